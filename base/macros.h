@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#define CLEANUP(function) __attribute__((cleanup(function)))
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+/* CLEANUP(free_pointer) frees a pointer of any type when it leaves its scope. */
+static inline void free_pointer(void *pointer)
+{
+    free(*(void **)pointer);
+}

@@ -1,0 +1,3 @@
+subdir('lib')
+subdir('pmuctl')
+subdir('exporter')

@@ -1,0 +1,89 @@
+/* This machine's CPUs and PMUs, as the rest of the daemon sees them. */
+#pragma once
+
+#include "base/cpuset.h"
+#include "daemon/kernel/kernel.h"
+#include "daemon/mux/pack.h"
+
+enum pmu_kind {
+    /* The kernel's own events, which need no counter. */
+    PMU_SOFTWARE,
+    /* The scarce counters of one type of core. Only these are planned and lent. */
+    PMU_CORE,
+    /* Any other PMU that counts on every CPU, such as msr. */
+    PMU_PER_CPU,
+    /* A PMU with a cpumask, such as a memory controller: it counts once for each of those CPUs. */
+    PMU_UNCORE,
+};
+
+struct pmu;
+
+/* One way to count an event on one PMU. */
+struct encoding {
+    const struct pmu *pmu;
+    /* What is opened. */
+    struct event_code code;
+    /* Equal for every spelling of the same event on this PMU, such as `cycles` and `r11`. */
+    struct event_code identity;
+    /* The counters that `code` may use. 0 unless the PMU is a core's. */
+    counter_mask counters;
+    /* Another code that counts the same on other counters, if `spare_counters` is not 0. */
+    struct event_code spare_code;
+    counter_mask spare_counters;
+};
+
+struct pmu {
+    const char *name;
+    enum pmu_kind kind;
+    /* Where it counts: the CPUs of a core type, or an uncore PMU's cpumask. May name offline CPUs.
+     */
+    struct cpuset cpus;
+
+    /* The rest is for core PMUs. */
+    const char *model;
+    /* The counters that exist, busy or not. Fixed ones have higher bits than general ones. */
+    counter_mask counters;
+    counter_mask general;
+    /* An event that runs on any general counter and on no fixed one. It serves to take up room. */
+    struct encoding filler;
+    /* Cycles, if a fixed counter can count them; otherwise its `counters` is 0. */
+    struct encoding reference;
+    /* How often the kernel rotates groups. */
+    uint64_t tick_ns;
+};
+
+struct cpu_place {
+    int package;
+    int core;
+    int node;
+};
+
+struct machine;
+
+/* Succeeds without a PMU, and also where this process may not count at all. */
+struct machine *machine_new(struct kernel *kernel, struct error *error);
+void machine_free(struct machine *machine);
+/*
+ * Follows hotplug: the online CPUs, their places, each PMU's CPUs, and the counters of a core type
+ * that had no CPU online before. A `struct pmu` keeps its address for the machine's life.
+ */
+bool machine_update(struct machine *machine, struct error *error);
+
+const struct cpuset *machine_online(const struct machine *machine);
+/* The CPUs of `isolcpus` and `nohz_full`. */
+const struct cpuset *machine_isolated(const struct machine *machine);
+/* Remembered while the CPU is offline. */
+struct cpu_place machine_place(const struct machine *machine, int cpu);
+
+size_t machine_pmu_count(const struct machine *machine);
+const struct pmu *machine_pmu(const struct machine *machine, size_t index);
+/* NULL where the CPU has no usable counters. */
+const struct pmu *machine_core_pmu(const struct machine *machine, int cpu);
+
+/*
+ * Finds which counters of a CPU no pinned event holds, by filling them with pinned events for a
+ * moment. Where a driver hides which counters those are, it still gets their number and class
+ * right. On a PMU whose size cannot be learnt while it is busy, this may also enlarge `counters`.
+ */
+bool machine_probe_free_counters(struct machine *machine, int cpu, counter_mask *free_counters,
+                                 struct error *error);

@@ -1,0 +1,47 @@
+/* The configuration file, as plain structs. Names of events are checked by the catalog. */
+#pragma once
+
+#include "base/cpuset.h"
+
+#define CONFIG_DEFAULT_PATH "/etc/pmud/pmud.conf"
+
+struct config_list {
+    char **items;
+    /* The line that each item stands on. */
+    unsigned *lines;
+    size_t count;
+};
+
+struct config_session {
+    char *name;
+    unsigned line;
+    struct config_list events;
+    struct config_list cgroups;
+    /* NULL for all. */
+    struct cpuset *cpus;
+    bool pinned;
+};
+
+/* A category, which has events, or a metric, which has an expression. */
+struct config_definition {
+    char *name;
+    /* Of its `events` or `expr`. */
+    unsigned line;
+    struct config_list events;
+    char *expression;
+};
+
+struct config {
+    char *path;
+    /* NULL if not set. */
+    char *socket_group;
+    unsigned socket_group_line;
+    struct config_session *sessions;
+    size_t session_count;
+    struct config_definition *definitions;
+    size_t definition_count;
+};
+
+/* A missing file is an empty one unless it is `required`. Messages begin with "PATH:LINE: ". */
+struct config *config_load(const char *path, bool required, struct error *error);
+void config_free(struct config *config);

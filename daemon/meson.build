@@ -1,0 +1,19 @@
+# Each folder adds itself to these. The kernel layer stays apart, so the simulator can replace it.
+daemon_sources = []
+daemon_dependencies = [base, libm, libuv, jansson]
+
+subdir('loop')
+subdir('mux')
+subdir('arch')
+subdir('catalog')
+subdir('counter')
+subdir('session')
+subdir('config')
+subdir('diagnose')
+subdir('rpc')
+subdir('helper')
+subdir('kernel')
+
+daemon_core = declare_dependency(
+  link_with: static_library('daemon', daemon_sources, dependencies: daemon_dependencies),
+  dependencies: daemon_dependencies)

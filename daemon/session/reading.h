@@ -1,0 +1,82 @@
+/* A session's counts over a span, ready to be written out. */
+#pragma once
+
+#include "base/cpuset.h"
+
+/* From the strongest to the weakest. */
+enum reading_status {
+    READING_EXACT,
+    READING_ESTIMATED,
+    READING_PARTIAL,
+    READING_NOT_COUNTED,
+    READING_UNSUPPORTED,
+};
+
+enum reading_by {
+    READING_BY_TOTAL,
+    READING_BY_CPU,
+    READING_BY_CORE,
+    READING_BY_PACKAGE,
+    READING_BY_NODE,
+    READING_BY_CGROUP,
+};
+
+struct quantity {
+    enum { QUANTITY_NULL, QUANTITY_INTEGER, QUANTITY_REAL } kind;
+    union {
+        int64_t integer;
+        /* Finite. */
+        double real;
+    };
+};
+
+/* One counter or metric, for the whole target or for one key. A metric has no times. */
+struct reading_cell {
+    enum reading_status status;
+    struct quantity value;
+    double enabled_s;
+    double running_s;
+};
+
+struct reading_line {
+    const char *name;
+    /* Each may be NULL. */
+    const char *unit;
+    const char *reason;
+    struct reading_cell total;
+    /* Both are written if `estimated`, which a partial count can be too. A metric has no `raw`. */
+    bool estimated;
+    struct quantity raw;
+    struct quantity error;
+    /* One for each key. */
+    const struct reading_cell *cells;
+    bool statuses_differ;
+};
+
+struct reading_key {
+    /* The CPU, package or node. By core, the package and `core`. */
+    int number;
+    int core;
+    /* By cgroup. Any bytes but NUL; the root is "/". */
+    const char *cgroup;
+};
+
+struct reading {
+    const char *session;
+    /* Since the epoch. */
+    uint64_t started_ns;
+    uint64_t time_ns;
+    uint64_t elapsed_ns;
+    enum reading_by by;
+    const struct reading_key *keys;
+    size_t key_count;
+    const struct reading_line *counters;
+    size_t counter_count;
+    const struct reading_line *metrics;
+    size_t metric_count;
+    /* Matching cgroups that are not counted, for want of descriptors. */
+    const char *const *skipped;
+    size_t skipped_count;
+    /* Isolated CPUs that the session leaves alone, or NULL. */
+    const struct cpuset *isolated;
+};

@@ -1,0 +1,33 @@
+#include "tests/support/suite.h"
+
+#include <stdio.h>
+
+#define HANG_LIMIT_S 120
+
+Suite *suite_with_case(const char *name, TCase **tests)
+{
+    Suite *suite = suite_create(name);
+
+    *tests = tcase_create(name);
+    tcase_set_timeout(*tests, HANG_LIMIT_S);
+    suite_add_tcase(suite, *tests);
+    return suite;
+}
+
+void skip_test(const TTest *test, const char *reason)
+{
+    printf("SKIP %s: %s\n", test->name, reason);
+    fflush(stdout);
+}
+
+int main(void)
+{
+    SRunner *runner = srunner_create(test_suite());
+
+    srunner_run_all(runner, CK_ENV);
+
+    int failed = srunner_ntests_failed(runner);
+
+    srunner_free(runner);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,14 @@
+/* What every test program shares: it defines test_suite(), and main() comes from here. */
+#pragma once
+
+#include <check.h>
+
+#include "base/macros.h"
+
+Suite *test_suite(void);
+
+/* A suite with one case, for the tests to be added to. Its time limit only catches hangs. */
+Suite *suite_with_case(const char *name, TCase **tests);
+
+/* Says that a test is left out, and why. Call it in test_suite(), in place of adding the test. */
+void skip_test(const TTest *test, const char *reason);
