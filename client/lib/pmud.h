@@ -149,11 +149,12 @@ struct pmud_reading *pmud_read(struct pmud *pmud, const struct pmud_query *query
 /*
  * Reads `count` sessions in one batch, so that one sweep of the counters serves them all. If it
  * succeeds, each of `readings` is a reading to free, or NULL with the cause at the same index of
- * `errors` (which may be NULL). If it fails, all are NULL.
+ * `errors` (which may be NULL). If it fails, all are NULL. Unless `listing` is NULL, the same
+ * batch does the work of pmud_list(), which saves a poller that follows reloads a round trip.
  */
 bool pmud_read_many(struct pmud *pmud, const struct pmud_query *queries, size_t count,
                     struct pmud_reading **readings, struct pmud_error *errors,
-                    struct pmud_error *error);
+                    struct pmud_listing **listing, struct pmud_error *error);
 
 /* Subscriptions: a sample is the reading of one interval. */
 
