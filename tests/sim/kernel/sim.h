@@ -1,0 +1,256 @@
+/*
+ * The simulator: daemon/kernel/kernel.h on an imaginary machine with virtual time. A simulation is
+ * a `struct kernel`, made by sim_new() and freed by kernel_free(); this header is the test's hand
+ * on it. The same seed gives the same run. Misuse prints a message and aborts.
+ */
+#pragma once
+
+#include "daemon/kernel/kernel.h"
+
+/* Machines */
+
+enum sim_model {
+    /* Cortex-A53: cycles + 6. */
+    SIM_ARM64,
+    /* The same, but it has and lists every common event. */
+    SIM_ARM64_FULL,
+    /* Cycles + 4. */
+    SIM_CORTEX_A7,
+    SIM_CORTEX_A8,
+    /* Cycles + 6. */
+    SIM_CORTEX_A9,
+    SIM_CORTEX_A15,
+    /* 3 fixed + 4, with the PMUs uncore_imc, power and msr. */
+    SIM_SKYLAKE,
+    /* 3 fixed + 8. */
+    SIM_SKYLAKE_NO_SMT,
+    /* 3 fixed + 4, with uncore_imc_0 and uncore_imc_1, which have no data_* events. */
+    SIM_SKYLAKE_SERVER,
+    SIM_MIPS74K,
+    /* 8 counters. */
+    SIM_XTENSA,
+    /* 6 counters, none fixed. */
+    SIM_AMD,
+    /* An x86 virtual machine: software events and msr. */
+    SIM_NO_PMU,
+    /* Like SIM_AMD, but every hardware event reads 0. */
+    SIM_DEAD_PMU,
+    /* The first half of the CPUs is cpu_core (4 fixed + 8), the rest cpu_atom (3 fixed + 6). */
+    SIM_INTEL_HYBRID,
+    /* The first half of the CPUs is Cortex-A53, the rest Cortex-A72. Both have cycles + 6. */
+    SIM_BIG_LITTLE,
+    SIM_MODEL_COUNT,
+};
+
+/* Such as "arm64", "cortex-a7" or "skylake-server". */
+const char *sim_model_name(enum sim_model model);
+
+/* The capability of the simulated daemon. */
+enum sim_privilege { SIM_SYS_ADMIN, SIM_PERFMON, SIM_UNPRIVILEGED };
+
+/* Zeroed, it is one idle Cortex-A53 on which everything is allowed. */
+struct sim_machine {
+    enum sim_model model;
+    uint64_t seed;
+    /* CPU lists. `cpus` is "0" by default, and the others are empty. */
+    const char *cpus;
+    const char *offline;
+    const char *isolated;
+    const char *nohz_full;
+    /* Each is 1 by default. CPUs fill cores, nodes and packages evenly, in the order of ids. */
+    unsigned packages;
+    unsigned nodes;
+    unsigned threads_per_core;
+    /* How often groups rotate: whole milliseconds, 4 by default. Ticks fall on its multiples. */
+    uint64_t tick_ns;
+    /* perf_event_paranoid, with Debian's meaning of 3. */
+    int paranoid;
+    enum sim_privilege privilege;
+    /* Pins a cycles event on every CPU. */
+    bool nmi_watchdog;
+    /* 1,048,576 by default. */
+    size_t descriptor_limit;
+    bool cgroup_v1_only;
+    /*
+     * As in QEMU. Otherwise an idle CPU halts, and only its interrupts count: cycles and
+     * instructions, in kernel mode, at a thousandth of their busy rate.
+     */
+    bool cycles_run_while_idle;
+};
+
+struct kernel *sim_new(const struct sim_machine *machine);
+
+/* A CPU's events die with it, uncore events move to a neighbour, and its loads end. */
+void sim_set_cpu_online(struct kernel *sim, int cpu, bool online);
+/* Kills the events of every CPU but the first, with no notice. Loads go on. */
+void sim_hibernate(struct kernel *sim);
+/* Posts notices with no cause, such as KERNEL_NOTICE_HELPER_DIED. */
+void sim_post_notices(struct kernel *sim, unsigned notices);
+/* Adds or replaces a file under /sys or /proc. NULL removes it, or a whole folder. */
+void sim_set_file(struct kernel *sim, const char *path, const char *text);
+
+/* Time */
+
+/* Moves the clock, and posts the alarm if it is due. Under a daemon, use harness_advance(). */
+void sim_advance(struct kernel *sim, uint64_t ns);
+/* When the alarm is due, or KERNEL_NEVER if it is not armed. */
+uint64_t sim_alarm(const struct kernel *sim);
+/*
+ * Makes each open, read, enable, disable and close take virtual time. At the default of 0, an
+ * event that is read right after it was opened has neither counts nor times.
+ */
+void sim_set_call_cost(struct kernel *sim, uint64_t ns);
+
+/* Loads */
+
+enum sim_shape {
+    /* Always busy. */
+    SIM_STEADY,
+    /* Busy for `duty` of each `period_ns`, the first time `phase_ns` after it starts. */
+    SIM_PERIODIC,
+    /* Always busy. About every `period_ns` (3 s), each event but cycles takes a new rate. */
+    SIM_PHASES,
+    /*
+     * Busy once in each `period_ns` (50 ms), at a random place, for about `duty` (0.1) of it. Each
+     * event but cycles follows its own profile through a burst, from 0.5 to 1.5 times its rate.
+     */
+    SIM_BURSTS,
+    /* Busy for `period_ns`, then at a thousandth of every rate for good. */
+    SIM_STEP,
+};
+
+/*
+ * While a load is busy, cycles run at 2 a nanosecond, every other hardware event at its own seeded
+ * rate (0.002 to 2), and page faults and other software events at thousands a second.
+ */
+struct sim_load {
+    enum sim_shape shape;
+    uint64_t period_ns;
+    double duty;
+    uint64_t phase_ns;
+    /* Multiplies every rate; 1 by default. At 1e8, cycles pass 2^63 in 47 s. */
+    double scale;
+    /*
+     * The standard deviation of each millisecond's rate, for each event but cycles and the clocks.
+     * 0.03 by default, at most 0.25; negative for none.
+     */
+    double noise;
+    /* Whose work it is; both are optional. A thread has one load at a time, on one CPU. */
+    pid_t thread;
+    const char *cgroup;
+};
+
+#define SIM_ALL_CPUS (-1)
+
+/*
+ * Starts a load, and returns a number for sim_stop_load(). Of a CPU's loads, the newest one that
+ * is busy runs: put a periodic load over a steady one to share a CPU between them.
+ */
+unsigned sim_add_load(struct kernel *sim, int cpu, const struct sim_load *load);
+void sim_stop_load(struct kernel *sim, unsigned load);
+/* Stops the CPU's loads and starts this one. NULL leaves the CPU idle. */
+void sim_set_load(struct kernel *sim, int cpu, const struct sim_load *load);
+
+/* The truth */
+
+/* Zeroed, it is the whole machine from its start until now. */
+struct sim_scope {
+    /* A CPU list. */
+    const char *cpus;
+    /* With its descendants, and with earlier cgroups of the same path. */
+    const char *cgroup;
+    /* The latest process with this id, with all its threads and descendants, dead or alive. */
+    pid_t process;
+    /* kernel_now() times. The cost of a question grows with its span. */
+    uint64_t from;
+    uint64_t to;
+};
+
+/*
+ * How often an event happened, whether or not anything counted it. A counter that ran throughout
+ * agrees exactly (below 2^53). A generic event covers both types of core unless it names a PMU.
+ * An uncore event counts once for each package in the scope. cpu-clock gives the time it ran.
+ */
+double sim_truth(struct kernel *sim, struct event_code code, struct sim_scope scope);
+
+/* Tasks */
+
+struct sim_process {
+    /* 0 for the next free id. Give a dead task's id to reuse it. */
+    pid_t id;
+    /* The thread that forks it and whose events it inherits, or 0. */
+    pid_t parent;
+    uid_t owner;
+    bool nested_namespace;
+};
+
+pid_t sim_spawn_process(struct kernel *sim, struct sim_process process);
+/* Starts a thread in the process of `creator`, whose events it inherits. */
+pid_t sim_spawn_thread(struct kernel *sim, pid_t creator);
+void sim_exec(struct kernel *sim, pid_t thread);
+/* Executes a setuid program: root owns the process from now on, and its counting ends. */
+void sim_exec_setuid(struct kernel *sim, pid_t thread);
+/* Ends a thread and its load. A process's own id ends all its threads, and leaves a zombie. */
+void sim_exit(struct kernel *sim, pid_t thread);
+void sim_reap(struct kernel *sim, pid_t process);
+
+/* Cgroups, by paths relative to the root */
+
+/* Also creates missing parents, with the same owner. */
+void sim_create_cgroup(struct kernel *sim, const char *path, uid_t owner);
+/* Also removes its descendants, and ends their loads. */
+void sim_remove_cgroup(struct kernel *sim, const char *path);
+
+/* Other programs' events */
+
+struct sim_rival {
+    /* Or SIM_ALL_CPUS. */
+    int cpu;
+    /* The size of its group, whose events each take a general counter unless `code` is given. */
+    unsigned events;
+    const struct event_code *code;
+    bool pinned;
+};
+
+/* Returns a number for sim_remove_rival(). */
+unsigned sim_add_rival(struct kernel *sim, struct sim_rival rival);
+void sim_remove_rival(struct kernel *sim, unsigned rival);
+/* The share of the time since it was added in which it had its counters, over all its CPUs. */
+double sim_rival_coverage(struct kernel *sim, unsigned rival);
+
+/* What the daemon did */
+
+struct sim_counts {
+    /* Of perf events, failed calls too. An ioctl is an enable or a disable. */
+    uint64_t opens;
+    uint64_t reads;
+    uint64_t ioctls;
+    uint64_t closes;
+    /* Alarms that fired. */
+    uint64_t alarms;
+    /* Calls of kernel.h that can fail, of every kind. */
+    uint64_t calls;
+    /* What is held now. kernel_handle_count() has events and cgroups together. */
+    size_t events;
+    size_t watches;
+};
+
+struct sim_counts sim_counts(const struct kernel *sim);
+
+/* Makes `count` calls fail with a positive errno, from the `nth` from now on; 1 is the next. */
+void sim_fail_calls(struct kernel *sim, uint64_t nth, uint64_t count, int error);
+
+struct sim_event {
+    kernel_handle handle;
+    /* As it was opened. */
+    struct kernel_event_request request;
+    /* It needs one of a core's counters. */
+    bool hardware;
+    /* It and its leader are enabled. */
+    bool enabled;
+    /* It is counting at this instant. */
+    bool running;
+};
+
+/* Describes up to `capacity` of the open events, by handle, and returns how many there are. */
+size_t sim_list_events(struct kernel *sim, struct sim_event *events, size_t capacity);
