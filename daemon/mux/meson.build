@@ -1,0 +1,1 @@
+daemon_sources += files('divide.c', 'pack.c', 'schedule.c', 'seating.c', 'series.c')

@@ -1,0 +1,46 @@
+/*
+ * Divides one CPU's counters between tenants: the kinds of event that can be running at the same
+ * instant. The kernel is not fair between them, so each gets a share and multiplexes inside it.
+ */
+#pragma once
+
+#include "daemon/mux/pack.h"
+
+#define DEMAND_CLASSES_MAX 12
+
+/* How many events want each set of counters. Zeroed, it is empty. */
+struct demand {
+    size_t class_count;
+    struct demand_class {
+        counter_mask allowed;
+        size_t events;
+    } classes[DEMAND_CLASSES_MAX];
+};
+
+void demand_add(struct demand *demand, counter_mask allowed, size_t events);
+/* For events that run at the same time as those of `demand`. */
+void demand_stack(struct demand *demand, const struct demand *other);
+/* For events that run instead of those of `demand`. */
+void demand_cover(struct demand *demand, const struct demand *other);
+size_t demand_size(const struct demand *demand);
+
+struct tenant {
+    struct demand demand;
+    /* It gets all of its demand before anyone else gets any. */
+    bool pinned;
+    /* It has groups of two that cannot be split. */
+    bool paired;
+
+    counter_mask share;
+    /* All of its events can run at once. */
+    bool fits;
+    /* Some of its events cannot run at all. */
+    bool starved;
+};
+
+/*
+ * Fills in the results. The first tenant is the one that the kernel rotates, which only works while
+ * it holds most of the general counters, so it gets those before the others get their fill.
+ * Returns whether all fit.
+ */
+bool divide(struct tenant *tenants, size_t count, counter_mask available, counter_mask general);

@@ -1,0 +1,52 @@
+/*
+ * When to act on one CPU's rotating groups. A schedule is a sequence of moves, each with the wait
+ * that follows it. There are two, and both start every interval at a random phase.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/random.h"
+
+enum schedule_action {
+    /* Read the groups, and end the interval or mark its tail. */
+    SCHEDULE_CLOSE = 1 << 0,
+    SCHEDULE_MARK = 1 << 1,
+    SCHEDULE_SPACER_ON = 1 << 2,
+    SCHEDULE_SPACER_OFF = 1 << 3,
+    /* Enable `group` in place of the one before. */
+    SCHEDULE_TURN = 1 << 4,
+};
+
+struct schedule_move {
+    unsigned actions;
+    size_t group;
+    uint64_t wait_ns;
+};
+
+/* Set the first three, and zero the rest. */
+struct schedule {
+    struct random random;
+    size_t groups;
+    uint64_t tick_ns;
+
+    size_t step, steps, mark;
+    uint64_t dwell_ns, hold_ns;
+    size_t first;
+    bool backwards;
+};
+
+/*
+ * The kernel rotates the groups, one a tick, in a fixed order that locks onto periodic loads. An
+ * extra group, the spacer, is enabled for a tick now and then, which delays the rotation by exactly
+ * one slot. Each interval steps through all the phases a whole number of times, with the same dwell
+ * at each, so a locked load shows every group all of itself.
+ */
+struct schedule_move schedule_next_shift(struct schedule *schedule);
+
+/*
+ * The daemon gives the groups turns, where the kernel will not rotate them. `crowd` is the number
+ * of such rotations on the CPU; turns grow longer with it, to bound their cost.
+ */
+struct schedule_move schedule_next_turn(struct schedule *schedule, size_t crowd);

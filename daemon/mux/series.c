@@ -1,0 +1,298 @@
+/*
+ * The rotation starts each interval at a random phase, so the intervals' errors are independent and
+ * show as scatter between their rates. Scatter is measured as a rate's distance from the median of
+ * itself and its neighbours, which a real step or ramp in the load leaves at zero.
+ */
+#include "daemon/mux/series.h"
+
+#include <math.h>
+
+/* The mean square of that distance, for independent normal errors of variance 1. */
+#define SCATTER_PER_VARIANCE 0.78
+/* Scatter needs this many intervals. */
+#define JUDGED_AFTER 3
+/* The mean squares follow about this many intervals. */
+#define MEMORY 8
+
+static double square(double number)
+{
+    return number * number;
+}
+
+static uint64_t to_count(double number)
+{
+    return number < 0x1p63 ? (uint64_t)(number + 0.5) : UINT64_C(1) << 63;
+}
+
+static bool scales_by_cycles(const struct series *series)
+{
+    return !series->open_lacks_cycles && series->open.all_cycles > 0;
+}
+
+/* What the open interval's count is proportional to: its cycles or its nanoseconds. */
+static double exposure(const struct series *series)
+{
+    const struct sample *open = &series->open;
+
+    if (!scales_by_cycles(series))
+        return (double)open->span_ns;
+    return (double)open->all_cycles * (double)open->span_ns / (double)open->all_running_ns;
+}
+
+/*
+ * The rate of `raw` over `seen`. If that is less than half of what was due, the past makes up the
+ * rest: a few idle cycles or microseconds say little about a burst that another group saw.
+ */
+static double blend(double raw, double seen, double due, double past_rate, bool has_past)
+{
+    double borrowed = has_past ? fmax(due / 2 - seen, 0) : 0;
+
+    return seen + borrowed > 0 ? (raw + past_rate * borrowed) / (seen + borrowed) : 0;
+}
+
+static double tail(const struct series *series)
+{
+    const struct sample *open = &series->open;
+    const struct history *history = &series->history;
+    double raw = (double)open->raw;
+
+    if (open->span_ns <= open->running_ns)
+        return raw;
+    if (scales_by_cycles(series) && (open->cycles > 0 || history->cycles > 0)) {
+        double all = exposure(series);
+        double due = all * (double)open->due_ns / (double)open->span_ns;
+        double past = history->cycles > 0 ? history->events / history->cycles : 0;
+        double rate = blend(raw, (double)open->cycles, due, past, history->cycles > 0);
+
+        return raw + rate * fmax(all - (double)open->cycles, 0);
+    }
+    return raw + (double)(open->span_ns - open->running_ns) * blend(raw, (double)open->running_ns,
+                                                                    (double)open->due_ns,
+                                                                    series->rate, series->has_rate);
+}
+
+void series_add_sample(struct series *series, const struct sample *sample)
+{
+    struct sample *open = &series->open;
+
+    if (!sample->span_ns && !sample->raw)
+        return;
+    open->raw += sample->raw;
+    open->running_ns += sample->running_ns;
+    open->span_ns += sample->span_ns;
+    open->due_ns += sample->due_ns;
+    open->cycles += sample->cycles;
+    open->all_cycles += sample->all_cycles;
+    open->all_running_ns += sample->all_running_ns;
+    series->open_lacks_cycles |= sample->running_ns > 0 && !sample->all_running_ns;
+
+    series->raw += sample->raw;
+    series->running_ns += sample->running_ns;
+    series->enabled_ns += sample->span_ns;
+    series->estimates++;
+    /* What was really counted always shows, also while the mark waits for the estimate. */
+    series->value += sample->raw;
+
+    uint64_t estimate = series->closed + to_count(tail(series));
+
+    if ((int64_t)(estimate - series->value) > 0)
+        series->value = estimate;
+}
+
+void series_bridge(struct series *series, uint64_t gap_ns)
+{
+    series_add_sample(series, &(struct sample){.span_ns = gap_ns, .due_ns = gap_ns});
+}
+
+void series_mark(struct series *series)
+{
+    series->mark_tail = tail(series);
+    series->mark_exposure = exposure(series);
+}
+
+static void average_in(double *mean, double value, unsigned count)
+{
+    *mean += (value - *mean) / (count < MEMORY ? count : MEMORY);
+}
+
+/* Widens a mean square that rests on few intervals, as Student's t does. */
+static double caution(const struct history *history)
+{
+    unsigned samples = history->intervals - (JUDGED_AFTER - 1);
+
+    return square(1.1 + 1.5 / (samples < MEMORY ? samples : MEMORY));
+}
+
+static double scatter(const struct history *history, double rate)
+{
+    double before = history->rates[1] - history->rates[0];
+    double after = history->rates[1] - rate;
+    /* The first must not be zero by luck, so it takes a ramp for noise too. */
+    bool extreme = before * after > 0 || history->intervals == JUDGED_AFTER;
+
+    return extreme ? fmin(fabs(before), fabs(after)) : 0;
+}
+
+static void learn(struct series *series, double estimate)
+{
+    struct history *history = &series->history;
+    double exposed = exposure(series);
+    double rate = estimate / exposed;
+
+    if (history->by_cycles != scales_by_cycles(series) || !history->intervals)
+        *history = (struct history){.by_cycles = scales_by_cycles(series), .rates = {rate, rate}};
+
+    double level = fmax(fmax(rate, 0x1p-1000), fmax(history->rates[0], history->rates[1]));
+    /* If the load changed inside this interval, its start may match the last one instead. */
+    double stray = fmin(fabs(series->mark_tail - rate * series->mark_exposure),
+                        fabs(series->mark_tail - history->rates[1] * series->mark_exposure));
+
+    history->intervals++;
+    history->scale = level * exposed;
+    if (series->mark_exposure > 0)
+        average_in(&history->edge, square(stray / history->scale), history->intervals);
+    if (history->intervals >= JUDGED_AFTER)
+        average_in(&history->noise, square(scatter(history, rate) / level) / SCATTER_PER_VARIANCE,
+                   history->intervals - (JUDGED_AFTER - 1));
+    history->rates[0] = history->rates[1];
+    history->rates[1] = rate;
+    history->events += (double)series->open.raw - history->events / MEMORY;
+    history->cycles += (double)series->open.cycles - history->cycles / MEMORY;
+}
+
+/* Rare events are missed or caught by chance, which a run of equal intervals does not show. */
+static double chance_variance(const struct sample *open)
+{
+    double factor = open->running_ns ? (double)open->span_ns / (double)open->running_ns : 1;
+
+    return (fmin((double)open->raw, 100) + 1) * factor * fmax(factor - 1, 0);
+}
+
+/* A step in the load falls somewhere in one round of the rotation. */
+static double step_variance(const struct series *series, uint64_t cycle_ns)
+{
+    const struct history *history = &series->history;
+    double rounds = fmax((double)series->open.span_ns / (double)cycle_ns, 1);
+
+    return square((history->rates[1] - history->rates[0]) * exposure(series) / rounds) / 12;
+}
+
+/* The share of the interval that was filled in. Scatter in the rest is the load's own. */
+static double filled_share(const struct sample *open)
+{
+    return open->span_ns > open->running_ns ? 1 - (double)open->running_ns / (double)open->span_ns
+                                            : 0;
+}
+
+static void end_interval(struct series *series, double estimate)
+{
+    const struct sample *open = &series->open;
+
+    series->closed += open->raw + to_count(estimate - (double)open->raw);
+    series->variance += chance_variance(open);
+    series->unjudged_filled += estimate - (double)open->raw;
+    series->unjudged_ns += open->span_ns > open->running_ns ? open->span_ns - open->running_ns : 0;
+    if (open->running_ns) {
+        series->rate = estimate / (double)open->span_ns;
+        series->has_rate = true;
+    }
+    series->open = (struct sample){0};
+    series->open_lacks_cycles = false;
+    series->mark_exposure = 0;
+}
+
+static void judge(struct series *series, double variance)
+{
+    series->variance += variance;
+    series->unjudged_squares = series->unjudged_filled = 0;
+    series->unjudged_ns = 0;
+}
+
+void series_close(struct series *series, uint64_t cycle_ns)
+{
+    const struct history *history = &series->history;
+    const struct sample *open = &series->open;
+
+    if (!open->running_ns || open->running_ns < open->due_ns / 4 || !open->span_ns)
+        return;
+
+    double estimate = tail(series);
+    double doubtful = fmin(2 * filled_share(open), 1);
+
+    learn(series, estimate);
+    series->variance += step_variance(series, cycle_ns) * doubtful;
+    series->unjudged_squares += square(history->scale) * doubtful;
+    end_interval(series, estimate);
+    if (history->intervals >= JUDGED_AFTER)
+        judge(series, history->noise * caution(history) * series->unjudged_squares);
+}
+
+void series_finish(struct series *series)
+{
+    if (!series_is_open(series) && !series->open.raw)
+        return;
+
+    bool judged = series->history.intervals >= JUDGED_AFTER;
+    double edge = series_edge_variance(series);
+
+    /* With nothing seen now or before, there is no rate to fill the time in with. */
+    if (series->open.span_ns && !series->open.running_ns && !series->has_rate)
+        series->gaps++;
+    end_interval(series, tail(series));
+    /* Too short to judge: all that was filled in may be wrong. */
+    judge(series, judged ? edge : edge + square(series->unjudged_filled));
+    series->estimates++;
+    series->closed = series->value;
+    series->history = (struct history){0};
+}
+
+void series_add_exact(struct series *series, uint64_t raw, uint64_t running_ns)
+{
+    series_finish(series);
+    series->value += raw;
+    series->closed += raw;
+    series->raw += raw;
+    series->enabled_ns += running_ns;
+    series->running_ns += running_ns;
+    if (running_ns) {
+        series->rate = (double)raw / (double)running_ns;
+        series->has_rate = true;
+    }
+}
+
+void series_add_missing(struct series *series, uint64_t missing_ns)
+{
+    series->enabled_ns += missing_ns;
+    series->gaps++;
+}
+
+double series_edge_variance(const struct series *series)
+{
+    const struct history *history = &series->history;
+
+    if (!series_is_open(series))
+        return 0;
+
+    double provisional = tail(series);
+    double held = square((double)(int64_t)(series->value - series->closed) - provisional);
+
+    if (history->intervals < JUDGED_AFTER)
+        return held;
+
+    double doubtful = series->open.span_ns ? fmin(2 * filled_share(&series->open), 1) : 0;
+    double scale = fmax(history->scale, provisional);
+
+    return held + chance_variance(&series->open) +
+           caution(history) * doubtful *
+               (history->edge * square(scale) + history->noise * scale * provisional);
+}
+
+uint64_t series_unjudged_ns(const struct series *series)
+{
+    const struct sample *open = &series->open;
+
+    if (series->history.intervals >= JUDGED_AFTER)
+        return 0;
+    return series->unjudged_ns +
+           (open->span_ns > open->running_ns ? open->span_ns - open->running_ns : 0);
+}

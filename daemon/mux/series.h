@@ -1,0 +1,98 @@
+/*
+ * One event's running total: exact counts, estimates and gaps, added up over time.
+ *
+ * While the event shares its counter, time is cut into intervals and each is scaled by itself. The
+ * published value is the closed intervals plus a provisional tail, held to a high-water mark that
+ * never feeds back into the estimate. A zeroed series is empty.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What a shared counter saw of some stretch of time. */
+struct sample {
+    uint64_t raw;
+    uint64_t running_ns;
+    uint64_t span_ns;
+    /* The running time that a fair rotation gives it. */
+    uint64_t due_ns;
+    /*
+     * Where every group carries cycles: those in this event's group, and those in all groups, with
+     * the time that any group ran. Otherwise 0.
+     */
+    uint64_t cycles;
+    uint64_t all_cycles;
+    uint64_t all_running_ns;
+};
+
+/* What recent intervals say about the next. Rates are for each cycle or for each nanosecond. */
+struct history {
+    unsigned intervals;
+    bool by_cycles;
+    double rates[2];
+    /* The size of an interval at the highest recent rate, which the next two are relative to. */
+    double scale;
+    /* Mean squares: of an interval's error, and of the error from stopping inside one. */
+    double noise;
+    double edge;
+    /* Events and cycles seen together, fading. */
+    double events;
+    double cycles;
+};
+
+struct series {
+    /* These only grow. */
+    uint64_t value;
+    uint64_t raw;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    /* A span is partial, or estimated, if these moved during it. */
+    uint64_t gaps;
+    uint64_t estimates;
+    double variance;
+
+    uint64_t closed;
+    struct sample open;
+    bool open_lacks_cycles;
+    /* The tail and its exposure at series_mark(). */
+    double mark_tail, mark_exposure;
+    /* Events for each nanosecond, last time that it was known. */
+    double rate;
+    bool has_rate;
+    struct history history;
+    /* Closed intervals whose error is not in `variance` yet. */
+    double unjudged_squares, unjudged_filled;
+    uint64_t unjudged_ns;
+};
+
+/* Also ends any estimating. */
+void series_add_exact(struct series *series, uint64_t raw, uint64_t running_ns);
+/* Time in which the event could not run. It is left out of the value. */
+void series_add_missing(struct series *series, uint64_t missing_ns);
+void series_add_sample(struct series *series, const struct sample *sample);
+/* A moment between two counters, filled in at the event's rate. */
+void series_bridge(struct series *series, uint64_t gap_ns);
+
+/* Notes the provisional tail, to learn at the interval's end how wrong tails are. */
+void series_mark(struct series *series);
+/*
+ * Ends the interval, unless it has seen too little to stand by itself. `cycle_ns` is how long the
+ * rotation takes to come back to the event.
+ */
+void series_close(struct series *series, uint64_t cycle_ns);
+/* Ends the interval whatever it has seen, and settles all that is provisional. */
+void series_finish(struct series *series);
+
+static inline bool series_is_open(const struct series *series)
+{
+    return series->open.span_ns > 0 || series->history.intervals > 0;
+}
+
+/* The variance that comes from reading now, in mid-interval. It does not add up over time. */
+double series_edge_variance(const struct series *series);
+/* Filled-in time whose error cannot be judged yet. */
+uint64_t series_unjudged_ns(const struct series *series);
+
+/* The truth is within this many standard deviations 19 times in 20. */
+#define SERIES_CONFIDENCE 1.96
