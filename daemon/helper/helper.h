@@ -1,0 +1,18 @@
+/* The daemon's end of privilege separation: a forked process that opens events for it. */
+#pragma once
+
+#include "daemon/kernel/kernel.h"
+
+struct helper {
+    pid_t pid;
+    /* Hangs up when the helper dies. */
+    int channel;
+    enum kernel_privilege privilege;
+};
+
+/* Forks the helper, and leaves the caller without capabilities for good. */
+bool helper_start(struct helper *helper, struct error *error);
+/* Waits until it has ended. */
+void helper_stop(struct helper *helper);
+/* Returns the only descriptor of a new event, or a negative errno: -EPIPE if the helper is dead. */
+int helper_open_event(struct helper *helper, const struct kernel_event_request *request);

@@ -1,0 +1,59 @@
+#include "daemon/helper/policy.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+
+#include "daemon/kernel/files.h"
+
+#define PMU_FOLDER "/sys/bus/event_source/devices"
+
+/*
+ * Probes read a pointer from config1 and patch code. The others trace or sample by themselves, into
+ * a buffer that anyone who holds the descriptor may map.
+ */
+static const char *const refused_prefixes[] = {
+    "kprobe",  "uprobe",   "intel_pt", "intel_bts",    "ibs_", "cs_etm",
+    "arm_spe", "hisi_ptt", "cpum_sf",  "cpum_cf_diag", "pai_", "vpa_dtl",
+};
+
+enum verdict { VERDICT_ALLOWED = 1, VERDICT_REFUSED };
+
+static enum verdict judge_name(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(refused_prefixes); i++)
+        if (strncmp(name, refused_prefixes[i], strlen(refused_prefixes[i])) == 0)
+            return VERDICT_REFUSED;
+    return VERDICT_ALLOWED;
+}
+
+static int judge_if_wanted(void *context, const struct dirent *entry)
+{
+    const uint32_t *wanted = context;
+    char path[sizeof(PMU_FOLDER "//type") + sizeof(entry->d_name)];
+    CLEANUP(buffer_free) struct buffer type = {0};
+
+    snprintf(path, sizeof(path), PMU_FOLDER "/%s/type", entry->d_name);
+    if (file_read(AT_FDCWD, path, &type) < 0 || strtoul(buffer_text(&type), NULL, 10) != *wanted)
+        return 0;
+    return (int)judge_name(entry->d_name);
+}
+
+int pmu_policy_check(struct pmu_policy *policy, uint32_t type)
+{
+    bool memorable = type < ARRAY_LENGTH(policy->allowed);
+
+    if (type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT)
+        return -EOPNOTSUPP;
+    if (type < PERF_TYPE_MAX || (memorable && policy->allowed[type]))
+        return 0;
+
+    /* A module can add a PMU at any time, so an unknown type is looked up, never assumed. */
+    int verdict = folder_list(PMU_FOLDER, judge_if_wanted, &type);
+
+    if (verdict != VERDICT_ALLOWED)
+        return verdict == VERDICT_REFUSED ? -EOPNOTSUPP : -ENOENT;
+    if (memorable)
+        policy->allowed[type] = true;
+    return 0;
+}

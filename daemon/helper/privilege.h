@@ -1,0 +1,9 @@
+/* This process's capabilities. Both calls act on one thread, so make them before there are more. */
+#pragma once
+
+#include "daemon/kernel/kernel.h"
+
+/* Puts this capability into effect, and no other. False if the process does not hold it. */
+bool privilege_try(enum kernel_privilege privilege);
+/* Gives up every other capability, and every way to gain one. Returns 0 or a negative errno. */
+int privilege_keep_only(enum kernel_privilege privilege);

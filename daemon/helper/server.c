@@ -1,0 +1,135 @@
+#include "daemon/helper/server.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "daemon/helper/policy.h"
+#include "daemon/helper/privilege.h"
+#include "daemon/helper/protocol.h"
+
+#define CHANNEL 0
+
+/* Every field that is not named here stays 0, so the event has no period and records nothing. */
+static struct perf_event_attr counting_attributes(const struct helper_request *request)
+{
+    uint32_t flags = request->flags;
+
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
+        .type = request->type,
+        .config = request->config,
+        .config1 = request->config1,
+        .config2 = request->config2,
+        .read_format =
+            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        .inherit = request->thread != 0,
+        .disabled = (flags & HELPER_DISABLED) != 0,
+        .pinned = (flags & HELPER_PINNED) != 0,
+        .enable_on_exec = (flags & HELPER_ENABLE_ON_EXEC) != 0,
+        .exclude_user = (flags & HELPER_EXCLUDE_USER) != 0,
+        .exclude_kernel = (flags & HELPER_EXCLUDE_KERNEL) != 0,
+        .exclude_hv = (flags & (HELPER_EXCLUDE_USER | HELPER_EXCLUDE_KERNEL)) != 0,
+    };
+}
+
+static int open_event(const struct helper_request *request, const struct helper_descriptors *given)
+{
+    struct perf_event_attr attributes = counting_attributes(request);
+    bool has_leader = request->flags & HELPER_LEADER;
+    bool has_cgroup = request->flags & HELPER_CGROUP;
+
+    if (given->count != (size_t)has_leader + has_cgroup || request->thread < 0 ||
+        (has_cgroup && request->thread))
+        return -EINVAL;
+
+    int task = request->thread ? request->thread : -1;
+    long event =
+        syscall(SYS_perf_event_open, &attributes, has_cgroup ? given->items[has_leader] : task,
+                request->cpu, has_leader ? given->items[0] : -1,
+                PERF_FLAG_FD_CLOEXEC | (has_cgroup ? PERF_FLAG_PID_CGROUP : 0));
+
+    return event < 0 ? -errno : (int)event;
+}
+
+static bool may_count_cpus(void)
+{
+    struct helper_request request = {.type = PERF_TYPE_SOFTWARE,
+                                     .config = PERF_COUNT_SW_DUMMY,
+                                     .flags = HELPER_DISABLED,
+                                     .cpu = sched_getcpu()};
+    int event = open_event(&request, &(struct helper_descriptors){0});
+
+    if (event >= 0)
+        close(event);
+    /* Any other failure comes after the check of privilege, or will pass. */
+    return event != -EACCES && event != -EPERM && event != -ENOSYS;
+}
+
+/*
+ * What a paranoid level means differs between distributions, so each capability is tried. Having
+ * none comes last: even where that can count CPUs, it cannot count other users' processes.
+ */
+static enum kernel_privilege find_least_privilege(void)
+{
+    if (privilege_try(KERNEL_PRIVILEGE_PERFMON) && may_count_cpus())
+        return KERNEL_PRIVILEGE_PERFMON;
+    if (privilege_try(KERNEL_PRIVILEGE_SYS_ADMIN) && may_count_cpus())
+        return KERNEL_PRIVILEGE_SYS_ADMIN;
+    return KERNEL_PRIVILEGE_NONE;
+}
+
+static int reply(int32_t value, const struct helper_descriptors *descriptors)
+{
+    return helper_send(CHANNEL, &value, sizeof(value), descriptors);
+}
+
+static int hand_over(int event)
+{
+    if (event < 0)
+        return event;
+
+    int status = reply(HELPER_DESCRIPTOR, &(struct helper_descriptors){{event}, 1});
+
+    close(event);
+    return status;
+}
+
+/* Returns false once the daemon is gone, or has broken the protocol. */
+static bool serve_request(struct pmu_policy *policy)
+{
+    struct helper_request request;
+    struct helper_descriptors given;
+    int status = helper_receive(CHANNEL, &request, sizeof(request), &given);
+
+    if (status < 0 && status != -EMFILE)
+        return false;
+    if (status == 0)
+        status = pmu_policy_check(policy, request.type);
+    if (status == 0)
+        status = hand_over(open_event(&request, &given));
+    helper_descriptors_close(&given);
+    return reply(status, NULL) == 0;
+}
+
+_Noreturn void helper_serve(int channel)
+{
+    struct pmu_policy policy = {0};
+
+    if (dup2(channel, CHANNEL) < 0)
+        _exit(EXIT_FAILURE);
+    closefrom(CHANNEL + 1);
+    prctl(PR_SET_NAME, "pmud-helper");
+
+    enum kernel_privilege privilege = find_least_privilege();
+    int status = privilege_keep_only(privilege);
+
+    if (reply(status < 0 ? status : (int32_t)privilege, NULL) < 0 || status < 0)
+        _exit(EXIT_FAILURE);
+    while (serve_request(&policy))
+        continue;
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,50 @@
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "daemon/kernel/state.h"
+
+/* What read() gives for PERF_FORMAT_GROUP with both times. */
+struct group_record {
+    uint64_t count;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    uint64_t values[KERNEL_GROUP_MAX];
+};
+
+kernel_handle kernel_event_open(struct kernel *kernel, const struct kernel_event_request *request)
+{
+    int event = helper_open_event(&kernel->helper, request);
+
+    if (event >= 0)
+        kernel->handle_count++;
+    return event;
+}
+
+int kernel_event_read(struct kernel *kernel, kernel_handle event, struct kernel_group_values *out)
+{
+    struct group_record record;
+    ssize_t length = read(event, &record, sizeof(record));
+
+    (void)kernel;
+    if (length <= 0)
+        return length < 0 ? -errno : -ENODATA;
+    out->enabled_ns = record.enabled_ns;
+    out->running_ns = record.running_ns;
+    out->count = (size_t)record.count;
+    memcpy(out->values, record.values, out->count * sizeof(record.values[0]));
+    return 0;
+}
+
+int kernel_event_enable(struct kernel *kernel, kernel_handle leader)
+{
+    (void)kernel;
+    return ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) < 0 ? -errno : 0;
+}
+
+int kernel_event_disable(struct kernel *kernel, kernel_handle leader)
+{
+    (void)kernel;
+    return ioctl(leader, PERF_EVENT_IOC_DISABLE, 0) < 0 ? -errno : 0;
+}

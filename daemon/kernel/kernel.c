@@ -1,0 +1,71 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "daemon/kernel/state.h"
+
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    /* If this is refused, the daemon lives within the soft limit. */
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+struct kernel *kernel_new(struct error *error)
+{
+    struct helper helper;
+
+    raise_descriptor_limit();
+    if (!helper_start(&helper, error))
+        return NULL;
+
+    struct kernel *kernel = calloc(1, sizeof(*kernel));
+
+    if (kernel ? notices_open(&kernel->notices, helper.channel, error) : FAIL_MEMORY(error)) {
+        kernel->helper = helper;
+        return kernel;
+    }
+    helper_stop(&helper);
+    free(kernel);
+    return NULL;
+}
+
+void kernel_free(struct kernel *kernel)
+{
+    if (!kernel)
+        return;
+    notices_close(&kernel->notices);
+    helper_stop(&kernel->helper);
+    buffer_free(&kernel->cgroup_root);
+    free(kernel);
+}
+
+void kernel_close(struct kernel *kernel, kernel_handle handle)
+{
+    if (handle < 0)
+        return;
+    close(handle);
+    kernel->handle_count--;
+}
+
+size_t kernel_descriptor_limit(struct kernel *kernel)
+{
+    struct rlimit limit = {0};
+
+    (void)kernel;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur < INT32_MAX ? (size_t)limit.rlim_cur : INT32_MAX;
+}
+
+size_t kernel_handle_count(struct kernel *kernel)
+{
+    return kernel->handle_count;
+}
+
+enum kernel_privilege kernel_privilege(struct kernel *kernel)
+{
+    return kernel->helper.privilege;
+}

@@ -1,0 +1,141 @@
+#include "daemon/kernel/notices.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/inotify.h>
+#include <sys/timerfd.h>
+
+#include "daemon/kernel/files.h"
+#include "daemon/kernel/state.h"
+#include "daemon/kernel/uevents.h"
+
+#define SOURCE_COUNT 4
+
+static int add_source(struct notices *notices, int descriptor, uint32_t events,
+                      enum kernel_notice notice)
+{
+    struct epoll_event interest = {.events = events, .data.u32 = notice};
+
+    return epoll_ctl(notices->epoll, EPOLL_CTL_ADD, descriptor, &interest) < 0 ? -errno : 0;
+}
+
+static int open_sources(struct notices *notices, int helper_channel)
+{
+    notices->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (notices->epoll < 0)
+        return -errno;
+    notices->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    if (notices->alarm < 0)
+        return -errno;
+
+    int status = add_source(notices, notices->alarm, EPOLLIN, KERNEL_NOTICE_ALARM);
+
+    if (status == 0)
+        status = add_source(notices, notices->uevents, EPOLLIN, KERNEL_NOTICE_CPUS);
+    /* Only the hang-up is of interest, and only once, since nothing can clear it. */
+    if (status == 0)
+        status = add_source(notices, helper_channel, EPOLLRDHUP | EPOLLONESHOT,
+                            KERNEL_NOTICE_HELPER_DIED);
+    return status;
+}
+
+bool notices_open(struct notices *notices, int helper_channel, struct error *error)
+{
+    *notices = (struct notices){.epoll = -1, .alarm = -1, .inotify = -1, .uevents = uevents_open()};
+    if (notices->uevents < 0)
+        return FAIL(error, ERROR_FAULT,
+                    "cannot listen for CPU hotplug: %s; the daemon must be allowed an AF_NETLINK "
+                    "socket",
+                    strerror(-notices->uevents));
+
+    int status = open_sources(notices, helper_channel);
+
+    if (status == 0)
+        return true;
+    notices_close(notices);
+    return FAIL(error, ERROR_FAULT,
+                "cannot set up the daemon's timer: %s; check the limit on descriptors",
+                strerror(-status));
+}
+
+void notices_close(struct notices *notices)
+{
+    close_descriptor(&notices->epoll);
+    close_descriptor(&notices->alarm);
+    close_descriptor(&notices->uevents);
+    close_descriptor(&notices->inotify);
+}
+
+int notices_inotify(struct notices *notices)
+{
+    if (notices->inotify >= 0)
+        return notices->inotify;
+
+    int inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    int status =
+        inotify < 0 ? -errno : add_source(notices, inotify, EPOLLIN, KERNEL_NOTICE_CGROUPS);
+
+    if (status == 0)
+        return notices->inotify = inotify;
+    close_descriptor(&inotify);
+    return status;
+}
+
+/* Files come and go too, with controllers, and the end of a watch is an event of its own. */
+static bool mentions_cgroup(const char *events, size_t length)
+{
+    struct inotify_event event;
+
+    for (size_t offset = 0; offset < length; offset += sizeof(event) + event.len) {
+        memcpy(&event, events + offset, sizeof(event));
+        if (event.mask & (IN_ISDIR | IN_Q_OVERFLOW))
+            return true;
+    }
+    return false;
+}
+
+static bool take_cgroup_events(int inotify)
+{
+    char events[4096];
+    bool changed = false;
+    ssize_t length;
+
+    while ((length = read(inotify, events, sizeof(events))) > 0)
+        changed |= mentions_cgroup(events, (size_t)length);
+    return changed;
+}
+
+/* Empties a readable source. Returns whether it held news. */
+static bool take_source(struct notices *notices, enum kernel_notice notice)
+{
+    uint64_t expiries;
+
+    switch (notice) {
+    case KERNEL_NOTICE_ALARM:
+        return read(notices->alarm, &expiries, sizeof(expiries)) > 0;
+    case KERNEL_NOTICE_CPUS:
+        return uevents_take(notices->uevents);
+    case KERNEL_NOTICE_CGROUPS:
+        return take_cgroup_events(notices->inotify);
+    case KERNEL_NOTICE_HELPER_DIED:
+        break;
+    }
+    return true;
+}
+
+int kernel_notice_descriptor(struct kernel *kernel)
+{
+    return kernel->notices.epoll;
+}
+
+unsigned kernel_take_notices(struct kernel *kernel)
+{
+    struct epoll_event ready[SOURCE_COUNT];
+    int count = epoll_wait(kernel->notices.epoll, ready, SOURCE_COUNT, 0);
+    unsigned taken = 0;
+
+    for (int i = 0; i < count; i++)
+        if (take_source(&kernel->notices, (enum kernel_notice)ready[i].data.u32))
+            taken |= ready[i].data.u32;
+    return taken;
+}

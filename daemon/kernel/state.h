@@ -1,0 +1,13 @@
+/* What the files of the real kernel layer share. A handle is a descriptor. */
+#pragma once
+
+#include "daemon/helper/helper.h"
+#include "daemon/kernel/notices.h"
+
+struct kernel {
+    struct helper helper;
+    struct notices notices;
+    size_t handle_count;
+    /* Where cgroup v2 is mounted. Empty until it has been found. */
+    struct buffer cgroup_root;
+};

@@ -1,0 +1,119 @@
+#include "daemon/kernel/tasks.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "daemon/kernel/files.h"
+
+/* Numbered as in proc(5). */
+enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_THREADS = 20, STAT_START_TIME = 22 };
+
+bool task_is_gone(int status)
+{
+    return status == -ENOENT || status == -ESRCH || status == -EPERM || status == -EACCES;
+}
+
+int task_read_stat(int folder, const char *path, struct buffer *scratch, struct task_stat *out)
+{
+    const char *fields[STAT_START_TIME + 1];
+    int status = file_read(folder, path, scratch);
+
+    if (status < 0)
+        return status;
+
+    /* The task chooses its name, which may hold spaces and brackets. */
+    char *rest = strrchr(scratch->data, ')');
+
+    for (size_t i = STAT_STATE - 1; i < ARRAY_LENGTH(fields); i++) {
+        if (!rest)
+            return -ESRCH;
+        fields[i] = strsep(&rest, " ");
+    }
+    *out = (struct task_stat){.parent = (pid_t)strtol(fields[STAT_PARENT], NULL, 10),
+                              .thread_count = strtoul(fields[STAT_THREADS], NULL, 10),
+                              .start_time = strtoull(fields[STAT_START_TIME], NULL, 10),
+                              .zombie = *fields[STAT_STATE] == 'Z' || *fields[STAT_STATE] == 'X'};
+    return 0;
+}
+
+/* Reads up to `limit` numbers after a key such as "\nUid:". Returns how many there were. */
+static size_t read_numbers(const char *text, const char *key, int base, uint64_t *numbers,
+                           size_t limit)
+{
+    char *cursor = strstr(text, key);
+    size_t count = 0;
+
+    if (cursor)
+        for (cursor += strlen(key); count < limit && *cursor == '\t'; count++)
+            numbers[count] = strtoull(cursor, &cursor, base);
+    return count;
+}
+
+/* The files of a task that is not dumpable belong to root, and so do those of one that is ending.
+ */
+static uid_t find_owner(const char *text, uid_t file_owner)
+{
+    uint64_t uids[3];
+    uint64_t capabilities;
+    bool ending = !strstr(text, "\nVmSize:");
+
+    if (read_numbers(text, "\nUid:", 10, uids, 3) < 3 || uids[0] != uids[1] || uids[0] != uids[2])
+        return 0;
+    if (read_numbers(text, "\nCapPrm:", 16, &capabilities, 1) < 1 || capabilities)
+        return 0;
+    return ending || file_owner == uids[0] ? (uid_t)uids[0] : 0;
+}
+
+static int read_status(int folder, struct buffer *scratch, struct kernel_task *out)
+{
+    CLEANUP(close_descriptor) int file = file_open(folder, "status", 0);
+    struct stat facts;
+    uint64_t ids[2];
+
+    if (file < 0)
+        return file;
+    if (fstat(file, &facts) < 0)
+        return -errno;
+
+    int status = file_read_descriptor(file, scratch);
+
+    if (status < 0)
+        return status;
+    if (read_numbers(scratch->data, "\nTgid:", 10, ids, 1) < 1)
+        return -ESRCH;
+    out->process = (pid_t)ids[0];
+    out->owner = find_owner(scratch->data, facts.st_uid);
+    out->nested_namespace = read_numbers(scratch->data, "\nNSpid:", 10, ids, 2) > 1;
+    return 0;
+}
+
+/* The /proc of another pid namespace would describe one task while perf counted another. */
+static bool proc_is_ours(void)
+{
+    char self[16] = "";
+
+    return readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
+int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task *out)
+{
+    char path[32];
+
+    (void)kernel;
+    if (!proc_is_ours())
+        return -EXDEV;
+    snprintf(path, sizeof(path), "/proc/%d", thread);
+
+    /* The descriptor stays with this task, so both files are its own even if the id is reused. */
+    CLEANUP(close_descriptor) int folder = file_open(AT_FDCWD, path, O_DIRECTORY);
+    CLEANUP(buffer_free) struct buffer scratch = {0};
+    struct task_stat facts = {0};
+    int status = folder < 0 ? folder : read_status(folder, &scratch, out);
+
+    if (status == 0)
+        status = task_read_stat(folder, "stat", &scratch, &facts);
+    out->start_time = facts.start_time;
+    out->zombie = facts.zombie;
+    return task_is_gone(status) ? -ESRCH : status;
+}
