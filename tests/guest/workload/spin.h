@@ -1,0 +1,14 @@
+/* Work whose count of user instructions is known, because its loop is written in assembly. */
+#pragma once
+
+#include <stdint.h>
+
+/* Runs this many instructions, rounded down to an even number, and returns how many that was. */
+uint64_t spin(uint64_t instructions);
+
+/*
+ * Is busy for the first `duty` (0 to 1) of each period and asleep for the rest, for the whole
+ * periods within `duration_ns`. Returns the instructions of its loops. About 40 a period are
+ * outside them.
+ */
+uint64_t spin_periodically(uint64_t period_ns, double duty, uint64_t duration_ns);
