@@ -22,6 +22,7 @@ subdir('events')
 subdir('daemon')
 subdir('client')
 subdir('systemd')
+subdir('monitoring')
 subdir('docs/man')
 
 check = dependency('check', required: get_option('tests'))
