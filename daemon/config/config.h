@@ -5,6 +5,11 @@
 
 #define CONFIG_DEFAULT_PATH "/etc/pmud/pmud.conf"
 
+#define CONFIG_BYTES_MAX 1048576
+#define CONFIG_NAME_MAX 64
+#define CONFIG_SECTIONS_MAX 1024
+#define CONFIG_ITEMS_MAX 1024
+
 struct config_list {
     char **items;
     /* The line that each item stands on. */
@@ -44,4 +49,7 @@ struct config {
 
 /* A missing file is an empty one unless it is `required`. Messages begin with "PATH:LINE: ". */
 struct config *config_load(const char *path, bool required, struct error *error);
+/* The same for the file's bytes. `path` is only for messages. */
+struct config *config_parse(const char *path, const char *bytes, size_t length,
+                            struct error *error);
 void config_free(struct config *config);

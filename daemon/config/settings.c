@@ -1,0 +1,152 @@
+#include "daemon/config/settings.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "daemon/config/lists.h"
+
+char *text_unwrap(char *text)
+{
+    text += strspn(text, " \t\n");
+
+    size_t length = strlen(text);
+
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    if (length >= 2 && strchr("\"'", *text) && text[length - 1] == *text) {
+        text++;
+        length -= 2;
+    }
+    text[length] = '\0';
+    return text;
+}
+
+/* The value as one line. */
+static char *scalar(const struct assignment *assignment)
+{
+    for (char *newline = assignment->value; (newline = strchr(newline, '\n'));)
+        *newline = ' ';
+    return text_unwrap(assignment->value);
+}
+
+static bool copy_scalar(const struct assignment *assignment, char **out)
+{
+    *out = strdup(scalar(assignment));
+    return *out || FAIL_MEMORY(assignment->source->error);
+}
+
+static bool assign_socket_group(const struct assignment *assignment)
+{
+    assignment->config->socket_group_line = assignment->line;
+    return copy_scalar(assignment, &assignment->config->socket_group);
+}
+
+static bool add_session(struct config *config, char *name, unsigned line)
+{
+    struct config_session *sessions =
+        reallocarray(config->sessions, config->session_count + 1, sizeof(*sessions));
+
+    if (!sessions)
+        return false;
+    config->sessions = sessions;
+    sessions[config->session_count] = (struct config_session){.line = line};
+    sessions[config->session_count++].name = name;
+    return true;
+}
+
+static struct config_session *session_of(const struct assignment *assignment)
+{
+    return &assignment->config->sessions[assignment->config->session_count - 1];
+}
+
+static bool assign_session_events(const struct assignment *assignment)
+{
+    return list_parse_events(&session_of(assignment)->events, assignment->source, assignment->line,
+                             assignment->value);
+}
+
+static bool assign_cgroups(const struct assignment *assignment)
+{
+    return list_parse_cgroups(&session_of(assignment)->cgroups, assignment->source,
+                              assignment->line, assignment->value);
+}
+
+static bool assign_cpus(const struct assignment *assignment)
+{
+    struct config_session *session = session_of(assignment);
+    const char *text = scalar(assignment);
+    struct error error;
+
+    if (strcasecmp(text, "all") == 0)
+        return true;
+    session->cpus = malloc(sizeof(*session->cpus));
+    if (!session->cpus)
+        return FAIL_MEMORY(assignment->source->error);
+    if (!cpuset_parse(session->cpus, text, &error))
+        return SOURCE_FAIL(assignment->source, assignment->line, "%s", error.message);
+    if (cpuset_count(session->cpus) == 0)
+        return SOURCE_FAIL(assignment->source, assignment->line,
+                           "the CPU list is empty; write one like \"0-3,8\", or remove the line");
+    return true;
+}
+
+static bool assign_pinned(const struct assignment *assignment)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    const char *text = scalar(assignment);
+
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            session_of(assignment)->pinned = i % 2;
+            return true;
+        }
+    }
+    return SOURCE_FAIL(assignment->source, assignment->line, "pinned is \"%.60s\"; write yes or no",
+                       text);
+}
+
+static bool add_definition(struct config *config, char *name, unsigned line)
+{
+    struct config_definition *definitions =
+        reallocarray(config->definitions, config->definition_count + 1, sizeof(*definitions));
+
+    if (!definitions)
+        return false;
+    config->definitions = definitions;
+    definitions[config->definition_count] = (struct config_definition){.line = line};
+    definitions[config->definition_count++].name = name;
+    return true;
+}
+
+/* A definition has one key, and is known by that key's line. */
+static struct config_definition *definition_of(const struct assignment *assignment)
+{
+    struct config *config = assignment->config;
+    struct config_definition *definition = &config->definitions[config->definition_count - 1];
+
+    definition->line = assignment->line;
+    return definition;
+}
+
+static bool assign_category_events(const struct assignment *assignment)
+{
+    return list_parse_events(&definition_of(assignment)->events, assignment->source,
+                             assignment->line, assignment->value);
+}
+
+static bool assign_expression(const struct assignment *assignment)
+{
+    return copy_scalar(assignment, &definition_of(assignment)->expression);
+}
+
+const struct section_kind section_kinds[] = {
+    {"daemon", NULL, {{"socket_group", assign_socket_group}}},
+    {"session",
+     add_session,
+     {{"events", assign_session_events},
+      {"cgroup", assign_cgroups},
+      {"cpus", assign_cpus},
+      {"pinned", assign_pinned}}},
+    {"category", add_definition, {{"events", assign_category_events}}},
+    {"metric", add_definition, {{"expr", assign_expression}}},
+};
