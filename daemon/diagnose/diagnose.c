@@ -1,0 +1,19 @@
+#include "daemon/diagnose/inquiry.h"
+
+bool diagnose(struct kernel *kernel, struct machine *machine, struct counters *counters,
+              finding_visitor *visit, void *context, struct error *error)
+{
+    struct inquiry inquiry = {
+        .kernel = kernel, .machine = machine, .visit = visit, .context = context};
+
+    check_access(&inquiry);
+    if (inquiry.may_count)
+        counters_survey(counters);
+    counters_status(counters, &inquiry.status);
+    check_hardware(&inquiry);
+    check_sharing(&inquiry);
+    check_descriptors(&inquiry);
+    check_targets(&inquiry);
+    buffer_free(&inquiry.text);
+    return !inquiry.out_of_memory || FAIL_MEMORY(error);
+}

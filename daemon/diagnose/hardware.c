@@ -1,0 +1,123 @@
+/* Which PMUs there are, and why there is none. */
+#include <linux/perf_event.h>
+
+#include "daemon/diagnose/inquiry.h"
+
+static const struct finding core_pmu = {.id = "pmu", .severity = FINDING_OK};
+static const struct finding other_pmus = {.id = "other_pmus", .severity = FINDING_OK};
+
+static const struct finding no_virtual_pmu = {
+    .id = "no_pmu",
+    .severity = FINDING_WARNING,
+    .cause = "this is a virtual machine, and its hypervisor passes no PMU to it",
+    .remedy = "turn on the virtual PMU (QEMU: -cpu host,pmu=on; VMware: virtual CPU performance "
+              "counters), or choose a cloud instance type that has one, such as bare metal",
+};
+
+static const struct finding no_driver = {
+    .id = "no_pmu",
+    .severity = FINDING_WARNING,
+    .cause = "the kernel has no PMU driver for this CPU, or the firmware or a hypervisor does not "
+             "announce the PMU",
+    .remedy = "look for \"perf\" and \"PMU\" in dmesg; build the kernel with the CPU's PMU driver, "
+              "and on a board give the device tree a pmu node",
+};
+
+static const struct finding dead_pmu = {
+    .id = "pmu_not_counting",
+    .severity = FINDING_WARNING,
+    .cause = "the kernel accepts hardware events, but they stay at 0: a hypervisor announces a PMU "
+             "that it does not provide, or the firmware keeps the counters off",
+    .remedy = "turn on the virtual PMU in the hypervisor, or on a board have the firmware allow "
+              "non-invasive debug; then restart the daemon",
+};
+
+static const struct finding partly_covered = {
+    .id = "cpus_without_pmu",
+    .severity = FINDING_WARNING,
+    .cause = "the kernel has no working PMU driver for this type of core",
+    .remedy = "look for \"PMU\" in dmesg, and give the device tree a pmu node for each type of "
+              "core; until then, count hardware events on the other CPUs",
+};
+
+static bool is_virtual(struct inquiry *inquiry)
+{
+    static const struct {
+        const char *path;
+        const char *word;
+    } signs[] = {
+        {"/sys/hypervisor/type", "xen"},
+        {"/sys/firmware/devicetree/base/compatible", "dummy-virt"},
+        {"/sys/class/dmi/id/sys_vendor", "QEMU"},
+        {"/sys/class/dmi/id/product_name", "Virtual"},
+        {"/proc/cpuinfo", " hypervisor"},
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(signs); i++)
+        if (strstr(inquiry_read(inquiry, signs[i].path), signs[i].word))
+            return true;
+    return false;
+}
+
+/* The machine has already counted on the PMU by way of trial, and leaves out one that stays at 0.
+ */
+static void explain_absence(struct inquiry *inquiry)
+{
+    if (inquiry_try_event(inquiry, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
+                          KERNEL_NO_HANDLE) == 0)
+        inquiry_report(inquiry, dead_pmu,
+                       "The PMU opens events but does not count them; software events work");
+    else
+        inquiry_report(inquiry, is_virtual(inquiry) ? no_virtual_pmu : no_driver,
+                       "There is no PMU, so cycles, instructions and other hardware events cannot "
+                       "be counted; software events work");
+}
+
+static void report_core_pmus(struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < machine_pmu_count(inquiry->machine); i++) {
+        const struct pmu *pmu = machine_pmu(inquiry->machine, i);
+
+        if (pmu->kind == PMU_CORE && pmu->counters)
+            inquiry_report(inquiry, core_pmu,
+                           "Hardware events count on CPUs %s: %s (%s) has %u general and %u fixed "
+                           "counters",
+                           inquiry_cpu_list(inquiry, &pmu->cpus), pmu->name, pmu->model,
+                           counter_count(pmu->general),
+                           counter_count(pmu->counters & ~pmu->general));
+    }
+}
+
+static void report_other_pmus(struct inquiry *inquiry)
+{
+    CLEANUP(buffer_free) struct buffer names = {0};
+
+    for (size_t i = 0; i < machine_pmu_count(inquiry->machine); i++) {
+        const struct pmu *pmu = machine_pmu(inquiry->machine, i);
+
+        if (pmu->kind == PMU_PER_CPU || pmu->kind == PMU_UNCORE)
+            buffer_printf(&names, "%s%s", names.length ? ", " : "", pmu->name);
+    }
+    inquiry->out_of_memory |= names.failed;
+    if (names.length)
+        inquiry_report(inquiry, other_pmus, "Other PMUs, for administrators: %s", names.data);
+}
+
+void check_hardware(struct inquiry *inquiry)
+{
+    const struct cpuset *online = machine_online(inquiry->machine);
+    struct cpuset without = {0};
+
+    CPUSET_FOREACH (cpu, online)
+        if (!machine_core_pmu(inquiry->machine, cpu))
+            cpuset_add(&without, cpu);
+    report_core_pmus(inquiry);
+    if (!inquiry->may_count)
+        return;
+    if (cpuset_count(&without) == cpuset_count(online))
+        explain_absence(inquiry);
+    else if (cpuset_count(&without))
+        inquiry_report(inquiry, partly_covered, "Hardware events cannot be counted on CPUs %s",
+                       inquiry_cpu_list(inquiry, &without));
+    report_other_pmus(inquiry);
+}

@@ -1,0 +1,37 @@
+/* One diagnosis under way, and the checks that it is made of. */
+#pragma once
+
+#include "daemon/diagnose/diagnose.h"
+
+struct inquiry {
+    struct kernel *kernel;
+    struct machine *machine;
+    struct counters_status status;
+    finding_visitor *visit;
+    void *context;
+    /* Set by check_access(). Without it, trials say nothing about the machine. */
+    bool may_count;
+    struct buffer text;
+    bool out_of_memory;
+};
+
+/* Reports a finding, with this for its summary. */
+PRINTF_LIKE(3, 4)
+void inquiry_report(struct inquiry *inquiry, struct finding finding, const char *summary, ...);
+
+/* These two texts last until the next call of either. A file that cannot be read is "". */
+const char *inquiry_read(struct inquiry *inquiry, const char *path);
+const char *inquiry_cpu_list(struct inquiry *inquiry, const struct cpuset *cpus);
+
+/*
+ * Opens an event on some CPU and closes it again. It is never enabled, so it takes no counter from
+ * anyone. Returns 0 or a negative errno.
+ */
+int inquiry_try_event(struct inquiry *inquiry, uint32_t type, uint64_t config,
+                      kernel_handle cgroup);
+
+void check_access(struct inquiry *inquiry);
+void check_hardware(struct inquiry *inquiry);
+void check_sharing(struct inquiry *inquiry);
+void check_descriptors(struct inquiry *inquiry);
+void check_targets(struct inquiry *inquiry);

@@ -1,0 +1,71 @@
+/* Who else wants the hardware counters. */
+#include "daemon/diagnose/inquiry.h"
+
+static const struct finding all_free = {.id = "counters_free", .severity = FINDING_OK};
+
+static const struct finding watchdog = {
+    .id = "nmi_watchdog",
+    .severity = FINDING_WARNING,
+    .cause = "kernel.nmi_watchdog is 1, and the kernel looks for hard lockups with a pinned cycles "
+             "event, so fewer events fit without multiplexing",
+    .remedy = "if you can do without that check, run: sysctl kernel.nmi_watchdog=0",
+};
+
+static const struct finding held = {
+    .id = "counters_held",
+    .severity = FINDING_WARNING,
+    .cause = "another program has pinned events there, such as a profiler, a second monitor or a "
+             "virtual machine; the daemon makes do with the rest, and reports gaps as partial",
+    .remedy = "find it with: find /proc/[0-9]*/fd -lname '*perf_event*'; stop it, or let it count "
+              "through pmud",
+};
+
+static const struct finding lent = {
+    .id = "counters_lent",
+    .severity = FINDING_WARNING,
+    .cause = "a client has reserved them, as pmuctl reserve does for a profiler",
+    .remedy = "wait for that program, or end it; the counters then come back by themselves",
+};
+
+static const struct finding multiplexed = {
+    .id = "multiplexing",
+    .severity = FINDING_WARNING,
+    .cause = "the sessions together ask for more hardware events than there are free counters",
+    .remedy = "for exact counts ask for fewer events, or pin the session that matters; pmuctl "
+              "status lists the sessions",
+};
+
+static bool has_core_pmu(const struct machine *machine)
+{
+    CPUSET_FOREACH (cpu, machine_online(machine))
+        if (machine_core_pmu(machine, cpu))
+            return true;
+    return false;
+}
+
+static void check_holders(struct inquiry *inquiry)
+{
+    const struct counters_status *status = &inquiry->status;
+    bool watched = strcmp(inquiry_read(inquiry, "/proc/sys/kernel/nmi_watchdog"), "1") == 0;
+
+    if (watched)
+        inquiry_report(inquiry, watchdog, "The NMI watchdog takes one counter on each CPU");
+    if (status->lent)
+        inquiry_report(inquiry, lent, "The hardware counters are lent, so their events pause");
+    else if (status->most_held > (unsigned)watched)
+        inquiry_report(inquiry, held, "Other programs%s hold up to %u of the counters on CPUs %s",
+                       watched ? " and the watchdog" : "", status->most_held,
+                       inquiry_cpu_list(inquiry, &status->contested));
+    else if (!watched)
+        inquiry_report(inquiry, all_free, "No other program was found to hold a counter");
+}
+
+void check_sharing(struct inquiry *inquiry)
+{
+    if (!has_core_pmu(inquiry->machine))
+        return;
+    check_holders(inquiry);
+    if (cpuset_count(&inquiry->status.multiplexed))
+        inquiry_report(inquiry, multiplexed, "Hardware counts are estimates on CPUs %s",
+                       inquiry_cpu_list(inquiry, &inquiry->status.multiplexed));
+}
