@@ -1,0 +1,18 @@
+libpmud_sources = files('batch.c', 'connection.c', 'dial.c', 'document.c', 'failure.c', 'link.c',
+  'listing.c', 'methods.c', 'node.c', 'reading.c', 'reply.c', 'request.c', 'series.c', 'spec.c')
+libpmud_map = meson.current_source_dir() / 'libpmud.map'
+
+# Meson folds base/ and proto/ into the library, also into a static one, as they are not installed.
+libpmud_library = library('pmud', libpmud_sources,
+  dependencies: proto,
+  version: meson.project_version(),
+  link_args: '-Wl,--version-script=' + libpmud_map,
+  link_depends: libpmud_map,
+  install: true)
+libpmud = declare_dependency(link_with: libpmud_library, include_directories: '.')
+
+install_headers('pmud.h')
+import('pkgconfig').generate(libpmud_library,
+  name: 'libpmud',
+  filebase: 'libpmud',
+  description: 'The client library of pmud, the performance counter daemon')

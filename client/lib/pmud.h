@@ -98,6 +98,9 @@ void pmud_spec_add_cgroup(struct pmud_spec *spec, const char *pattern);
 /* A pinned session is never multiplexed. */
 void pmud_spec_set_pinned(struct pmud_spec *spec, bool pinned);
 
+/* The next name of a list of events, which has no NUL, or NULL at the end. Advances `list`. */
+const char *pmud_next_event(const char **list, size_t *length);
+
 /* Sessions */
 
 /* Returns the new session's name, to free(). Readings say which events are unsupported, and why. */
@@ -163,7 +166,8 @@ bool pmud_subscribe(struct pmud *pmud, const char *session, unsigned interval_ms
 bool pmud_unsubscribe(struct pmud *pmud, const char *session, struct pmud_error *error);
 /*
  * The oldest sample of any subscription; those that arrive during other calls are kept for it.
- * Fails with PMUD_ERROR_TIMEOUT if none comes in time. With a timeout of 0 it never blocks.
+ * Fails with PMUD_ERROR_TIMEOUT if none comes in time; with a timeout of 0 it never blocks. Fails
+ * once with PMUD_ERROR_UNKNOWN_SESSION when a subscribed session is taken away, as by a reload.
  */
 struct pmud_reading *pmud_next_sample(struct pmud *pmud, int timeout_ms, struct pmud_error *error);
 /*

@@ -1,0 +1,26 @@
+/* Lines to and from the daemon's socket. A failure other than a timeout closes the link. */
+#pragma once
+
+#include "client/lib/deadline.h"
+#include "client/lib/document.h"
+#include "proto/framer.h"
+
+struct link {
+    /* Negative once closed. */
+    int fd;
+    /* What link_receive() sends while it waits. */
+    struct buffer output;
+    size_t sent;
+    struct framer input;
+    /* A line that link_is_ready() has found, and nobody has taken yet. */
+    enum frame frame;
+    struct span line;
+};
+
+/* Also forgets all that was not yet sent or received. */
+void link_close(struct link *link);
+/* The next message, to release. What has arrived is taken even after the deadline. */
+struct document *link_receive(struct link *link, struct deadline deadline,
+                              struct pmud_error *error);
+/* Whether link_receive() would return without the socket becoming readable. */
+bool link_is_ready(struct link *link);
