@@ -9,6 +9,13 @@ add_project_arguments(
   '-Wundef', '-Wvla', '-Wwrite-strings', '-Wpointer-arith',
   language: 'c')
 
+if get_option('fuzz')
+  fuzz_flags = ['-fsanitize=fuzzer-no-link,address,undefined', '-fno-sanitize-recover=all']
+  add_project_arguments(fuzz_flags, language: 'c')
+  # A shared library finds the sanitizers' runtime in the program that loads it.
+  add_project_link_arguments(fuzz_flags, '-Wl,-z,undefs', language: 'c')
+endif
+
 cc = meson.get_compiler('c')
 # Headers are named from the top of the tree: #include "daemon/mux/pack.h".
 root = include_directories('.')

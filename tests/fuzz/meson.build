@@ -1,0 +1,19 @@
+if not get_option('fuzz')
+  subdir_done()
+endif
+
+# For each target: what it links, and how many inputs take it a few seconds.
+fuzz_targets = {
+  'config': {'dependencies': daemon_core, 'runs': 30000},
+  'cpu_list': {'dependencies': base, 'runs': 20000},
+}
+
+foreach name, target : fuzz_targets
+  fuzzer = executable('fuzz-' + name, name + '.c', target.get('sources', []),
+    dependencies: target['dependencies'],
+    link_args: '-fsanitize=fuzzer')
+  test('fuzz-' + name, find_program('run'),
+    args: [fuzzer, meson.current_source_dir() / 'seeds' / name, '-runs=@0@'.format(target['runs'])],
+    suite: 'fuzz',
+    timeout: 120)
+endforeach
