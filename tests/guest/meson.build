@@ -4,3 +4,7 @@ if host_machine.cpu_family() not in ['aarch64', 'arm', 'x86', 'x86_64']
 endif
 
 subdir('workload')
+
+executable('guest-tests', 'counting.c', 'guest.c', 'hotplug.c', 'lending.c', 'models.c',
+  'multiplexing.c', 'suite.c', 'systemd.c', 'targets.c',
+  dependencies: [e2e_support, known_work])

@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <time.h>
 
-#define NS_IN_S 1000000000u
+#include "base/macros.h"
+
 #define LOOP_LENGTH 2
 #define CALIBRATION_INSTRUCTIONS 50000
 #define CALIBRATION_ROUNDS 5
@@ -35,12 +36,12 @@ static uint64_t now_ns(void)
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_IN_S + (uint64_t)now.tv_nsec;
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
 static void sleep_until(uint64_t time_ns)
 {
-    struct timespec end = {(time_t)(time_ns / NS_IN_S), (long)(time_ns % NS_IN_S)};
+    struct timespec end = {(time_t)(time_ns / NS_PER_S), (long)(time_ns % NS_PER_S)};
 
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL) == EINTR)
         continue;

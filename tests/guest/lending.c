@@ -1,0 +1,153 @@
+/* Other programs that use the PMU: those that take counters, and those that ask first. */
+#include "tests/guest/guest.h"
+
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MOST_COUNTERS 6
+
+/* Events that this process opens itself, on CPU 0. */
+struct rival {
+    int events[MOST_COUNTERS];
+    unsigned count;
+};
+
+static struct rival rival_open(struct guest *guest, unsigned count, bool pinned)
+{
+    struct rival rival = {.count = count};
+
+    ck_assert_uint_le(count, MOST_COUNTERS);
+    for (unsigned i = 0; i < count; i++) {
+        struct perf_event_attr attr = {
+            .size = sizeof(attr),
+            .type = PERF_TYPE_RAW,
+            .config = guest_next_filler(guest),
+            .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+            .pinned = pinned,
+        };
+
+        rival.events[i] = (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
+        ck_assert_int_ge(rival.events[i], 0);
+    }
+    return rival;
+}
+
+static void rival_close_having_always_run(const struct rival *rival)
+{
+    for (unsigned i = 0; i < rival->count; i++) {
+        struct {
+            uint64_t value, enabled_ns, running_ns;
+        } times;
+
+        ck_assert_int_eq(read(rival->events[i], &times, sizeof(times)), sizeof(times));
+        ck_assert_double_ge((double)times.running_ns, 0.999 * (double)times.enabled_ns);
+        close(rival->events[i]);
+    }
+}
+
+START_TEST(another_programs_pinned_events_give_partial_then_a_repack_then_growth)
+{
+    CLEANUP(guest_stop) struct guest guest;
+
+    guest_start(&guest);
+
+    struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
+    uint64_t before = spin(SECOND_OF_WORK);
+    struct rival rival = rival_open(&guest, 2, true);
+
+    spin(SECOND_OF_WORK);
+
+    json_auto_t *starved = guest_read(&guest, &session);
+
+    assert_instructions(starved, before, "partial", 0.01);
+    guest_await_status(&guest, &session, "estimated");
+    guest_assert_window(&guest, &session, 5 * SECOND_OF_WORK, "estimated", 0.05);
+    rival_close_having_always_run(&rival);
+    guest_await_status(&guest, &session, "exact");
+    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+}
+END_TEST
+
+START_TEST(a_daemon_that_starts_beside_pinned_events_grows_when_they_go)
+{
+    CLEANUP(guest_stop) struct guest guest;
+
+    guest_start(&guest);
+
+    struct rival rival = rival_open(&guest, 1, true);
+
+    e2e_disconnect(&guest.client);
+    e2e_daemon_terminate(&guest.daemon);
+    e2e_daemon_launch(&guest.daemon, NULL, NULL);
+    e2e_connect(&guest.client, &guest.daemon);
+
+    struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
+
+    guest_await_status(&guest, &session, "estimated");
+    rival_close_having_always_run(&rival);
+    guest_await_status(&guest, &session, "exact");
+}
+END_TEST
+
+static void profile_with_every_counter(struct guest *guest)
+{
+    struct rival profiler = rival_open(guest, guest->counters, false);
+
+    spin(SECOND_OF_WORK);
+    rival_close_having_always_run(&profiler);
+}
+
+START_TEST(reserved_counters_are_free_and_their_time_is_missing)
+{
+    CLEANUP(guest_stop) struct guest guest;
+
+    guest_start(&guest);
+
+    struct e2e_session software = e2e_open(&guest.client, "{'events':['cpu-clock']}");
+    struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
+    uint64_t counted = spin(SECOND_OF_WORK);
+
+    json_decref(e2e_call(&guest.client, "pmu.reserve", "{}"));
+    profile_with_every_counter(&guest);
+    json_decref(e2e_call(&guest.client, "pmu.release", "{}"));
+    counted += spin(SECOND_OF_WORK);
+
+    json_auto_t *reading = guest_read(&guest, &session);
+    json_auto_t *software_reading = guest_read(&guest, &software);
+
+    assert_instructions(reading, counted, "partial", 0.01);
+    assert_status(software_reading, "cpu-clock", "exact");
+    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+}
+END_TEST
+
+START_TEST(counters_come_back_when_pmuctl_reserve_is_killed)
+{
+    CLEANUP(guest_stop) struct guest guest;
+    CLEANUP(e2e_process_free) struct e2e_process reserve;
+
+    guest_start(&guest);
+
+    struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
+
+    e2e_spawn(&reserve, E2E_ARGV("pmuctl", "reserve", "--", "sh", "-c", "echo begun; sleep 200"),
+              NULL, NULL);
+    E2E_AWAIT(strstr(e2e_peek(&reserve)->out, "begun"));
+    profile_with_every_counter(&guest);
+    ck_assert_int_eq(kill(reserve.pid, SIGKILL), 0);
+    guest_await_status(&guest, &session, "exact");
+    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+}
+END_TEST
+
+void add_lending_cases(Suite *suite)
+{
+    TCase *tests = add_tagged_case(suite, "lending", "sharing");
+
+    tcase_add_test(tests, another_programs_pinned_events_give_partial_then_a_repack_then_growth);
+    tcase_add_test(tests, a_daemon_that_starts_beside_pinned_events_grows_when_they_go);
+    tcase_add_test(tests, reserved_counters_are_free_and_their_time_is_missing);
+    tcase_add_test(tests, counters_come_back_when_pmuctl_reserve_is_killed);
+}
