@@ -1,0 +1,179 @@
+# shellcheck shell=bash
+# The stages of scripts/test. Each is a function that builds in $folder and calls `check`. Any
+# other command that fails ends the stage and fails it.
+
+: "${top:?}" "${folder:=}" "${build_packages:?}"
+
+# The longest come first, so that the last ones to finish are short.
+# shellcheck disable=SC2034
+all_stages=(tidy sanitize host arm64 armhf package mipsel s390x fuzz clone small style)
+
+packages_of_stage() {
+    local host_tests=(prometheus linux-perf python3 strace tmux socat bash-completion)
+    local guest=(qemu-system-arm qemu-user device-tree-compiler cpio)
+    case $1 in
+    host | sanitize) echo "${build_packages[*]} ${host_tests[*]}" ;;
+    tidy) echo "${build_packages[*]} clang clang-tidy libclang-rt-dev" ;;
+    fuzz) echo "${build_packages[*]} clang libclang-rt-dev" ;;
+    style) echo clang-format shellcheck ;;
+    arm64) echo gcc-aarch64-linux-gnu "${guest[*]}" ;;
+    armhf | small) echo gcc-arm-linux-gnueabihf "${guest[*]}" ;;
+    mipsel | s390x) echo "gcc-$1-linux-gnu qemu-user" ;;
+    package) echo "${build_packages[*]} build-essential debhelper lintian procps systemd" ;;
+    clone) echo "${build_packages[*]}" ;;
+    esac
+    echo gcc libc6-dev meson pkgconf git jq
+}
+
+# Only to have them early: a stage fetches what it lacks, and reports what goes wrong.
+prefetch_for_stage() {
+    case $1 in
+    arm64) for set in dev boot systemd; do "$top/scripts/sysroot" arm64 "$set"; done ;;
+    armhf | small) for set in dev boot; do "$top/scripts/sysroot" armhf "$set"; done ;;
+    mipsel | s390x) "$top/scripts/sysroot" "$1" ;;
+    esac
+}
+
+configure() {
+    [[ -e $folder/build.ninja ]] ||
+        meson setup "$folder" "$top" -Dwerror=true -Dauto_features=enabled "$@"
+}
+
+build() {
+    ninja -j "$(nproc)" -C "$folder" "$@"
+}
+
+cross_build() {
+    "$top/scripts/cross-build" "$1" "$folder" "${@:2}"
+}
+
+# The files, within $folder, of the programs that a meson suite runs.
+programs_of_suite() {
+    meson introspect "$folder" --tests --targets | jq -r --arg suite "pmud:$1" '
+        [.tests[] | select(.suite | index($suite)) | .depends[]] as $needed
+        | .targets[] | select(.id | IN($needed[])) | .filename[]' |
+        xargs -d '\n' realpath -m --relative-to "$folder"
+}
+
+# The files that match, whether committed or not.
+sources() {
+    git -C "$top" ls-files --cached --others --exclude-standard "$@" |
+        while read -r file; do [[ ! -e $top/$file ]] || echo "$top/$file"; done
+}
+
+stage_host() {
+    configure -Ddebug=false
+    build
+    check_with_meson "$folder"
+}
+
+stage_sanitize() {
+    configure -Db_sanitize=address,undefined -Doptimization=1 -Ddebug=false -Dman=disabled \
+        -Dc_args='-g1 -fno-sanitize-recover=all'
+    build
+    check_with_meson "$folder"
+}
+
+stage_fuzz() {
+    CC=clang configure -Dfuzz=true -Db_lundef=false -Doptimization=1 -Dman=disabled
+    programs_of_suite fuzz | xargs -d '\n' ninja -j "$(nproc)" -C "$folder"
+    check_with_meson "$folder" --suite fuzz
+}
+
+# clang-tidy would go through a file once for each target that it is in.
+list_each_file_once() {
+    mkdir -p "$folder/once"
+    jq 'unique_by(.file)' "$folder/compile_commands.json" >"$folder/once/compile_commands.json"
+}
+
+tidy_all() {
+    sources '*.c' | xargs -d '\n' -n 4 -P "$(nproc)" clang-tidy --quiet -p "$folder/once" 2>&1 |
+        sed '/ warnings\? generated\.$/d'
+}
+
+# Clang's own warnings count here too.
+stage_tidy() {
+    CC=clang configure -Dfuzz=true -Db_lundef=false -Dman=disabled
+    build build.ninja
+    list_each_file_once
+    check clang-tidy tidy_all
+}
+
+stage_style() {
+    local c_files scripts
+    mapfile -t c_files < <(sources '*.c' '*.h')
+    mapfile -t scripts < <(sources | xargs -d '\n' awk '
+        /^#!.*(\/| )(ba)?sh$|^# shellcheck shell=/ { print FILENAME } { nextfile }')
+    cd "$top" || return
+    check clang-format clang-format --dry-run --Werror "${c_files[@]}"
+    check shellcheck shellcheck "${scripts[@]}"
+}
+
+guest_programs=(daemon/pmud client/pmuctl/pmuctl tests/guest/workload/workload
+    tests/guest/guest-tests)
+contract=tests/contract/contract-linux
+
+# check_in_guest NAME TAGS OPTION... ARCH: runs the cases of tests/guest that have one of the tags.
+check_in_guest() {
+    check "$1" "$top/scripts/guest" "${@:3}" "CK_INCLUDE_TAGS='$2' guest-tests" \
+        "${guest_programs[@]/#/$folder/}"
+}
+
+check_contract() {
+    check contract "$top/scripts/guest" --cpus 2 "$1" "${contract##*/}" "$folder/$contract"
+}
+
+stage_arm64() {
+    cross_build arm64 -Dprefix=/usr -Dsystemd=enabled -Dexporter=enabled \
+        "${guest_programs[@]}" "$contract" client/exporter/pmud-exporter
+    check_in_guest cortex-a53 'counting sharing cortex-a53' arm64
+    check_in_guest cortex-a72 counting --cpu cortex-a72 arm64
+    check_in_guest no-pmu no-pmu --cpu cortex-a53,pmu=off arm64
+    check_in_guest hotplug hotplug --cpus 4 arm64
+    check_contract arm64
+    rm -rf "$folder/installed"
+    meson install -C "$folder" --no-rebuild --quiet --destdir "$folder/installed"
+    check_in_guest systemd systemd --systemd --overlay "$folder/installed" --cpus 2 arm64
+}
+
+stage_armhf() {
+    cross_build armhf "${guest_programs[@]}" "$contract"
+    check_in_guest cortex-a7 'counting sharing cortex-a7' armhf
+    check_contract armhf
+}
+
+is_static() {
+    local headers
+    headers=$(readelf --program-headers "$@") && [[ $headers != *INTERP* ]]
+}
+
+stage_small() {
+    cross_build armhf -Dauto_features=disabled -Dlibpfm=disabled -Dtests=enabled -Doptimization=s \
+        -Ddefault_library=static -Dprefer_static=true -Dc_link_args=-static "${guest_programs[@]}"
+    check static is_static "$folder/daemon/pmud" "$folder/client/pmuctl/pmuctl"
+    check_in_guest cortex-a7 'counting cortex-a7' armhf
+}
+
+check_under_emulation() {
+    local units
+    cross_build "$1" -Doptimization=1 daemon/pmud client/pmuctl/pmuctl
+    mapfile -t units < <(programs_of_suite unit)
+    cross_build "$1" "${units[@]}"
+    check_with_meson "$folder" --suite unit
+}
+
+stage_mipsel() {
+    check_under_emulation mipsel
+}
+
+stage_s390x() {
+    check_under_emulation s390x
+}
+
+stage_package() {
+    check package "$top/tests/e2e/install/from-package"
+}
+
+stage_clone() {
+    check clone "$top/tests/e2e/install/from-clone"
+}
