@@ -10,6 +10,8 @@ libpmud_library = library('pmud', libpmud_sources,
   link_depends: libpmud_map,
   install: true)
 libpmud = declare_dependency(link_with: libpmud_library, include_directories: '.')
+# For the installed programs, so that they run from any prefix.
+libpmud_rpath = get_option('prefix') == '/usr' ? '' : get_option('prefix') / get_option('libdir')
 
 install_headers('pmud.h')
 import('pkgconfig').generate(libpmud_library,

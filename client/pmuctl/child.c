@@ -1,0 +1,100 @@
+#include "client/pmuctl/child.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client/pmuctl/output.h"
+
+#define EXIT_CANNOT_EXECUTE 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_SIGNAL_BASE 128
+
+static _Noreturn void wait_and_execute(int gate, char **argv)
+{
+    char go;
+
+    if (read(gate, &go, 1) != 1)
+        _exit(EXIT_FAILURE);
+    execvp(argv[0], argv);
+
+    int cause = errno;
+
+    send(gate, &cause, sizeof(cause), MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+}
+
+bool child_prepare(struct child *child, char **argv, const sigset_t *signal_mask)
+{
+    int gates[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gates) < 0)
+        return COMPLAIN("cannot start '%s': %s", argv[0], strerror(errno));
+
+    /* While SIGCHLD is ignored, the kernel throws a child's status away. */
+    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+    pid_t pid = fork();
+
+    if (pid == 0) {
+        close(gates[0]);
+        signal(SIGCHLD, inherited);
+        sigprocmask(SIG_SETMASK, signal_mask, NULL);
+        wait_and_execute(gates[1], argv);
+    }
+    if (pid < 0) {
+        complain("cannot start '%s': %s", argv[0], strerror(errno));
+        close(gates[0]);
+    } else {
+        *child = (struct child){.pid = pid, .name = argv[0], .gate = gates[0]};
+    }
+    close(gates[1]);
+    return pid > 0;
+}
+
+static bool collect(struct child *child, int flags)
+{
+    int status;
+
+    if (child->pid && waitpid(child->pid, &status, flags) == child->pid) {
+        child->status =
+            WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+        child->pid = 0;
+    }
+    return !child->pid;
+}
+
+bool child_release(struct child *child)
+{
+    int cause;
+
+    send(child->gate, "", 1, MSG_NOSIGNAL);
+
+    bool failed = read(child->gate, &cause, sizeof(cause)) == sizeof(cause);
+
+    close(child->gate);
+    child->gate = -1;
+    if (!failed)
+        return true;
+    collect(child, 0);
+    return COMPLAIN("cannot run '%s': %s; check %s", child->name, strerror(cause),
+                    cause == ENOENT ? "its name and $PATH" : "that it is an executable file");
+}
+
+bool child_reap(struct child *child)
+{
+    return collect(child, WNOHANG);
+}
+
+void child_cancel(struct child *child)
+{
+    if (!child->pid || child->gate < 0)
+        return;
+    close(child->gate);
+    collect(child, 0);
+}
+
+int child_exit_status(const struct child *child, bool succeeded)
+{
+    return child->status || succeeded ? child->status : EXIT_FAILURE;
+}

@@ -1,0 +1,15 @@
+/* What a reading leaves out, and why, in words. */
+#pragma once
+
+#include <pmud.h>
+
+#include "base/buffer.h"
+
+/* The counters and then the metrics, as one sequence. */
+size_t series_count(const struct pmud_reading *reading);
+const struct pmud_series *series_at(const struct pmud_reading *reading, size_t index);
+
+/* Both append safe text, with a newline after each note. Events with one reason share a note. */
+void notes_on_events(const struct pmud_reading *reading, struct buffer *out);
+/* Skipped cgroups and isolated CPUs. */
+void notes_on_target(const struct pmud_reading *reading, struct buffer *out);

@@ -1,0 +1,99 @@
+#include "client/pmuctl/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "client/pmuctl/text.h"
+
+void complain(const char *format, ...)
+{
+    CLEANUP(buffer_free) struct buffer safe = {0};
+    char message[2048];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+    text_append_safe(&safe, message);
+    fprintf(stderr, "pmuctl: %s\n", safe.failed ? "out of memory" : buffer_text(&safe));
+}
+
+static bool report_write_error(const struct output *output)
+{
+    const char *remedy = errno == EPIPE ? "its reader has gone, so the results are incomplete"
+                                        : "make room there, or send the results elsewhere";
+
+    return COMPLAIN("cannot write to %s: %s; %s", output->path ? output->path : "standard output",
+                    strerror(errno), remedy);
+}
+
+bool output_redirect(struct output *output, const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+    if (fd < 0)
+        return COMPLAIN("cannot create %s: %s; give -o a file that you may write", path,
+                        strerror(errno));
+    output->fd = fd;
+    output->path = path;
+    return true;
+}
+
+/* The command that is being counted shares the descriptor, and may have made it non-blocking. */
+static bool write_all(int fd, const char *bytes, size_t length)
+{
+    while (length > 0) {
+        ssize_t written = write(fd, bytes, length);
+
+        if (written >= 0) {
+            bytes += written;
+            length -= (size_t)written;
+        } else if (errno != EAGAIN || poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool output_flush(struct output *output)
+{
+    struct buffer *text = &output->text;
+    bool written = text->failed ? COMPLAIN("out of memory")
+                                : write_all(output->fd, text->data, text->length) ||
+                                      report_write_error(output);
+
+    buffer_truncate(text, 0);
+    return written;
+}
+
+bool output_close(struct output *output)
+{
+    bool written = output_flush(output);
+
+    buffer_free(&output->text);
+    /* A network file system reports a full disk only now. */
+    return written && (close(output->fd) == 0 || report_write_error(output));
+}
+
+size_t output_width(const struct output *output)
+{
+    struct winsize size;
+
+    return ioctl(output->fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+void output_paragraph(struct output *output, const char *label, const char *text)
+{
+    CLEANUP(buffer_free) struct buffer safe = {0};
+
+    text_append_safe(&safe, text);
+    output->text.failed |= safe.failed;
+    buffer_append_text(&output->text, label);
+    text_append_wrapped(&output->text, buffer_text(&safe), strlen(label), output_width(output));
+    buffer_append_text(&output->text, "\n");
+}

@@ -1,0 +1,27 @@
+/* Results gather in a buffer and leave in one place, so that no failed write goes unseen. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct output {
+    struct buffer text;
+    int fd;
+    /* NULL for standard output. */
+    const char *path;
+};
+
+bool output_redirect(struct output *output, const char *path);
+bool output_flush(struct output *output);
+/* Flushes first. */
+bool output_close(struct output *output);
+/* The terminal's width, or 0 for a file or a pipe. */
+size_t output_width(const struct output *output);
+/* Adds a line of untrusted text after `label`, wrapped on a terminal. */
+void output_paragraph(struct output *output, const char *label, const char *text);
+
+/*
+ * Writes a line on standard error. In pmuctl, a function that fails has already said why with this.
+ */
+PRINTF_LIKE(1, 2) void complain(const char *format, ...);
+
+#define COMPLAIN(...) (complain(__VA_ARGS__), false)

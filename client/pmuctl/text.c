@@ -1,0 +1,152 @@
+#include "client/pmuctl/text.h"
+
+#include <wchar.h>
+
+#define NOT_UTF8 0xfffd
+/* Narrower than this, wrapping reads worse than long lines. */
+#define MIN_WRAP_WIDTH 24
+
+struct character {
+    uint32_t point;
+    size_t length;
+    bool valid;
+};
+
+static struct character decode(const char *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const struct character invalid = {NOT_UTF8, 1, false};
+    uint32_t lead = (unsigned char)text[0];
+    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    uint32_t point = lead & (0x7fU >> length);
+
+    if (lead < 0x80)
+        return (struct character){lead, 1, true};
+    if (lead < 0xc0 || lead > 0xf4)
+        return invalid;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return invalid;
+        point = point << 6 | (text[i] & 0x3f);
+    }
+    if (point < least[length] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
+        return invalid;
+    return (struct character){point, length, true};
+}
+
+/* Controls, and the marks that end a line or reorder it. */
+static bool steers(uint32_t point)
+{
+    return point < 0x20 || (point >= 0x7f && point <= 0x9f) || point == 0x61c || point == 0x200e ||
+           point == 0x200f || (point >= 0x2028 && point <= 0x202e) ||
+           (point >= 0x2066 && point <= 0x2069);
+}
+
+void text_append_safe(struct buffer *out, const char *text)
+{
+    while (*text) {
+        struct character next = decode(text);
+
+        if (next.valid && !steers(next.point))
+            buffer_append(out, text, next.length);
+        else
+            for (size_t i = 0; i < next.length; i++)
+                buffer_printf(out, "\\x%02x", (unsigned char)text[i]);
+        text += next.length;
+    }
+}
+
+void text_append_csv(struct buffer *out, const char *text)
+{
+    CLEANUP(buffer_free) struct buffer safe = {0};
+    char first = text[strspn(text, " ")];
+    const char *quote = strpbrk(text, ",\"; ") ? "\"" : "";
+
+    text_append_safe(&safe, text);
+    out->failed |= safe.failed;
+    buffer_printf(out, "%s%s", quote, first && strchr("=+-@", first) ? "'" : "");
+    for (const char *at = buffer_text(&safe); *at; at++) {
+        buffer_append(out, at, 1);
+        if (*at == '"')
+            buffer_append(out, at, 1);
+    }
+    buffer_append_text(out, quote);
+}
+
+void text_append_json_line(struct buffer *out, const char *json)
+{
+    while (*json) {
+        struct character next = decode(json);
+
+        if (next.point > 0xffff)
+            buffer_printf(out, "\\u%04x\\u%04x", 0xd7c0 + (next.point >> 10),
+                          0xdc00 + (next.point & 0x3ff));
+        else if (next.point >= 0x7f)
+            buffer_printf(out, "\\u%04x", next.point);
+        else
+            buffer_append(out, next.point < ' ' ? " " : json, 1);
+        json += next.length;
+    }
+    buffer_append_text(out, "\n");
+}
+
+/* Outside a UTF-8 locale the C library knows only ASCII. */
+static size_t width_of(struct character character)
+{
+    int width = wcwidth((wchar_t)character.point);
+
+    return width < 0 ? 1 : (size_t)width;
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+
+    for (; *text; text += decode(text).length)
+        width += width_of(decode(text));
+    return width;
+}
+
+size_t text_fit(const char *text, size_t width)
+{
+    const char *end = text;
+
+    for (; *end && width_of(decode(end)) <= width; end += decode(end).length)
+        width -= width_of(decode(end));
+    return (size_t)(end - text);
+}
+
+const char *text_tail(const char *text, size_t width)
+{
+    for (size_t left = text_width(text); left > width; text += decode(text).length)
+        left -= width_of(decode(text));
+    return text;
+}
+
+void text_append_spaces(struct buffer *out, size_t count)
+{
+    buffer_printf(out, "%*s", (int)count, "");
+}
+
+/* A word that is longer than the line stays whole, as it may be a name to copy. */
+static size_t line_length(const char *text, size_t width)
+{
+    size_t fit = text_fit(text, width);
+    const char *space = text[fit] ? memrchr(text, ' ', fit + 1) : NULL;
+
+    return space ? (size_t)(space - text) : fit + strcspn(text + fit, " ");
+}
+
+void text_append_wrapped(struct buffer *out, const char *text, size_t indent, size_t limit)
+{
+    size_t width = limit >= indent + MIN_WRAP_WIDTH ? limit - indent : SIZE_MAX;
+
+    while (*text) {
+        size_t length = line_length(text, width);
+
+        buffer_append(out, text, length);
+        text += length + strspn(text + length, " ");
+        if (*text)
+            buffer_printf(out, "\n%*s", (int)indent, "");
+    }
+}
