@@ -1,0 +1,7 @@
+# A table's rows leave out the fields that do not apply to them.
+events = declare_dependency(
+  link_with: static_library('events',
+    'expression.c', 'model.c', 'name.c', 'perf_names.c', 'portable.c', 'suggest.c',
+    c_args: '-Wno-missing-field-initializers',
+    dependencies: [base, libm]),
+  dependencies: [base, libm])

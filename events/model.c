@@ -1,0 +1,154 @@
+#include "events/model.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "events/name.h"
+
+#define DECLARE(id) extern const struct model model_##id;
+#define ADDRESS(id) &model_##id,
+
+#define MODELS(MODEL) MODEL(generic)
+
+MODELS(DECLARE)
+static const struct model *const models[] = {MODELS(ADDRESS)};
+
+const struct model *model_at(size_t index)
+{
+    return index < ARRAY_LENGTH(models) ? models[index] : NULL;
+}
+
+const struct model *model_find(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(models); i++)
+        if (strcasecmp(models[i]->name, name) == 0)
+            return models[i];
+    return NULL;
+}
+
+static int fold(char letter)
+{
+    return letter == '.' ? ':' : tolower((unsigned char)letter);
+}
+
+bool model_names_equal(const char *a, const char *b)
+{
+    while (*a && fold(*a) == fold(*b))
+        a++, b++;
+    return !*a && !*b;
+}
+
+static bool fits_without_group(const char *full, const char *name)
+{
+    const char *colon = strchr(full, ':');
+
+    return colon && model_names_equal(colon + 1, name);
+}
+
+static const struct model_event *find_named(const struct model *model, const char *name)
+{
+    for (const struct model_event *event = model->events; event && event->name; event++)
+        if (model_names_equal(event->name, name) ||
+            (event->alias && model_names_equal(event->alias, name)))
+            return event;
+    return NULL;
+}
+
+static void find_without_group(const struct model *model, const char *name, struct model_match *out)
+{
+    for (const struct model_event *event = model->events; event && event->name; event++) {
+        if (!fits_without_group(event->name, name))
+            continue;
+        if (!out->event)
+            *out = (struct model_match){.event = event, .config = event->config};
+        else if (event->config != out->config)
+            out->rival = event;
+    }
+}
+
+static bool find_masks(const struct model *model, const char *name, struct model_match *out)
+{
+    int selector = (int)strcspn(name, ":.");
+    const char *masks = name[selector] ? name + selector + 1 : "ALL";
+    char row[EVENT_NAME_MAX + sizeof(":ALL")];
+
+    for (;;) {
+        int length = (int)strcspn(masks, "+");
+
+        snprintf(row, sizeof(row), "%.*s:%.*s", selector, name, length, masks);
+        out->event = find_named(model, row);
+        if (!out->event)
+            return false;
+        out->config |= out->event->config;
+        if (!masks[length])
+            return true;
+        masks += length + 1;
+    }
+}
+
+/* "skl::L2_RQSTS:MISS" names the same row as "L2_RQSTS:MISS". */
+static const char *skip_libpfm_prefix(const struct model *model, const char *name)
+{
+    size_t length = model->libpfm_name ? strlen(model->libpfm_name) : 0;
+
+    if (length && strncasecmp(name, model->libpfm_name, length) == 0 &&
+        strncmp(name + length, "::", 2) == 0)
+        return name + length + 2;
+    return name;
+}
+
+bool model_find_event(const struct model *model, const char *name, struct model_match *out)
+{
+    *out = (struct model_match){0};
+    if (model->mask_bits)
+        return find_masks(model, name, out);
+    out->event = find_named(model, skip_libpfm_prefix(model, name));
+    if (out->event)
+        out->config = out->event->config;
+    else
+        find_without_group(model, name, out);
+    return out->event;
+}
+
+const struct model_event *model_find_config(const struct model *model, uint64_t config)
+{
+    for (const struct model_event *event = model->events; event && event->name; event++)
+        if (event->config == config && !event->source && !event->refusal)
+            return event;
+    return NULL;
+}
+
+const struct generic_mapping *model_find_generic(const struct model *model, const char *name)
+{
+    for (const struct generic_mapping *entry = model->generics; entry && entry->name; entry++)
+        if (strcmp(entry->name, name) == 0)
+            return entry;
+    return NULL;
+}
+
+static const struct recipe *find_recipe(const struct recipe *recipes, const char *name)
+{
+    for (const struct recipe *recipe = recipes; recipe && recipe->name; recipe++)
+        if (model_names_equal(recipe->name, name))
+            return recipe;
+    return NULL;
+}
+
+const struct recipe *model_find_portable(const struct model *model, const char *name)
+{
+    const struct recipe *portable = find_recipe(portable_recipes, name);
+    const struct recipe *own = portable ? find_recipe(model->recipes, name) : NULL;
+
+    return own ? own : portable;
+}
+
+const struct recipe *model_find_category(const struct model *model, const char *name)
+{
+    const struct recipe *found = find_recipe(model->recipes, name);
+
+    for (const struct recipe *recipe = model->recipes; !found && recipe && recipe->name; recipe++)
+        if (fits_without_group(recipe->name, name))
+            found = recipe;
+    return found;
+}

@@ -1,0 +1,99 @@
+/* What a model of CPU can count, as a compiled-in table. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/macros.h"
+
+/* Every list here ends with an entry that is all zero. */
+
+struct model_event {
+    const char *name;
+    /* Of a PERF_TYPE_RAW event. */
+    uint64_t config;
+    const char *description;
+    /* The name that the vendor or sysfs has for it, or NULL. */
+    const char *alias;
+    /* An event of another PMU, "pmu/event/", which stands in for `config`. */
+    const char *source;
+    /* The source's scale and unit do not apply: this name is for the count itself. */
+    bool unscaled;
+    /* Why Linux cannot count it at all, or NULL. It then has no `config`. */
+    const char *refusal;
+};
+
+/* A category, or a metric. */
+struct recipe {
+    const char *name;
+    /* NULL in a model's own version of a portable recipe. */
+    const char *description;
+    /* A category's events, ending with NULL. */
+    const char *const *events;
+    const char *expression;
+};
+
+#define EVENTS(...) .events = ((const char *const[]){__VA_ARGS__, NULL})
+
+/* What the model's driver makes of one of perf's generic events. */
+struct generic_mapping {
+    const char *name;
+    uint64_t config;
+    /* Other cores or kernels choose another code, or `config` is not the whole of it. */
+    bool varies;
+};
+
+/* A file in a PMU's `format` folder, such as "umask" with "config:8-15". */
+struct model_format {
+    const char *name;
+    const char *layout;
+};
+
+struct model {
+    const char *name;
+    /* The backend that knows its driver. Without one, the generic backend learns by trial. */
+    const char *family;
+    /* A line of /proc/cpuinfo, and the start of its value, that tell this CPU from all others. */
+    const char *cpuinfo_key;
+    const char *cpuinfo_value;
+    /* libpfm4's name for it, or NULL. */
+    const char *libpfm_name;
+    /* How the names of libpfm4's tables for CPUs of this model begin, or NULL. */
+    const char *libpfm_family;
+    /* How many general counters a typical one has. A real machine's are found by trial. */
+    unsigned general_counters;
+    /* The bits of `config` that names like "INSN:JX+CALLX" combine, or 0. */
+    uint64_t mask_bits;
+    const struct model_event *events;
+    const struct recipe *recipes;
+    /* NULL if only a trial can tell which generic events exist. */
+    const struct generic_mapping *generics;
+    const struct model_format *formats;
+};
+
+/* The models in turn, then NULL. */
+const struct model *model_at(size_t index);
+const struct model *model_find(const char *name);
+
+/* Names ignore letter case, and the vendor's "L2_RQSTS.MISS" is libpfm4's "L2_RQSTS:MISS". */
+bool model_names_equal(const char *a, const char *b);
+
+struct model_match {
+    const struct model_event *event;
+    /* The event's own, but for combined masks. */
+    uint64_t config;
+    /* Another event that the name fits as well, or NULL. */
+    const struct model_event *rival;
+};
+
+/* Finds a full name, an alias, a name without its group, a bare selector or combined masks. */
+bool model_find_event(const struct model *model, const char *name, struct model_match *out);
+const struct model_event *model_find_config(const struct model *model, uint64_t config);
+const struct generic_mapping *model_find_generic(const struct model *model, const char *name);
+
+/* A portable category or metric, as this model makes it. */
+const struct recipe *model_find_portable(const struct model *model, const char *name);
+/* One of the model's own categories, with or without its group. */
+const struct recipe *model_find_category(const struct model *model, const char *name);
+
+/* The categories and metrics that every model has, as a CPU without a table makes them. */
+extern const struct recipe portable_recipes[];
