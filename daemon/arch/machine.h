@@ -16,6 +16,19 @@ enum pmu_kind {
     PMU_UNCORE,
 };
 
+/* Whether a core PMU has counters. All but the last are tried again as the machine changes. */
+enum pmu_condition {
+    PMU_READY,
+    /* None of its CPUs has been online yet. */
+    PMU_OFFLINE,
+    /* This process may not open events. */
+    PMU_DENIED,
+    /* Another program has the whole PMU to itself. */
+    PMU_BUSY,
+    /* It refuses even cycles, or they run and stay at 0, as under some hypervisors. */
+    PMU_DEAD,
+};
+
 struct pmu;
 
 /* One way to count an event on one PMU. */
@@ -41,6 +54,8 @@ struct pmu {
 
     /* The rest is for core PMUs. */
     const char *model;
+    /* `counters` is 0 unless it is ready. */
+    enum pmu_condition condition;
     /* The counters that exist, busy or not. Fixed ones have higher bits than general ones. */
     counter_mask counters;
     counter_mask general;
@@ -48,6 +63,8 @@ struct pmu {
     struct encoding filler;
     /* Cycles, if a fixed counter can count them; otherwise its `counters` is 0. */
     struct encoding reference;
+    /* Its driver accepts hardware events under a software leader, which MIPS's does not. */
+    bool takes_software_leader;
     /* How often the kernel rotates groups. */
     uint64_t tick_ns;
 };
@@ -75,6 +92,7 @@ const struct cpuset *machine_isolated(const struct machine *machine);
 /* Remembered while the CPU is offline. */
 struct cpu_place machine_place(const struct machine *machine, int cpu);
 
+/* The list only grows: when a module adds a PMU, an update or a name that needs it finds it. */
 size_t machine_pmu_count(const struct machine *machine);
 const struct pmu *machine_pmu(const struct machine *machine, size_t index);
 /* NULL where the CPU has no usable counters. */

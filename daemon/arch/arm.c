@@ -1,0 +1,165 @@
+/* Arm's PMUv3 (arm64) and its 32-bit forerunners: a cycle counter, and general ones all alike. */
+#include "daemon/arch/state.h"
+#include "daemon/arch/sysfs.h"
+
+enum {
+    SOFTWARE_INCREMENT = 0x00,
+    INSTRUCTIONS_RETIRED = 0x08,
+    FUNCTION_RETURNS = 0x0e,
+    BRANCHES_MISPREDICTED = 0x10,
+    CYCLES = 0x11,
+    PMUV2_FIRST = 0x13,
+    PMUV2_LAST = 0x1d,
+    COMMON_EVENTS = 0x40,
+    /* Not an event, but how Linux's ARMv7 driver is asked for the cycle counter. */
+    ARMV7_CYCLE_COUNTER = 0xff,
+    CORTEX_A9_PART = 0xc09,
+    /* In config1: join two counters, or let user space read one. */
+    PMUV3_LONG_OR_DIRECT = 0x3,
+};
+
+static const struct counter_class cycle_counter[] = {
+    {CYCLE_COUNTER, PERF_COUNT_HW_CPU_CYCLES},
+    {0},
+};
+
+static const char lacking_reason[] =
+    "this CPU does not implement the event, which would always read 0; `pmuctl list` shows those "
+    "that it has";
+
+static unsigned long cpuinfo_number(const char *cpuinfo, const char *key)
+{
+    return strtoul(cpuinfo_value(cpuinfo, key), NULL, 0);
+}
+
+static const struct model *detect_arm64(const char *cpuinfo, const char *pmu_name)
+{
+    bool found = pmu_name ? starts_with(pmu_name, "armv8_") || starts_with(pmu_name, "armv9_")
+                          : cpuinfo_number(cpuinfo, "CPU architecture") >= 8;
+
+    return found ? model_find("arm64") : NULL;
+}
+
+static bool note_listed(void *context, const char *name, struct error *error)
+{
+    struct pmu_state *pmu = context;
+    struct pmu_alias alias;
+    enum lookup found = pmu_read_alias(pmu, name, &alias, error);
+
+    if (found == LOOKUP_FOUND && alias.code.config < COMMON_EVENTS)
+        pmu->lacking &= ~(UINT64_C(1) << alias.code.config);
+    return found != LOOKUP_FAILED;
+}
+
+/* The driver takes any code, but sysfs lists only the common events that the CPU really has. */
+static bool prepare_arm64(struct pmu_state *pmu, struct error *error)
+{
+    pmu->lacking = UINT64_MAX;
+    if (!pmu_visit_aliases(&pmu->pmu, note_listed, pmu, error))
+        return false;
+    /* Every PMUv3 has cycles, so an empty list only means that sysfs does not tell. */
+    if (pmu->lacking == UINT64_MAX)
+        pmu->lacking = 0;
+    return true;
+}
+
+static const char *constrain_arm64(const struct pmu_state *pmu, uint64_t config,
+                                   struct encoding *encoding)
+{
+    bool certain = encoding->identity.type == pmu->type;
+
+    if (config == CYCLES && !encoding->code.config1)
+        encoding->counters |= CYCLE_COUNTER;
+    if (config == SOFTWARE_INCREMENT)
+        return "it counts only writes to the PMSWINC register, which Linux never makes";
+    if (encoding->code.config1 & PMUV3_LONG_OR_DIRECT)
+        return "the terms long and rdpmc are of no use here, since counts are 64-bit and the "
+               "daemon reads them; leave them out";
+    return certain && config < COMMON_EVENTS && pmu->lacking >> config & 1 ? lacking_reason : NULL;
+}
+
+const struct backend backend_arm64 = {
+    .family = "arm64",
+    .detect = detect_arm64,
+    .prepare = prepare_arm64,
+    .constrain = constrain_arm64,
+    .knows_constraints = true,
+    .filler = BRANCHES_MISPREDICTED,
+    .config_bits = 0xffff,
+    .fixed = cycle_counter,
+};
+
+static const struct model *detect_armv7(const char *cpuinfo, const char *pmu_name)
+{
+    bool found = pmu_name ? starts_with(pmu_name, "armv7_cortex_")
+                          : cpuinfo_number(cpuinfo, "CPU architecture") == 7;
+
+    return found ? model_find("armv7") : NULL;
+}
+
+/* Cycles have one code for the cycle counter and another for the general ones. */
+static void constrain_cycles(const struct pmu_state *pmu, uint64_t config,
+                             struct encoding *encoding)
+{
+    bool fixed = config == ARMV7_CYCLE_COUNTER;
+
+    encoding->identity.config = CYCLES;
+    encoding->counters = fixed ? CYCLE_COUNTER : GENERAL_COUNTERS;
+    encoding->spare_counters = fixed ? GENERAL_COUNTERS : CYCLE_COUNTER;
+    encoding->spare_code = encoding->code;
+    encoding->spare_code.type = pmu_raw_code(pmu, 0).type;
+    encoding->spare_code.config = fixed ? CYCLES : ARMV7_CYCLE_COUNTER;
+}
+
+/* Here sysfs lists every event, whether or not the CPU has it. */
+static const char *constrain_armv7(const struct pmu_state *pmu, uint64_t config,
+                                   struct encoding *encoding)
+{
+    bool first_version =
+        pmu->backend == &backend_cortex_a9 || strcmp(pmu->name, "armv7_cortex_a8") == 0;
+
+    if (config == CYCLES || config == ARMV7_CYCLE_COUNTER)
+        constrain_cycles(pmu, config, encoding);
+    return first_version && config >= PMUV2_FIRST && config <= PMUV2_LAST ? lacking_reason : NULL;
+}
+
+const struct backend backend_armv7 = {
+    .family = "armv7",
+    .detect = detect_armv7,
+    .constrain = constrain_armv7,
+    .knows_constraints = true,
+    .filler = BRANCHES_MISPREDICTED,
+    .config_bits = 0xff,
+    .fixed = cycle_counter,
+};
+
+static const struct model *detect_cortex_a9(const char *cpuinfo, const char *pmu_name)
+{
+    bool found = pmu_name ? strcmp(pmu_name, "armv7_cortex_a9") == 0
+                          : cpuinfo_number(cpuinfo, "CPU part") == CORTEX_A9_PART;
+
+    return found ? model_find("cortex-a9") : NULL;
+}
+
+static const char *constrain_cortex_a9(const struct pmu_state *pmu, uint64_t config,
+                                       struct encoding *encoding)
+{
+    if (config == INSTRUCTIONS_RETIRED)
+        return "the Cortex-A9 does not implement this event; `instructions` counts those that "
+               "leave its renaming stage (r68)";
+    if (config == FUNCTION_RETURNS)
+        return "the Cortex-A9 does not implement this event; the nearest is r6e, predictable "
+               "returns";
+    return constrain_armv7(pmu, config, encoding);
+}
+
+const struct backend backend_cortex_a9 = {
+    .family = "cortex-a9",
+    .detect = detect_cortex_a9,
+    .constrain = constrain_cortex_a9,
+    .knows_constraints = true,
+    .filler = BRANCHES_MISPREDICTED,
+    .config_bits = 0xff,
+    .mode_refusal = "the Cortex-A9 cannot count user and kernel mode apart; leave out :u or :k",
+    .fixed = cycle_counter,
+};

@@ -1,0 +1,269 @@
+#include "daemon/arch/encode.h"
+
+#include <errno.h>
+
+#include "daemon/arch/trial.h"
+#include "events/perf_names.h"
+
+#define EXTENDED_TYPE_SHIFT 32
+
+static const char denied_reason[] =
+    "the daemon may not count: start it as root, or with CAP_PERFMON (CAP_SYS_ADMIN where "
+    "kernel.perf_event_paranoid is above 2); `pmuctl doctor` tells which applies";
+
+static bool is_generic(const struct event_code *code)
+{
+    return code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE;
+}
+
+struct event_code pmu_raw_code(const struct pmu_state *pmu, uint64_t config)
+{
+    return (struct event_code){.type = pmu->machine->core_count > 1 ? pmu->type : PERF_TYPE_RAW,
+                               .config = config};
+}
+
+/* Its `name` is NULL if neither the table nor sysfs tells what the driver makes of the event. */
+static struct generic_mapping find_mapping(const struct pmu_state *pmu,
+                                           const struct event_code *code)
+{
+    struct perf_event event;
+    const struct generic_mapping *mapping = perf_event_from_code(code->type, code->config, &event)
+                                                ? model_find_generic(pmu->model, event.name)
+                                                : NULL;
+
+    if (mapping)
+        return *mapping;
+    if (code->type == PERF_TYPE_HARDWARE && pmu->generic_configs[code->config])
+        return (struct generic_mapping){"", pmu->generic_configs[code->config], false};
+    return (struct generic_mapping){NULL, CONFIG_UNKNOWN, true};
+}
+
+/*
+ * Left as it is, a generic event of a task would go to whichever core PMU registered first. So it
+ * names its PMU or, where the kernel cannot take that, becomes that PMU's raw code.
+ */
+bool pmu_generic_code(const struct pmu_state *pmu, struct event_code *code)
+{
+    if (pmu->machine->core_count <= 1)
+        return true;
+    if (!pmu->machine->lacks_extended_types) {
+        code->config |= (uint64_t)pmu->type << EXTENDED_TYPE_SHIFT;
+        return true;
+    }
+
+    struct generic_mapping mapping = find_mapping(pmu, code);
+
+    /* What differs between 32-bit cores is not safe to guess; arm64's guess is the old kernels'. */
+    if (!mapping.name || (mapping.varies && pmu->backend != &backend_arm64))
+        return false;
+    code->type = pmu->type;
+    code->config = mapping.config;
+    return true;
+}
+
+const char *pmu_trouble(const struct pmu *pmu)
+{
+    if (pmu_state_of(pmu) == pmu_state_of(pmu)->machine->absent_core)
+        return "this machine has no hardware counters (no PMU); in a virtual machine, turn on the "
+               "hypervisor's virtual PMU";
+    if (pmu->condition == PMU_DEAD)
+        return "this machine's PMU does not count, as under a hypervisor that only pretends to "
+               "have one; turn on its virtual PMU";
+    return pmu->condition == PMU_DENIED ? denied_reason : NULL;
+}
+
+static const char *first_of(const char *a, const char *b)
+{
+    return a ? a : b;
+}
+
+/* Sets the code and the identity. `config` becomes the raw code, as far as it is known. */
+static const char *translate(const struct pmu_state *pmu, struct encoding *out, uint64_t *config)
+{
+    uint64_t bits = pmu->backend->config_bits;
+
+    if (!is_generic(&out->code)) {
+        *config = out->code.config;
+        out->identity.type = pmu->type;
+        if (out->code.type == PERF_TYPE_RAW)
+            out->code.type = pmu_raw_code(pmu, 0).type;
+        if (bits && *config & ~bits)
+            return "the code has bits that this CPU's driver would drop, to count another event; "
+                   "check the code";
+        return NULL;
+    }
+
+    struct generic_mapping mapping = find_mapping(pmu, &out->code);
+
+    *config = mapping.config;
+    if (!pmu_generic_code(pmu, &out->code))
+        return "before Linux 6.6 it cannot be asked of one type of core; use the CPU's own name "
+               "for it from `pmuctl list`";
+    if (!mapping.varies || !is_generic(&out->code)) {
+        out->identity.type = pmu->type;
+        out->identity.config = mapping.config;
+    }
+    if (!mapping.name && pmu->imagined && pmu->model->generics)
+        return "Linux has no such event for this CPU; `pmuctl list` shows those that it has";
+    return NULL;
+}
+
+static const char *encode_on_core(const struct pmu_state *pmu, struct encoding *out, bool *known)
+{
+    const struct backend *backend = pmu->backend;
+    uint64_t config;
+    const char *reason = translate(pmu, out, &config);
+
+    *known = backend->knows_constraints && config != CONFIG_UNKNOWN;
+    out->counters = GENERAL_COUNTERS;
+    if (backend->constrain && (*known || !backend->knows_constraints))
+        reason = first_of(reason, backend->constrain(pmu, config, out));
+    if (out->code.exclude_user || out->code.exclude_kernel)
+        reason = first_of(reason, backend->mode_refusal);
+    return reason;
+}
+
+/* The fixed counter that was found for this event, however it is spelt, or 0. */
+static counter_mask fixed_counter_for(const struct pmu_state *pmu, const struct encoding *encoding)
+{
+    const struct counter_class *fixed = pmu->backend->fixed;
+
+    for (; fixed && fixed->counters; fixed++) {
+        struct encoding own = {.code = {.type = PERF_TYPE_HARDWARE, .config = fixed->config}};
+        bool known;
+
+        own.identity = own.code;
+        encode_on_core(pmu, &own, &known);
+        if (own.identity.type == encoding->identity.type &&
+            own.identity.config == encoding->identity.config && !encoding->identity.config1)
+            return fixed->counters & pmu->pmu.counters;
+    }
+    return 0;
+}
+
+/*
+ * A trial tells how many general counters an event has, but not which. Taking them to be the lowest
+ * is safe: events that fit on such nested sets also fit on any other sets of the same sizes.
+ */
+static const char *apply_copies(const struct pmu_state *pmu, const struct trial_result *result,
+                                struct encoding *out)
+{
+    counter_mask fixed = fixed_counter_for(pmu, out);
+
+    if (result->measured && !result->copies)
+        return "it takes several counters at once, which pmud cannot plan for; count it with "
+               "`pmuctl reserve -- perf stat`";
+    if (result->measured)
+        out->counters &= lowest_counters(result->copies - (fixed != 0));
+    else if (!pmu->pmu.counters && out->code.type != PERF_TYPE_HARDWARE)
+        /* The PMU cannot be tried yet, and this is all that any event is sure to have. */
+        out->counters &= lowest_counters(1);
+    out->counters |= fixed;
+    return NULL;
+}
+
+/* A PMU that is not ready, or may still grow, keeps every counter that it could turn out to have.
+ */
+static const char *clip_counters(const struct pmu_state *pmu, struct encoding *out)
+{
+    if (!pmu->pmu.counters || !(pmu->checks_groups || pmu->imagined))
+        return NULL;
+    out->counters &= pmu->pmu.counters;
+    out->spare_counters &= pmu->pmu.counters;
+    return out->counters ? NULL : "this CPU lacks the only counters that can count it";
+}
+
+static const char *explain_status(const struct pmu_state *pmu, const struct trial_result *result)
+{
+    bool one_mode = result->code.exclude_user || result->code.exclude_kernel;
+
+    if (result->status == 0)
+        return NULL;
+    if (one_mode && (result->status == -EOPNOTSUPP || result->status == -EPERM) &&
+        pmu->machine->may_count)
+        return "this PMU's driver refuses it, most likely because it cannot count user and kernel "
+               "mode apart; leave out :u or :k";
+    if (status_is_denial(result->status))
+        return denied_reason;
+    if (pmu->pmu.kind == PMU_SOFTWARE)
+        return "this kernel is too old to have the event";
+    if (is_generic(&result->code))
+        return "Linux has no such event for this CPU; `pmuctl list` shows those that it has";
+    return "the kernel's driver refuses this code; check it against `pmuctl list`";
+}
+
+static const char *check_modes(const struct pmu_state *pmu, const struct event_code *code)
+{
+    struct perf_event event = {.filter = MODE_FILTER_IGNORED};
+
+    if (!code->exclude_user && !code->exclude_kernel)
+        return NULL;
+    if (pmu->pmu.kind == PMU_SOFTWARE)
+        perf_event_from_code(code->type, code->config, &event);
+    if (event.filter == MODE_FILTER_IGNORED)
+        return "the kernel cannot count it for user and kernel mode apart; leave out :u or :k";
+    if (event.filter == MODE_FILTER_KERNEL_ONLY && code->exclude_kernel)
+        return "it only happens in the kernel, so with :u it would always be 0; leave out :u";
+    return NULL;
+}
+
+bool pmu_encode(const struct pmu *public, struct event_code code, enum encode_effort effort,
+                struct encoding *out, const char **reason, struct error *error)
+{
+    const struct pmu_state *pmu = pmu_state_of(public);
+    bool core = public->kind == PMU_CORE;
+    bool known = true;
+    struct trial_result result = {0};
+
+    *out = (struct encoding){.pmu = public, .code = code, .identity = code};
+    *reason = core ? encode_on_core(pmu, out, &known) : check_modes(pmu, &code);
+    *reason = first_of(pmu_trouble(public), *reason);
+    if (!*reason && effort != ENCODE_ONLY && pmu->machine->kernel) {
+        bool measure = !known && effort == ENCODE_AND_MEASURE && pmu->checks_idle_groups;
+
+        if (!trial_event(pmu, &out->code, measure, &result, error))
+            return false;
+        *reason = explain_status(pmu, &result);
+    }
+    if (!known)
+        *reason = first_of(*reason, apply_copies(pmu, &result, out));
+    if (core)
+        *reason = first_of(*reason, clip_counters(pmu, out));
+    return true;
+}
+
+void pmu_set_counters(struct pmu_state *pmu, counter_mask counters, struct event_code filler)
+{
+    struct event_code cycles = {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES};
+    struct encoding *reference = &pmu->pmu.reference;
+    const char *reason;
+
+    pmu->pmu.counters = counters;
+    pmu->pmu.general = counters & GENERAL_COUNTERS;
+    pmu->pmu.filler = (struct encoding){
+        .pmu = &pmu->pmu, .code = filler, .identity = filler, .counters = pmu->pmu.general};
+    pmu_encode(&pmu->pmu, cycles, ENCODE_ONLY, reference, &reason, NULL);
+    if (!(reference->counters & counters & ~GENERAL_COUNTERS))
+        reference->counters = reference->spare_counters = 0;
+}
+
+bool machine_check_access(struct machine *machine, struct error *error)
+{
+    struct trial_result result;
+
+    if (!machine->kernel || machine->may_count)
+        return true;
+    if (!trial_event(machine->pmus[0], &trial_dummy, false, &result, error))
+        return false;
+    if (result.status == -ENOSYS)
+        return FAIL(error, ERROR_PERMISSION_DENIED,
+                    "the daemon cannot call perf_event_open: the kernel lacks CONFIG_PERF_EVENTS, "
+                    "or a system call filter hides it");
+    machine->may_count = !status_is_denial(result.status);
+    return machine->may_count || FAIL(error, ERROR_PERMISSION_DENIED, "%s", denied_reason);
+}
+
+bool encodings_count_the_same(const struct encoding *a, const struct encoding *b)
+{
+    return a->pmu == b->pmu && event_codes_equal(&a->identity, &b->identity);
+}

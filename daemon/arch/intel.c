@@ -1,0 +1,107 @@
+/* Intel's cores: Skylake from its table, and the others by trial. */
+#include "daemon/arch/state.h"
+
+enum {
+    EVENT_BITS = 0xff,
+    INSTRUCTIONS = 0x00c0,
+    CYCLES = 0x003c,
+    REFERENCE_CYCLES = 0x0300,
+    PRECISE_INSTRUCTIONS = 0x01c0,
+    BRANCHES_MISPREDICTED = 0x00c5,
+    LOADS_RETIRED = 0x81d0,
+    ANY_THREAD = 1 << 21,
+    /* User, kernel, pin control, interrupt and enable, which the driver sets for itself. */
+    DRIVER_BITS = 1 << 16 | 1 << 17 | 1 << 19 | 1 << 20 | 1 << 22,
+    FIRST_FOUR = 0xf,
+};
+
+static bool is_intel(const char *cpuinfo)
+{
+    return starts_with(cpuinfo_value(cpuinfo, "vendor_id"), "GenuineIntel");
+}
+
+static bool is_one_of(uint64_t number, const uint8_t *numbers, size_t count)
+{
+    return number <= UINT8_MAX && memchr(numbers, (int)number, count);
+}
+
+static const struct model *detect_skylake(const char *cpuinfo, const char *pmu_name)
+{
+    static const uint8_t numbers[] = {0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6};
+
+    (void)pmu_name;
+    if (is_intel(cpuinfo) && strtoul(cpuinfo_value(cpuinfo, "cpu family"), NULL, 10) == 6 &&
+        is_one_of(strtoul(cpuinfo_value(cpuinfo, "model"), NULL, 10), numbers, sizeof(numbers)))
+        return model_find("skylake");
+    return NULL;
+}
+
+/*
+ * Some events keep a filter in a register beside the counters: two serve the off-core responses,
+ * and one each the others. A trial with equal events cannot see that, since they share it.
+ * Allowing as many counters as there are registers keeps every group within them.
+ */
+static counter_mask within_filter_registers(const struct event_code *code)
+{
+    static const uint8_t off_core[] = {0xb7, 0xbb, 0x2a, 0x2b};
+    uint64_t low = code->config & EVENT_BITS;
+
+    if (code->type == PERF_TYPE_HW_CACHE)
+        return low == PERF_COUNT_HW_CACHE_LL || low == PERF_COUNT_HW_CACHE_NODE ? lowest_counters(2)
+                                                                                : GENERAL_COUNTERS;
+    if (!code->config1)
+        return GENERAL_COUNTERS;
+    return lowest_counters(is_one_of(low, off_core, sizeof(off_core)) ? 2 : 1);
+}
+
+static const char *constrain_intel(const struct pmu_state *pmu, uint64_t config,
+                                   struct encoding *encoding)
+{
+    (void)config;
+    if (encoding->identity.type == pmu->type)
+        encoding->identity.config &= ~(uint64_t)DRIVER_BITS;
+    encoding->counters = within_filter_registers(&encoding->code);
+    return NULL;
+}
+
+static const char *constrain_skylake(const struct pmu_state *pmu, uint64_t config,
+                                     struct encoding *encoding)
+{
+    static const uint8_t first_four_only[] = {0xd0, 0xd1, 0xd2, 0xcd, 0xc6};
+    uint64_t plain = config & ~(uint64_t)(DRIVER_BITS | ANY_THREAD);
+
+    constrain_intel(pmu, config, encoding);
+    if (plain == INSTRUCTIONS || plain == CYCLES)
+        encoding->counters |= FIXED_COUNTER(plain == CYCLES ? 1 : 0);
+    else if (plain == REFERENCE_CYCLES)
+        encoding->counters = FIXED_COUNTER(2);
+    else if ((config & UINT16_MAX) == PRECISE_INSTRUCTIONS)
+        encoding->counters = 1 << 1;
+    else if (is_one_of(config & EVENT_BITS, first_four_only, sizeof(first_four_only)))
+        encoding->counters &= FIRST_FOUR;
+    return NULL;
+}
+
+const struct backend backend_skylake = {
+    .family = "skylake",
+    .detect = detect_skylake,
+    .constrain = constrain_skylake,
+    .knows_constraints = true,
+    .filler = BRANCHES_MISPREDICTED,
+    .config_bits = UINT32_MAX,
+    .fixed = usual_fixed_counters,
+    .limited = (const struct counter_class[]){{FIRST_FOUR, LOADS_RETIRED}, {0}},
+};
+
+static const struct model *detect_intel(const char *cpuinfo, const char *pmu_name)
+{
+    (void)pmu_name;
+    return is_intel(cpuinfo) ? model_find("generic") : NULL;
+}
+
+const struct backend backend_intel = {
+    .family = "intel",
+    .detect = detect_intel,
+    .constrain = constrain_intel,
+    .fixed = usual_fixed_counters,
+};

@@ -1,0 +1,51 @@
+/* Opens events for a moment, to learn what no file tells. */
+#pragma once
+
+#include "daemon/arch/state.h"
+
+enum trial_style {
+    /* One enabled group. It takes the counters, so it is only for a PMU that we do not use yet. */
+    TRIAL_RUNNING,
+    /* One group whose leader stays disabled. It disturbs nothing. */
+    TRIAL_IDLE,
+    /* Pinned events, each on its own. */
+    TRIAL_PINNED,
+};
+
+struct trial {
+    struct kernel *kernel;
+    int cpu;
+    enum trial_style style;
+    kernel_handle handles[KERNEL_GROUP_MAX];
+    size_t count;
+};
+
+struct trial trial_begin(const struct pmu_state *pmu, int cpu, enum trial_style style);
+void trial_end(struct trial *trial);
+/* Returns 0 or a negative errno. A pinned event that finds no counter gives -ENOSPC. */
+int trial_add(struct trial *trial, struct event_code code);
+/* Adds up to `limit` of one event. Returns how many fitted, or a negative errno for a fault. */
+int trial_fill(struct trial *trial, struct event_code code, unsigned limit);
+/* How many of `code` fit in a group that is never enabled, after one `first` if it is given. */
+int trial_count_idle(const struct pmu_state *pmu, int cpu, const struct event_code *first,
+                     struct event_code code, unsigned limit);
+
+/* An online CPU of the PMU above `after`, or -1. It is isolated only if they all are. */
+int trial_cpu(const struct pmu_state *pmu, int after);
+
+extern const struct event_code trial_dummy;
+
+/* The driver does not take this event, or not in this group. */
+bool status_is_refusal(int status);
+bool status_is_denial(int status);
+/* Sets the error for any other status, and is false. */
+bool trial_fail(const struct pmu_state *pmu, int status, struct error *error);
+
+/*
+ * Whether the kernel accepts an event and, if `measure` is set, how many of it fit at once. What
+ * cannot change is remembered.
+ */
+bool trial_event(const struct pmu_state *pmu, const struct event_code *code, bool measure,
+                 struct trial_result *out, struct error *error);
+
+bool event_codes_equal(const struct event_code *a, const struct event_code *b);
