@@ -1,0 +1,199 @@
+#include <ctype.h>
+
+#include "daemon/catalog/resolver.h"
+#include "events/expression.h"
+#include "events/perf_names.h"
+
+#define DEFINITION_NAME_MAX 64
+
+struct catalog {
+    struct machine *machine;
+    struct definitions definitions;
+    /* Made when first asked for, and kept, since explanations point at their PMUs. */
+    struct machine **models;
+    size_t model_count;
+};
+
+struct catalog *catalog_new(struct kernel *kernel, struct machine *machine, struct error *error)
+{
+    struct catalog *catalog = calloc(1, sizeof(*catalog));
+
+    /* The machine makes every call to the kernel that names need. */
+    (void)kernel;
+    if (!catalog) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    catalog->machine = machine;
+    return catalog;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    if (!catalog)
+        return;
+    for (size_t i = 0; i < catalog->model_count; i++)
+        machine_free(catalog->models[i]);
+    free(catalog->models);
+    definitions_free(&catalog->definitions);
+    free(catalog);
+}
+
+static bool fail_unknown_model(const char *name, struct error *error)
+{
+    CLEANUP(buffer_free) struct buffer names = {0};
+
+    for (size_t i = 0; model_at(i); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", model_at(i)->name);
+    if (names.failed)
+        return FAIL_MEMORY(error);
+    return FAIL(error, ERROR_INVALID, "unknown model \"%.60s\"; the models are %s", name,
+                names.data);
+}
+
+static bool find_model_machine(struct catalog *catalog, const char *name, struct machine **out,
+                               struct error *error)
+{
+    const struct model *model = model_find(name);
+
+    if (!model)
+        return fail_unknown_model(name, error);
+    for (size_t i = 0; i < catalog->model_count; i++) {
+        *out = catalog->models[i];
+        if (machine_model(*out) == model)
+            return true;
+    }
+
+    struct machine **models =
+        reallocarray(catalog->models, catalog->model_count + 1, sizeof(*models));
+
+    if (!models)
+        return FAIL_MEMORY(error);
+    catalog->models = models;
+    *out = machine_imagine(model, error);
+    if (*out)
+        models[catalog->model_count++] = *out;
+    return *out;
+}
+
+bool resolver_init(struct resolver *resolver, struct catalog *catalog, const char *model,
+                   enum encode_effort effort, struct error *error)
+{
+    *resolver = (struct resolver){
+        .machine = catalog->machine, .definitions = &catalog->definitions, .effort = effort};
+    if (model ? !find_model_machine(catalog, model, &resolver->machine, error)
+              : !machine_retry_counters(catalog->machine, error))
+        return false;
+    resolver->model = machine_model(resolver->machine);
+    return true;
+}
+
+struct selection *catalog_select(struct catalog *catalog, const char *const *names, size_t count,
+                                 struct error *error)
+{
+    struct resolver resolver;
+
+    if (!machine_check_access(catalog->machine, error) ||
+        !resolver_init(&resolver, catalog, NULL, ENCODE_AND_MEASURE, error))
+        return NULL;
+    return select_names(&resolver, names, count, error);
+}
+
+static bool is_plain_name(const char *name)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("_-.", name[length])))
+        length++;
+    return length && length <= DEFINITION_NAME_MAX && !name[length];
+}
+
+/* Short forms, and names from sysfs and libpfm4, give way to the user's and are no clash. */
+static const char *find_clash(const struct model *model, const char *name)
+{
+    const struct recipe *category = model_find_category(model, name);
+    struct perf_event event;
+    struct model_match match;
+    uint64_t config;
+
+    if (model_find_portable(model, name) || (category && model_names_equal(category->name, name)))
+        return "a built-in category or metric";
+    if (perf_event_find(name, &event) ||
+        (model_find_event(model, name, &match) && model_names_equal(match.event->name, name)))
+        return "an event";
+    return event_name_raw_code(name, &config) ? "a raw code (r and hex digits)" : NULL;
+}
+
+static bool check_expression(const char *text, struct error *error)
+{
+    struct expression *expression = expression_parse(text, error);
+    bool sound =
+        expression &&
+        (expression_input_count(expression) ||
+         FAIL(error, ERROR_INVALID, "a metric needs at least one event in braces, as in {cycles}"));
+
+    expression_free(expression);
+    return sound;
+}
+
+static bool check_alone(const struct resolver *resolver, const struct recipe *recipe,
+                        struct error *error)
+{
+    if (!is_plain_name(recipe->name))
+        return FAIL(
+            error, ERROR_INVALID,
+            "\"%.80s\" cannot be a name: use up to %d letters, digits, \"-\", \"_\" and \".\"",
+            recipe->name, DEFINITION_NAME_MAX);
+
+    const char *clash = find_clash(resolver->model, recipe->name);
+
+    if (clash)
+        return FAIL(error, ERROR_INVALID, "\"%s\" already stands for %s; choose another name",
+                    recipe->name, clash);
+    if (definitions_find(resolver->definitions, recipe->name) != recipe)
+        return FAIL(error, ERROR_INVALID, "\"%s\" is defined twice; rename or remove one",
+                    recipe->name);
+    if (recipe->expression)
+        return check_expression(recipe->expression, error);
+    return *recipe->events ||
+           FAIL(error, ERROR_INVALID, "the category \"%s\" needs at least one event", recipe->name);
+}
+
+/* The definition at fault is the innermost of the user's that was being unfolded. */
+static bool check_unfolds(struct resolver *resolver, size_t *culprit, struct error *error)
+{
+    const struct recipe *recipes = resolver->definitions->recipes;
+    struct selection *selection = select_names(resolver, &recipes[*culprit].name, 1, error);
+
+    for (size_t i = 0; !selection && i < resolver->definitions->count; i++)
+        if (resolver->unfolding == &recipes[i])
+            *culprit = i;
+    selection_free(selection);
+    return selection;
+}
+
+bool catalog_define(struct catalog *catalog, const struct catalog_definition *definitions,
+                    size_t count, size_t *culprit, struct error *error)
+{
+    CLEANUP(definitions_free) struct definitions copies;
+    struct resolver resolver = {.machine = catalog->machine,
+                                .model = machine_model(catalog->machine),
+                                .definitions = &copies,
+                                .effort = ENCODE_ONLY};
+
+    *culprit = 0;
+    if (!definitions_copy(&copies, definitions, count))
+        return FAIL_MEMORY(error);
+    for (*culprit = 0; *culprit < count; ++*culprit)
+        if (!check_alone(&resolver, &copies.recipes[*culprit], error))
+            return false;
+    for (*culprit = 0; *culprit < count; ++*culprit)
+        if (!check_unfolds(&resolver, culprit, error))
+            return false;
+
+    struct definitions old = catalog->definitions;
+
+    catalog->definitions = copies;
+    copies = old;
+    return true;
+}

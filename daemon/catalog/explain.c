@@ -1,0 +1,162 @@
+/* Shows what names came to, and how they would be grouped. */
+#include "daemon/catalog/resolver.h"
+
+/* The events of one PMU, as items to pack. An event is an item once for each bundle it is in. */
+struct packing {
+    const struct selection *selection;
+    const struct pmu *pmu;
+    struct pack_item *items;
+    /* The event of each item. */
+    size_t *owners;
+    size_t count;
+};
+
+static void packing_free(struct packing *packing)
+{
+    free(packing->items);
+    free(packing->owners);
+}
+
+static const struct encoding *part_on(const struct selected_event *event, const struct pmu *pmu)
+{
+    for (size_t i = 0; !event->reason && i < event->part_count; i++)
+        if (event->parts[i].pmu == pmu)
+            return &event->parts[i];
+    return NULL;
+}
+
+static size_t first_equal(const struct selection *selection, const struct encoding *part)
+{
+    for (size_t i = 0;; i++) {
+        const struct encoding *other = part_on(&selection->events[i], part->pmu);
+
+        if (other && encodings_count_the_same(other, part))
+            return i;
+    }
+}
+
+static void add_items(struct packing *packing, const size_t *events, size_t count, uint64_t bundle,
+                      bool tight)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct encoding *part = part_on(&packing->selection->events[events[i]], packing->pmu);
+
+        if (!part)
+            continue;
+        packing->owners[packing->count] = events[i];
+        packing->items[packing->count++] = (struct pack_item){
+            .event = first_equal(packing->selection, part),
+            .allowed = part->counters | part->spare_counters,
+            .bundle = bundle,
+            .tight = tight,
+        };
+    }
+}
+
+static bool gather(struct packing *packing)
+{
+    const struct selection *selection = packing->selection;
+    size_t capacity = selection->event_count + selection->metric_count * SELECTION_INPUTS_MAX;
+    uint64_t bundle = 0;
+
+    for (size_t i = 0; i < selection->category_count; i++)
+        capacity += selection->categories[i].member_count;
+    packing->items = calloc(capacity + 1, sizeof(*packing->items));
+    packing->owners = calloc(capacity + 1, sizeof(*packing->owners));
+    if (!packing->items || !packing->owners)
+        return false;
+    for (size_t i = 0; i < selection->metric_count; i++)
+        add_items(packing, selection->metrics[i].inputs, selection->metrics[i].input_count,
+                  ++bundle, true);
+    for (size_t i = 0; i < selection->category_count; i++)
+        add_items(packing, selection->categories[i].members, selection->categories[i].member_count,
+                  ++bundle, false);
+    for (size_t i = 0; i < selection->event_count; i++)
+        add_items(packing, &i, 1, 0, false);
+    return true;
+}
+
+static bool add_group(struct explanation *explanation, const struct packing *packing, size_t number)
+{
+    bool member[SELECTION_EVENTS_MAX] = {0};
+    struct explained_group *groups =
+        reallocarray(explanation->groups, explanation->group_count + 1, sizeof(*groups));
+
+    if (!groups)
+        return false;
+    explanation->groups = groups;
+
+    struct explained_group *group = &groups[explanation->group_count++];
+
+    *group = (struct explained_group){
+        .pmu = packing->pmu, .events = calloc(packing->selection->event_count, sizeof(size_t))};
+    for (size_t i = 0; i < packing->count; i++)
+        member[packing->owners[i]] |= packing->items[i].group == number;
+    for (size_t i = 0; group->events && i < packing->selection->event_count; i++)
+        if (member[i])
+            group->events[group->event_count++] = i;
+    return group->events;
+}
+
+/* Only a core's counters are scarce. Any other PMU's events stay in the group 0 that they have. */
+static bool group_on(struct explanation *explanation, const struct pmu *pmu)
+{
+    CLEANUP(packing_free)
+    struct packing packing = {.selection = explanation->selection, .pmu = pmu};
+
+    if (!gather(&packing))
+        return false;
+
+    size_t groups = packing.count > 0;
+
+    if (groups && pmu->kind == PMU_CORE &&
+        !pack(packing.items, packing.count, pmu->counters, &groups))
+        return false;
+    for (size_t number = 0; number < groups; number++)
+        if (!add_group(explanation, &packing, number))
+            return false;
+    return true;
+}
+
+static bool group_all(struct explanation *explanation, const struct machine *machine)
+{
+    for (int cores = 1; cores >= 0; cores--)
+        for (size_t i = 0; i < machine_pmu_count(machine); i++)
+            if ((machine_pmu(machine, i)->kind == PMU_CORE) == cores &&
+                !group_on(explanation, machine_pmu(machine, i)))
+                return false;
+    return true;
+}
+
+struct explanation *catalog_explain(struct catalog *catalog, const char *model,
+                                    const char *const *names, size_t count, struct error *error)
+{
+    struct explanation *explanation = calloc(1, sizeof(*explanation));
+    struct resolver resolver;
+
+    if ((explanation || FAIL_MEMORY(error)) &&
+        resolver_init(&resolver, catalog, model, ENCODE_AND_MEASURE, error) &&
+        (explanation->selection = select_names(&resolver, names, count, error)) &&
+        (group_all(explanation, resolver.machine) || FAIL_MEMORY(error)))
+        return explanation;
+    explanation_free(explanation);
+    return NULL;
+}
+
+void explanation_free(struct explanation *explanation)
+{
+    if (!explanation)
+        return;
+    for (size_t i = 0; i < explanation->group_count; i++)
+        free(explanation->groups[i].events);
+    free(explanation->groups);
+    selection_free(explanation->selection);
+    free(explanation);
+}
+
+const char *catalog_counter_name(const struct pmu *pmu, counter_mask counter)
+{
+    /* Every PMU gives the same bit to the same kind of counter. */
+    (void)pmu;
+    return pmu_counter_name(counter);
+}

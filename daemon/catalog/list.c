@@ -1,0 +1,100 @@
+#include <fnmatch.h>
+
+#include "daemon/catalog/resolver.h"
+
+struct listing {
+    struct resolver resolver;
+    const char *match;
+    catalog_visitor *visit;
+    void *context;
+};
+
+static bool matches(const char *match, const char *name)
+{
+    if (!match)
+        return true;
+    return strpbrk(match, "*?[") ? fnmatch(match, name, FNM_CASEFOLD) == 0
+                                 : strcasestr(name, match) != NULL;
+}
+
+/* A category is of use while any of its events counts, and a metric only if all do. */
+static void explain_lack(const struct selection *selection, enum catalog_kind kind,
+                         struct buffer *out)
+{
+    const struct selected_event *lacking = NULL;
+
+    for (size_t i = selection->event_count; i-- > 0;) {
+        if (selection->events[i].reason)
+            lacking = &selection->events[i];
+        else if (kind == CATALOG_CATEGORY)
+            return;
+    }
+    if (lacking && kind != CATALOG_EVENT)
+        buffer_printf(out, "%s: ", lacking->name);
+    if (lacking)
+        buffer_append_text(out, lacking->reason);
+}
+
+static bool emit(struct listing *listing, struct catalog_item item,
+                 const struct selection *selection, struct error *error)
+{
+    CLEANUP(buffer_free) struct buffer reason = {0};
+    const char *events[SELECTION_EVENTS_MAX];
+
+    explain_lack(selection, item.kind, &reason);
+    item.reason = reason.data;
+    if (item.kind == CATALOG_EVENT) {
+        item.unit = selection->events->unit;
+    } else {
+        for (size_t i = 0; i < selection->event_count; i++)
+            events[i] = selection->events[i].name;
+        item.events = events;
+        item.event_count = selection->event_count;
+    }
+    if (item.kind == CATALOG_METRIC)
+        item.expression = resolve_recipe(&listing->resolver, item.name)->expression;
+    return (!reason.failed && listing->visit(listing->context, &item)) || FAIL_MEMORY(error);
+}
+
+static bool list_one(void *context, const struct known_name *known, struct error *error)
+{
+    struct listing *listing = context;
+    struct catalog_item item = {
+        .kind = known->kind, .name = known->name, .description = known->description};
+    struct error cause;
+
+    if (!matches(listing->match, known->name))
+        return true;
+    if (known->from_libpfm) {
+        item.reason = pmu_trouble(machine_core_type(listing->resolver.machine, 0));
+        return listing->visit(listing->context, &item) || FAIL_MEMORY(error);
+    }
+
+    struct selection *selection = select_names(&listing->resolver, &known->name, 1, &cause);
+    bool listed = selection && emit(listing, item, selection, &cause);
+
+    selection_free(selection);
+    if (listed)
+        return true;
+    if (cause.kind == ERROR_FAULT || cause.kind == ERROR_LIMIT) {
+        *error = cause;
+        return false;
+    }
+    /* Such as one of the user's categories, asked of a model that lacks an event of it. */
+    item.reason = cause.message;
+    return listing->visit(listing->context, &item) || FAIL_MEMORY(error);
+}
+
+bool catalog_list(struct catalog *catalog, const char *model, unsigned kinds, const char *match,
+                  catalog_visitor *visit, void *context, struct error *error)
+{
+    struct listing listing = {.match = match, .visit = visit, .context = context};
+
+    if (match && strlen(match) > EVENT_NAME_MAX)
+        return FAIL(error, ERROR_LIMIT, "a pattern may be up to %d bytes long", EVENT_NAME_MAX);
+    if (!resolver_init(&listing.resolver, catalog, model, ENCODE_AND_TRY, error) ||
+        !machine_find_new_pmus(listing.resolver.machine, error))
+        return false;
+    listing.resolver.searched = true;
+    return visit_known_names(&listing.resolver, kinds, list_one, &listing, error);
+}

@@ -1,0 +1,37 @@
+#include "daemon/catalog/resolver.h"
+#include "events/expression.h"
+
+_Static_assert(SELECTION_INPUTS_MAX == EXPRESSION_INPUTS_MAX,
+               "a metric's inputs are its expression's");
+
+void selected_event_clear(struct selected_event *event)
+{
+    free(event->name);
+    free(event->reason);
+    free(event->unit);
+    free(event->parts);
+}
+
+void selection_free(struct selection *selection)
+{
+    if (!selection)
+        return;
+    for (size_t i = 0; i < selection->event_count; i++)
+        selected_event_clear(&selection->events[i]);
+    for (size_t i = 0; i < selection->metric_count; i++) {
+        free(selection->metrics[i].name);
+        expression_free(selection->metrics[i].expression);
+        free(selection->metrics[i].inputs);
+    }
+    for (size_t i = 0; i < selection->category_count; i++)
+        free(selection->categories[i].members);
+    free(selection->events);
+    free(selection->metrics);
+    free(selection->categories);
+    free(selection);
+}
+
+double selected_metric_evaluate(const struct selected_metric *metric, const double *values)
+{
+    return expression_evaluate(metric->expression, values);
+}
