@@ -58,6 +58,10 @@ const char *proto_error_reason(enum proto_code code);
 #define PROTO_BATCH_MAX 1024
 /* JSON values in one request. */
 #define PROTO_VALUES_MAX 4096
+/* Bytes in the name of an event, and in a cgroup's path or glob; and paths in one session. */
+#define PROTO_NAME_MAX 256
+#define PROTO_PATH_MAX 4095
+#define PROTO_CGROUPS_MAX 1024
 #define PROTO_INTERVAL_MS_MIN 1
-/* A day. Also the most for `max_age_ms`. */
+/* A day. */
 #define PROTO_INTERVAL_MS_MAX 86400000

@@ -1,0 +1,21 @@
+/* Takes requests to their methods. */
+#pragma once
+
+#include "daemon/rpc/methods.h"
+
+#define METHOD_PARAMS_MAX 6
+
+struct method {
+    const char *name;
+    method_handler *handle;
+    /* How many of the first parameters must be given. */
+    size_t required;
+    const char *params[METHOD_PARAMS_MAX + 1];
+};
+
+/* Ends with one that has no name. */
+extern const struct method methods[];
+
+/* Does the next piece of the connection's message. */
+void dispatch_step(struct connection *connection);
+void dispatch_too_long(struct connection *connection);

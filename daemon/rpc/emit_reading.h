@@ -1,0 +1,9 @@
+#pragma once
+
+#include "daemon/session/reading.h"
+
+/* The words for `enum reading_by`, in its order, and then NULL. */
+extern const char *const reading_by_names[];
+
+/* Writes the reading's members into an object that the caller opens and closes. */
+void emit_reading(struct buffer *out, const struct reading *reading);

@@ -1,0 +1,66 @@
+#include "daemon/rpc/message.h"
+
+#include "daemon/rpc/outline.h"
+
+#define CHECKED_BYTES_PER_STEP 4096
+
+void message_begin(struct message *message, struct span text)
+{
+    *message = (struct message){.stage = MESSAGE_SINGLE, .text = span_trim(text)};
+    if (message->text.length && *message->text.text == '[') {
+        message->stage = MESSAGE_CHECKING;
+        message->rest = outline_inside(message->text);
+    }
+}
+
+static bool check_member(struct message *message, struct request *refusal)
+{
+    struct outline member = outline_next(&message->rest);
+    bool last = member.end == ']' && message->rest.length == 0;
+
+    if (last && message->checked == 0 && member.value.length == 0)
+        return request_refuse(refusal, PROTO_INVALID_REQUEST,
+                              "the batch is empty; put at least one request in it");
+    if (++message->checked > PROTO_BATCH_MAX)
+        return request_refuse(refusal, PROTO_LIMIT,
+                              "a batch may hold at most %d requests; split it", PROTO_BATCH_MAX);
+    if (!request_check(refusal, member.value))
+        return false;
+    if (!last && member.end != ',')
+        return request_refuse(refusal, PROTO_PARSE_ERROR,
+                              "malformed JSON after request %zu of the batch; put commas between "
+                              "the requests and end the line with ]",
+                              message->checked);
+    if (last) {
+        message->stage = MESSAGE_SERVING;
+        message->batch = true;
+        message->rest = outline_inside(message->text);
+    }
+    return true;
+}
+
+static bool check_some(struct message *message, struct request *refusal)
+{
+    const char *first = message->rest.text;
+
+    while (message->stage == MESSAGE_CHECKING &&
+           message->rest.text - first < CHECKED_BYTES_PER_STEP)
+        if (!check_member(message, refusal))
+            return false;
+    return true;
+}
+
+bool message_step(struct message *message, struct request *request)
+{
+    request->tree = NULL;
+    if (message->stage == MESSAGE_CHECKING) {
+        if (check_some(message, request))
+            return false;
+        message->stage = MESSAGE_DONE;
+        return true;
+    }
+    request_parse(request, message->batch ? outline_next(&message->rest).value : message->text);
+    if (message->rest.length == 0)
+        message->stage = MESSAGE_DONE;
+    return true;
+}

@@ -1,0 +1,110 @@
+/* The methods in which the daemon describes itself. */
+#include "daemon/diagnose/diagnose.h"
+#include "daemon/rpc/methods.h"
+#include "daemon/rpc/reply.h"
+#include "proto/openrpc.h"
+
+static const char *const pmu_kind_names[] = {
+    [PMU_SOFTWARE] = "software",
+    [PMU_CORE] = "core",
+    [PMU_PER_CPU] = "per_cpu",
+    [PMU_UNCORE] = "uncore",
+};
+
+static const char *const severity_names[] = {
+    [FINDING_OK] = "ok",
+    [FINDING_WARNING] = "warning",
+    [FINDING_ERROR] = "error",
+};
+
+static void emit_pmu(struct buffer *out, const struct pmu *pmu)
+{
+    emit_open(out, NULL, '{');
+    emit_text(out, "name", pmu->name);
+    emit_text(out, "kind", pmu_kind_names[pmu->kind]);
+    emit_text(out, "model", pmu->kind == PMU_CORE ? pmu->model : NULL);
+    emit_size(out, "counters", counter_count(pmu->counters));
+    emit_size(out, "general", counter_count(pmu->counters & pmu->general));
+    emit_size(out, "fixed", counter_count(pmu->counters & ~pmu->general));
+    emit_cpus(out, "cpus", &pmu->cpus);
+    emit_close(out, '}');
+}
+
+static void emit_machine(struct buffer *out, const struct machine *machine)
+{
+    emit_cpus(out, "cpus", machine_online(machine));
+    emit_open(out, "pmus", '[');
+    for (size_t i = 0; i < machine_pmu_count(machine); i++)
+        emit_pmu(out, machine_pmu(machine, i));
+    emit_close(out, ']');
+}
+
+static void emit_use(struct buffer *out, const struct server *server)
+{
+    struct counters_status status;
+
+    counters_status(server->services.counters, &status);
+    emit_bool(out, "reserved", status.lent);
+    emit_cpus(out, "multiplexed", &status.multiplexed);
+    emit_size(out, "descriptors", status.descriptors);
+    emit_size(out, "descriptor_budget", status.descriptor_budget);
+    emit_size(out, "sessions", server->entry_count);
+    emit_size(out, "connections", server->connection_count);
+}
+
+bool method_daemon_info(struct connection *connection, json_t *params, struct error *error)
+{
+    const struct server *server = connection->server;
+    struct buffer *out = reply_begin(connection);
+
+    (void)params;
+    (void)error;
+    emit_text(out, "version", PMUD_VERSION);
+    emit_integer(out, "protocol", PROTO_VERSION);
+    emit_text(out, "instance", server->instance);
+    emit_machine(out, server->services.machine);
+    emit_use(out, server);
+    reply_end(connection);
+    return true;
+}
+
+static bool emit_finding(void *context, const struct finding *finding)
+{
+    struct buffer *out = context;
+
+    emit_open(out, NULL, '{');
+    emit_text(out, "id", finding->id);
+    emit_text(out, "severity", severity_names[finding->severity]);
+    emit_text(out, "summary", finding->summary);
+    emit_text(out, "cause", finding->cause);
+    emit_text(out, "remedy", finding->remedy);
+    emit_close(out, '}');
+    return !out->failed;
+}
+
+bool method_daemon_diagnose(struct connection *connection, json_t *params, struct error *error)
+{
+    const struct services *services = &connection->server->services;
+    struct buffer *out = reply_begin(connection);
+
+    (void)params;
+    emit_open(out, "findings", '[');
+    if (!diagnose(services->kernel, services->machine, services->counters, emit_finding, out,
+                  error))
+        return false;
+    emit_close(out, ']');
+    reply_end(connection);
+    return true;
+}
+
+bool method_rpc_discover(struct connection *connection, json_t *params, struct error *error)
+{
+    static const char document[] = PROTO_OPENRPC;
+
+    (void)params;
+    (void)error;
+    /* A reply brings its own braces. */
+    buffer_append(reply_begin(connection), document + 1, sizeof(document) - sizeof("{}"));
+    reply_end(connection);
+    return true;
+}

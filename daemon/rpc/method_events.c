@@ -1,0 +1,181 @@
+/* events.list and events.explain. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "daemon/rpc/methods.h"
+#include "daemon/rpc/params.h"
+#include "daemon/rpc/reply.h"
+
+/* In the order of the bits of `enum catalog_kind`. */
+static const char *const kind_names[] = {"event", "category", "metric", NULL};
+
+#define KIND_ANY (ARRAY_LENGTH(kind_names) - 1)
+
+static bool emit_item(void *context, const struct catalog_item *item)
+{
+    struct buffer *out = context;
+
+    emit_open(out, NULL, '{');
+    emit_text(out, "name", item->name);
+    emit_text(out, "kind", kind_names[__builtin_ctz(item->kind)]);
+    emit_text(out, "description", item->description);
+    emit_bool(out, "supported", !item->reason);
+    emit_text(out, "reason", item->reason);
+    emit_optional_text(out, "unit", item->unit);
+    if (item->kind != CATALOG_EVENT)
+        emit_texts(out, "events", item->events, item->event_count);
+    emit_optional_text(out, "expr", item->expression);
+    emit_close(out, '}');
+    return !out->failed;
+}
+
+bool method_events_list(struct connection *connection, json_t *params, struct error *error)
+{
+    const char *match = NULL;
+    const char *model = NULL;
+    unsigned kind = KIND_ANY;
+
+    if (!param_choice(params, "kind", kind_names, &kind, error) ||
+        !param_text(params, "match", &match, error) || !param_text(params, "model", &model, error))
+        return false;
+    if (match && strlen(match) > PROTO_NAME_MAX)
+        return FAIL(error, ERROR_LIMIT, "\"match\" may have at most %d bytes; shorten it",
+                    PROTO_NAME_MAX);
+
+    struct buffer *out = reply_begin(connection);
+    unsigned kinds = kind == KIND_ANY ? (1U << KIND_ANY) - 1 : 1U << kind;
+
+    emit_open(out, "items", '[');
+    if (!catalog_list(connection->server->services.catalog, model, kinds, match, emit_item, out,
+                      error))
+        return false;
+    emit_close(out, ']');
+    reply_end(connection);
+    return true;
+}
+
+static void emit_hex(struct buffer *out, const char *key, uint64_t number)
+{
+    emit_key(out, key);
+    buffer_printf(out, "\"0x%" PRIx64 "\"", number);
+}
+
+static void emit_counters(struct buffer *out, const struct encoding *encoding)
+{
+    emit_open(out, "counters", '[');
+    for (counter_mask rest = encoding->counters; rest; rest &= rest - 1) {
+        const char *name = catalog_counter_name(encoding->pmu, rest & -rest);
+
+        if (isdigit((unsigned char)*name))
+            emit_integer(out, NULL, strtol(name, NULL, 10));
+        else
+            emit_text(out, NULL, name);
+    }
+    emit_close(out, ']');
+}
+
+static void emit_encoding(struct buffer *out, const struct encoding *encoding)
+{
+    const struct event_code *code = &encoding->code;
+
+    emit_integer(out, "type", code->type);
+    emit_hex(out, "config", code->config);
+    if (code->config1)
+        emit_hex(out, "config1", code->config1);
+    if (code->config2)
+        emit_hex(out, "config2", code->config2);
+    if (code->exclude_user)
+        emit_bool(out, "exclude_user", true);
+    if (code->exclude_kernel)
+        emit_bool(out, "exclude_kernel", true);
+    emit_counters(out, encoding);
+    emit_text(out, "pmu", encoding->pmu->name);
+}
+
+static void emit_parts(struct buffer *out, const struct selected_event *event)
+{
+    emit_open(out, "parts", '[');
+    for (size_t i = 0; i < event->part_count; i++) {
+        emit_open(out, NULL, '{');
+        emit_encoding(out, &event->parts[i]);
+        emit_close(out, '}');
+    }
+    emit_close(out, ']');
+}
+
+static void emit_event(struct buffer *out, const struct selected_event *event)
+{
+    emit_open(out, event->name, '{');
+    emit_encoding(out, &event->parts[0]);
+    emit_optional_text(out, "unit", event->unit);
+    if (event->scale != 1)
+        emit_real(out, "scale", event->scale);
+    if (event->part_count > 1)
+        emit_parts(out, event);
+    emit_close(out, '}');
+}
+
+static void emit_names(struct buffer *out, const char *key, const struct selection *selection,
+                       const size_t *indexes, size_t count)
+{
+    emit_open(out, key, '[');
+    for (size_t i = 0; i < count; i++)
+        emit_text(out, NULL, selection->events[indexes[i]].name);
+    emit_close(out, ']');
+}
+
+void emit_unsupported(struct buffer *out, const struct selection *selection)
+{
+    emit_open(out, "unsupported", '{');
+    for (size_t i = 0; i < selection->event_count; i++)
+        emit_optional_text(out, selection->events[i].name, selection->events[i].reason);
+    emit_close(out, '}');
+}
+
+static void emit_selection(struct buffer *out, const struct selection *selection)
+{
+    emit_open(out, "events", '{');
+    for (size_t i = 0; i < selection->event_count; i++)
+        if (selection->events[i].part_count)
+            emit_event(out, &selection->events[i]);
+    emit_close(out, '}');
+    emit_open(out, "metrics", '{');
+    for (size_t i = 0; i < selection->metric_count; i++) {
+        const struct selected_metric *metric = &selection->metrics[i];
+
+        emit_names(out, metric->name, selection, metric->inputs, metric->input_count);
+    }
+    emit_close(out, '}');
+    emit_unsupported(out, selection);
+}
+
+static void emit_explanation(struct buffer *out, const struct explanation *explanation)
+{
+    emit_selection(out, explanation->selection);
+    emit_open(out, "groups", '[');
+    for (size_t i = 0; i < explanation->group_count; i++) {
+        const struct explained_group *group = &explanation->groups[i];
+
+        emit_names(out, NULL, explanation->selection, group->events, group->event_count);
+    }
+    emit_close(out, ']');
+}
+
+bool method_events_explain(struct connection *connection, json_t *params, struct error *error)
+{
+    CLEANUP(text_list_free) struct text_list names = {0};
+    const char *model = NULL;
+
+    if (!param_events(params, &names, error) || !param_text(params, "model", &model, error))
+        return false;
+
+    struct explanation *explanation = catalog_explain(connection->server->services.catalog, model,
+                                                      names.items, names.count, error);
+
+    if (!explanation)
+        return false;
+    emit_explanation(reply_begin(connection), explanation);
+    explanation_free(explanation);
+    reply_end(connection);
+    return true;
+}

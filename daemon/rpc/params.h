@@ -1,0 +1,35 @@
+/*
+ * Checked access to a request's parameters, which may be NULL. A getter leaves its output alone
+ * when the parameter is absent. Strings last as long as the request.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+/* Appends the choices, which end in NULL, to an error's message, with commas between. */
+void error_append_choices(struct error *error, const char *const *choices);
+
+/* The first `required` of the names, which end in NULL, must be there, and no others may. */
+bool params_check(json_t *params, const char *method, const char *const *names, size_t required,
+                  struct error *error);
+
+bool param_text(json_t *params, const char *name, const char **out, struct error *error);
+bool param_bool(json_t *params, const char *name, bool *out, struct error *error);
+bool param_number(json_t *params, const char *name, uint32_t least, uint32_t most, uint32_t *out,
+                  struct error *error);
+/* Gives an index into the choices, which end in NULL. */
+bool param_choice(json_t *params, const char *name, const char *const *choices, unsigned *out,
+                  struct error *error);
+
+struct text_list {
+    const char **items;
+    size_t count;
+};
+
+void text_list_free(struct text_list *list);
+
+/* Free the list also after a failure. */
+bool param_events(json_t *params, struct text_list *out, struct error *error);
+bool param_cgroups(json_t *params, struct text_list *out, struct error *error);
