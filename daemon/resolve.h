@@ -1,0 +1,21 @@
+/* Puts the configuration's names to the catalog. Messages begin with "PATH:LINE: ". */
+#pragma once
+
+#include "daemon/catalog/catalog.h"
+#include "daemon/config/config.h"
+
+/* Makes its categories and metrics the catalog's. On failure nothing changes. */
+bool resolve_definitions(struct catalog *catalog, const struct config *config, struct error *error);
+/* Also checks the session's cgroup patterns. */
+struct selection *resolve_session(struct catalog *catalog, const struct config *config,
+                                  const struct config_session *session, struct error *error);
+/* Finds every mistake that does not depend on what the daemon may count. */
+bool resolve_check(struct catalog *catalog, const struct config *config, struct error *error);
+
+/* Puts the place before the error's message. Is false. */
+bool error_locate(struct error *error, const struct config *config, unsigned line);
+
+static inline const char *const *config_items(const struct config_list *list)
+{
+    return (const char *const *)list->items;
+}
