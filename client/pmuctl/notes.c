@@ -4,6 +4,16 @@
 
 #define MAX_SKIPPED_NAMED 5
 
+const char *key_title(enum pmud_by by)
+{
+    static const char *const titles[] = {
+        [PMUD_BY_TOTAL] = "",          [PMUD_BY_CPU] = "CPU",   [PMUD_BY_CORE] = "CORE",
+        [PMUD_BY_PACKAGE] = "PACKAGE", [PMUD_BY_NODE] = "NODE", [PMUD_BY_CGROUP] = "CGROUP",
+    };
+
+    return titles[by];
+}
+
 size_t series_count(const struct pmud_reading *reading)
 {
     return pmud_reading_counter_count(reading) + pmud_reading_metric_count(reading);

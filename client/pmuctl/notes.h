@@ -1,9 +1,14 @@
-/* What a reading leaves out, and why, in words. */
+/* A reading in words: what its rows are called, and what it leaves out and why. */
 #pragma once
 
 #include <pmud.h>
 
 #include "base/buffer.h"
+
+/* What stands in a column of keys for the total. */
+#define TOTAL_KEY "(all)"
+/* That column's title: "CPU", "CGROUP", ... */
+const char *key_title(enum pmud_by by);
 
 /* The counters and then the metrics, as one sequence. */
 size_t series_count(const struct pmud_reading *reading);

@@ -76,7 +76,7 @@ static bool add_events(struct options *options, const char *list)
     return true;
 }
 
-static bool add_cgroup(struct options *options, const char *pattern)
+bool options_add_cgroup(struct options *options, const char *pattern)
 {
     if (!*pattern)
         return COMPLAIN("-G names no cgroup; give a path or a glob, such as 'system.slice/*'");
@@ -116,7 +116,7 @@ static bool apply(struct options *options, int letter, const char *value)
     case 'p':
         return set_pid(options, value);
     case 'G':
-        return add_cgroup(options, value);
+        return options_add_cgroup(options, value);
     case 'b':
         options->has_by = true;
         return pmud_by_parse(value, &options->by) ||
@@ -213,6 +213,23 @@ void options_describe(const struct syntax *syntax, struct output *output)
     }
     buffer_append_text(&output->text, "\nOptions:\n");
     table_print(&table, output);
+}
+
+bool options_name_target(const struct options *options)
+{
+    return options->all_cpus || options->cpus || options->pid || options->cgroups.length;
+}
+
+void options_describe_target(const struct options *options, struct buffer *out)
+{
+    if (options->cgroups.length)
+        buffer_printf(out, "cgroup %s%s", options->cgroups.data, options->cpus ? " on " : "");
+    if (options->cpus)
+        buffer_printf(out, "CPUs %s", options->cpus);
+    else if (options->pid)
+        buffer_printf(out, "process %d", options->pid);
+    else if (!options->cgroups.length)
+        buffer_append_text(out, "all CPUs");
 }
 
 void options_free(struct options *options)

@@ -47,4 +47,9 @@ struct syntax {
 /* Adds to `options`. argv[0] is skipped. */
 bool options_parse(struct options *options, const struct syntax *syntax, int argc, char **argv);
 void options_describe(const struct syntax *syntax, struct output *output);
+bool options_add_cgroup(struct options *options, const char *pattern);
+/* Whether any of -a, -C, -p and -G is given. */
+bool options_name_target(const struct options *options);
+/* "all CPUs", "process 7", ... */
+void options_describe_target(const struct options *options, struct buffer *out);
 void options_free(struct options *options);

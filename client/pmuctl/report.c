@@ -91,7 +91,7 @@ static const char *key_name(const struct row *row)
 {
     if (row->key != PMUD_TOTAL)
         return pmud_reading_key(row->reading, row->key);
-    return pmud_reading_by(row->reading) == PMUD_BY_TOTAL ? NULL : "(all)";
+    return pmud_reading_by(row->reading) == PMUD_BY_TOTAL ? NULL : TOTAL_KEY;
 }
 
 static void write_table_row(struct report *report, const struct row *row)
@@ -117,13 +117,12 @@ static void write_table_row(struct report *report, const struct row *row)
 
 static void begin_table(struct report *report, const struct pmud_reading *reading)
 {
-    static const char *const keys[] = {"", "CPU", "CORE", "PACKAGE", "NODE", "CGROUP"};
     unsigned interval_ms = report->context->options.interval_ms;
     size_t room = interval_ms ? 1 : 0;
     const struct table_column columns[] = {
         {"TIME", true, 8 * room},
         {"EVENT", false, 0},
-        {keys[pmud_reading_by(reading)], false, 0},
+        {key_title(pmud_reading_by(reading)), false, 0},
         {"VALUE", true, 14 * room},
         {"UNIT", false, 0},
         {"ERROR", true, 12 * room},

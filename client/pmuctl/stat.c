@@ -70,8 +70,7 @@ static bool follow(struct report *report, const char *session, struct child *chi
 
 static bool counts_the_command(const struct options *options)
 {
-    return options->word_count && !options->all_cpus && !options->cpus && !options->pid &&
-           !options->cgroups.length;
+    return options->word_count && !options_name_target(options);
 }
 
 static void describe_subject(const struct options *options, struct buffer *out)
@@ -80,13 +79,8 @@ static void describe_subject(const struct options *options, struct buffer *out)
         for (size_t i = 0; i < options->word_count; i++)
             buffer_printf(out, "%c%s", i ? ' ' : '\'', options->words[i]);
         buffer_append_text(out, "'");
-    } else if (options->pid) {
-        buffer_printf(out, "process %d", options->pid);
     } else {
-        if (options->cgroups.length)
-            buffer_printf(out, "cgroup %s on ", options->cgroups.data);
-        buffer_printf(out, "%s%s", options->cpus ? "CPUs " : "all CPUs",
-                      options->cpus ? options->cpus : "");
+        options_describe_target(options, out);
     }
 }
 

@@ -1,0 +1,176 @@
+#include "client/pmuctl/top/board.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "client/pmuctl/figure.h"
+#include "client/pmuctl/notes.h"
+
+#define KEY_NAME "key"
+
+double board_value(const struct board *board, size_t column, size_t key)
+{
+    const struct board_column *chosen = &board->columns[column];
+
+    return chosen->is_metric ? pmud_series_value(chosen->series, key)
+                             : rate_of(board->reading, chosen->series, key);
+}
+
+double board_coverage(const struct board *board, size_t key)
+{
+    double lowest = NAN;
+
+    for (size_t i = 0; i < board->column_count; i++) {
+        const struct pmud_series *series = board->columns[i].series;
+
+        if (!board->columns[i].is_metric &&
+            pmud_series_status(series, key) != PMUD_STATUS_UNSUPPORTED)
+            lowest = fmin(lowest, coverage_of(series, key));
+    }
+    return lowest;
+}
+
+static size_t first_counter(const struct board *board)
+{
+    for (size_t i = 0; i < board->column_count; i++) {
+        if (!board->columns[i].is_metric)
+            return i;
+    }
+    return SORT_BY_KEY;
+}
+
+size_t board_bar_column(const struct board *board)
+{
+    return board->sort == SORT_BY_KEY ? first_counter(board) : board->sort;
+}
+
+/* Largest first and missing values last; ties go by key, so that idle rows stay in place. */
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct board *board = context;
+    size_t keys[] = {*(const size_t *)left, *(const size_t *)right};
+    int direction = board->reversed ? -1 : 1;
+    int by_key = strverscmp(pmud_reading_key(board->reading, keys[0]),
+                            pmud_reading_key(board->reading, keys[1]));
+
+    if (board->sort == SORT_BY_KEY)
+        return direction * by_key;
+
+    double first = board_value(board, board->sort, keys[0]);
+    double second = board_value(board, board->sort, keys[1]);
+
+    if (!isnan(first) != !isnan(second))
+        return isnan(first) ? 1 : -1;
+    return first > second ? -direction : first < second ? direction : by_key;
+}
+
+static void sort_rows(struct board *board)
+{
+    if (board->row_count)
+        qsort_r(board->rows, board->row_count, sizeof(*board->rows), compare_rows, board);
+}
+
+static size_t find_sort(const struct board *board)
+{
+    const char *name = buffer_text(&board->sort_name);
+
+    if (strcasecmp(name, KEY_NAME) == 0)
+        return SORT_BY_KEY;
+    for (size_t i = 0; i < board->column_count; i++) {
+        if (strcasecmp(name, pmud_series_name(board->columns[i].series)) == 0)
+            return i;
+    }
+    return first_counter(board);
+}
+
+static bool is_supported(const struct pmud_series *series)
+{
+    return series && pmud_series_status(series, PMUD_TOTAL) != PMUD_STATUS_UNSUPPORTED;
+}
+
+bool board_can_sort(const struct pmud_reading *reading, const char *name)
+{
+    return strcasecmp(name, KEY_NAME) == 0 || is_supported(pmud_reading_find(reading, name));
+}
+
+static void add_column(struct board *board, const struct pmud_series *series, bool is_metric)
+{
+    if (is_supported(series))
+        board->columns[board->column_count++] = (struct board_column){series, is_metric};
+}
+
+static bool fill(struct board *board, const struct pmud_reading *reading)
+{
+    board->columns = calloc(series_count(reading) + 1, sizeof(*board->columns));
+    board->rows = calloc(pmud_reading_key_count(reading) + 1, sizeof(*board->rows));
+    if (!board->columns || !board->rows)
+        return false;
+    for (size_t i = 0; i < pmud_reading_metric_count(reading); i++)
+        add_column(board, pmud_reading_metric(reading, i), true);
+    for (size_t i = 0; i < pmud_reading_counter_count(reading); i++)
+        add_column(board, pmud_reading_counter(reading, i), false);
+    for (; board->row_count < pmud_reading_key_count(reading); board->row_count++)
+        board->rows[board->row_count] = board->row_count;
+    return true;
+}
+
+static void clear(struct board *board)
+{
+    pmud_reading_free(board->reading);
+    free(board->columns);
+    free(board->rows);
+    board->columns = NULL;
+    board->rows = NULL;
+    board->column_count = board->row_count = 0;
+}
+
+bool board_show(struct board *board, struct pmud_reading *reading)
+{
+    clear(board);
+    board->reading = reading;
+    if (reading && !fill(board, reading))
+        return false;
+    board->sort = find_sort(board);
+    sort_rows(board);
+    return true;
+}
+
+void board_step_sort(struct board *board, bool forwards)
+{
+    size_t places = board->column_count + 1;
+
+    if (!board->reading)
+        return;
+    /* Adding 1 to SORT_BY_KEY gives 0: the keys stand before the first column. */
+    board->sort = (board->sort + 1 + (forwards ? 1 : places - 1)) % places - 1;
+    buffer_truncate(&board->sort_name, 0);
+    buffer_append_text(&board->sort_name,
+                       board->sort == SORT_BY_KEY
+                           ? KEY_NAME
+                           : pmud_series_name(board->columns[board->sort].series));
+    board->first_row = 0;
+    sort_rows(board);
+}
+
+void board_reverse(struct board *board)
+{
+    board->reversed = !board->reversed;
+    board->first_row = 0;
+    sort_rows(board);
+}
+
+void board_scroll(struct board *board, ptrdiff_t rows)
+{
+    ptrdiff_t last = (ptrdiff_t)board->row_count - (ptrdiff_t)board->page;
+    ptrdiff_t first = (ptrdiff_t)board->first_row + rows;
+
+    first = first > last ? last : first;
+    board->first_row = first < 0 ? 0 : (size_t)first;
+}
+
+void board_free(struct board *board)
+{
+    clear(board);
+    buffer_free(&board->message);
+    buffer_free(&board->sort_name);
+}

@@ -1,0 +1,241 @@
+#include "client/pmuctl/top/picture.h"
+
+#include <math.h>
+
+#include "client/pmuctl/figure.h"
+#include "client/pmuctl/notes.h"
+#include "client/pmuctl/text.h"
+
+/* A cell is a space, its text, and a mark for estimates or for the order. */
+#define CELL_EXTRA 2
+#define MIN_CELL 6
+#define MAX_CELL 24
+#define COVERAGE_WIDTH 7
+#define MIN_BAR 8
+#define MAX_BAR 50
+/* The title, the heading, the totals and the footer. */
+#define FIXED_LINES 4
+
+struct layout {
+    struct picture *picture;
+    const struct board *board;
+    size_t key_width;
+    /* The columns that fit. */
+    size_t first;
+    size_t end;
+    size_t bar_width;
+    double bar_scale;
+};
+
+static size_t clamp(size_t value, size_t least, size_t most)
+{
+    return value > most ? most : value < least ? least : value;
+}
+
+static size_t safe_width(const char *text)
+{
+    CLEANUP(buffer_free) struct buffer safe = {0};
+
+    text_append_safe(&safe, text);
+    return text_width(buffer_text(&safe));
+}
+
+/* Text that is too long loses its start, since names and paths differ most at their ends. */
+static void append_fitted(struct buffer *out, const char *text, size_t width, bool right)
+{
+    CLEANUP(buffer_free) struct buffer safe = {0};
+
+    text_append_safe(&safe, text);
+
+    const char *dots = text_width(buffer_text(&safe)) > width ? ".." : "";
+    const char *shown = text_tail(buffer_text(&safe), width - strlen(dots));
+    int padding = (int)(width - strlen(dots) - text_width(shown));
+
+    buffer_printf(out, "%*s%s%s%*s", right ? padding : 0, "", dots, shown, right ? 0 : padding, "");
+}
+
+static size_t cell_width(const struct board *board, size_t column)
+{
+    return clamp(safe_width(pmud_series_name(board->columns[column].series)), MIN_CELL, MAX_CELL);
+}
+
+static size_t span(const struct board *board, size_t first, size_t end)
+{
+    size_t width = 0;
+
+    for (size_t i = first; i < end; i++)
+        width += cell_width(board, i) + CELL_EXTRA;
+    return width;
+}
+
+static void place_keys(struct layout *layout)
+{
+    const struct board *board = layout->board;
+    size_t least = strlen(TOTAL_KEY);
+    size_t width = strlen(key_title(pmud_reading_by(board->reading)));
+    size_t rest = span(board, 0, board->column_count) + 1 + COVERAGE_WIDTH + MIN_BAR;
+    size_t screen = layout->picture->width;
+
+    for (size_t key = 0; key < board->row_count; key++)
+        width = clamp(safe_width(pmud_reading_key(board->reading, key)), width, SIZE_MAX);
+    /* Keys may take what the columns leave, and a third of the screen in any case. */
+    width = clamp(width, 0, screen > rest + screen / 3 ? screen - rest : screen / 3);
+    layout->key_width = clamp(width, least, SIZE_MAX);
+}
+
+/* Shows as many columns as fit, and always the one that is sorted by. */
+static void place_columns(struct layout *layout)
+{
+    const struct board *board = layout->board;
+    size_t taken = layout->key_width + 1 + COVERAGE_WIDTH + MIN_BAR;
+    size_t room = layout->picture->width > taken ? layout->picture->width - taken : 0;
+
+    layout->end = clamp(board->sort + 1, board->column_count > 0, board->column_count);
+    while (layout->first + 1 < layout->end && span(board, layout->first, layout->end) > room)
+        layout->first++;
+    while (layout->end < board->column_count && span(board, layout->first, layout->end + 1) <= room)
+        layout->end++;
+    taken += span(board, layout->first, layout->end) - MIN_BAR + 1;
+    if (layout->picture->width > taken && board_bar_column(board) != SORT_BY_KEY)
+        layout->bar_width = clamp(layout->picture->width - taken, 0, MAX_BAR);
+    for (size_t key = 0; layout->bar_width && key < board->row_count; key++)
+        layout->bar_scale =
+            fmax(layout->bar_scale, board_value(board, board_bar_column(board), key));
+}
+
+static const char *order_mark(const struct layout *layout, size_t column)
+{
+    bool rising = layout->board->reversed != (column == SORT_BY_KEY);
+
+    if (column != layout->board->sort)
+        return " ";
+    return layout->picture->unicode ? (rising ? "▲" : "▼") : (rising ? "+" : "-");
+}
+
+static void draw_heading(const struct layout *layout, struct buffer *out)
+{
+    const struct board *board = layout->board;
+
+    append_fitted(out, key_title(pmud_reading_by(board->reading)), layout->key_width, false);
+    buffer_append_text(out, order_mark(layout, SORT_BY_KEY));
+    for (size_t i = layout->first; i < layout->end; i++) {
+        buffer_append_text(out, " ");
+        append_fitted(out, pmud_series_name(board->columns[i].series), cell_width(board, i), true);
+        buffer_append_text(out, order_mark(layout, i));
+    }
+    append_fitted(out, "COVER", COVERAGE_WIDTH, true);
+    if (layout->end - layout->first < board->column_count)
+        buffer_printf(out, " +%zu more", board->column_count - (layout->end - layout->first));
+    buffer_append_text(out, "\n");
+}
+
+static void draw_cell(const struct board *board, size_t column, size_t key, struct buffer *out)
+{
+    double value = board_value(board, column, key);
+    enum pmud_status status = pmud_series_status(board->columns[column].series, key);
+
+    buffer_append_text(out, " ");
+    append_fitted(out, isnan(value) ? "-" : figure_short(value).text, cell_width(board, column),
+                  true);
+    buffer_append_text(out, status == PMUD_STATUS_ESTIMATED ? "~"
+                            : status == PMUD_STATUS_PARTIAL ? "*"
+                                                            : " ");
+}
+
+static void draw_bar(const struct layout *layout, size_t key, struct buffer *out)
+{
+    double share =
+        board_value(layout->board, board_bar_column(layout->board), key) / layout->bar_scale;
+    size_t length = share > 0 && share <= 1 ? (size_t)lround(share * (double)layout->bar_width) : 0;
+
+    buffer_append_text(out, " ");
+    while (length--)
+        buffer_append_text(out, layout->picture->unicode ? "■" : "#");
+}
+
+static void draw_row(const struct layout *layout, size_t key, struct buffer *out)
+{
+    const struct board *board = layout->board;
+
+    append_fitted(out, key == PMUD_TOTAL ? TOTAL_KEY : pmud_reading_key(board->reading, key),
+                  layout->key_width, false);
+    buffer_append_text(out, " ");
+    for (size_t i = layout->first; i < layout->end; i++)
+        draw_cell(board, i, key, out);
+    append_fitted(out, figure_percent(board_coverage(board, key)).text, COVERAGE_WIDTH, true);
+    if (key != PMUD_TOTAL && layout->bar_width)
+        draw_bar(layout, key, out);
+    buffer_append_text(out, "\n");
+}
+
+/* Returns how many lines it took. */
+static size_t draw_notes(struct picture *picture, const struct board *board, size_t most_lines)
+{
+    CLEANUP(buffer_free) struct buffer notes = {0};
+    CLEANUP(buffer_free) struct buffer wrapped = {0};
+    size_t lines = 0;
+    char *rest;
+
+    text_append_safe(&notes, buffer_text(&board->message));
+    buffer_append_text(&notes, "\n");
+    if (board->reading) {
+        notes_on_target(board->reading, &notes);
+        notes_on_events(board->reading, &notes);
+    }
+    if (notes.failed)
+        return 0;
+    for (char *note = strtok_r(notes.data, "\n", &rest); note; note = strtok_r(NULL, "\n", &rest)) {
+        text_append_wrapped(&wrapped, note, 0, picture->width);
+        buffer_append_text(&wrapped, "\n");
+    }
+    for (const char *line = buffer_text(&wrapped); *line && lines < most_lines; lines++) {
+        size_t length = strcspn(line, "\n");
+
+        buffer_printf(&picture->text, "%.*s\n", (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+    return lines;
+}
+
+static void draw_footer(const struct board *board, size_t shown, struct buffer *out)
+{
+    buffer_printf(out, "%zu-%zu of %zu  ", board->first_row + (shown > 0), board->first_row + shown,
+                  board->row_count);
+    buffer_append_text(out, "q quit  </> sort  r reverse  b regroup  ~ estimate  * partial\n");
+}
+
+static void draw_table(struct picture *picture, struct board *board)
+{
+    struct layout layout = {.picture = picture, .board = board};
+    size_t spare = picture->height > FIXED_LINES ? picture->height - FIXED_LINES : 0;
+    size_t note_lines = draw_notes(picture, board, spare / 4);
+
+    board->page = spare - note_lines;
+    board_scroll(board, 0);
+    place_keys(&layout);
+    place_columns(&layout);
+    picture->heading_line = 1 + note_lines;
+    draw_heading(&layout, &picture->text);
+    draw_row(&layout, PMUD_TOTAL, &picture->text);
+    for (size_t i = board->first_row; i < board->first_row + board->page; i++) {
+        if (i < board->row_count)
+            draw_row(&layout, board->rows[i], &picture->text);
+        else
+            buffer_append_text(&picture->text, "\n");
+    }
+    draw_footer(board, clamp(board->row_count - board->first_row, 0, board->page), &picture->text);
+}
+
+void picture_draw(struct picture *picture, struct board *board, const char *subject)
+{
+    buffer_append_text(&picture->text, "pmuctl top: ");
+    text_append_safe(&picture->text, subject);
+    if (board->reading) {
+        buffer_printf(&picture->text, ", rates a second over the last %.1f s\n",
+                      pmud_reading_elapsed_s(board->reading));
+        draw_table(picture, board);
+    } else {
+        buffer_append_text(&picture->text, " (q quits)\n");
+        draw_notes(picture, board, picture->height);
+    }
+}
