@@ -1,0 +1,11 @@
+sim_kernel_sources = files(
+  'amd.c', 'amount.c', 'arena.c', 'arm.c', 'cgroup.c', 'clock.c', 'cpu.c', 'decode.c', 'event.c',
+  'files.c', 'handles.c', 'hotplug.c', 'inherit.c', 'intel.c', 'load.c', 'machine.c', 'mips.c',
+  'models.c', 'noncore.c', 'open.c', 'rival.c', 'schedule.c', 'seats.c', 'shape.c', 'sysfs.c',
+  'task.c', 'truth.c', 'xtensa.c')
+
+# Linked whole, so that it satisfies the daemon's library wherever that stands on the link line.
+sim_kernel = declare_dependency(
+  link_whole: static_library('sim-kernel', sim_kernel_sources, dependencies: [base, libm],
+    build_by_default: false),
+  dependencies: [base, libm])

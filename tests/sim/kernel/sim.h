@@ -86,6 +86,7 @@ void sim_set_cpu_online(struct kernel *sim, int cpu, bool online);
 void sim_hibernate(struct kernel *sim);
 /* Posts notices with no cause, such as KERNEL_NOTICE_HELPER_DIED. */
 void sim_post_notices(struct kernel *sim, unsigned notices);
+bool sim_has_notices(const struct kernel *sim);
 /* Adds or replaces a file under /sys or /proc. NULL removes it, or a whole folder. */
 void sim_set_file(struct kernel *sim, const char *path, const char *text);
 
@@ -100,6 +101,12 @@ uint64_t sim_alarm(const struct kernel *sim);
  * event that is read right after it was opened has neither counts nor times.
  */
 void sim_set_call_cost(struct kernel *sim, uint64_t ns);
+uint64_t sim_call_cost(const struct kernel *sim);
+/*
+ * From now on the clock keeps pace with the real one, calls really spend their cost, and seeds
+ * differ from run to run. kernel_now() posts the alarm when it is due.
+ */
+void sim_follow_real_time(struct kernel *sim);
 
 /* Loads */
 
@@ -121,7 +128,8 @@ enum sim_shape {
 
 /*
  * While a load is busy, cycles run at 2 a nanosecond, every other hardware event at its own seeded
- * rate (0.002 to 2), and page faults and other software events at thousands a second.
+ * rate (1 to 2 for instructions, else 0.002 to 0.5), and page faults and other software events at
+ * thousands a second.
  */
 struct sim_load {
     enum sim_shape shape;
