@@ -9,7 +9,17 @@
 #define DECLARE(id) extern const struct model model_##id;
 #define ADDRESS(id) &model_##id,
 
-#define MODELS(MODEL) MODEL(generic)
+/* One line registers a model. */
+// clang-format off
+#define MODELS(MODEL) \
+    MODEL(arm64) \
+    MODEL(armv7) \
+    MODEL(cortex_a9) \
+    MODEL(skylake) \
+    MODEL(mips74k) \
+    MODEL(xtensa) \
+    MODEL(generic)
+// clang-format on
 
 MODELS(DECLARE)
 static const struct model *const models[] = {MODELS(ADDRESS)};

@@ -27,6 +27,12 @@ static const char lacking_reason[] =
     "this CPU does not implement the event, which would always read 0; `pmuctl list` shows those "
     "that it has";
 
+/* Where the code is only a guess at what a generic event becomes, the kernel is the judge. */
+static bool is_certain(const struct pmu_state *pmu, const struct encoding *encoding)
+{
+    return encoding->identity.type == pmu->type;
+}
+
 static unsigned long cpuinfo_number(const char *cpuinfo, const char *key)
 {
     return strtoul(cpuinfo_value(cpuinfo, key), NULL, 0);
@@ -66,8 +72,6 @@ static bool prepare_arm64(struct pmu_state *pmu, struct error *error)
 static const char *constrain_arm64(const struct pmu_state *pmu, uint64_t config,
                                    struct encoding *encoding)
 {
-    bool certain = encoding->identity.type == pmu->type;
-
     if (config == CYCLES && !encoding->code.config1)
         encoding->counters |= CYCLE_COUNTER;
     if (config == SOFTWARE_INCREMENT)
@@ -75,7 +79,9 @@ static const char *constrain_arm64(const struct pmu_state *pmu, uint64_t config,
     if (encoding->code.config1 & PMUV3_LONG_OR_DIRECT)
         return "the terms long and rdpmc are of no use here, since counts are 64-bit and the "
                "daemon reads them; leave them out";
-    return certain && config < COMMON_EVENTS && pmu->lacking >> config & 1 ? lacking_reason : NULL;
+    return is_certain(pmu, encoding) && config < COMMON_EVENTS && pmu->lacking >> config & 1
+               ? lacking_reason
+               : NULL;
 }
 
 const struct backend backend_arm64 = {
@@ -120,7 +126,10 @@ static const char *constrain_armv7(const struct pmu_state *pmu, uint64_t config,
 
     if (config == CYCLES || config == ARMV7_CYCLE_COUNTER)
         constrain_cycles(pmu, config, encoding);
-    return first_version && config >= PMUV2_FIRST && config <= PMUV2_LAST ? lacking_reason : NULL;
+    return first_version && is_certain(pmu, encoding) && config >= PMUV2_FIRST &&
+                   config <= PMUV2_LAST
+               ? lacking_reason
+               : NULL;
 }
 
 const struct backend backend_armv7 = {

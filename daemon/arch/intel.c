@@ -15,6 +15,9 @@ enum {
     FIRST_FOUR = 0xf,
 };
 
+#define IN_TRANSACTION (UINT64_C(1) << 32)
+#define CHECKPOINTED (UINT64_C(1) << 33)
+
 static bool is_intel(const char *cpuinfo)
 {
     return starts_with(cpuinfo_value(cpuinfo, "vendor_id"), "GenuineIntel");
@@ -79,6 +82,9 @@ static const char *constrain_skylake(const struct pmu_state *pmu, uint64_t confi
         encoding->counters = 1 << 1;
     else if (is_one_of(config & EVENT_BITS, first_four_only, sizeof(first_four_only)))
         encoding->counters &= FIRST_FOUR;
+    /* Only counter 2 takes back the counts of an aborted transaction. */
+    if (config & CHECKPOINTED)
+        encoding->counters &= 1 << 2;
     return NULL;
 }
 
@@ -88,7 +94,7 @@ const struct backend backend_skylake = {
     .constrain = constrain_skylake,
     .knows_constraints = true,
     .filler = BRANCHES_MISPREDICTED,
-    .config_bits = UINT32_MAX,
+    .config_bits = UINT32_MAX | IN_TRANSACTION | CHECKPOINTED,
     .fixed = usual_fixed_counters,
     .limited = (const struct counter_class[]){{FIRST_FOUR, LOADS_RETIRED}, {0}},
 };
