@@ -230,7 +230,8 @@ enum lookup pmu_find_alias(const struct pmu *public, const char *name, struct pm
 
     const struct known_event *event = known_event_find(pmu->name, name);
 
-    *out = (struct pmu_alias){.code = {pmu->type, event->config}, .scale = event->scale};
+    *out = (struct pmu_alias){.code = {.type = pmu->type, .config = event->config},
+                              .scale = event->scale};
     set_unit(out, event->unit ? event->unit : "");
     return LOOKUP_FOUND;
 }
