@@ -1,5 +1,2 @@
-config_sources = files(
-  'config.c', 'lists.c', 'sections.c', 'settings.c', 'source.c', 'spelling.c', 'syntax.c')
-inih = dependency('inih')
-daemon_sources += config_sources
-daemon_dependencies += inih
+daemon_sources += files('config.c', 'lists.c', 'sections.c', 'settings.c', 'source.c', 'syntax.c')
+daemon_dependencies += dependency('inih')

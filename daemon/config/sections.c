@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "daemon/config/settings.h"
-#include "daemon/config/spelling.h"
 #include "daemon/config/syntax.h"
+#include "events/suggest.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
@@ -25,6 +25,19 @@ struct reader {
     unsigned key_lines[SECTION_KEYS_MAX];
 };
 
+struct hint {
+    char text[SUGGESTION_LENGTH_MAX + 32];
+};
+
+static struct hint hint_from(const struct suggestions *near)
+{
+    struct hint hint = {""};
+
+    if (near->count)
+        snprintf(hint.text, sizeof(hint.text), " (did you mean \"%s\"?)", near->best[0].name);
+    return hint;
+}
+
 static bool finish_section(const struct reader *reader)
 {
     const struct section *section = reader->count ? &reader->sections[reader->count - 1] : NULL;
@@ -40,17 +53,17 @@ static bool finish_section(const struct reader *reader)
 static const struct section_kind *find_kind(const struct reader *reader, unsigned line,
                                             const char *word)
 {
-    struct spelling spelling = {.written = word};
+    struct suggestions near = {.typed = word};
 
     for (size_t i = 0; i < SECTION_KIND_COUNT; i++) {
         if (strcasecmp(word, section_kinds[i].name) == 0)
             return &section_kinds[i];
-        spelling_consider(&spelling, section_kinds[i].name);
+        suggestions_offer(&near, section_kinds[i].name);
     }
     source_complain(reader->source, line,
                     "unknown section \"%.60s\"%s; there are [daemon], [session NAME], "
                     "[category NAME] and [metric NAME]",
-                    word, spelling.hint);
+                    word, hint_from(&near).text);
     return NULL;
 }
 
@@ -126,18 +139,18 @@ static bool begin_section(void *context, unsigned line, char *title)
 static const struct section_key *find_key(const struct reader *reader, unsigned line,
                                           const struct section_kind *kind, const char *name)
 {
-    struct spelling spelling = {.written = name};
+    struct suggestions near = {.typed = name};
     char known[64] = "";
 
     for (size_t i = 0; i < SECTION_KEYS_MAX && kind->keys[i].name; i++) {
         if (strcasecmp(name, kind->keys[i].name) == 0)
             return &kind->keys[i];
-        spelling_consider(&spelling, kind->keys[i].name);
+        suggestions_offer(&near, kind->keys[i].name);
         snprintf(strchr(known, '\0'), sizeof(known) - strlen(known), "%s%s", i ? ", " : "",
                  kind->keys[i].name);
     }
     source_complain(reader->source, line, "unknown key \"%.60s\"%s; a [%s] section takes: %s", name,
-                    spelling.hint, kind->name, known);
+                    hint_from(&near).text, kind->name, known);
     return NULL;
 }
 
