@@ -32,6 +32,13 @@ static const struct finding dead_pmu = {
               "non-invasive debug; then restart the daemon",
 };
 
+static const struct finding busy_pmu = {
+    .id = "pmu_busy",
+    .severity = FINDING_WARNING,
+    .cause = "another program has claimed the whole PMU for itself",
+    .remedy = "find it with: " FIND_HOLDERS "; once it has ended, open the sessions again",
+};
+
 static const struct finding partly_covered = {
     .id = "cpus_without_pmu",
     .severity = FINDING_WARNING,
@@ -59,12 +66,26 @@ static bool is_virtual(struct inquiry *inquiry)
     return false;
 }
 
-/* The machine has already counted on the PMU by way of trial, and leaves out one that stays at 0.
- */
+static bool any_core_is(const struct machine *machine, enum pmu_condition condition)
+{
+    for (size_t i = 0; i < machine_pmu_count(machine); i++) {
+        const struct pmu *pmu = machine_pmu(machine, i);
+
+        if (pmu->kind == PMU_CORE && pmu->condition == condition)
+            return true;
+    }
+    return false;
+}
+
+/* The machine calls a PMU dead both if cycles stay at 0 and if they do not even open. */
 static void explain_absence(struct inquiry *inquiry)
 {
-    if (inquiry_try_event(inquiry, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
-                          KERNEL_NO_HANDLE) == 0)
+    if (any_core_is(inquiry->machine, PMU_BUSY))
+        inquiry_report(inquiry, busy_pmu,
+                       "Hardware events cannot be counted while the PMU is busy");
+    else if (any_core_is(inquiry->machine, PMU_DEAD) &&
+             inquiry_try_event(inquiry, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
+                               KERNEL_NO_HANDLE) == 0)
         inquiry_report(inquiry, dead_pmu,
                        "The PMU opens events but does not count them; software events work");
     else

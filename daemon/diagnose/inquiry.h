@@ -3,6 +3,9 @@
 
 #include "daemon/diagnose/diagnose.h"
 
+/* A command that lists the processes which have perf events open. */
+#define FIND_HOLDERS "find /proc/[0-9]*/fd -lname '*perf_event*'"
+
 struct inquiry {
     struct kernel *kernel;
     struct machine *machine;

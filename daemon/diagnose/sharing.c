@@ -16,7 +16,7 @@ static const struct finding held = {
     .severity = FINDING_WARNING,
     .cause = "another program has pinned events there, such as a profiler, a second monitor or a "
              "virtual machine; the daemon makes do with the rest, and reports gaps as partial",
-    .remedy = "find it with: find /proc/[0-9]*/fd -lname '*perf_event*'; stop it, or let it count "
+    .remedy = "find it with: " FIND_HOLDERS "; stop it, or let it count "
               "through pmud",
 };
 
