@@ -60,9 +60,7 @@ bool link_is_ready(struct link *link)
 
 static bool wait_for_line(struct link *link, struct deadline deadline, struct pmud_error *error)
 {
-    while (!link_is_ready(link)) {
-        send_some(link);
-
+    for (send_some(link); !link_is_ready(link); send_some(link)) {
         struct pollfd watch = {link->fd, link->output.length ? POLLIN | POLLOUT : POLLIN, 0};
         int ready = poll(&watch, 1, deadline_left_ms(deadline));
 

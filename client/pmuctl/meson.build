@@ -1,15 +1,17 @@
-pmuctl_sources = files('child.c', 'command.c', 'doctor.c', 'explain.c', 'figure.c', 'list.c',
-  'main.c', 'notes.c', 'options.c', 'output.c', 'report.c', 'reserve.c', 'stat.c', 'status.c',
-  'table.c', 'text.c', 'watch.c')
+# What turns readings into text needs neither a daemon nor a terminal, and has unit tests.
+pmuctl_display = declare_dependency(
+  link_with: static_library('pmuctl-display',
+    'figure.c', 'notes.c', 'output.c', 'table.c', 'text.c', 'top/board.c', 'top/picture.c',
+    dependencies: [libpmud, base]),
+  dependencies: [libpmud, base, libm])
 
 ncurses = dependency('ncursesw', required: get_option('top'))
-if ncurses.found()
-  pmuctl_sources += files('top/board.c', 'top/picture.c', 'top/source.c', 'top/top.c')
-endif
-
-pmuctl = executable('pmuctl', pmuctl_sources,
+pmuctl = executable('pmuctl',
+  'child.c', 'command.c', 'doctor.c', 'explain.c', 'list.c', 'main.c', 'options.c', 'report.c',
+  'reserve.c', 'stat.c', 'status.c', 'watch.c',
+  ncurses.found() ? ['top/source.c', 'top/top.c'] : [],
   c_args: ncurses.found() ? '-DHAVE_TOP' : [],
-  dependencies: [libpmud, base, jansson, libm, ncurses],
+  dependencies: [pmuctl_display, jansson, ncurses],
   install_rpath: libpmud_rpath,
   install: true)
 

@@ -109,7 +109,7 @@ static const char *order_mark(const struct layout *layout, size_t column)
 
     if (column != layout->board->sort)
         return " ";
-    return layout->picture->unicode ? (rising ? "▲" : "▼") : (rising ? "+" : "-");
+    return layout->picture->unicode ? (rising ? "▲" : "▼") : (rising ? "<" : ">");
 }
 
 static void draw_heading(const struct layout *layout, struct buffer *out)
@@ -148,7 +148,7 @@ static void draw_bar(const struct layout *layout, size_t key, struct buffer *out
         board_value(layout->board, board_bar_column(layout->board), key) / layout->bar_scale;
     size_t length = share > 0 && share <= 1 ? (size_t)lround(share * (double)layout->bar_width) : 0;
 
-    buffer_append_text(out, " ");
+    buffer_append_text(out, length ? " " : "");
     while (length--)
         buffer_append_text(out, layout->picture->unicode ? "■" : "#");
 }

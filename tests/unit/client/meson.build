@@ -1,0 +1,13 @@
+fake_daemon = declare_dependency(
+  link_with: static_library('fake-daemon', 'fake.c', dependencies: test_support),
+  dependencies: test_support)
+
+test('client',
+  executable('test-client', 'cases.c', 'connection.c', 'display.c', 'methods.c', 'readings.c',
+    dependencies: [fake_daemon, pmuctl_display, jansson]),
+  suite: 'unit')
+
+benchmark('parse-cost',
+  executable('parse-cost', 'parse-cost.c',
+    objects: libpmud_library.extract_objects(libpmud_sources),
+    dependencies: [proto, jansson]))
