@@ -23,7 +23,7 @@ static const struct {
 static enum pmud_error_code translate(double wire)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(codes); i++) {
-        if (wire == codes[i].wire)
+        if (wire == (double)codes[i].wire)
             return codes[i].code;
     }
     return PMUD_ERROR_DAEMON;
