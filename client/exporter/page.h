@@ -1,0 +1,8 @@
+/* Prometheus's text format, version 0.0.4. */
+#pragma once
+
+#include "base/buffer.h"
+#include "client/exporter/snapshot.h"
+
+/* Replaces the contents of `out`. */
+void page_write(const struct snapshot *snapshot, struct buffer *out);

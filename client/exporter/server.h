@@ -1,0 +1,23 @@
+/*
+ * The HTTP side. A request for /metrics is suspended until the next page is made, and that page
+ * answers all who wait. So every page is fresh, and a crowd or a stuck daemon delays a scrape by
+ * one page at most.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct server;
+
+/* Takes over the listening socket, also if it fails. */
+struct server *server_new(int listener, struct error *error);
+/* No scrape may be waiting. */
+void server_free(struct server *server);
+
+/* Wait until this descriptor is readable or the timeout (-1: none) has passed, then run. */
+int server_descriptor(const struct server *server);
+int server_timeout_ms(const struct server *server);
+/* Does what needs no waiting. Returns whether scrapes wait for server_answer(). */
+bool server_run(struct server *server);
+void server_answer(struct server *server, const struct buffer *page);
