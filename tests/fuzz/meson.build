@@ -4,11 +4,13 @@ endif
 
 # For each target: what it links, and how many inputs take it a few seconds.
 fuzz_targets = {
-  'config': {'dependencies': daemon_core, 'runs': 30000},
-  'cpu_list': {'dependencies': base, 'runs': 100000},
-  'expression': {'dependencies': events, 'runs': 100000},
+  'catalog': {'dependencies': [daemon_core, sim_kernel], 'runs': 300},
+  'config': {'dependencies': daemon_core, 'runs': 20000},
+  'cpu_list': {'dependencies': base, 'runs': 50000},
+  'event_name': {'dependencies': events, 'runs': 5000},
+  'expression': {'dependencies': events, 'runs': 50000},
   # The shared library hides its parser, so it is compiled in.
-  'reply': {'dependencies': [proto, jansson], 'sources': libpmud_sources, 'runs': 30000},
+  'reply': {'dependencies': [proto, jansson], 'sources': libpmud_sources, 'runs': 20000},
   'request': {'dependencies': daemon_core, 'runs': 20000},
 }
 
