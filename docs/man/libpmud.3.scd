@@ -1,0 +1,56 @@
+libpmud(3) "pmud"
+
+# NAME
+
+libpmud - the client library of pmud
+
+# SYNOPSIS
+
+```
+#include <pmud.h>
+
+cc agent.c $(pkg-config --cflags --libs libpmud)
+```
+
+# DESCRIPTION
+
+libpmud opens and reads the sessions of *pmud*(8). It never exits, prints or
+raises *SIGPIPE*. One thread at a time may use a connection. The comments in
+_pmud.h_ describe each function.
+
+*pmud_connect*(), *pmud_reconnect*(), *pmud_disconnect*()
+	A connection, and the time that each call on it may take.
+
+*pmud_spec_new*(), *pmud_open*(), *pmud_close*(), *pmud_list*()
+	Sessions. One ends with its connection.
+
+*pmud_read*(), *pmud_read_many*()
+	A reading of one session, or of several in one batch.
+
+*pmud_subscribe*(), *pmud_next_sample*(), *pmud_fd*()
+	A reading each interval, and a descriptor that polls as readable when one
+	is waiting.
+
+*pmud_reading_find*(), *pmud_series_value*(), *pmud_series_status*()
+	What a reading holds. A value that was not counted is NaN, never 0.
+
+*pmud_call*()
+	Any method, with JSON text.
+
+# ERRORS
+
+A function that fails returns false or NULL and fills in a *struct pmud_error*,
+whose _message_ names the cause and the remedy. Two values of its _code_ need
+care:
+
+*PMUD_ERROR_DISCONNECTED*
+	The daemon stopped or restarted. Call *pmud_reconnect*() until it succeeds,
+	then open the sessions again.
+
+*PMUD_ERROR_TIMEOUT*
+	The connection stays usable, and the late reply is dropped. The daemon may
+	still have carried out the call.
+
+# SEE ALSO
+
+*pmud*(8), *pmuctl*(1)

@@ -1,0 +1,61 @@
+pmud.conf(5) "pmud"
+
+# NAME
+
+pmud.conf - the configuration of pmud
+
+# DESCRIPTION
+
+_/etc/pmud/pmud.conf_ is an optional INI file. *pmud --check-config* checks it,
+and *SIGHUP* makes *pmud*(8) reload it. Comments begin with *#* or *;*. Items
+of a list have commas between them.
+
+## [daemon]
+
+*socket_group* = _GROUP_
+	The group whose members may connect. Under systemd, *SocketGroup=* in
+	_pmud.socket_ decides instead.
+
+## [session NAME]
+
+A standing session counts for as long as the daemon runs, and every client may
+read it.
+
+*events* = _LIST_
+	Events, categories and metrics, as *pmuctl list* shows them. Required.
+
+*cpus* = _CPUS_
+	Such as *0-3,8*. The default is every CPU that is not isolated.
+
+*cgroup* = _LIST_
+	Paths or globs below the cgroup v2 root; *\*\** matches any depth. A glob
+	follows cgroups as they come and go.
+
+*pinned* = *yes* | *no*
+	Whether the session must never be multiplexed.
+
+## [category NAME]
+
+*events* = _LIST_
+	The events that _NAME_ stands for.
+
+## [metric NAME]
+
+*expr* = _EXPRESSION_
+	Arithmetic over numbers and events, with the events in braces. A division by
+	zero gives no value.
+
+# EXAMPLE
+
+```
+[session services]
+events = ipc, faults-per-switch
+cgroup = system.slice/**/*.service
+
+[metric faults-per-switch]
+expr = {page-faults} / {context-switches}
+```
+
+# SEE ALSO
+
+*pmud*(8), *pmuctl*(1), *pmud-exporter*(8)
