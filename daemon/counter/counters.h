@@ -42,6 +42,7 @@ struct counters_status {
     size_t descriptor_budget;
 };
 
+size_t counters_descriptor_budget(struct counters *counters);
 void counters_status(struct counters *counters, struct counters_status *out);
 /* Looks for other programs' pinned events on the CPUs where that disturbs no count. */
 void counters_survey(struct counters *counters);

@@ -16,12 +16,6 @@ void demand_add(struct demand *demand, counter_mask allowed, size_t events)
     class_of(demand, allowed)->events += events;
 }
 
-void demand_stack(struct demand *demand, const struct demand *other)
-{
-    for (size_t i = 0; i < other->class_count; i++)
-        demand_add(demand, other->classes[i].allowed, other->classes[i].events);
-}
-
 void demand_cover(struct demand *demand, const struct demand *other)
 {
     for (size_t i = 0; i < other->class_count; i++) {

@@ -18,8 +18,6 @@ struct demand {
 };
 
 void demand_add(struct demand *demand, counter_mask allowed, size_t events);
-/* For events that run at the same time as those of `demand`. */
-void demand_stack(struct demand *demand, const struct demand *other);
 /* For events that run instead of those of `demand`. */
 void demand_cover(struct demand *demand, const struct demand *other);
 size_t demand_size(const struct demand *demand);

@@ -266,6 +266,23 @@ void series_add_missing(struct series *series, uint64_t missing_ns)
     series->gaps++;
 }
 
+enum observation series_observe(struct series *series, const struct sample *sample,
+                                uint64_t patience_ns)
+{
+    bool whole = sample->running_ns >= sample->span_ns;
+
+    series->dry_ns = sample->running_ns ? 0 : series->dry_ns + sample->span_ns;
+    if (!whole && series->dry_ns > patience_ns) {
+        series_add_missing(series, sample->span_ns);
+        return OBSERVED_STARVED;
+    }
+    if (whole && !series_is_open(series))
+        series_add_exact(series, sample->raw, sample->running_ns);
+    else
+        series_add_sample(series, sample);
+    return whole ? OBSERVED_EXACT : OBSERVED_SHARED;
+}
+
 double series_edge_variance(const struct series *series)
 {
     const struct history *history = &series->history;

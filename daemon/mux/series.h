@@ -64,6 +64,8 @@ struct series {
     /* Closed intervals whose error is not in `variance` yet. */
     double unjudged_squares, unjudged_filled;
     uint64_t unjudged_ns;
+    /* How long series_observe() has not seen it run. */
+    uint64_t dry_ns;
 };
 
 /* Also ends any estimating. */
@@ -73,6 +75,15 @@ void series_add_missing(struct series *series, uint64_t missing_ns);
 void series_add_sample(struct series *series, const struct sample *sample);
 /* A moment between two counters, filled in at the event's rate. */
 void series_bridge(struct series *series, uint64_t gap_ns);
+
+enum observation { OBSERVED_EXACT, OBSERVED_SHARED, OBSERVED_STARVED };
+
+/*
+ * For a counter that the kernel rotates as it sees fit: adds the sample as exact if it is whole,
+ * and as missing once the event has waited longer than `patience_ns` for a turn.
+ */
+enum observation series_observe(struct series *series, const struct sample *sample,
+                                uint64_t patience_ns);
 
 /* Notes the provisional tail, to learn at the interval's end how wrong tails are. */
 void series_mark(struct series *series);

@@ -1,0 +1,124 @@
+#include "daemon/counter/draft.h"
+
+void draft_init(struct draft *draft, counter_mask share)
+{
+    seating_init(&draft->seating, share);
+}
+
+static size_t copies(const struct draft *draft, size_t end, const struct event_code *identity)
+{
+    size_t found = 0;
+
+    for (size_t i = 0; i < end; i++)
+        found += event_codes_equal(&draft->encodings[i]->identity, identity);
+    return found;
+}
+
+static bool append(struct draft *draft, const struct encoding *encoding, counter_mask allowed)
+{
+    if (!seating_add(&draft->seating, allowed))
+        return false;
+    draft->encodings[draft->seating.count - 1] = encoding;
+    return true;
+}
+
+bool draft_include(struct draft *draft, const struct encoding *encoding, counter_mask allowed)
+{
+    return copies(draft, draft->seating.count, &encoding->identity) ||
+           append(draft, encoding, allowed);
+}
+
+bool draft_pad(struct draft *draft, const struct pmu *pmu)
+{
+    return append(draft, &pmu->filler, pmu->filler.counters);
+}
+
+static bool uses_spare(const struct draft *draft, size_t index)
+{
+    return !(seating_counter(&draft->seating, index) & draft->encodings[index]->counters);
+}
+
+/* The kernel knows nothing of shares: the member may land on any of these. */
+static counter_mask opened_counters(const struct draft *draft, size_t index)
+{
+    const struct encoding *encoding = draft->encodings[index];
+
+    return uses_spare(draft, index) ? encoding->spare_counters : encoding->counters;
+}
+
+static bool seat_all(struct seating *seating, const struct draft *draft)
+{
+    for (size_t i = 0; i < draft->seating.count; i++)
+        if (!seating_add(seating, opened_counters(draft, i)))
+            return false;
+    return true;
+}
+
+bool drafts_fit_together(const struct draft *first, const struct draft *second, counter_mask room)
+{
+    struct seating seating;
+
+    seating_init(&seating, room);
+    return first->seating.count + second->seating.count <= counter_count(room) &&
+           seat_all(&seating, first) && seat_all(&seating, second);
+}
+
+static bool is_wanted(const struct draft *draft, const struct member *member)
+{
+    for (size_t i = 0; i < draft->seating.count; i++)
+        if (event_codes_equal(&draft->encodings[i]->identity, &member->encoding.identity) &&
+            seating_counter(&draft->seating, i) & member->encoding.counters)
+            return true;
+    return false;
+}
+
+/* Padding repeats an event, so the group needs as many copies as the draft has up to `index`. */
+static bool is_opened(const struct draft *draft, size_t index, const struct group *group)
+{
+    const struct event_code *identity = &draft->encodings[index]->identity;
+    size_t opened = 0;
+
+    for (size_t slot = 0; slot < group->count; slot++)
+        opened += event_codes_equal(&group->members[slot].encoding.identity, identity);
+    return opened >= copies(draft, index + 1, identity);
+}
+
+bool draft_matches(const struct draft *draft, const struct group *group)
+{
+    if (!group || group->count != draft->seating.count)
+        return !group && !draft->seating.count;
+    for (size_t i = 0; i < group->count; i++)
+        if (!is_wanted(draft, &group->members[i]) || !is_opened(draft, i, group))
+            return false;
+    return true;
+}
+
+bool draft_prune(const struct draft *draft, struct group *group)
+{
+    for (size_t slot = group->count; slot--;) {
+        if (is_wanted(draft, &group->members[slot]))
+            continue;
+        if (group_is_led_by(group, slot))
+            return false;
+        group_remove(group, slot);
+    }
+    return group->count > 0;
+}
+
+int draft_fill(const struct draft *draft, struct group *group)
+{
+    int failure = 0;
+
+    /* The choosiest first, for drivers that hand out counters in order. */
+    for (unsigned choices = 1; choices <= PACK_COUNTERS_MAX; choices++) {
+        for (size_t i = 0; i < draft->seating.count; i++) {
+            if (counter_count(opened_counters(draft, i)) != choices || is_opened(draft, i, group))
+                continue;
+
+            int status = group_add(group, draft->encodings[i], uses_spare(draft, i));
+
+            failure = status ? status : failure;
+        }
+    }
+    return failure;
+}

@@ -1,0 +1,286 @@
+#include "daemon/counter/group.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+
+/* Allowed wherever anything is, since it does not ask for kernel mode. */
+#define DUMMY                                                                                      \
+    {                                                                                              \
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true          \
+    }
+
+static const struct encoding dummy = {.code = DUMMY, .identity = DUMMY};
+
+static size_t first_slot(const struct group *group)
+{
+    return group->options & GROUP_WITHOUT_DUMMY ? 0 : 1;
+}
+
+static kernel_handle open_event(const struct group *group, const struct event_code *code)
+{
+    bool leads = group->leader == KERNEL_NO_HANDLE;
+
+    return kernel_event_open(group->place.kernel,
+                             &(struct kernel_event_request){
+                                 .code = *code,
+                                 .cpu = group->place.cpu,
+                                 .thread = group->place.thread,
+                                 .cgroup = group->place.cgroup,
+                                 .leader = group->leader,
+                                 .disabled = leads,
+                                 .pinned = leads && group->options & GROUP_WITH_PIN,
+                                 .enable_on_exec = leads && group->options & GROUP_ON_EXEC,
+                             });
+}
+
+int group_new(const struct place *place, enum group_role role, unsigned options, struct group **out)
+{
+    struct group *group = malloc(sizeof(*group));
+
+    if (!group)
+        return -ENOMEM;
+    *group = (struct group){
+        .place = *place,
+        .role = role,
+        .options = options,
+        .leader = KERNEL_NO_HANDLE,
+        .on = options & GROUP_ON_EXEC,
+    };
+    if (!(options & GROUP_WITHOUT_DUMMY)) {
+        kernel_handle leader = open_event(group, &dummy.code);
+
+        if (leader < 0) {
+            free(group);
+            return leader;
+        }
+        group->leader = leader;
+    }
+    *out = group;
+    return 0;
+}
+
+int group_new_clock(const struct place *place, struct group **out)
+{
+    struct group *group = NULL;
+    int status = group_new(place, GROUP_CLOCK, 0, &group);
+
+    if (!status)
+        status = group_add(group, &dummy, false);
+    if (!status)
+        status = group_switch(group, true);
+    if (status)
+        group_free(group);
+    else
+        *out = group;
+    return status;
+}
+
+static int append(struct group *group, struct member member)
+{
+    struct member *members = reallocarray(group->members, group->count + 1, sizeof(*members));
+
+    if (!members)
+        return -ENOMEM;
+    group->members = members;
+    member.handle = open_event(group, &member.encoding.code);
+    if (member.handle < 0)
+        return member.handle;
+    if (group->leader == KERNEL_NO_HANDLE)
+        group->leader = member.handle;
+    member.value = 0;
+    members[group->count++] = member;
+    return 0;
+}
+
+/*
+ * Moves a live member to the end without losing a count: its copy runs beside it for a moment, and
+ * one read of the group sees both at the same instant.
+ */
+static int move_last(struct group *group, size_t slot)
+{
+    struct kernel_group_values now;
+    size_t first = first_slot(group);
+    size_t copy = group->count;
+    int status = append(group, group->members[slot]);
+
+    if (status)
+        return status;
+    status = kernel_event_read(group->place.kernel, group->leader, &now);
+    if (status >= 0 && now.count != first + group->count)
+        status = -ENODEV;
+    if (status >= 0)
+        group->members[copy].value =
+            now.values[first + copy] - (now.values[first + slot] - group->members[slot].value);
+    group_remove(group, status < 0 ? copy : slot);
+    return status < 0 ? status : 0;
+}
+
+int group_add(struct group *group, const struct encoding *encoding, bool spare)
+{
+    counter_mask needed = spare ? encoding->spare_counters : encoding->counters;
+    struct member member = {.encoding = {
+                                .pmu = encoding->pmu,
+                                .identity = encoding->identity,
+                                .code = spare ? encoding->spare_code : encoding->code,
+                                .counters = needed,
+                            }};
+    int status = group->count < GROUP_MEMBERS_MAX ? append(group, member) : -ENOSPC;
+
+    /* MIPS hands out counters in order, so a member that could use any may be on the needed one. */
+    for (size_t slot = group->count; status == -EINVAL && group->on && slot--;) {
+        counter_mask counters = group->members[slot].encoding.counters;
+
+        if (counters & needed && counters & ~needed && !group_is_led_by(group, slot) &&
+            !move_last(group, slot))
+            status = append(group, member);
+    }
+    return status;
+}
+
+unsigned group_options_for(const struct pmu *pmu)
+{
+    bool refuses =
+        pmu->kind == PMU_UNCORE || (pmu->kind == PMU_CORE && !pmu->takes_software_leader);
+
+    return refuses ? GROUP_WITHOUT_DUMMY : 0;
+}
+
+bool group_is_led_by(const struct group *group, size_t slot)
+{
+    return group->members[slot].handle == group->leader;
+}
+
+int group_switch(struct group *group, bool on)
+{
+    int status = 0;
+
+    if (on != group->on)
+        status =
+            (on ? kernel_event_enable : kernel_event_disable)(group->place.kernel, group->leader);
+    if (status < 0)
+        return status;
+    group->on = on;
+    return 0;
+}
+
+void group_remove(struct group *group, size_t slot)
+{
+    kernel_close(group->place.kernel, group->members[slot].handle);
+    group->count--;
+    memmove(&group->members[slot], &group->members[slot + 1],
+            (group->count - slot) * sizeof(*group->members));
+}
+
+void group_free(struct group *group)
+{
+    if (!group)
+        return;
+    /* The leader goes last, or its members would start to count by themselves. */
+    while (group->count)
+        kernel_close(group->place.kernel, group->members[--group->count].handle);
+    if (first_slot(group))
+        kernel_close(group->place.kernel, group->leader);
+    free(group->members);
+    free(group);
+}
+
+size_t group_find(const struct group *group, const struct event_code *identity)
+{
+    for (size_t slot = 0; group && slot < group->count; slot++)
+        if (event_codes_equal(&group->members[slot].encoding.identity, identity))
+            return slot;
+    return GROUP_NO_SLOT;
+}
+
+/* A pinned group that lost its counters can only be read once it is enabled again. */
+static int revive(const struct group *group, struct kernel_group_values *now)
+{
+    struct kernel *kernel = group->place.kernel;
+
+    kernel_event_enable(kernel, group->leader);
+
+    int status = kernel_event_read(kernel, group->leader, now);
+
+    if (!group->on)
+        kernel_event_disable(kernel, group->leader);
+    return status;
+}
+
+/* Hotplug broke the group up. Each member still has its last count. */
+static void salvage(const struct group *group, struct kernel_group_values *now)
+{
+    for (size_t slot = 0; slot < group->count; slot++) {
+        const struct member *member = &group->members[slot];
+        struct kernel_group_values alone;
+        bool read =
+            kernel_event_read(group->place.kernel, member->handle, &alone) >= 0 && alone.count == 1;
+
+        now->values[first_slot(group) + slot] = read ? alone.values[0] : member->value;
+    }
+}
+
+static uint64_t advance(uint64_t *time, uint64_t now)
+{
+    uint64_t gain = now > *time ? now - *time : 0;
+
+    *time += gain;
+    return gain;
+}
+
+void group_read(struct group *group)
+{
+    struct kernel_group_values now;
+    int status = kernel_event_read(group->place.kernel, group->leader, &now);
+
+    /* Linux refuses an inherited group while one of its copies is half made or half gone. */
+    for (int tries = 0; status == -ECHILD && tries < 8; tries++)
+        status = kernel_event_read(group->place.kernel, group->leader, &now);
+    group->health = status < 0 ? GROUP_INTERRUPTED : GROUP_HEALTHY;
+    if (status == -ENODATA)
+        status = revive(group, &now);
+    if (status >= 0 && now.count < first_slot(group) + group->count) {
+        group->health = GROUP_DEAD;
+        salvage(group, &now);
+    }
+    group->enabled_gain = status < 0 ? 0 : advance(&group->enabled_ns, now.enabled_ns);
+    group->running_gain = status < 0 ? 0 : advance(&group->running_ns, now.running_ns);
+    for (size_t slot = 0; slot < group->count; slot++) {
+        struct member *member = &group->members[slot];
+
+        member->gain = status < 0 ? 0 : now.values[first_slot(group) + slot] - member->value;
+        member->value += member->gain;
+    }
+}
+
+bool group_explain(int errnum, const char *target, struct error *error)
+{
+    enum error_kind kind = ERROR_FAULT;
+    const char *remedy = "run `pmuctl doctor`";
+
+    switch (errnum) {
+    case EMFILE:
+    case ENFILE:
+        kind = ERROR_LIMIT;
+        remedy = "close some sessions, or raise the daemon's descriptor limit (LimitNOFILE)";
+        break;
+    case EACCES:
+    case EPERM:
+        kind = ERROR_PERMISSION_DENIED;
+        remedy = "run pmud as root or with CAP_PERFMON; `pmuctl doctor` has the details";
+        break;
+    case EBUSY:
+    case ENOSPC:
+        kind = ERROR_BUSY;
+        remedy = "another program holds the counters; try again later";
+        break;
+    case EINVAL:
+    case ENOENT:
+    case EOPNOTSUPP:
+        kind = ERROR_UNSUPPORTED;
+        remedy = "the kernel refuses one of these events there; try them one by one";
+        break;
+    default:
+        break;
+    }
+    return FAIL(error, kind, "cannot count on %s: %s; %s", target, strerror(errnum), remedy);
+}

@@ -1,0 +1,92 @@
+/* One kernel event group, and what it gained between its last two reads. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "daemon/counter/order.h"
+
+/* Where events count. */
+struct place {
+    struct kernel *kernel;
+    int cpu;
+    pid_t thread;
+    kernel_handle cgroup;
+};
+
+enum group_role {
+    /* Software events, or one event of a PMU that is not a core's. */
+    GROUP_PLAIN,
+    /* Core events that are always counting: those of pinned sessions, and the others if they fit.
+     */
+    GROUP_PINNED,
+    GROUP_STEADY,
+    GROUP_ROTATING,
+    /* Counts nothing. Its enabled time is how long its target ran. */
+    GROUP_CLOCK,
+};
+
+enum group_option {
+    GROUP_WITH_PIN = 1 << 0,
+    GROUP_ON_EXEC = 1 << 1,
+    /*
+     * Its first member leads it. Otherwise a dummy does, so that members can come and go, and so
+     * that the group's shrinking shows when hotplug has killed it.
+     */
+    GROUP_WITHOUT_DUMMY = 1 << 2,
+};
+
+enum group_health {
+    GROUP_HEALTHY,
+    /* The read failed, or the group is pinned and had lost its counters. */
+    GROUP_INTERRUPTED,
+    /* Its CPU has been offline. The gains are its last. */
+    GROUP_DEAD,
+};
+
+struct member {
+    /* As it was opened, so it has no spare. */
+    struct encoding encoding;
+    kernel_handle handle;
+    uint64_t value;
+    uint64_t gain;
+};
+
+struct group {
+    struct place place;
+    enum group_role role;
+    unsigned options;
+    kernel_handle leader;
+    bool on;
+    struct member *members;
+    size_t count;
+    enum group_health health;
+    uint64_t enabled_ns, running_ns;
+    uint64_t enabled_gain, running_gain;
+    TAILQ_ENTRY(group) link;
+};
+
+TAILQ_HEAD(group_list, group);
+
+#define GROUP_MEMBERS_MAX (KERNEL_GROUP_MAX - 2)
+#define GROUP_NO_SLOT SIZE_MAX
+
+/* These return 0 or a negative errno. A new group is off. */
+int group_new(const struct place *place, enum group_role role, unsigned options,
+              struct group **out);
+int group_new_clock(const struct place *place, struct group **out);
+/* With `spare`, it opens the encoding's spare code. */
+int group_add(struct group *group, const struct encoding *encoding, bool spare);
+int group_switch(struct group *group, bool on);
+
+/* The options that a group of this PMU needs. */
+unsigned group_options_for(const struct pmu *pmu);
+/* Whether closing this member would break the group up. */
+bool group_is_led_by(const struct group *group, size_t slot);
+/* Later members move down a slot. */
+void group_remove(struct group *group, size_t slot);
+void group_free(struct group *group);
+size_t group_find(const struct group *group, const struct event_code *identity);
+void group_read(struct group *group);
+
+/* Explains an errno from opening events on `target`, such as "CPU 3". Returns false. */
+bool group_explain(int errnum, const char *target, struct error *error);

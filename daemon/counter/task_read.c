@@ -1,0 +1,264 @@
+/* Reads a task's threads, feeds its columns, and keeps the kernel's rotation from locking. */
+#include "daemon/counter/task_state.h"
+
+#define INTERVAL_NS NS_PER_S
+#define LONGEST_SPELL_NS (120 * NS_PER_MS)
+/* More threads than this would make spells costly. Each thread rotates by itself, which evens out.
+ */
+#define MOST_THREADS_TO_REST 16
+/* What reading an event's parts one after another, or a probe, can add to its waiting time. */
+#define SLACK_NS ((int64_t)NS_PER_MS)
+
+bool task_group_is_core(const struct task *task, size_t group)
+{
+    return group && task->groups[group].pmu->kind == PMU_CORE;
+}
+
+static void switch_core_groups(struct task *task)
+{
+    task->was_lent |= task->counters->lent;
+    task->paused |= task->resting != TASK_NO_GROUP;
+    for (size_t i = 0; i < task->thread_count; i++)
+        for (size_t group = 0; group < task->group_count; group++)
+            if (task_group_is_core(task, group) &&
+                group_switch(task->threads[i].groups[group],
+                             !task->counters->lent && group != task->resting))
+                task->paused = true;
+}
+
+void tasks_follow_loan(struct counters *counters)
+{
+    struct task *task;
+
+    LIST_FOREACH (task, &counters->tasks, link)
+        if (task->attached)
+            switch_core_groups(task);
+}
+
+static void read_thread(struct task *task, const struct thread *thread)
+{
+    for (size_t i = 0; i < task->group_count; i++) {
+        group_read(thread->groups[i]);
+        task->groups[i].enabled_gain += thread->groups[i]->enabled_gain;
+        task->groups[i].running_gain += thread->groups[i]->running_gain;
+        task->groups[i].interrupted |= thread->groups[i]->health != GROUP_HEALTHY;
+    }
+    for (size_t i = 0; i < task->event_count; i++) {
+        struct task_event *event = &task->events[i];
+
+        event->gain += thread->groups[event->group]->members[event->slot].gain;
+    }
+}
+
+/* One column's gains, summed over the types of core that count it. */
+struct gain {
+    struct sample sample;
+    const struct pmu *pmu;
+    size_t parts;
+    bool interrupted;
+};
+
+static struct gain gain_of(const struct task *task, size_t column)
+{
+    struct gain gain = {0};
+
+    for (size_t i = 0; i < task->order->count; i++) {
+        const struct task_event *event = &task->events[task->line_events[i]];
+        const struct task_group *group = &task->groups[event->group];
+
+        if (task->order->lines[i].column != column)
+            continue;
+        gain.sample.raw += event->gain;
+        gain.sample.running_ns += group->running_gain;
+        if (group->enabled_gain > gain.sample.span_ns)
+            gain.sample.span_ns = group->enabled_gain;
+        gain.interrupted |= group->interrupted;
+        gain.pmu = event->encoding->pmu;
+        gain.parts++;
+    }
+    return gain;
+}
+
+static size_t core_types(const struct machine *machine)
+{
+    size_t types = 0;
+
+    for (size_t i = 0; i < machine_pmu_count(machine); i++)
+        types += machine_pmu(machine, i)->kind == PMU_CORE;
+    return types;
+}
+
+/* Whether the daemon itself may have asked for more than the counters that the task gets. */
+static bool may_share(const struct task *task)
+{
+    const struct task *other;
+
+    LIST_FOREACH (other, &task->counters->tasks, link)
+        if (other != task && other->core_groups)
+            return true;
+    return task->counters->tight_stations > 0;
+}
+
+/* How long the event was enabled and did not run. */
+static uint64_t waiting_time(const struct task *task, struct task_column *column,
+                             const struct gain *gain)
+{
+    int64_t slack = gain->parts > 1 ? SLACK_NS * (int64_t)task->thread_count : 0;
+    int64_t lag = column->lag_ns + (int64_t)gain->sample.span_ns - (int64_t)gain->sample.running_ns;
+
+    column->lag_ns = lag > slack ? 0 : lag;
+    return lag > slack ? (uint64_t)lag : 0;
+}
+
+static void leave_out(struct series *series, const struct sample *sample, bool flagged)
+{
+    series_add_exact(series, sample->raw, sample->running_ns);
+    if (sample->span_ns > sample->running_ns || flagged)
+        series_add_missing(series, sample->span_ns > sample->running_ns
+                                       ? sample->span_ns - sample->running_ns
+                                       : 0);
+}
+
+static void feed_core(struct task *task, struct task_column *column, struct gain *gain)
+{
+    struct counters *counters = task->counters;
+    struct sample *sample = &gain->sample;
+    uint64_t waited = waiting_time(task, column, gain);
+    /* On cores that lack the event, it waits without missing anything, and nothing says how long.
+     */
+    bool is_everywhere = gain->parts == core_types(counters->machine);
+    bool probed = task->probes != counters->probes && waited <= (uint64_t)SLACK_NS;
+
+    sample->span_ns = sample->running_ns + (is_everywhere || counters->tight_stations ? waited : 0);
+    if (task->paused || task->was_lent || gain->interrupted)
+        sample->span_ns = task->groups[0].enabled_gain;
+    sample->due_ns = sample->span_ns / task->core_groups;
+    if (task->was_lent || gain->interrupted || !is_everywhere) {
+        leave_out(&column->series, sample, gain->interrupted);
+    } else if (waited && !probed && !may_share(task) && !task->sharing) {
+        leave_out(&column->series, sample, false);
+        counters_visit(counters, station_suspect);
+    } else {
+        uint64_t patience = INTERVAL_NS / 4 + 3 * task->core_groups * gain->pmu->tick_ns;
+        enum observation seen = series_observe(&column->series, sample, patience);
+
+        task->contended |= waited && !probed;
+        if (seen == OBSERVED_STARVED)
+            counters_visit(counters, station_suspect);
+        else if (seen == OBSERVED_SHARED)
+            task_watch_sharing(task);
+    }
+}
+
+static void feed_columns(struct task *task)
+{
+    for (size_t i = 0; i < task->order->column_count; i++) {
+        struct task_column *column = &task->columns[i];
+        struct gain gain = gain_of(task, i);
+
+        if (gain.parts && gain.pmu->kind == PMU_CORE)
+            feed_core(task, column, &gain);
+        else if (gain.parts)
+            leave_out(&column->series, &gain.sample, gain.interrupted);
+        if (task->incomplete)
+            series_add_missing(&column->series, 0);
+    }
+    for (size_t i = 0; i < task->event_count; i++)
+        task->events[i].gain = 0;
+    for (size_t i = 0; i < task->group_count; i++)
+        task->groups[i] =
+            (struct task_group){.pmu = task->groups[i].pmu, .size = task->groups[i].size};
+    task->probes = task->counters->probes;
+    task->paused = task->was_lent = false;
+    switch_core_groups(task);
+}
+
+bool task_refresh(struct task *task, uint64_t not_before)
+{
+    if (task->read_at >= not_before && task->read_at)
+        return false;
+    if (!task->position)
+        task->pass_began = loop_now(task->counters->loop);
+    read_thread(task, &task->threads[task->position++]);
+    if (task->position == task->thread_count) {
+        task->position = 0;
+        task->read_at = task->pass_began ? task->pass_began : 1;
+        feed_columns(task);
+    }
+    return true;
+}
+
+uint64_t task_read_at(const struct task *task)
+{
+    return task->read_at;
+}
+
+void task_add_to(const struct task *task, struct total *row)
+{
+    for (size_t i = 0; i < task->order->column_count; i++)
+        if (task->columns[i].present)
+            total_add_series(&row[i], &task->columns[i].series, &(struct baseline){0});
+}
+
+static void next_spell(struct timer *timer);
+
+static void plan_spell(struct task *task)
+{
+    struct counters *counters = task->counters;
+    uint64_t end = loop_now(counters->loop) + random_below(&counters->random, LONGEST_SPELL_NS);
+    bool rests = task->sharing && task->thread_count <= MOST_THREADS_TO_REST;
+
+    timer_start(counters->loop, &task->timer,
+                rests && end < task->interval_end ? end : task->interval_end, next_spell);
+}
+
+static void end_interval(struct job *job)
+{
+    struct task *task = CONTAINER_OF(job, struct task, job);
+    struct counters *counters = task->counters;
+
+    job_start(counters->loop, job, end_interval);
+    if (task_refresh(task, task->interval_end))
+        return;
+    job_stop(counters->loop, job);
+    /* A task that only slept shows no contention, and keeps its history. */
+    task->sharing = task->contended || (task->sharing && counters->tight_stations);
+    task->contended = false;
+    task->resting = TASK_NO_GROUP;
+    switch_core_groups(task);
+    task->paused = false;
+    for (size_t i = 0; i < task->order->column_count; i++) {
+        if (task->sharing)
+            series_close(&task->columns[i].series, task->core_groups * 4 * NS_PER_MS);
+        else
+            series_finish(&task->columns[i].series);
+    }
+    if (task->sharing || counters->tight_stations)
+        task_watch_sharing(task);
+}
+
+/* Spells with and without one of the groups change the length of the kernel's round. */
+static void next_spell(struct timer *timer)
+{
+    struct task *task = CONTAINER_OF(timer, struct task, timer);
+    struct counters *counters = task->counters;
+
+    if (loop_now(counters->loop) >= task->interval_end) {
+        job_start(counters->loop, &task->job, end_interval);
+        return;
+    }
+    task->resting = task->resting == TASK_NO_GROUP
+                        ? 1 + (size_t)random_below(&counters->random, task->group_count - 1)
+                        : TASK_NO_GROUP;
+    switch_core_groups(task);
+    plan_spell(task);
+}
+
+void task_watch_sharing(struct task *task)
+{
+    if (task->timer.armed || task->job.queued || !task->core_groups || task->order->pinned)
+        return;
+    /* The first look comes early, so that spells begin soon. */
+    task->interval_end = loop_now(task->counters->loop) + INTERVAL_NS / (task->sharing ? 1 : 4);
+    plan_spell(task);
+}

@@ -1,0 +1,85 @@
+/* The inside of a task, shared by the files that plan, attach and read it. */
+#pragma once
+
+#include "daemon/counter/station.h"
+#include "daemon/counter/task.h"
+
+#define TASK_NO_GROUP SIZE_MAX
+
+/* A distinct event. Every thread has it in the same group and slot. */
+struct task_event {
+    const struct encoding *encoding;
+    bool spare;
+    size_t group, slot;
+    uint64_t gain;
+};
+
+/* Group 0 holds the software events. It always runs, so it is also the clock. */
+struct task_group {
+    const struct pmu *pmu;
+    size_t size;
+    /* Summed over the threads since the columns were last fed. */
+    uint64_t enabled_gain, running_gain;
+    bool interrupted;
+};
+
+struct task_column {
+    struct series series;
+    bool present;
+    /* Enabled less running time that is not accounted for yet. */
+    int64_t lag_ns;
+};
+
+struct thread {
+    pid_t id;
+    /* Parallel to the task's. NULL if the thread is not counted. */
+    struct group **groups;
+};
+
+struct task {
+    struct counters *counters;
+    const struct order *order;
+    struct task_target target;
+    uint64_t start_time;
+    struct task_event *events;
+    size_t event_count;
+    /* The event of each line of the order. */
+    size_t *line_events;
+    struct task_group *groups;
+    size_t group_count;
+    size_t core_groups;
+    bool has_room;
+    struct task_column *columns;
+
+    /* Sorted by id. */
+    struct thread *threads;
+    size_t thread_count, thread_capacity;
+    /* The next thread to attach to or to read. */
+    size_t position;
+    unsigned attempts;
+    bool attached;
+    /* Threads were being born all through the attaching, and some may have been missed. */
+    bool incomplete;
+
+    uint64_t pass_began, read_at, probes;
+    /* A core group was off for some of the time since the last pass. */
+    bool paused;
+    bool was_lent;
+
+    /* While its events share counters. */
+    struct timer timer;
+    struct job job;
+    uint64_t interval_end;
+    bool contended, sharing;
+    size_t resting;
+
+    LIST_ENTRY(task) link;
+};
+
+/* task_attach.c */
+void task_detach(struct task *task);
+
+/* task_read.c */
+bool task_group_is_core(const struct task *task, size_t group);
+/* Starts the timer that ends intervals, unless it is running. */
+void task_watch_sharing(struct task *task);

@@ -1,0 +1,77 @@
+#include "daemon/counter/total.h"
+
+struct baseline baseline_of(const struct series *series)
+{
+    return (struct baseline){
+        .value = series->value,
+        .raw = series->raw,
+        .enabled_ns = series->enabled_ns,
+        .running_ns = series->running_ns,
+        .gaps = series->gaps,
+        .estimates = series->estimates,
+        .variance = series->variance,
+        .edge_variance = series_edge_variance(series),
+    };
+}
+
+void total_add_series(struct total *total, const struct series *series,
+                      const struct baseline *baseline)
+{
+    uint64_t enabled_ns = series->enabled_ns - baseline->enabled_ns;
+    uint64_t running_ns = series->running_ns - baseline->running_ns;
+    uint64_t raw = series->raw - baseline->raw;
+
+    /* Until it has run, its value would only be a guess from before the baseline. */
+    wide_add(&total->value,
+             (struct wide){.low = running_ns ? series->value - baseline->value : raw});
+    wide_add(&total->raw, (struct wide){.low = raw});
+    wide_add(&total->enabled_ns, (struct wide){.low = enabled_ns});
+    wide_add(&total->running_ns, (struct wide){.low = running_ns});
+    total->gaps += series->gaps - baseline->gaps;
+    total->present = true;
+    if (series->estimates == baseline->estimates)
+        return;
+
+    uint64_t unjudged_ns = running_ns ? series_unjudged_ns(series) : enabled_ns;
+
+    total->estimates += series->estimates - baseline->estimates;
+    total->variance += series->variance - baseline->variance + baseline->edge_variance;
+    total->edge_variance += series_edge_variance(series);
+    total->unjudged_ns += (double)(unjudged_ns < enabled_ns ? unjudged_ns : enabled_ns);
+}
+
+void total_add(struct total *total, const struct total *term)
+{
+    wide_add(&total->value, term->value);
+    wide_add(&total->raw, term->raw);
+    wide_add(&total->enabled_ns, term->enabled_ns);
+    wide_add(&total->running_ns, term->running_ns);
+    total->gaps += term->gaps;
+    total->estimates += term->estimates;
+    total->variance += term->variance;
+    total->edge_variance += term->edge_variance;
+    total->unjudged_ns += term->unjudged_ns;
+    total->present |= term->present;
+}
+
+void total_subtract(struct total *total, const struct total *term)
+{
+    wide_subtract(&total->value, term->value);
+    wide_subtract(&total->raw, term->raw);
+    wide_subtract(&total->enabled_ns, term->enabled_ns);
+    wide_subtract(&total->running_ns, term->running_ns);
+    total->gaps -= term->gaps;
+    total->estimates -= term->estimates;
+    total->variance -= term->variance;
+}
+
+void total_freeze(struct total *total)
+{
+    /* All that was filled in without being judged may be wrong. */
+    double doubt = total->unjudged_ns > 0 ? wide_to_double(total->value) * total->unjudged_ns /
+                                                wide_to_double(total->enabled_ns)
+                                          : 0;
+
+    total->variance += total->edge_variance + doubt * doubt;
+    total->edge_variance = total->unjudged_ns = 0;
+}

@@ -1,0 +1,64 @@
+/* Sums of series, over CPUs and cgroups, and their differences over time. */
+#pragma once
+
+#include "daemon/mux/series.h"
+
+/* 128 bits, modular. One CPU's count fits 64, but a machine's sum can outgrow them in months. */
+struct wide {
+    uint64_t low;
+    uint64_t high;
+};
+
+static inline void wide_add(struct wide *sum, struct wide term)
+{
+    sum->low += term.low;
+    sum->high += term.high + (sum->low < term.low);
+}
+
+static inline void wide_subtract(struct wide *sum, struct wide term)
+{
+    sum->high -= term.high + (sum->low < term.low);
+    sum->low -= term.low;
+}
+
+static inline bool wide_is_zero(struct wide number)
+{
+    return !number.low && !number.high;
+}
+
+static inline double wide_to_double(struct wide number)
+{
+    return (double)number.high * 0x1p64 + (double)number.low;
+}
+
+/* Zeroed, it is the sum of nothing. */
+struct total {
+    /* These grow with time, as in a series. */
+    struct wide value;
+    struct wide raw;
+    struct wide enabled_ns;
+    struct wide running_ns;
+    uint64_t gaps;
+    uint64_t estimates;
+    double variance;
+    /* These belong to the instant. */
+    double edge_variance;
+    double unjudged_ns;
+    /* The event exists somewhere in the sum. */
+    bool present;
+};
+
+/* A series at the moment that a session began to follow it. */
+struct baseline {
+    uint64_t value, raw, enabled_ns, running_ns, gaps, estimates;
+    double variance, edge_variance;
+};
+
+struct baseline baseline_of(const struct series *series);
+void total_add_series(struct total *total, const struct series *series,
+                      const struct baseline *baseline);
+void total_add(struct total *total, const struct total *term);
+/* Takes away the parts that grow. */
+void total_subtract(struct total *total, const struct total *term);
+/* For counts that have stopped: what was uncertain for the instant stays so for good. */
+void total_freeze(struct total *total);
