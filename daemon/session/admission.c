@@ -1,0 +1,183 @@
+/* Checks a request against the client's rights and the machine, before anything is opened. */
+#include <errno.h>
+
+#include "daemon/session/state.h"
+
+bool session_check_cgroup(const char *pattern, struct error *error)
+{
+    return pattern_check(pattern, error);
+}
+
+static bool check_rights(const struct session_request *request, struct error *error)
+{
+    const struct selection *selection = request->selection;
+
+    if (request->client.administrator)
+        return true;
+    if (request->pinned)
+        return FAIL(error, ERROR_PERMISSION_DENIED,
+                    "only an administrator may pin events; leave out `pinned`");
+    for (size_t i = 0; i < selection->event_count; i++) {
+        const struct selected_event *event = &selection->events[i];
+        const struct pmu *pmu = event->part_count ? event->parts[0].pmu : NULL;
+
+        if (pmu && pmu->kind != PMU_CORE && pmu->kind != PMU_SOFTWARE)
+            return FAIL(error, ERROR_PERMISSION_DENIED,
+                        "\"%.100s\" is an event of the PMU %s, and only an administrator may count "
+                        "more than core and software events; ask one for a standing session",
+                        event->name, pmu->name);
+    }
+    return true;
+}
+
+static bool check_pid(struct sessions *sessions, const struct session_request *request,
+                      struct error *error)
+{
+    struct kernel_task client = {.nested_namespace = true};
+    int status = request->client.pid
+                     ? kernel_task_describe(sessions->kernel, request->client.pid, &client)
+                     : 0;
+
+    if (request->target.cpus || request->target.cgroup_count)
+        return FAIL(error, ERROR_INVALID,
+                    "a process is counted wherever it runs; give `pid` without `cpus` or `cgroup`");
+    if (status == -EXDEV)
+        return FAIL(error, ERROR_UNSUPPORTED,
+                    "the daemon's /proc belongs to another pid namespace; mount its own");
+    if (status < 0 && status != -ESRCH)
+        return FAIL(error, ERROR_FAULT, "cannot inspect the client: %s", strerror(-status));
+    if (status < 0 || client.nested_namespace)
+        return FAIL(
+            error, ERROR_PERMISSION_DENIED,
+            "this client is not in the daemon's pid namespace, so its pids would name other "
+            "processes; connect from that namespace, or count a cgroup");
+    return true;
+}
+
+static bool check_cpus(struct sessions *sessions, const struct session_request *request,
+                       struct error *error)
+{
+    const struct cpuset *online = machine_online(sessions->machine);
+    CLEANUP(buffer_free) struct buffer absent_text = {0};
+    CLEANUP(buffer_free) struct buffer online_text = {0};
+    struct cpuset absent = *request->target.cpus;
+
+    if (!cpuset_count(&absent))
+        return FAIL(error, ERROR_INVALID, "the CPU list is empty; leave it out to count on all");
+    cpuset_subtract(&absent, online);
+    if (request->standing || !cpuset_count(&absent))
+        return true;
+    cpuset_format(&absent, &absent_text);
+    cpuset_format(online, &online_text);
+    return FAIL(error, ERROR_NO_SUCH_TARGET,
+                "CPU %.100s is offline or does not exist; choose from the online CPUs, %.300s",
+                buffer_text(&absent_text), buffer_text(&online_text));
+}
+
+bool explain_cgroup_failure(int errnum, const char *path, struct error *error)
+{
+    switch (errnum) {
+    case ENOTSUP:
+        return FAIL(error, ERROR_UNSUPPORTED,
+                    "cgroup v2 is not mounted, and cgroup v1 cannot be counted; mount cgroup2, or "
+                    "boot with systemd.unified_cgroup_hierarchy=1");
+    case ENOENT:
+    case ENOTDIR:
+    case ENAMETOOLONG:
+        return FAIL(error, ERROR_NO_SUCH_TARGET,
+                    "there is no cgroup \"%.200s\"; give its path from the cgroup v2 root, as "
+                    "/proc/PID/cgroup shows it",
+                    path);
+    case ENOSPC:
+    case EMFILE:
+        return FAIL(error, ERROR_LIMIT,
+                    "cannot follow cgroup \"%.200s\": out of descriptors or inotify watches; close "
+                    "some sessions, or raise fs.inotify.max_user_watches",
+                    path);
+    case EACCES:
+        return FAIL(error, ERROR_PERMISSION_DENIED,
+                    "the daemon may not read cgroup \"%.200s\"; make its folder readable", path);
+    default:
+        return FAIL(error, ERROR_FAULT, "cannot follow cgroup \"%.200s\": %s", path,
+                    strerror(errnum));
+    }
+}
+
+/* A glob may match nothing yet, but a plain path that is not there is a mistake. */
+static bool check_cgroup(struct sessions *sessions, const char *pattern, bool standing,
+                         struct error *error)
+{
+    if (!pattern_check(pattern, error))
+        return false;
+
+    CLEANUP(free_pointer) char *path = pattern_normalise(pattern_is_glob(pattern) ? "/" : pattern);
+    struct kernel_cgroup cgroup;
+    int status = path ? kernel_cgroup_describe(sessions->kernel, path, &cgroup) : -ENOMEM;
+
+    return status >= 0 || standing || explain_cgroup_failure(-status, pattern, error);
+}
+
+static bool runs_on(const struct selected_event *event, const struct cpuset *cpus)
+{
+    for (size_t i = 0; i < event->part_count; i++) {
+        struct cpuset common = *cpus;
+
+        cpuset_intersect(&common, &event->parts[i].pmu->cpus);
+        if (event->parts[i].pmu->kind != PMU_CORE || cpuset_count(&common))
+            return true;
+    }
+    return false;
+}
+
+static const char *target_reason(struct sessions *sessions, const struct session_request *request,
+                                 const struct selected_event *event)
+{
+    const struct session_target *target = &request->target;
+    struct kernel_cgroup root;
+
+    if ((target->pid || target->cgroup_count) && event->parts[0].pmu->kind == PMU_UNCORE)
+        return "it counts for a whole package, not for a process or cgroup; count it on CPUs";
+    if (target->cpus && !request->standing && !runs_on(event, target->cpus))
+        return "none of the session's CPUs is of the type that has it";
+    if (request->standing && target->cgroup_count &&
+        kernel_cgroup_describe(sessions->kernel, "", &root) == -ENOTSUP)
+        return "cgroup v2 is not mounted, and cgroup v1 cannot be counted";
+    return NULL;
+}
+
+static bool check_events(struct sessions *sessions, const struct session_request *request,
+                         struct error *error)
+{
+    struct selection *selection = request->selection;
+    bool countable = false;
+
+    for (size_t i = 0; i < selection->event_count; i++) {
+        struct selected_event *event = &selection->events[i];
+        const char *reason = event->reason ? NULL : target_reason(sessions, request, event);
+
+        if (reason && !(event->reason = strdup(reason)))
+            return FAIL_MEMORY(error);
+        countable |= !event->reason;
+    }
+    if (countable || request->standing)
+        return true;
+    if (!selection->event_count)
+        return FAIL(error, ERROR_INVALID, "there are no events; name at least one, such as basic");
+    return FAIL(error, ERROR_UNSUPPORTED, "%s\"%.80s\" cannot be counted: %s",
+                selection->event_count > 1 ? "none of these events can be counted; for one, " : "",
+                selection->events[0].name, selection->events[0].reason);
+}
+
+bool admit_request(struct sessions *sessions, const struct session_request *request,
+                   struct error *error)
+{
+    const struct session_target *target = &request->target;
+
+    if (!check_rights(request, error) || (target->pid && !check_pid(sessions, request, error)) ||
+        (target->cpus && !check_cpus(sessions, request, error)))
+        return false;
+    for (size_t i = 0; i < target->cgroup_count; i++)
+        if (!check_cgroup(sessions, target->cgroups[i], request->standing, error))
+            return false;
+    return check_events(sessions, request, error);
+}

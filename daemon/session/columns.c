@@ -1,0 +1,135 @@
+#include "daemon/session/columns.h"
+
+#include "base/array.h"
+#include "base/random.h"
+
+static uint64_t hash_encoding(const struct encoding *encoding)
+{
+    const struct event_code *code = &encoding->identity;
+    uint64_t kind =
+        (uint64_t)code->type << 2 | (uint64_t)code->exclude_user << 1 | code->exclude_kernel;
+
+    return random_mix(random_mix(random_mix(random_mix(kind + 1) ^ code->config) ^ code->config1) ^
+                      code->config2);
+}
+
+static bool is_core(const struct selected_event *event)
+{
+    return !event->reason && event->part_count && event->parts[0].pmu->kind == PMU_CORE;
+}
+
+/* The same for the same events, whoever asks and in whatever order. 0 if it binds nothing. */
+static uint64_t bundle_of(const struct selection *selection, const size_t *members, size_t count,
+                          bool tight)
+{
+    uint64_t hash = tight;
+    size_t core_events = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (is_core(&selection->events[members[i]])) {
+            hash += hash_encoding(selection->events[members[i]].parts);
+            core_events++;
+        }
+    }
+    return core_events > 1 ? random_mix(hash) | 1 : 0;
+}
+
+static bool add_lines(struct order *order, const struct selected_event *event,
+                      struct order_line line)
+{
+    for (size_t i = 0; !event->reason && i < event->part_count; i++) {
+        if (!ARRAY_RESERVE(order->lines, order->count))
+            return false;
+        line.encoding = &event->parts[i];
+        order->lines[order->count++] = line;
+    }
+    return true;
+}
+
+static bool add_metric(struct columns *columns, const struct selection *selection, size_t index,
+                       bool *ordered)
+{
+    const struct selected_metric *metric = &selection->metrics[index];
+    uint64_t bundle = bundle_of(selection, metric->inputs, metric->input_count, true);
+
+    for (size_t i = 0; i < metric->input_count; i++) {
+        size_t event = metric->inputs[i];
+        size_t column = event;
+
+        if (bundle && is_core(&selection->events[event])) {
+            column = ordered[event] ? columns->order.column_count++ : event;
+            columns->events[column] = event;
+            ordered[event] = true;
+            if (!add_lines(&columns->order, &selection->events[event],
+                           (struct order_line){.bundle = bundle, .tight = true, .column = column}))
+                return false;
+        }
+        columns->inputs[index][i] = column;
+    }
+    return true;
+}
+
+static bool add_category(struct columns *columns, const struct selection *selection,
+                         const struct selected_category *category, bool *ordered)
+{
+    uint64_t bundle = bundle_of(selection, category->members, category->member_count, false);
+
+    for (size_t i = 0; bundle && i < category->member_count; i++) {
+        size_t event = category->members[i];
+        size_t column = ordered[event] ? ORDER_NO_COLUMN : event;
+
+        if (!is_core(&selection->events[event]))
+            continue;
+        ordered[event] = true;
+        if (!add_lines(&columns->order, &selection->events[event],
+                       (struct order_line){.bundle = bundle, .column = column}))
+            return false;
+    }
+    return true;
+}
+
+bool columns_init(struct columns *columns, const struct selection *selection, bool pinned,
+                  uint64_t *next_id)
+{
+    size_t most = selection->event_count + selection->metric_count * SELECTION_INPUTS_MAX + 1;
+    CLEANUP(free_pointer) bool *ordered = calloc(selection->event_count + 1, sizeof(*ordered));
+
+    *columns = (struct columns){
+        .order = {.column_count = selection->event_count, .pinned = pinned},
+        .events = calloc(most, sizeof(*columns->events)),
+        .ids = calloc(most, sizeof(*columns->ids)),
+        .inputs = calloc(selection->metric_count + 1, sizeof(*columns->inputs)),
+    };
+
+    bool built = ordered && columns->events && columns->ids && columns->inputs;
+
+    for (size_t i = 0; built && i < selection->metric_count; i++)
+        built = add_metric(columns, selection, i, ordered);
+    for (size_t i = 0; built && i < selection->category_count; i++)
+        built = add_category(columns, selection, &selection->categories[i], ordered);
+    for (size_t i = 0; built && i < selection->event_count; i++) {
+        columns->events[i] = i;
+        built = ordered[i] ||
+                add_lines(&columns->order, &selection->events[i], (struct order_line){.column = i});
+    }
+    for (size_t i = 0; built && i < columns->order.column_count; i++)
+        columns->ids[i] = (*next_id)++;
+    return built;
+}
+
+void columns_free(struct columns *columns)
+{
+    free(columns->order.lines);
+    free(columns->events);
+    free(columns->ids);
+    free(columns->inputs);
+}
+
+uint64_t columns_signature(const struct columns *columns)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < columns->order.count; i++)
+        hash += hash_encoding(columns->order.lines[i].encoding);
+    return hash;
+}

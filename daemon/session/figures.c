@@ -1,0 +1,172 @@
+#include "daemon/session/figures.h"
+
+#include <math.h>
+
+/* With more of its span unjudged than this, an estimate's error is not given. */
+#define MOST_UNJUDGED 0.25
+
+static const char not_counted[] =
+    "it has had no turn on a counter yet; they may be lent, pinned or held by another program";
+
+void sum_add(struct sum *sum, const struct total *now, const struct total *earlier)
+{
+    struct total span = *now;
+
+    if (earlier) {
+        total_subtract(&span, earlier);
+        span.edge_variance += earlier->edge_variance;
+        span.unjudged_ns = fmin(span.unjudged_ns, wide_to_double(span.enabled_ns));
+    }
+    if (!span.estimates)
+        span.variance = span.edge_variance = span.unjudged_ns = 0;
+    total_add(&sum->span, &span);
+    sum->ran |= !wide_is_zero(now->running_ns);
+    sum->due |= !wide_is_zero(now->enabled_ns);
+}
+
+static struct quantity real(double number)
+{
+    return isfinite(number) ? (struct quantity){.kind = QUANTITY_REAL, .real = number}
+                            : (struct quantity){.kind = QUANTITY_NULL};
+}
+
+static bool has_whole_scale(const struct selected_event *event)
+{
+    return event->scale >= 1 && event->scale < 0x1p32 && event->scale == (uint32_t)event->scale;
+}
+
+static struct quantity scaled(const struct selected_event *event, struct wide count)
+{
+    int64_t product = 0;
+
+    if (count.high || !has_whole_scale(event) ||
+        __builtin_mul_overflow(count.low, (uint32_t)event->scale, &product))
+        return real(wide_to_double(count) * event->scale);
+    return (struct quantity){.kind = QUANTITY_INTEGER, .integer = product};
+}
+
+static enum reading_status status_of(const struct selected_event *event, const struct sum *sum)
+{
+    if (event->reason || !sum->span.present)
+        return READING_UNSUPPORTED;
+    if (sum->due && !sum->ran)
+        return READING_NOT_COUNTED;
+    if (sum->span.gaps)
+        return READING_PARTIAL;
+    return sum->span.estimates ? READING_ESTIMATED : READING_EXACT;
+}
+
+struct reading_cell figure_counter(const struct selected_event *event, const struct sum *sum)
+{
+    struct reading_cell cell = {
+        .status = status_of(event, sum),
+        .enabled_s = wide_to_double(sum->span.enabled_ns) / 1e9,
+        .running_s = wide_to_double(sum->span.running_ns) / 1e9,
+    };
+
+    if (cell.status < READING_NOT_COUNTED)
+        cell.value = scaled(event, sum->span.value);
+    return cell;
+}
+
+/* In counts. NaN until it can be judged. */
+static double error_of(const struct sum *sum)
+{
+    const struct total *span = &sum->span;
+    double unjudged =
+        span->unjudged_ns > 0 ? span->unjudged_ns / wide_to_double(span->enabled_ns) : 0;
+
+    if (unjudged > MOST_UNJUDGED)
+        return NAN;
+    return SERIES_CONFIDENCE * sqrt(fmax(span->variance, 0) + span->edge_variance) +
+           unjudged * wide_to_double(span->value);
+}
+
+void figure_counter_line(const struct selected_event *event, const struct sum *sum,
+                         struct reading_line *line)
+{
+    *line = (struct reading_line){
+        .name = event->name,
+        .unit = event->unit,
+        .reason = event->reason,
+        .total = figure_counter(event, sum),
+    };
+    if (line->total.status == READING_NOT_COUNTED)
+        line->reason = not_counted;
+    if (line->total.status >= READING_NOT_COUNTED || !sum->span.estimates)
+        return;
+
+    double error = ceil(error_of(sum));
+
+    line->estimated = true;
+    line->raw = scaled(event, sum->span.raw);
+    line->error = error < 0x1p63 ? scaled(event, (struct wide){.low = (uint64_t)error})
+                                 : real(error * event->scale);
+}
+
+static const struct selected_event *input_event(const struct metric_inputs *inputs, size_t index)
+{
+    return &inputs->selection->events[inputs->metric->inputs[index]];
+}
+
+/* Returns the weakest status. */
+static enum reading_status gather(const struct metric_inputs *inputs, const struct sum *sums,
+                                  double *values)
+{
+    enum reading_status weakest = READING_EXACT;
+
+    for (size_t i = 0; i < inputs->metric->input_count; i++) {
+        const struct sum *sum = &sums[inputs->columns[i]];
+        enum reading_status status = status_of(input_event(inputs, i), sum);
+
+        values[i] = wide_to_double(sum->span.value) * input_event(inputs, i)->scale;
+        weakest = status > weakest ? status : weakest;
+    }
+    return weakest;
+}
+
+struct reading_cell figure_metric(const struct metric_inputs *inputs, const struct sum *sums)
+{
+    double values[SELECTION_INPUTS_MAX];
+    struct reading_cell cell = {.status = gather(inputs, sums, values)};
+
+    if (cell.status < READING_NOT_COUNTED)
+        cell.value = real(selected_metric_evaluate(inputs->metric, values));
+    return cell;
+}
+
+/* Takes the inputs' errors as independent. Those of one group mostly cancel, so it errs wide. */
+static double metric_error(const struct metric_inputs *inputs, const struct sum *sums)
+{
+    double values[SELECTION_INPUTS_MAX];
+    double variance = 0;
+
+    gather(inputs, sums, values);
+
+    double middle = selected_metric_evaluate(inputs->metric, values);
+
+    for (size_t i = 0; i < inputs->metric->input_count; i++) {
+        double value = values[i];
+
+        values[i] += error_of(&sums[inputs->columns[i]]) * input_event(inputs, i)->scale;
+        variance += pow(selected_metric_evaluate(inputs->metric, values) - middle, 2);
+        values[i] = value;
+    }
+    return sqrt(variance);
+}
+
+void figure_metric_line(const struct metric_inputs *inputs, const struct sum *sums,
+                        struct reading_line *line)
+{
+    *line =
+        (struct reading_line){.name = inputs->metric->name, .total = figure_metric(inputs, sums)};
+    for (size_t i = 0; i < inputs->metric->input_count; i++) {
+        line->estimated |= sums[inputs->columns[i]].span.estimates > 0;
+        line->reason = line->reason ? line->reason : input_event(inputs, i)->reason;
+    }
+    if (line->total.status == READING_NOT_COUNTED)
+        line->reason = not_counted;
+    line->estimated &= line->total.status < READING_NOT_COUNTED;
+    if (line->estimated)
+        line->error = real(metric_error(inputs, sums));
+}

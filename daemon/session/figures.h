@@ -1,0 +1,32 @@
+/* Turns sums of counts into the statuses, values and errors of a reading. */
+#pragma once
+
+#include "daemon/catalog/selection.h"
+#include "daemon/counter/total.h"
+#include "daemon/session/reading.h"
+
+/* One column over one span, for one key or for all. */
+struct sum {
+    struct total span;
+    /* Since the session opened: it has run, and it has had reason to. */
+    bool ran, due;
+};
+
+/* `earlier` is NULL for a span that begins at the opening. */
+void sum_add(struct sum *sum, const struct total *now, const struct total *earlier);
+
+struct reading_cell figure_counter(const struct selected_event *event, const struct sum *sum);
+/* Sets all but the line's cells. */
+void figure_counter_line(const struct selected_event *event, const struct sum *sum,
+                         struct reading_line *line);
+
+/* `sums` is a row of them, and `columns` says which are the metric's inputs. */
+struct metric_inputs {
+    const struct selection *selection;
+    const struct selected_metric *metric;
+    const size_t *columns;
+};
+
+struct reading_cell figure_metric(const struct metric_inputs *inputs, const struct sum *sums);
+void figure_metric_line(const struct metric_inputs *inputs, const struct sum *sums,
+                        struct reading_line *line);

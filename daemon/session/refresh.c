@@ -1,0 +1,60 @@
+/*
+ * There is no sweep as such. Every rig knows when it was last read, and each waiting reader reads
+ * those of its rigs that are too old for it, so readers who wait together share the work.
+ */
+#include "daemon/session/state.h"
+
+/* Returns false once nothing is left to read. */
+static bool read_one(struct session_refresh *refresh)
+{
+    const struct session *session = refresh->session;
+
+    if (session->task)
+        return task_refresh(session->task, refresh->not_before);
+    if (refresh->layout != session->layout) {
+        refresh->layout = session->layout;
+        refresh->position = 0;
+    }
+    if (!session->cpu_count)
+        return false;
+
+    size_t index = refresh->position % session->cpu_count;
+
+    for (size_t number = refresh->position / session->cpu_count; number <= session->row_count;
+         number++, index = 0) {
+        const struct crew *crew = rows_crew(session, number);
+
+        for (; crew && index < crew->count; index++) {
+            if (watch_refresh(crew->watches[index], refresh->not_before)) {
+                refresh->position = number * session->cpu_count + index;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void step(struct job *job)
+{
+    struct session_refresh *refresh = CONTAINER_OF(job, struct session_refresh, job);
+
+    if (read_one(refresh))
+        job_start(refresh->session->sessions->loop, job, step);
+    else
+        refresh->done(refresh);
+}
+
+void session_refresh(struct session *session, struct session_refresh *refresh, uint64_t not_before,
+                     void (*done)(struct session_refresh *refresh))
+{
+    session_refresh_cancel(refresh);
+    *refresh = (struct session_refresh){
+        .session = session, .not_before = not_before, .layout = session->layout, .done = done};
+    job_start(session->sessions->loop, &refresh->job, step);
+}
+
+void session_refresh_cancel(struct session_refresh *refresh)
+{
+    if (refresh->job.queued)
+        job_stop(refresh->session->sessions->loop, &refresh->job);
+}

@@ -1,0 +1,59 @@
+#include "daemon/session/sheet.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static size_t size_for(size_t rows, size_t columns)
+{
+    return rows * columns * sizeof(struct total) + (rows + columns) * sizeof(uint64_t);
+}
+
+bool sheet_resize(struct sheet *sheet, size_t rows, size_t columns)
+{
+    size_t size = size_for(rows, columns) + 1;
+
+    if (size > sheet->capacity) {
+        struct total *cells = malloc(size);
+
+        if (!cells)
+            return false;
+        free(sheet->cells);
+        sheet->cells = cells;
+        sheet->capacity = size;
+    }
+    sheet->rows = rows;
+    sheet->columns = columns;
+    sheet->row_ids = (uint64_t *)(sheet->cells + rows * columns);
+    sheet->column_ids = sheet->row_ids + rows;
+    return true;
+}
+
+bool sheet_copy(struct sheet *sheet, const struct sheet *source)
+{
+    if (!sheet_resize(sheet, source->rows, source->columns))
+        return false;
+    memcpy(sheet->cells, source->cells, size_for(source->rows, source->columns));
+    sheet->time = source->time;
+    return true;
+}
+
+void sheet_free(struct sheet *sheet)
+{
+    free(sheet->cells);
+    *sheet = (struct sheet){0};
+}
+
+const struct total *sheet_find_row(const struct sheet *sheet, uint64_t id, size_t *hint)
+{
+    while (*hint < sheet->rows && sheet->row_ids[*hint] < id)
+        ++*hint;
+    return *hint < sheet->rows && sheet->row_ids[*hint] == id ? sheet_row(sheet, *hint) : NULL;
+}
+
+size_t sheet_find_column(const struct sheet *sheet, uint64_t id, size_t hint)
+{
+    for (size_t i = 0; i < sheet->columns; i++)
+        if (sheet->column_ids[(hint + i) % sheet->columns] == id)
+            return (hint + i) % sheet->columns;
+    return SIZE_MAX;
+}
