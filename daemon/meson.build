@@ -23,4 +23,4 @@ libsystemd = dependency('libsystemd', required: get_option('systemd'))
 pmud = executable('pmud', 'check.c', 'main.c', 'run.c',
   libsystemd.found() ? 'manager_systemd.c' : 'manager_none.c',
   dependencies: [daemon_core, linux_kernel, libsystemd],
-  build_by_default: false)
+  install: true)
