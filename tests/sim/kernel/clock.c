@@ -1,6 +1,8 @@
 /* Time, notices, and the count, cost and failure of calls. */
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "tests/sim/kernel/state.h"
 
@@ -12,11 +14,35 @@ static uint64_t real_clock(clockid_t clock)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+/* In real time the descriptor is a timerfd, which is readable from when a notice is due. */
+static void set_real_timer(const struct kernel *sim)
+{
+    uint64_t due = sim->notices                 ? 1
+                   : sim->alarm == KERNEL_NEVER ? 0
+                                                : sim->alarm + sim->real_offset;
+    const struct itimerspec timer = {
+        .it_value = {(time_t)(due / NS_PER_S), (long)(due % NS_PER_S)}};
+
+    timerfd_settime(sim->notice_descriptor, TFD_TIMER_ABSTIME, &timer, NULL);
+}
+
+static void set_notices(struct kernel *sim, unsigned notices)
+{
+    bool changed = !notices != !sim->notices;
+    eventfd_t ignored;
+
+    sim->notices = notices;
+    if (sim->real_time)
+        set_real_timer(sim);
+    else if (changed && notices)
+        eventfd_write(sim->notice_descriptor, 1);
+    else if (changed)
+        eventfd_read(sim->notice_descriptor, &ignored);
+}
+
 void sim_post_notices(struct kernel *sim, unsigned notices)
 {
-    if (notices && !sim->notices)
-        eventfd_write(sim->notice_descriptor, 1);
-    sim->notices |= notices;
+    set_notices(sim, sim->notices | notices);
 }
 
 int kernel_notice_descriptor(struct kernel *kernel)
@@ -26,12 +52,11 @@ int kernel_notice_descriptor(struct kernel *kernel)
 
 unsigned kernel_take_notices(struct kernel *kernel)
 {
-    unsigned notices = kernel->notices;
-    eventfd_t ignored;
+    kernel_now(kernel);
 
-    if (notices)
-        eventfd_read(kernel->notice_descriptor, &ignored);
-    kernel->notices = 0;
+    unsigned notices = kernel->notices;
+
+    set_notices(kernel, 0);
     return notices;
 }
 
@@ -52,6 +77,10 @@ void sim_advance(struct kernel *sim, uint64_t ns)
 
 void sim_follow_real_time(struct kernel *sim)
 {
+    close(sim->notice_descriptor);
+    sim->notice_descriptor = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    if (sim->notice_descriptor < 0)
+        sim_abort("cannot make a timerfd");
     sim->real_time = true;
     sim->real_offset = real_clock(CLOCK_MONOTONIC) - sim->now;
     sim->wall_offset = real_clock(CLOCK_REALTIME) - sim->now;
@@ -79,6 +108,8 @@ void kernel_set_alarm(struct kernel *kernel, uint64_t deadline)
 {
     kernel->alarm = deadline;
     sim_advance(kernel, 0);
+    if (kernel->real_time)
+        set_real_timer(kernel);
 }
 
 uint64_t sim_alarm(const struct kernel *sim)

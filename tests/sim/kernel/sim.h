@@ -104,7 +104,7 @@ void sim_set_call_cost(struct kernel *sim, uint64_t ns);
 uint64_t sim_call_cost(const struct kernel *sim);
 /*
  * From now on the clock keeps pace with the real one, calls really spend their cost, and seeds
- * differ from run to run. kernel_now() posts the alarm when it is due.
+ * differ from run to run. Call it before anything waits for notices.
  */
 void sim_follow_real_time(struct kernel *sim);
 
