@@ -12,7 +12,7 @@ bool error_locate(struct error *error, const struct config *config, unsigned lin
 bool resolve_definitions(struct catalog *catalog, const struct config *config, struct error *error)
 {
     size_t count = config->definition_count;
-    CLEANUP(free_pointer) struct catalog_definition *all = calloc(count + 1, sizeof(*all));
+    struct catalog_definition *all = calloc(count + 1, sizeof(*all));
     size_t culprit = count;
 
     if (!all)
@@ -23,9 +23,13 @@ bool resolve_definitions(struct catalog *catalog, const struct config *config, s
         all[i] = (struct catalog_definition){given->name, config_items(&given->events),
                                              given->events.count, given->expression};
     }
-    if (catalog_define(catalog, all, count, &culprit, error))
-        return true;
-    return culprit < count && error_locate(error, config, config->definitions[culprit].line);
+
+    bool defined = catalog_define(catalog, all, count, &culprit, error);
+
+    free(all);
+    if (!defined && culprit < count)
+        error_locate(error, config, config->definitions[culprit].line);
+    return defined;
 }
 
 /* Tries the names one by one, which finds the line. */
