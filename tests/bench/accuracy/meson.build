@@ -1,0 +1,1 @@
+executable('accuracy-simulated', 'simulated.c', dependencies: counting_support)
