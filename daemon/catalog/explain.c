@@ -110,7 +110,7 @@ static bool group_on(struct explanation *explanation, const struct pmu *pmu)
     size_t groups = packing.count > 0;
 
     if (groups && pmu->kind == PMU_CORE &&
-        !pack(packing.items, packing.count, pmu->counters, &groups))
+        !pack_items(packing.items, packing.count, pmu->counters, &groups))
         return false;
     for (size_t number = 0; number < groups; number++)
         if (!add_group(explanation, &packing, number))

@@ -63,7 +63,7 @@ static bool draft_groups(struct rota_draft *rota, struct tally **tallies, struct
 {
     for (size_t i = 0; i < count; i++)
         describe(rota, tallies, i, &items[i]);
-    if (!pack(items, count, rota->rig->terms.share & ~rota->reference, &rota->count))
+    if (!pack_items(items, count, rota->rig->terms.share & ~rota->reference, &rota->count))
         return false;
     free(rota->groups);
     rota->groups = calloc(rota->count + 1, sizeof(*rota->groups));

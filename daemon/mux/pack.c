@@ -190,7 +190,7 @@ static bool pack_singles(struct packing *packing, struct pack_item **items, size
     return true;
 }
 
-bool pack(struct pack_item *items, size_t count, counter_mask available, size_t *groups)
+bool pack_items(struct pack_item *items, size_t count, counter_mask available, size_t *groups)
 {
     CLEANUP(free_pointer) struct pack_item **order = calloc(count + 1, sizeof(*order));
     struct packing packing = {.available = available};

@@ -45,4 +45,4 @@ struct pack_item {
 };
 
 /* Sets each item's group, using as few as it can, and their number. False: out of memory. */
-bool pack(struct pack_item *items, size_t count, counter_mask available, size_t *groups);
+bool pack_items(struct pack_item *items, size_t count, counter_mask available, size_t *groups);
