@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -30,11 +31,15 @@ static bool parse_endpoint(struct endpoint *endpoint, const char *address, struc
 static int listen_at(const struct addrinfo *place)
 {
     const int on = 1;
+    /* Otherwise the kernel holds megabytes for each client that does not read. */
+    const int unsent_bytes = 64 << 10;
     int listener = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
     if (listener < 0)
         return -errno;
     if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) == 0 &&
+        setsockopt(listener, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_bytes, sizeof(unsent_bytes)) ==
+            0 &&
         bind(listener, place->ai_addr, place->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0)
         return listener;
 

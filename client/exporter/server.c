@@ -9,6 +9,8 @@
 #define GZIP_MIN_BYTES 8192
 /* Bounds the headers of a request. */
 #define CONNECTION_MEMORY ((size_t)16 << 10)
+/* Keeps a stream of new connections from putting off a page for ever. */
+#define MAX_PASSES 64
 #define PAGE_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 struct server {
@@ -17,6 +19,7 @@ struct server {
     struct buffer compressed;
     /* Connections were resumed, which the descriptor does not show. */
     bool resumed;
+    bool accepted;
 };
 
 /* One page in one coding, shared by all who are sent it. */
@@ -92,10 +95,12 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 {
     struct server *server = context;
 
-    if (news == MHD_CONNECTION_NOTIFY_STARTED)
+    if (news == MHD_CONNECTION_NOTIFY_STARTED) {
         *peer = peers_add(&server->peers, connection);
-    else if (*peer)
+        server->accepted = true;
+    } else if (*peer) {
         peers_remove(&server->peers, *peer);
+    }
 }
 
 struct server *server_new(int listener, struct error *error)
@@ -142,9 +147,14 @@ int server_timeout_ms(const struct server *server)
 
 bool server_run(struct server *server)
 {
-    server->resumed = false;
-    MHD_run(server->http);
-    peers_drop_excess(&server->peers);
+    int passes = 0;
+
+    /* A pass accepts about ten connections. Those behind them should not wait for another page. */
+    do {
+        server->resumed = server->accepted = false;
+        MHD_run(server->http);
+        peers_drop_excess(&server->peers);
+    } while (server->accepted && ++passes < MAX_PASSES);
     return server->peers.counts[PEER_WAITING] > 0;
 }
 
