@@ -1,6 +1,8 @@
 /* HTTP clients, well-behaved or not. */
+#include <errno.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -165,23 +167,36 @@ static int ask_and_never_read(const struct bridge *bridge)
 {
     int connection = http_connect(bridge->server);
 
-    for (int i = 0; i < 200; i++)
+    for (int i = 0; i < 20; i++)
         http_send(connection, REQUEST);
     return connection;
+}
+
+static void assert_dropped(int connection)
+{
+    char bytes[1 << 16];
+    ssize_t length = 0;
+
+    while ((length = recv(connection, bytes, sizeof(bytes), 0)) > 0)
+        continue;
+    ck_assert(length == 0 || errno == ECONNRESET);
 }
 
 START_TEST(clients_that_never_read_or_hang_up_hold_up_no_scrape)
 {
     struct e2e_daemon daemon;
     struct bridge bridge;
-    int connections[20];
+    /* Too few to be dropped for their number, but not for the pages that they hold. */
+    int connections[480];
 
     start_with_a_large_page(&daemon, &bridge);
-    for (size_t i = 0; i < ARRAY_LENGTH(connections); i++) {
+    for (size_t i = 0; i < ARRAY_LENGTH(connections); i++)
         connections[i] = ask_and_never_read(&bridge);
+    for (int round = 0; round < 20; round++) {
         close(ask_and_never_read(&bridge));
         e2e_assert_holds(bridge_scrape(&bridge), "\npmu_up 1\n");
     }
+    assert_dropped(connections[0]);
     bridge_stop(&bridge);
     for (size_t i = 0; i < ARRAY_LENGTH(connections); i++)
         close(connections[i]);
@@ -214,7 +229,7 @@ START_TEST(between_scrapes_it_does_not_run)
     int connection = http_connect(bridge.server);
 
     ck_assert_int_eq(status_of(&bridge, connection, REQUEST), 200);
-    E2E_AWAIT(rests_for(&bridge, 1100));
+    E2E_AWAIT(rests_for(&bridge, 20) && rests_for(&bridge, 1100));
     close(connection);
     bridge_stop(&bridge);
     e2e_daemon_stop(&daemon);
