@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/array.h"
+
 enum operation { PUSH_NUMBER, PUSH_INPUT, NEGATE, ADD, SUBTRACT, MULTIPLY, DIVIDE };
 
 struct step {
@@ -48,12 +50,10 @@ static bool expected(struct parser *parser, const char *what)
 static bool emit(struct parser *parser, struct step step)
 {
     struct expression *expression = parser->expression;
-    struct step *steps = reallocarray(expression->steps, expression->step_count + 1, sizeof(step));
 
-    if (!steps)
+    if (!ARRAY_RESERVE(expression->steps, expression->step_count))
         return FAIL_MEMORY(parser->error);
-    expression->steps = steps;
-    steps[expression->step_count++] = step;
+    expression->steps[expression->step_count++] = step;
     return true;
 }
 

@@ -32,7 +32,8 @@ struct recipe {
     const char *expression;
 };
 
-#define EVENTS(...) .events = ((const char *const[]){__VA_ARGS__, NULL})
+#define NAME_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define EVENTS(...) .events = NAME_LIST(__VA_ARGS__)
 
 /* What the model's driver makes of one of perf's generic events. */
 struct generic_mapping {
@@ -57,8 +58,8 @@ struct model {
     const char *cpuinfo_value;
     /* libpfm4's name for it, or NULL. */
     const char *libpfm_name;
-    /* How the names of libpfm4's tables for CPUs of this model begin, or NULL. */
-    const char *libpfm_family;
+    /* How the names of libpfm4's tables for such CPUs begin, ending with NULL. NULL for any. */
+    const char *const *libpfm_tables;
     /* How many general counters a typical one has. A real machine's are found by trial. */
     unsigned general_counters;
     /* The bits of `config` that names like "INSN:JX+CALLX" combine, or 0. */

@@ -203,6 +203,22 @@ bool perf_event_next(size_t *cursor, struct perf_event *out)
     }
 }
 
+const char *perf_event_refusal(const char *name)
+{
+    static const char *const refusals[][2] = {
+        {"duration_time", "perf measures it without the kernel; every reading has elapsed_s"},
+        {"user_time", "perf measures it without a counter; task-clock has both modes together"},
+        {"system_time", "perf measures it without a counter; task-clock has both modes together"},
+        {"dummy", "it is a placeholder that never counts anything"},
+        {"bpf-output", "it carries samples from BPF programs, and counts nothing"},
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(refusals); i++)
+        if (strcasecmp(refusals[i][0], name) == 0)
+            return refusals[i][1];
+    return NULL;
+}
+
 #define ENERGY                                                                                     \
     "joules", 0x1p-32,                                                                             \
         "it takes an x86 CPU that meters this domain, the rapl module, and no virtual machine",    \

@@ -28,6 +28,8 @@ bool perf_event_find(const char *name, struct perf_event *out);
 bool perf_event_from_code(uint32_t type, uint64_t config, struct perf_event *out);
 /* The events in turn. Start `cursor` at 0. */
 bool perf_event_next(size_t *cursor, struct perf_event *out);
+/* Why a name that perf takes is not something to count, or NULL. */
+const char *perf_event_refusal(const char *name);
 
 /* An event of another PMU that is a known name even on a machine that lacks it. */
 struct known_event {

@@ -1,8 +1,9 @@
 /* Finds the PMUs in sysfs, and tells their kinds apart. */
 #include <stdio.h>
 
+#include "base/array.h"
+#include "daemon/arch/encode.h"
 #include "daemon/arch/state.h"
-#include "daemon/arch/sysfs.h"
 
 #define DEFAULT_TICK_MS 4
 
@@ -31,15 +32,11 @@ struct pmu_state *pmu_state_new(struct machine *machine, const char *name, enum 
 
 bool machine_add_pmu(struct machine *machine, struct pmu_state *pmu, struct error *error)
 {
-    struct pmu_state **pmus =
-        pmu ? reallocarray(machine->pmus, machine->pmu_count + 1, sizeof(*pmus)) : NULL;
-
-    if (!pmus) {
+    if (!pmu || !ARRAY_RESERVE(machine->pmus, machine->pmu_count)) {
         free(pmu);
         return FAIL_MEMORY(error);
     }
-    machine->pmus = pmus;
-    pmus[machine->pmu_count++] = pmu;
+    machine->pmus[machine->pmu_count++] = pmu;
     machine->core_count += pmu->pmu.kind == PMU_CORE;
     return true;
 }
@@ -62,6 +59,21 @@ bool pmu_update_cpus(struct pmu_state *pmu, struct error *error)
     CPUSET_FOREACH (cpu, &cpus)
         cpuset_add(&pmu->pmu.cpus, cpu);
     return true;
+}
+
+enum lookup pmu_confirm(const struct pmu *public, struct error *error)
+{
+    struct pmu_state *pmu = pmu_state_of(public);
+    long type = pmu->type;
+
+    if (pmu->imagined || public->kind == PMU_CORE)
+        return LOOKUP_FOUND;
+
+    enum lookup found =
+        sysfs_read_number(pmu->machine->kernel, &type, error, PMU_FOLDER "/%s/type", pmu->name);
+
+    pmu->type = (uint32_t)type;
+    return found;
 }
 
 static bool read_cpuinfo(struct discovery *discovery, struct error *error)

@@ -11,6 +11,11 @@ static const char denied_reason[] =
     "the daemon may not count: start it as root, or with CAP_PERFMON (CAP_SYS_ADMIN where "
     "kernel.perf_event_paranoid is above 2); `pmuctl doctor` tells which applies";
 
+static const char no_modes_reason[] =
+    "the kernel cannot count it for user and kernel mode apart; leave out :u or :k";
+static const char unmapped_reason[] =
+    "Linux has no such event for this CPU; `pmuctl list` shows those that it has";
+
 static bool is_generic(const struct event_code *code)
 {
     return code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE;
@@ -69,7 +74,12 @@ const char *pmu_trouble(const struct pmu *pmu)
     if (pmu->condition == PMU_DEAD)
         return "this machine's PMU does not count, as under a hypervisor that only pretends to "
                "have one; turn on its virtual PMU";
-    return pmu->condition == PMU_DENIED ? denied_reason : NULL;
+    if (pmu->condition == PMU_DENIED)
+        return denied_reason;
+    if (pmu->condition != PMU_READY && trial_cpu(pmu_state_of(pmu), -1) >= 0)
+        return "the PMU exists, but another program or the firmware has all of it for now; ask "
+               "again when that has ended";
+    return NULL;
 }
 
 static const char *first_of(const char *a, const char *b)
@@ -104,7 +114,7 @@ static const char *translate(const struct pmu_state *pmu, struct encoding *out, 
         out->identity.config = mapping.config;
     }
     if (!mapping.name && pmu->imagined && pmu->model->generics)
-        return "Linux has no such event for this CPU; `pmuctl list` shows those that it has";
+        return unmapped_reason;
     return NULL;
 }
 
@@ -123,7 +133,7 @@ static const char *encode_on_core(const struct pmu_state *pmu, struct encoding *
     return reason;
 }
 
-/* The fixed counter that was found for this event, however it is spelt, or 0. */
+/* The fixed counter that this event has or may have, however it is spelt, or 0. */
 static counter_mask fixed_counter_for(const struct pmu_state *pmu, const struct encoding *encoding)
 {
     const struct counter_class *fixed = pmu->backend->fixed;
@@ -136,7 +146,7 @@ static counter_mask fixed_counter_for(const struct pmu_state *pmu, const struct 
         encode_on_core(pmu, &own, &known);
         if (own.identity.type == encoding->identity.type &&
             own.identity.config == encoding->identity.config && !encoding->identity.config1)
-            return fixed->counters & pmu->pmu.counters;
+            return pmu->pmu.counters ? fixed->counters & pmu->pmu.counters : fixed->counters;
     }
     return 0;
 }
@@ -153,10 +163,12 @@ static const char *apply_copies(const struct pmu_state *pmu, const struct trial_
     if (result->measured && !result->copies)
         return "it takes several counters at once, which pmud cannot plan for; count it with "
                "`pmuctl reserve -- perf stat`";
+    /* Without a trial, it gets only what it is sure to have. */
     if (result->measured)
         out->counters &= lowest_counters(result->copies - (fixed != 0));
-    else if (!pmu->pmu.counters && out->code.type != PERF_TYPE_HARDWARE)
-        /* The PMU cannot be tried yet, and this is all that any event is sure to have. */
+    else if (fixed == FIXED_COUNTER(2))
+        out->counters = 0;
+    else if (!pmu->pmu.counters && !fixed && out->code.type != PERF_TYPE_HARDWARE)
         out->counters &= lowest_counters(1);
     out->counters |= fixed;
     return NULL;
@@ -175,21 +187,34 @@ static const char *clip_counters(const struct pmu_state *pmu, struct encoding *o
 
 static const char *explain_status(const struct pmu_state *pmu, const struct trial_result *result)
 {
-    bool one_mode = result->code.exclude_user || result->code.exclude_kernel;
-
     if (result->status == 0)
         return NULL;
-    if (one_mode && (result->status == -EOPNOTSUPP || result->status == -EPERM) &&
-        pmu->machine->may_count)
-        return "this PMU's driver refuses it, most likely because it cannot count user and kernel "
-               "mode apart; leave out :u or :k";
     if (status_is_denial(result->status))
         return denied_reason;
     if (pmu->pmu.kind == PMU_SOFTWARE)
         return "this kernel is too old to have the event";
     if (is_generic(&result->code))
-        return "Linux has no such event for this CPU; `pmuctl list` shows those that it has";
+        return unmapped_reason;
     return "the kernel's driver refuses this code; check it against `pmuctl list`";
+}
+
+/* Drivers refuse :u and :k with any of several errors, so only a second trial can tell. */
+static bool try_code(const struct pmu_state *pmu, struct event_code code, bool measure,
+                     struct trial_result *result, const char **reason, struct error *error)
+{
+    struct trial_result plain;
+
+    if (!trial_event(pmu, &code, measure, result, error))
+        return false;
+    *reason = explain_status(pmu, result);
+    if (!*reason || !(code.exclude_user || code.exclude_kernel))
+        return true;
+    code.exclude_user = code.exclude_kernel = false;
+    if (!trial_event(pmu, &code, false, &plain, error))
+        return false;
+    if (plain.status == 0)
+        *reason = no_modes_reason;
+    return true;
 }
 
 static const char *check_modes(const struct pmu_state *pmu, const struct event_code *code)
@@ -201,7 +226,7 @@ static const char *check_modes(const struct pmu_state *pmu, const struct event_c
     if (pmu->pmu.kind == PMU_SOFTWARE)
         perf_event_from_code(code->type, code->config, &event);
     if (event.filter == MODE_FILTER_IGNORED)
-        return "the kernel cannot count it for user and kernel mode apart; leave out :u or :k";
+        return no_modes_reason;
     if (event.filter == MODE_FILTER_KERNEL_ONLY && code->exclude_kernel)
         return "it only happens in the kernel, so with :u it would always be 0; leave out :u";
     return NULL;
@@ -221,9 +246,8 @@ bool pmu_encode(const struct pmu *public, struct event_code code, enum encode_ef
     if (!*reason && effort != ENCODE_ONLY && pmu->machine->kernel) {
         bool measure = !known && effort == ENCODE_AND_MEASURE && pmu->checks_idle_groups;
 
-        if (!trial_event(pmu, &out->code, measure, &result, error))
+        if (!try_code(pmu, out->code, measure, &result, reason, error))
             return false;
-        *reason = explain_status(pmu, &result);
     }
     if (!known)
         *reason = first_of(*reason, apply_copies(pmu, &result, out));
@@ -261,9 +285,4 @@ bool machine_check_access(struct machine *machine, struct error *error)
                     "or a system call filter hides it");
     machine->may_count = !status_is_denial(result.status);
     return machine->may_count || FAIL(error, ERROR_PERMISSION_DENIED, "%s", denied_reason);
-}
-
-bool encodings_count_the_same(const struct encoding *a, const struct encoding *b)
-{
-    return a->pmu == b->pmu && event_codes_equal(&a->identity, &b->identity);
 }

@@ -1,7 +1,7 @@
 /* What the catalog asks of a machine: to make an event's code into something that will count. */
 #pragma once
 
-#include "daemon/arch/machine.h"
+#include "daemon/arch/sysfs.h"
 #include "events/model.h"
 
 /* A machine that answers from a model's table. It has no CPUs, and tries nothing. */
@@ -24,6 +24,9 @@ const char *pmu_counter_name(counter_mask counter);
 bool machine_retry_counters(struct machine *machine, struct error *error);
 /* Adds the PMUs of modules that were loaded since the last look. */
 bool machine_find_new_pmus(struct machine *machine, struct error *error);
+/* Whether a PMU is still there. Its module may have been unloaded, or reloaded with another type.
+ */
+enum lookup pmu_confirm(const struct pmu *pmu, struct error *error);
 /* Fails with ERROR_PERMISSION_DENIED and the remedy if this process may not count. */
 bool machine_check_access(struct machine *machine, struct error *error);
 
@@ -42,5 +45,3 @@ enum encode_effort {
  */
 bool pmu_encode(const struct pmu *pmu, struct event_code code, enum encode_effort effort,
                 struct encoding *out, const char **reason, struct error *error);
-
-bool encodings_count_the_same(const struct encoding *a, const struct encoding *b);

@@ -38,12 +38,27 @@ struct encoding {
     struct event_code code;
     /* Equal for every spelling of the same event on this PMU, such as `cycles` and `r11`. */
     struct event_code identity;
-    /* The counters that `code` may use. 0 unless the PMU is a core's. */
+    /*
+     * The counters that `code` may use; 0 unless the PMU is a core's. While the PMU's size is not
+     * settled, they include some that it may not have.
+     */
     counter_mask counters;
     /* Another code that counts the same on other counters, if `spare_counters` is not 0. */
     struct event_code spare_code;
     counter_mask spare_counters;
 };
+
+static inline bool event_codes_equal(const struct event_code *a, const struct event_code *b)
+{
+    return a->config == b->config && a->type == b->type && a->config1 == b->config1 &&
+           a->config2 == b->config2 && a->exclude_user == b->exclude_user &&
+           a->exclude_kernel == b->exclude_kernel;
+}
+
+static inline bool encodings_count_the_same(const struct encoding *a, const struct encoding *b)
+{
+    return a->pmu == b->pmu && event_codes_equal(&a->identity, &b->identity);
+}
 
 struct pmu {
     const char *name;

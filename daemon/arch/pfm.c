@@ -27,27 +27,41 @@ static bool start(void)
     return started;
 }
 
-static bool table_fits(const pfm_pmu_info_t *table, const struct pmu *pmu)
+/* Whether libpfm4 detected the hardware that a table is about, and it is of the PMU's kind. */
+static bool is_detected(const pfm_pmu_info_t *table, const struct pmu *pmu)
 {
-    if (pmu->kind != PMU_CORE)
-        return table->is_present && table->type == PFM_PMU_TYPE_UNCORE && pmu_is_real(pmu);
-
-    const struct model *model = model_find(pmu->model);
-
-    if (model->libpfm_name && strcmp(table->name, model->libpfm_name) == 0)
-        return true;
-    if (!table->is_present || table->type != PFM_PMU_TYPE_CORE || !pmu_is_real(pmu))
+    if (!table->is_present || !pmu_is_real(pmu) ||
+        table->type != (pmu->kind == PMU_CORE ? PFM_PMU_TYPE_CORE : PFM_PMU_TYPE_UNCORE))
         return false;
-    return !model->libpfm_family || starts_with(table->name, model->libpfm_family);
+
+    const char *const *prefix = pmu->model ? model_find(pmu->model)->libpfm_tables : NULL;
+
+    while (prefix && *prefix && !starts_with(table->name, *prefix))
+        prefix++;
+    return !prefix || *prefix;
 }
 
-/* The next of libpfm4's tables, from `*id` on, that describes the PMU. */
-static bool next_table(const struct pmu *pmu, int *id, pfm_pmu_info_t *table)
+/* A walk over libpfm4's tables for one PMU. */
+struct tables {
+    const struct pmu *pmu;
+    int next;
+    bool found_any;
+    pfm_pmu_info_t current;
+};
+
+/* Gives the detected tables or, in a second round if there are none, the model's own. */
+static bool next_table(struct tables *tables)
 {
-    while (*id < PFM_PMU_MAX) {
+    const char *own = tables->pmu->model ? model_find(tables->pmu->model)->libpfm_name : NULL;
+    pfm_pmu_info_t *table = &tables->current;
+
+    while (tables->next < (own && !tables->found_any ? 2 : 1) * PFM_PMU_MAX) {
+        int id = tables->next++;
+
         *table = (pfm_pmu_info_t){.size = sizeof(*table)};
-        if (pfm_get_pmu_info((pfm_pmu_t)(*id)++, table) == PFM_SUCCESS && table_fits(table, pmu))
-            return true;
+        if (pfm_get_pmu_info((pfm_pmu_t)(id % PFM_PMU_MAX), table) == PFM_SUCCESS &&
+            (id < PFM_PMU_MAX ? is_detected(table, tables->pmu) : own && !strcmp(table->name, own)))
+            return tables->found_any = true;
     }
     return false;
 }
@@ -72,13 +86,13 @@ static bool encode_in_table(const char *table, const char *name, struct event_co
 
 bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out)
 {
-    pfm_pmu_info_t table;
+    struct tables tables = {.pmu = pmu};
 
     /* The library stops reading at a comma, and would take "A,B" for "A". */
     if (pmu->kind == PMU_SOFTWARE || strchr(name, ',') || !start())
         return false;
-    for (int id = 0; next_table(pmu, &id, &table);) {
-        if (!encode_in_table(table.name, name, out))
+    while (next_table(&tables)) {
+        if (!encode_in_table(tables.current.name, name, out))
             continue;
         /* With several types of core, only the type tells which one a table is about. */
         if (out->type == pmu_type(pmu) || (out->type == PERF_TYPE_RAW && pmu_is_only_core(pmu)))
@@ -111,13 +125,13 @@ static bool visit_event(int index, pfm_visitor *visit, void *context)
 
 bool pfm_visit(const struct pmu *pmu, pfm_visitor *visit, void *context)
 {
-    pfm_pmu_info_t table;
+    struct tables tables = {.pmu = pmu};
     pfm_pmu_info_t fullest = {.first_event = -1};
 
     /* Beside a CPU's own table there may be a small one of the architecture's events. */
-    for (int id = 0; start() && next_table(pmu, &id, &table);)
-        if (table.nevents > fullest.nevents)
-            fullest = table;
+    while (start() && next_table(&tables))
+        if (tables.current.nevents > fullest.nevents)
+            fullest = tables.current;
     for (int index = fullest.first_event; index >= 0; index = pfm_get_event_next(index))
         if (!visit_event(index, visit, context))
             return false;

@@ -71,10 +71,10 @@ static int check_alive(const struct pmu_state *pmu, int cpu)
     return values.values[0] || values.running_ns < LIVENESS_READS * LIVENESS_NS;
 }
 
-/* Adds `count` counters from the low end of `choice` that `counters` does not have yet. */
+/* Adds `count` counters from the low end of `choice`. */
 static void take_lowest(counter_mask *counters, counter_mask choice, int count)
 {
-    for (choice &= ~*counters; count > 0 && choice; count--, choice &= choice - 1)
+    for (; count > 0 && choice; count--, choice &= choice - 1)
         *counters |= choice & -choice;
 }
 
@@ -100,6 +100,7 @@ static int fill_counters(const struct pmu_state *pmu, int cpu, enum trial_style 
 {
     CLEANUP(trial_end) struct trial trial = trial_begin(pmu, cpu, style);
     const struct counter_class *class = style == TRIAL_PINNED ? pmu->backend->limited : NULL;
+    counter_mask rest = possible & GENERAL_COUNTERS;
     int added;
 
     *counters = 0;
@@ -110,11 +111,12 @@ static int fill_counters(const struct pmu_state *pmu, int cpu, enum trial_style 
         if (added < 0)
             return added;
         take_lowest(counters, choice, added);
+        rest &= ~choice;
     }
-    added = trial_fill(&trial, filler, counter_count(possible & GENERAL_COUNTERS & ~*counters));
+    added = trial_fill(&trial, filler, counter_count(rest));
     if (added < 0)
         return added;
-    take_lowest(counters, possible & GENERAL_COUNTERS, added);
+    take_lowest(counters, rest, added);
     return add_fixed(pmu, &trial, possible, counters);
 }
 

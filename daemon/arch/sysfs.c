@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/array.h"
+
 #define FORMAT_PATH(path, format)                                                                  \
     do {                                                                                           \
         va_list arguments;                                                                         \
@@ -99,13 +101,11 @@ static void names_free(struct names *names)
 static int collect(void *context, const char *name)
 {
     struct names *names = context;
-    char **items = reallocarray(names->items, names->count + 1, sizeof(*items));
 
-    if (!items)
+    if (!ARRAY_RESERVE(names->items, names->count))
         return -ENOMEM;
-    names->items = items;
-    items[names->count] = strdup(name);
-    return items[names->count++] ? 0 : -ENOMEM;
+    names->items[names->count] = strdup(name);
+    return names->items[names->count++] ? 0 : -ENOMEM;
 }
 
 static int compare_names(const void *a, const void *b)

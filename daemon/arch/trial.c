@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "base/array.h"
+
 /* Clients choose the codes, so the memory of them is bounded. */
 #define RESULTS_MAX 2048
 #define CPUS_TRIED_MAX 3
@@ -103,13 +105,6 @@ bool trial_fail(const struct pmu_state *pmu, int status, struct error *error)
                 strerror(-status));
 }
 
-bool event_codes_equal(const struct event_code *a, const struct event_code *b)
-{
-    return a->config == b->config && a->type == b->type && a->config1 == b->config1 &&
-           a->config2 == b->config2 && a->exclude_user == b->exclude_user &&
-           a->exclude_kernel == b->exclude_kernel;
-}
-
 static struct trial_result *recall(const struct pmu_state *pmu, const struct event_code *code)
 {
     struct machine *machine = pmu->machine;
@@ -127,14 +122,9 @@ static bool remember(const struct trial_result *result, struct error *error)
 
     if (!place) {
         machine->result_count %= RESULTS_MAX;
-
-        struct trial_result *results =
-            reallocarray(machine->results, machine->result_count + 1, sizeof(*results));
-
-        if (!results)
+        if (!ARRAY_RESERVE(machine->results, machine->result_count))
             return FAIL_MEMORY(error);
-        machine->results = results;
-        place = &results[machine->result_count++];
+        place = &machine->results[machine->result_count++];
     }
     *place = *result;
     return true;

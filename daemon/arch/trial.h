@@ -47,5 +47,3 @@ bool trial_fail(const struct pmu_state *pmu, int status, struct error *error);
  */
 bool trial_event(const struct pmu_state *pmu, const struct event_code *code, bool measure,
                  struct trial_result *out, struct error *error);
-
-bool event_codes_equal(const struct event_code *a, const struct event_code *b);

@@ -8,6 +8,8 @@ enum {
     CYCLES = 0x100f0,
 };
 
+#define GENERIC_INSTRUCTIONS UINT64_C(0xffff02f0)
+
 /* The cases that a selector has, or 0 if there is no such selector. */
 static uint64_t defined_cases(const struct model *model, uint64_t config)
 {
@@ -28,7 +30,8 @@ static const char *constrain(const struct pmu_state *pmu, uint64_t config,
         return "Xtensa has no event with this selector and mask, so it would always read 0; "
                "`pmuctl list` shows those that it has";
     /* Linux asks for instructions with all 16 bits of the mask, of which 12 mean something. */
-    encoding->identity.config = cases | (config & ~pmu->model->mask_bits);
+    if (config == GENERIC_INSTRUCTIONS)
+        encoding->identity.config = cases | (config & ~pmu->model->mask_bits);
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include <ctype.h>
 
+#include "base/array.h"
 #include "daemon/catalog/resolver.h"
 #include "events/expression.h"
 #include "events/perf_names.h"
@@ -63,16 +64,11 @@ static bool find_model_machine(struct catalog *catalog, const char *name, struct
         if (machine_model(*out) == model)
             return true;
     }
-
-    struct machine **models =
-        reallocarray(catalog->models, catalog->model_count + 1, sizeof(*models));
-
-    if (!models)
+    if (!ARRAY_RESERVE(catalog->models, catalog->model_count))
         return FAIL_MEMORY(error);
-    catalog->models = models;
     *out = machine_imagine(model, error);
     if (*out)
-        models[catalog->model_count++] = *out;
+        catalog->models[catalog->model_count++] = *out;
     return *out;
 }
 
@@ -93,10 +89,16 @@ struct selection *catalog_select(struct catalog *catalog, const char *const *nam
 {
     struct resolver resolver;
 
-    if (!machine_check_access(catalog->machine, error) ||
-        !resolver_init(&resolver, catalog, NULL, ENCODE_AND_MEASURE, error))
+    if (!resolver_init(&resolver, catalog, NULL, ENCODE_AND_MEASURE, error))
         return NULL;
-    return select_names(&resolver, names, count, error);
+
+    /* A mistake in the names comes first, so that a configuration can be checked by anyone. */
+    struct selection *selection = select_names(&resolver, names, count, error);
+
+    if (!selection || machine_check_access(catalog->machine, error))
+        return selection;
+    selection_free(selection);
+    return NULL;
 }
 
 static bool is_plain_name(const char *name)
@@ -159,13 +161,14 @@ static bool check_alone(const struct resolver *resolver, const struct recipe *re
            FAIL(error, ERROR_INVALID, "the category \"%s\" needs at least one event", recipe->name);
 }
 
-/* The definition at fault is the innermost of the user's that was being unfolded. */
+/* A limit is the fault of the whole, and anything else of the innermost definition unfolded. */
 static bool check_unfolds(struct resolver *resolver, size_t *culprit, struct error *error)
 {
     const struct recipe *recipes = resolver->definitions->recipes;
     struct selection *selection = select_names(resolver, &recipes[*culprit].name, 1, error);
 
-    for (size_t i = 0; !selection && i < resolver->definitions->count; i++)
+    for (size_t i = 0; !selection && error->kind != ERROR_LIMIT && i < resolver->definitions->count;
+         i++)
         if (resolver->unfolding == &recipes[i])
             *culprit = i;
     selection_free(selection);

@@ -1,4 +1,5 @@
 /* Shows what names came to, and how they would be grouped. */
+#include "base/array.h"
 #include "daemon/catalog/resolver.h"
 
 /* The events of one PMU, as items to pack. An event is an item once for each bundle it is in. */
@@ -79,14 +80,11 @@ static bool gather(struct packing *packing)
 static bool add_group(struct explanation *explanation, const struct packing *packing, size_t number)
 {
     bool member[SELECTION_EVENTS_MAX] = {0};
-    struct explained_group *groups =
-        reallocarray(explanation->groups, explanation->group_count + 1, sizeof(*groups));
 
-    if (!groups)
+    if (!ARRAY_RESERVE(explanation->groups, explanation->group_count))
         return false;
-    explanation->groups = groups;
 
-    struct explained_group *group = &groups[explanation->group_count++];
+    struct explained_group *group = &explanation->groups[explanation->group_count++];
 
     *group = (struct explained_group){
         .pmu = packing->pmu, .events = calloc(packing->selection->event_count, sizeof(size_t))};
@@ -118,8 +116,17 @@ static bool group_on(struct explanation *explanation, const struct pmu *pmu)
     return true;
 }
 
+/* An encoding may keep counters that its PMU could yet turn out to have. Show those that it has. */
+static void clip_counters(struct selection *selection)
+{
+    for (size_t i = 0; i < selection->event_count; i++)
+        for (size_t j = 0; j < selection->events[i].part_count; j++)
+            selection->events[i].parts[j].counters &= selection->events[i].parts[j].pmu->counters;
+}
+
 static bool group_all(struct explanation *explanation, const struct machine *machine)
 {
+    clip_counters(explanation->selection);
     for (int cores = 1; cores >= 0; cores--)
         for (size_t i = 0; i < machine_pmu_count(machine); i++)
             if ((machine_pmu(machine, i)->kind == PMU_CORE) == cores &&

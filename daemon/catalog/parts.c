@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/array.h"
 #include "daemon/catalog/resolver.h"
 
 #define REASON_MAX 512
@@ -18,18 +19,16 @@ bool draft_add_part(struct draft *draft, const struct pmu *pmu, struct event_cod
                     struct error *error)
 {
     struct selected_event *event = draft->event;
-    struct encoding *parts = reallocarray(event->parts, event->part_count + 1, sizeof(*parts));
     const char *reason;
 
-    if (!parts)
+    if (!ARRAY_RESERVE(event->parts, event->part_count))
         return FAIL_MEMORY(error);
-    event->parts = parts;
     code.exclude_kernel |= draft->mode == MODE_USER;
     code.exclude_user |= draft->mode == MODE_KERNEL;
     if (code.exclude_kernel && code.exclude_user)
         return FAIL(error, ERROR_INVALID, "\"%s%s\" leaves out both user and kernel mode; drop one",
                     draft->name, event_mode_suffix(draft->mode));
-    if (!pmu_encode(pmu, code, draft->resolver->effort, &parts[event->part_count++], &reason,
+    if (!pmu_encode(pmu, code, draft->resolver->effort, &event->parts[event->part_count++], &reason,
                     error))
         return false;
     if (reason)

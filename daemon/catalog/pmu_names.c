@@ -152,8 +152,10 @@ static enum lookup add_on_all(struct draft *draft, const struct event_terms *ter
         if (!answers_to(pmu, terms->pmu))
             continue;
 
-        enum lookup found = add_on_pmu(draft, pmu, terms, error);
+        enum lookup found = pmu_confirm(pmu, error);
 
+        if (found == LOOKUP_FOUND)
+            found = add_on_pmu(draft, pmu, terms, error);
         if (found == LOOKUP_FAILED)
             return found;
         if (found == LOOKUP_FOUND)

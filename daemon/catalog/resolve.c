@@ -19,8 +19,11 @@ static bool add_on_cores(struct draft *draft, struct event_code code, struct err
 
 static enum lookup resolve_perf_name(struct draft *draft, const char *name, struct error *error)
 {
+    const char *refusal = perf_event_refusal(name);
     struct perf_event event;
 
+    if (refusal)
+        return found_if(draft_refuse(draft, error, "%s", refusal));
     if (!perf_event_find(name, &event))
         return LOOKUP_MISSING;
 

@@ -1,6 +1,7 @@
 /* Unfolds categories and metrics into a selection of events. */
 #include <stdio.h>
 
+#include "base/array.h"
 #include "daemon/catalog/resolver.h"
 #include "events/expression.h"
 
@@ -68,15 +69,10 @@ static bool append_event(struct builder *builder, const struct member *member)
     if (selection->event_count == SELECTION_EVENTS_MAX)
         return FAIL(builder->error, ERROR_LIMIT, "one request may name up to %d events; split it",
                     SELECTION_EVENTS_MAX);
-
-    struct selected_event *events =
-        reallocarray(selection->events, selection->event_count + 1, sizeof(*events));
-
-    if (!events)
+    if (!ARRAY_RESERVE(selection->events, selection->event_count))
         return FAIL_MEMORY(builder->error);
-    selection->events = events;
 
-    struct selected_event *event = &events[selection->event_count++];
+    struct selected_event *event = &selection->events[selection->event_count++];
 
     *event = (struct selected_event){.name = strdup(member->text)};
     if (!event->name)
@@ -157,14 +153,11 @@ static bool write_metric(struct builder *builder, const struct recipe *recipe, e
 static struct selected_metric *append_metric(struct builder *builder, const char *name)
 {
     struct selection *selection = builder->selection;
-    struct selected_metric *metrics =
-        reallocarray(selection->metrics, selection->metric_count + 1, sizeof(*metrics));
 
-    if (!metrics)
+    if (!ARRAY_RESERVE(selection->metrics, selection->metric_count))
         return NULL;
-    selection->metrics = metrics;
 
-    struct selected_metric *metric = &metrics[selection->metric_count++];
+    struct selected_metric *metric = &selection->metrics[selection->metric_count++];
 
     *metric = (struct selected_metric){.name = strdup(name),
                                        .inputs = calloc(SELECTION_INPUTS_MAX, sizeof(size_t))};
@@ -226,20 +219,15 @@ static bool close_category(struct builder *builder)
             members[count++] = i;
     if (!count || is_repeated(selection, members, count))
         return true;
-
-    struct selected_category *categories =
-        reallocarray(selection->categories, selection->category_count + 1, sizeof(*categories));
-
-    if (!categories)
+    if (!ARRAY_RESERVE(selection->categories, selection->category_count))
         return FAIL_MEMORY(builder->error);
-    selection->categories = categories;
 
     size_t *copy = calloc(count, sizeof(*copy));
 
     if (!copy)
         return FAIL_MEMORY(builder->error);
     memcpy(copy, members, count * sizeof(*copy));
-    categories[selection->category_count++] = (struct selected_category){copy, count};
+    selection->categories[selection->category_count++] = (struct selected_category){copy, count};
     return true;
 }
 

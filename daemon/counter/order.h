@@ -1,8 +1,7 @@
 /* What a session wants counted wherever it counts, and which of its columns each part adds to. */
 #pragma once
 
-#include "daemon/arch/encode.h"
-#include "daemon/arch/trial.h"
+#include "daemon/arch/machine.h"
 
 /* The line only tells the planner of a bundle. */
 #define ORDER_NO_COLUMN SIZE_MAX
