@@ -1,0 +1,93 @@
+/* The user's own categories and metrics. */
+#include <stdio.h>
+
+#include "tests/sim/catalog/rig.h"
+
+#define CATEGORY(title, ...)                                                                       \
+    {                                                                                              \
+        .name = (title), .events = NAMES(__VA_ARGS__),                                             \
+        .event_count = ARRAY_LENGTH(NAMES(__VA_ARGS__)) - 1                                        \
+    }
+#define METRIC(title, text)                                                                        \
+    {                                                                                              \
+        .name = (title), .expression = (text)                                                      \
+    }
+#define DEFINE(...) define((struct catalog_definition[]){__VA_ARGS__, {0}})
+#define ACCEPTED SIZE_MAX
+
+/* Returns the culprit. */
+static size_t define(const struct catalog_definition *definitions)
+{
+    size_t count = 0;
+    size_t culprit;
+
+    while (definitions[count].name)
+        count++;
+    return catalog_define(rig.catalog, definitions, count, &culprit, &rig.error) ? ACCEPTED
+                                                                                 : culprit;
+}
+
+static void assert_blames(size_t culprit, size_t expected, const char *words)
+{
+    ck_assert_uint_eq(culprit, expected);
+    assert_holds(rig.error.message, words);
+}
+
+START_TEST(definitions_build_on_each_other_in_any_order)
+{
+    rig_start(SIM_ARM64);
+    ck_assert(DEFINE(CATEGORY("mine", "branch", "CPI", "cs"), METRIC("cpi", "1 / {ipc}")) ==
+              ACCEPTED);
+    ck_assert_uint_eq(rig_select(NAMES("Mine:k"))->event_count, 5);
+    ck_assert(rig.selection->category_count == 1 && rig.selection->categories->member_count == 5);
+    ck_assert_str_eq(rig.selection->metrics->name, "CPI:k");
+    /* A selection outlives its definitions. */
+    ck_assert(DEFINE(METRIC("other", "{cycles}")) == ACCEPTED);
+    ck_assert_double_eq(selected_metric_evaluate(rig.selection->metrics, (double[]){4, 2}), 0.5);
+    assert_refused("mine", ERROR_UNKNOWN_EVENT, "unknown");
+    assert_refused("othre", ERROR_UNKNOWN_EVENT, "\"other\"");
+}
+END_TEST
+
+START_TEST(a_bad_definition_is_blamed_and_changes_nothing)
+{
+    rig_start(SIM_SKYLAKE);
+    ck_assert(DEFINE(CATEGORY("kept", "cycles:k", "arch:l1d_cache")) == ACCEPTED);
+    assert_blames(DEFINE(CATEGORY("a", "b"), CATEGORY("b", "cylces")), 1, "did you mean");
+    assert_blames(DEFINE(CATEGORY("a", "b"), METRIC("b", "{cylces}")), 1, "did you mean");
+    assert_blames(DEFINE(CATEGORY("a", "b"), CATEGORY("b", "A")), 1, "in terms of itself");
+    assert_blames(DEFINE(METRIC("a", "{a} + 1")), 0, "in terms of itself");
+    assert_blames(DEFINE(METRIC("a", "{basic}")), 0, "is a category");
+    assert_blames(DEFINE(METRIC("a", "{cs}"), METRIC("b", "{cs} +")), 1, "expected");
+    assert_blames(DEFINE(METRIC("a", "1 + 1")), 0, "at least one event");
+    assert_blames(DEFINE(METRIC("a", "{cs}"), CATEGORY("A", "cs")), 1, "twice");
+    assert_blames(DEFINE(CATEGORY("IPC", "cs")), 0, "built-in");
+    assert_blames(DEFINE(CATEGORY("l2_summary", "cs")), 0, "built-in");
+    assert_blames(DEFINE(CATEGORY("faults", "cs")), 0, "an event");
+    assert_blames(DEFINE(CATEGORY("read", "cs")), 0, "raw code");
+    assert_blames(DEFINE(CATEGORY("a:u", "cs")), 0, "cannot be a name");
+    ck_assert_uint_eq(rig_select(NAMES("kept"))->event_count, 2);
+    assert_refused("kept:u", ERROR_INVALID, "cannot take :u");
+}
+END_TEST
+
+START_TEST(definitions_that_multiply_are_refused)
+{
+    rig_start(SIM_ARM64);
+    assert_blames(DEFINE(CATEGORY("a", "b", "b", "b", "b", "b", "b", "b", "b", "b", "b"),
+                         CATEGORY("b", "c", "c", "c", "c", "c", "c", "c", "c", "c", "c"),
+                         CATEGORY("c", "os", "os", "os", "os", "os", "os", "os", "os")),
+                  0, "more than 4096 names");
+    assert_blames(DEFINE(CATEGORY("a", "b"), CATEGORY("b", "c"), CATEGORY("c", "d"),
+                         CATEGORY("d", "e"), CATEGORY("e", "f"), CATEGORY("f", "g"),
+                         CATEGORY("g", "h"), CATEGORY("h", "os")),
+                  0, "8 deep");
+}
+END_TEST
+
+void add_definition_tests(TCase *tests)
+{
+    tcase_add_test(tests, definitions_build_on_each_other_in_any_order);
+    tcase_add_test(tests, a_bad_definition_is_blamed_and_changes_nothing);
+    tcase_add_test(tests, definitions_that_multiply_are_refused);
+}

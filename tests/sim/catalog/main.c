@@ -1,0 +1,17 @@
+#include "tests/sim/catalog/rig.h"
+
+Suite *test_suite(void)
+{
+    TCase *tests;
+    Suite *suite = suite_with_case("catalog", &tests);
+
+    tcase_add_checked_fixture(tests, NULL, rig_stop);
+    add_definition_tests(tests);
+    add_fault_tests(tests);
+    add_machine_tests(tests);
+    add_model_tests(tests);
+    add_name_tests(tests);
+    add_pmu_tests(tests);
+    add_row_tests(tests);
+    return suite;
+}

@@ -1,0 +1,221 @@
+/* Each model's quirks, and its tables against the simulator's own idea of the drivers. */
+#include <stdio.h>
+
+#include "daemon/arch/backend.h"
+#include "events/perf_names.h"
+#include "tests/sim/catalog/rig.h"
+
+static const struct {
+    const char *name;
+    enum sim_model sim;
+} models[] = {
+    {"arm64", SIM_ARM64_FULL}, {"armv7", SIM_CORTEX_A7}, {"cortex-a9", SIM_CORTEX_A9},
+    {"skylake", SIM_SKYLAKE},  {"mips74k", SIM_MIPS74K}, {"xtensa", SIM_XTENSA},
+};
+
+static double truth(struct event_code code)
+{
+    return sim_truth(rig.sim, code, (struct sim_scope){0});
+}
+
+static void assert_generic_agrees(const char *model, const char *name)
+{
+    const struct selected_event *real = rig_event(name);
+    const struct selected_event *imagined = rig_explain(model, NAMES(name))->selection->events;
+    const struct encoding *part = real->parts;
+
+    if (imagined->reason)
+        return;
+    ck_assert_msg(!real->reason, "%s on %s: %s", name, model, real->reason);
+    ck_assert_msg((part->counters & part->pmu->counters) == imagined->parts->counters, "%s on %s",
+                  name, model);
+    if (part->identity.type >= PERF_TYPE_RAW)
+        ck_assert_msg(truth(part->code) == truth(part->identity), "%s on %s", name, model);
+}
+
+START_TEST(a_generic_event_merges_only_with_what_the_driver_makes_of_it)
+{
+    struct perf_event event;
+
+    rig_start(models[_i].sim);
+    sim_set_load(rig.sim, 0, &(struct sim_load){.shape = SIM_STEADY});
+    sim_advance(rig.sim, 10 * NS_PER_MS);
+    sim_set_load(rig.sim, 0, NULL);
+    for (size_t cursor = 0; perf_event_next(&cursor, &event);)
+        assert_generic_agrees(models[_i].name, event.name);
+}
+END_TEST
+
+static bool assert_resolves(void *context, const struct catalog_item *item)
+{
+    ++*(size_t *)context;
+    ck_assert_msg(item->description && *item->description, "%s", item->name);
+    ck_assert_msg(item->kind == CATALOG_EVENT || item->event_count, "%s: %s", item->name,
+                  item->reason);
+    ck_assert_msg(!item->reason ||
+                      !(strstr(item->reason, "unknown") || strstr(item->reason, "belongs")),
+                  "%s: %s", item->name, item->reason);
+    return true;
+}
+
+START_TEST(every_listed_name_resolves_on_its_model)
+{
+    size_t count = 0;
+
+    rig_start(models[_i].sim);
+    ck_assert(
+        catalog_list(rig.catalog, models[_i].name, ~0U, NULL, assert_resolves, &count, &rig.error));
+    ck_assert(catalog_list(rig.catalog, NULL, ~0U, NULL, assert_resolves, &count, &rig.error));
+    ck_assert_uint_gt(count, 200);
+}
+END_TEST
+
+static bool note_lack(void *context, const struct catalog_item *item)
+{
+    if (item->reason && model_find_portable(model_find("generic"), item->name))
+        buffer_printf(context, "%s ", item->name);
+    return true;
+}
+
+START_TEST(portable_names_work_as_far_as_the_hardware_goes)
+{
+    static const char *const lacks[] = {
+        "power ", "stalls power ", "power ", "", "power ", "power branch-miss-ratio branch-mpki ",
+    };
+    CLEANUP(buffer_free) struct buffer names = {0};
+
+    rig_start(models[_i].sim);
+    ck_assert(catalog_list(rig.catalog, NULL, CATALOG_CATEGORY | CATALOG_METRIC, NULL, note_lack,
+                           &names, &rig.error));
+    ck_assert_str_eq(buffer_text(&names), lacks[_i]);
+}
+END_TEST
+
+START_TEST(a_portable_category_fits_its_models_counters)
+{
+    rig_start(SIM_NO_PMU);
+    for (const struct recipe *recipe = portable_recipes; recipe->name; recipe++) {
+        const struct explanation *explanation = rig_explain(models[_i].name, NAMES(recipe->name));
+
+        ck_assert_msg(explanation->group_count < 2 || explanation->groups[1].pmu->kind != PMU_CORE,
+                      "%s is split on %s", recipe->name, models[_i].name);
+    }
+}
+END_TEST
+
+START_TEST(arm64_counts_only_what_sysfs_lists)
+{
+    rig_prepare((struct sim_machine){.model = SIM_ARM64});
+    sim_set_file(rig.sim, DEVICES "armv8_cortex_a53/events/ld_retired", NULL);
+    rig_attach();
+    assert_unsupported("arch:ld_retired", "always read 0");
+    assert_unsupported("r06", "always read 0");
+    assert_unsupported("sw_incr", "PMSWINC");
+    assert_unsupported("r10011", "another event");
+    ck_assert_uint_eq(rig_part("r40").counters, 0x3f);
+    assert_same_event(NAMES("cycles", "r11", "arch:cpu_cycles", "fixed:cycle_counter", "CPU_CYCLES",
+                            "armv8_cortex_a53/cpu_cycles/", "cpu/event=0x11/"));
+}
+END_TEST
+
+START_TEST(armv7_has_two_codes_for_cycles)
+{
+    rig_start(SIM_CORTEX_A7);
+
+    struct encoding fixed = rig_part("CCNT:u");
+    struct encoding general = rig_part("r11");
+
+    ck_assert(fixed.code.config == 0xff && fixed.counters == CYCLE_COUNTER);
+    ck_assert(fixed.spare_code.config == 0x11 && fixed.spare_counters == 0xf);
+    ck_assert(fixed.spare_code.exclude_kernel);
+    ck_assert(general.counters == 0xf && general.spare_code.config == 0xff);
+    assert_same_event(NAMES("cycles", "CCNT", "r11", "rff", "cpu/cpu_cycles/"));
+    assert_unsupported("r111", "another event");
+    ck_assert_uint_eq(rig_explain(NULL, NAMES("CCNT", "arch:l1_data"))->group_count, 1);
+}
+END_TEST
+
+START_TEST(the_cortex_a9_lacks_some_events_but_counts_instructions)
+{
+    char name[8];
+
+    rig_start(SIM_CORTEX_A9);
+    assert_unsupported("EXECUTE_INSTRUCTION", "`instructions`");
+    assert_unsupported("armv7_cortex_a9/inst_retired/", "`instructions`");
+    assert_unsupported("FUNCTION_RETURN", "r6e");
+    for (unsigned code = 0x13; code <= 0x1d; code++) {
+        snprintf(name, sizeof(name), "r%x", code);
+        assert_unsupported(name, "does not implement");
+    }
+    assert_unsupported("cycles:u", "leave out :u");
+    assert_same_event(NAMES("instructions", "r68"));
+
+    rig_start(SIM_CORTEX_A8);
+    assert_unsupported("MEM_ACCESS", "does not implement");
+    assert_unsupported("cycles:k", "leave out :u");
+}
+END_TEST
+
+START_TEST(skylake_knows_its_fixed_and_limited_counters)
+{
+    rig_start(SIM_SKYLAKE_NO_SMT);
+    ck_assert_uint_eq(rig_part("retired_load_l1_hit").counters, 0x0f);
+    ck_assert_uint_eq(rig_part("dTLB-loads").counters, 0x0f);
+    ck_assert_uint_eq(rig_part("arch:unhalted_reference_cycles").counters, 0xff);
+    ck_assert_uint_eq(rig_part("ref-cycles").counters, FIXED_COUNTER(2));
+    ck_assert_uint_eq(rig_part("cpu/event=0x3c,cmask=1/").counters, 0xff);
+    ck_assert_uint_eq(rig_part("instructions").counters, 0xff | FIXED_COUNTER(0));
+    assert_same_event(NAMES("model:all_l2_misses", "l2_rqsts.miss", "skl::L2_RQSTS:MISS", "r3f24",
+                            "cpu/event=0x24,umask=0x3f/"));
+    assert_refused("unhalted_reference_cycles", ERROR_UNKNOWN_EVENT, "ambiguous");
+    ck_assert_uint_eq(
+        rig_explain(NULL, NAMES("LLC-loads", "LLC-stores", "node-loads"))->group_count, 2);
+}
+END_TEST
+
+START_TEST(mips_and_xtensa_refuse_what_would_count_something_else)
+{
+    rig_start(SIM_MIPS74K);
+    assert_unsupported("r7f", "no event with this code");
+    assert_unsupported("r184", "another event");
+    assert_same_event(NAMES("instructions", "r1", "r81"));
+
+    rig_start(SIM_XTENSA);
+    assert_unsupported("r122f0", "another event");
+    assert_unsupported("r101f0", "no event with this selector");
+    assert_unsupported("DCACHE_MISSES", "D_STALL:CACHE_MISS");
+    assert_unsupported("INSN:u", "would ignore");
+    assert_same_event(NAMES("instructions", "INSN", "INSN:ALL"));
+    assert_same_event(NAMES("branches", "INSN:BRANCH_TAKEN+BRANCH_NOT_TAKEN+LOOP_BEG"));
+}
+END_TEST
+
+START_TEST(the_122_events_of_mips_make_31_groups)
+{
+    const char *names[123] = {0};
+
+    for (size_t i = 0; i < 122; i++)
+        names[i] = model_find("mips74k")->events[i].name;
+    rig_start(SIM_NO_PMU);
+    ck_assert_uint_eq(rig_explain("mips74k", names)->group_count, 31);
+}
+END_TEST
+
+void add_model_tests(TCase *tests)
+{
+    const TTest *const for_each_model[] = {
+        a_generic_event_merges_only_with_what_the_driver_makes_of_it,
+        every_listed_name_resolves_on_its_model,
+        portable_names_work_as_far_as_the_hardware_goes,
+        a_portable_category_fits_its_models_counters,
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(for_each_model); i++)
+        tcase_add_loop_test(tests, for_each_model[i], 0, ARRAY_LENGTH(models));
+    tcase_add_test(tests, arm64_counts_only_what_sysfs_lists);
+    tcase_add_test(tests, armv7_has_two_codes_for_cycles);
+    tcase_add_test(tests, the_cortex_a9_lacks_some_events_but_counts_instructions);
+    tcase_add_test(tests, skylake_knows_its_fixed_and_limited_counters);
+    tcase_add_test(tests, mips_and_xtensa_refuse_what_would_count_something_else);
+    tcase_add_test(tests, the_122_events_of_mips_make_31_groups);
+}
