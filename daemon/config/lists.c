@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/array.h"
+
 struct scanner {
     const struct source *source;
     const char *next;
@@ -100,15 +102,12 @@ static bool add_item(struct config_list *list, const struct scanner *scanner, un
         return SOURCE_FAIL(scanner->source, line,
                            "the list has more than %d items; split it between sections",
                            CONFIG_ITEMS_MAX);
-
-    char **items = reallocarray(list->items, list->count + 1, sizeof(*items));
-    unsigned *lines = reallocarray(list->lines, list->count + 1, sizeof(*lines));
-
-    list->items = items ? items : list->items;
-    list->lines = lines ? lines : list->lines;
-    if (!items || !lines || !(items[list->count] = strdup(scanner->item.data)))
+    if (!ARRAY_RESERVE(list->items, list->count) || !ARRAY_RESERVE(list->lines, list->count))
         return FAIL_MEMORY(scanner->source->error);
-    lines[list->count++] = line;
+    list->items[list->count] = strdup(scanner->item.data);
+    if (!list->items[list->count])
+        return FAIL_MEMORY(scanner->source->error);
+    list->lines[list->count++] = line;
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/array.h"
 #include "daemon/config/lists.h"
 
 char *text_unwrap(char *text)
@@ -43,14 +44,10 @@ static bool assign_socket_group(const struct assignment *assignment)
 
 static bool add_session(struct config *config, char *name, unsigned line)
 {
-    struct config_session *sessions =
-        reallocarray(config->sessions, config->session_count + 1, sizeof(*sessions));
-
-    if (!sessions)
+    if (!ARRAY_RESERVE(config->sessions, config->session_count))
         return false;
-    config->sessions = sessions;
-    sessions[config->session_count] = (struct config_session){.line = line};
-    sessions[config->session_count++].name = name;
+    config->sessions[config->session_count] = (struct config_session){.line = line};
+    config->sessions[config->session_count++].name = name;
     return true;
 }
 
@@ -107,14 +104,10 @@ static bool assign_pinned(const struct assignment *assignment)
 
 static bool add_definition(struct config *config, char *name, unsigned line)
 {
-    struct config_definition *definitions =
-        reallocarray(config->definitions, config->definition_count + 1, sizeof(*definitions));
-
-    if (!definitions)
+    if (!ARRAY_RESERVE(config->definitions, config->definition_count))
         return false;
-    config->definitions = definitions;
-    definitions[config->definition_count] = (struct config_definition){.line = line};
-    definitions[config->definition_count++].name = name;
+    config->definitions[config->definition_count] = (struct config_definition){.line = line};
+    config->definitions[config->definition_count++].name = name;
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/array.h"
 #include "daemon/kernel/files.h"
 #include "daemon/kernel/tasks.h"
 
@@ -15,17 +16,17 @@ struct process {
 };
 
 struct search {
-    /* Of pid_t. */
-    struct buffer threads;
-    /* Of struct process. */
-    struct buffer processes;
+    pid_t *threads;
+    size_t thread_count;
+    struct process *processes;
+    size_t process_count;
     struct buffer scratch;
 };
 
 static void search_free(struct search *search)
 {
-    buffer_free(&search->threads);
-    buffer_free(&search->processes);
+    free(search->threads);
+    free(search->processes);
     buffer_free(&search->scratch);
 }
 
@@ -35,23 +36,14 @@ static pid_t id_of(const struct dirent *entry)
     return (pid_t)strtol(entry->d_name, NULL, 10);
 }
 
-static size_t thread_count(const struct search *search)
-{
-    return search->threads.length / sizeof(pid_t);
-}
-
-static pid_t thread_at(const struct search *search, size_t index)
-{
-    return ((const pid_t *)(void *)search->threads.data)[index];
-}
-
 static int note_thread(void *context, const struct dirent *entry)
 {
     struct search *search = context;
-    pid_t thread = id_of(entry);
 
-    buffer_append(&search->threads, &thread, sizeof(thread));
-    return search->threads.failed ? -ENOMEM : 0;
+    if (!ARRAY_RESERVE(search->threads, search->thread_count))
+        return -ENOMEM;
+    search->threads[search->thread_count++] = id_of(entry);
+    return 0;
 }
 
 static int note_threads(struct search *search, pid_t process)
@@ -69,8 +61,8 @@ static bool surely_childless(struct search *search)
 {
     char path[64];
 
-    for (size_t i = 0; i < thread_count(search); i++) {
-        pid_t thread = thread_at(search, i);
+    for (size_t i = 0; i < search->thread_count; i++) {
+        pid_t thread = search->threads[i];
 
         snprintf(path, sizeof(path), "/proc/%d/task/%d/children", thread, thread);
         if (file_read(AT_FDCWD, path, &search->scratch) < 0 || search->scratch.length)
@@ -95,10 +87,12 @@ static int note_process(void *context, const struct dirent *entry)
     if (status < 0)
         return task_is_gone(status) ? 0 : status;
     /* A process whose first thread has ended looks like a zombie while the others run. */
-    if (!facts.zombie || facts.thread_count > 1)
-        buffer_append(&search->processes, &(struct process){id, facts.parent},
-                      sizeof(struct process));
-    return search->processes.failed ? -ENOMEM : 0;
+    if (facts.zombie && facts.thread_count <= 1)
+        return 0;
+    if (!ARRAY_RESERVE(search->processes, search->process_count))
+        return -ENOMEM;
+    search->processes[search->process_count++] = (struct process){id, facts.parent};
+    return 0;
 }
 
 /* Moves the root's descendants to the front, parents first, and returns how many there are. */
@@ -124,12 +118,10 @@ static size_t gather_descendants(struct process *processes, size_t count, pid_t 
 static int note_descendants(struct search *search, pid_t root)
 {
     int status = folder_list("/proc", note_process, search);
-    struct process *processes = (void *)search->processes.data;
-    size_t found =
-        gather_descendants(processes, search->processes.length / sizeof(*processes), root);
+    size_t found = gather_descendants(search->processes, search->process_count, root);
 
     for (size_t i = 0; status == 0 && i < found; i++)
-        status = note_threads(search, processes[i].id);
+        status = note_threads(search, search->processes[i].id);
     return status;
 }
 
@@ -142,11 +134,11 @@ int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_
 
     if (status == 0)
         status = note_threads(&search, task.process);
-    if (status == 0 && thread_count(&search) == 0)
+    if (status == 0 && search.thread_count == 0)
         return -ESRCH;
     if (status == 0 && !surely_childless(&search))
         status = note_descendants(&search, task.process);
-    for (size_t i = 0; status == 0 && i < thread_count(&search); i++)
-        status = visit(context, thread_at(&search, i));
+    for (size_t i = 0; status == 0 && i < search.thread_count; i++)
+        status = visit(context, search.threads[i]);
     return status;
 }
