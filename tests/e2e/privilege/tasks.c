@@ -1,6 +1,8 @@
-/* What rights are judged by: who owns a task. */
+/* What rights are judged by: who owns a task, and which tasks are its descendants. */
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -75,8 +77,38 @@ START_TEST(the_proc_of_another_pid_namespace_is_not_believed)
 }
 END_TEST
 
+static void start_child(void *context)
+{
+    (void)context;
+    sleeper_start_as(ALICE);
+}
+
+static int count_thread(void *count, pid_t thread)
+{
+    (void)thread;
+    ++*(size_t *)count;
+    return 0;
+}
+
+START_TEST(a_family_is_found_without_the_children_files)
+{
+    pid_t child = sleeper_start(start_child, NULL);
+    char folder[48];
+    size_t count = 0;
+
+    snprintf(folder, sizeof(folder), "/proc/%d/task/%d", child, child);
+    ck_assert_int_eq(unshare(CLONE_NEWNS), 0);
+    ck_assert_int_eq(mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+    ck_assert_int_eq(mount("none", folder, "tmpfs", 0, NULL), 0);
+    ck_assert_int_eq(kernel_task_list_family(NULL, child, count_thread, &count), 0);
+    ck_assert_uint_eq(count, 2);
+    sleeper_stop(child);
+}
+END_TEST
+
 void add_task_tests(TCase *tests)
 {
     e2e_add_root_test(tests, a_task_is_its_users_only_if_that_user_could_trace_it);
     add_namespace_test(tests, the_proc_of_another_pid_namespace_is_not_believed, CLONE_NEWPID);
+    add_namespace_test(tests, a_family_is_found_without_the_children_files, CLONE_NEWNS);
 }

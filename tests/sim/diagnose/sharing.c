@@ -1,0 +1,104 @@
+/* Findings about who holds the counters. */
+#include "tests/sim/diagnose/findings.h"
+
+#define FULL_PMU "[session s]\nevents = cycles, r40, r41, r42, r43, r44, r45\n"
+
+START_TEST(the_nmi_watchdog_is_named_and_no_other_program_is_blamed)
+{
+    json_auto_t *findings = findings_on(
+        &(struct sim_machine){.model = SIM_SKYLAKE, .cpus = "0-1", .nmi_watchdog = true});
+
+    assert_problems(findings, "nmi_watchdog ");
+    assert_finding(findings, "nmi_watchdog", "warning", "sysctl kernel.nmi_watchdog=0");
+}
+END_TEST
+
+START_TEST(another_holder_is_found_with_its_cpus_until_it_leaves)
+{
+    struct harness *harness = harness_new(&(struct sim_machine){.cpus = "0-3"}, NULL);
+    struct harness_client *client = harness_connect(harness);
+    unsigned rival = sim_add_rival(harness_sim(harness),
+                                   (struct sim_rival){.cpu = 2, .events = 2, .pinned = true});
+    json_auto_t *during = findings_of(client);
+
+    sim_remove_rival(harness_sim(harness), rival);
+    harness_advance(harness, 10 * NS_PER_S);
+
+    json_auto_t *after = findings_of(client);
+
+    assert_finding(during, "counters_held", "warning", "up to 2 of the counters on CPUs 2");
+    assert_problems(after, "");
+    harness_free(harness);
+}
+END_TEST
+
+START_TEST(a_holder_that_starves_a_session_is_found)
+{
+    struct harness *harness = harness_new(&(struct sim_machine){0}, FULL_PMU);
+    struct harness_client *client = harness_connect(harness);
+
+    sim_add_rival(harness_sim(harness), (struct sim_rival){.events = 3, .pinned = true});
+    harness_advance(harness, NS_PER_S);
+    json_decref(harness_call(client, "session.read", "{'session':'s'}"));
+    harness_advance(harness, 3 * NS_PER_S);
+
+    json_auto_t *findings = findings_of(client);
+
+    assert_problems(findings, "counters_held multiplexing ");
+    harness_free(harness);
+}
+END_TEST
+
+START_TEST(lent_counters_are_named_and_the_borrower_is_left_alone)
+{
+    struct harness *harness = harness_new(&(struct sim_machine){0}, FULL_PMU);
+    struct harness_client *client = harness_connect(harness);
+
+    json_decref(harness_call(client, "pmu.reserve", NULL));
+    sim_set_call_cost(harness_sim(harness), 20 * NS_PER_US);
+
+    unsigned profiler = sim_add_rival(harness_sim(harness), (struct sim_rival){.events = 6});
+    json_auto_t *findings = findings_of(client);
+
+    assert_problems(findings, "counters_lent ");
+    ck_assert(sim_rival_coverage(harness_sim(harness), profiler) == 1);
+    harness_free(harness);
+}
+END_TEST
+
+START_TEST(a_diagnosis_costs_a_full_pmu_no_count)
+{
+    struct harness *harness = harness_new(&(struct sim_machine){.cpus = "0-1"}, FULL_PMU);
+    struct harness_client *client = harness_connect(harness);
+    const char *name;
+    json_t *counter;
+
+    sim_set_load(harness_sim(harness), SIM_ALL_CPUS, &(struct sim_load){0});
+    sim_set_call_cost(harness_sim(harness), NS_PER_MS);
+    for (int i = 0; i < 5; i++) {
+        json_auto_t *findings = findings_of(client);
+
+        assert_problems(findings, "");
+        harness_advance(harness, 2 * NS_PER_S);
+    }
+
+    json_auto_t *reading = harness_call(client, "session.read", "{'session':'s'}");
+
+    ck_assert_uint_eq(json_object_size(json_object_get(reading, "counters")), 7);
+    json_object_foreach (json_object_get(reading, "counters"), name, counter) {
+        ck_assert_str_eq(json_string_value(json_object_get(counter, "status")), "exact");
+        ck_assert(json_equal(json_object_get(counter, "enabled_s"),
+                             json_object_get(counter, "running_s")));
+    }
+    harness_free(harness);
+}
+END_TEST
+
+void add_sharing_tests(TCase *tests)
+{
+    tcase_add_test(tests, the_nmi_watchdog_is_named_and_no_other_program_is_blamed);
+    tcase_add_test(tests, another_holder_is_found_with_its_cpus_until_it_leaves);
+    tcase_add_test(tests, a_holder_that_starves_a_session_is_found);
+    tcase_add_test(tests, lent_counters_are_named_and_the_borrower_is_left_alone);
+    tcase_add_test(tests, a_diagnosis_costs_a_full_pmu_no_count);
+}
