@@ -165,23 +165,23 @@ static bool watch(const struct pmud *pmud, int fd, struct pmud_error *error)
 {
     struct epoll_event event = {.events = EPOLLIN};
 
-    return fd < 0 || epoll_ctl(pmud->poll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ||
+    return fd < 0 || epoll_ctl(pmud->link.poll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ||
            FAILURE_SYSTEM(error, "watch the connection");
 }
 
 static void close_wakeup(struct pmud *pmud)
 {
-    if (pmud->poll_fd >= 0)
-        close(pmud->poll_fd);
+    if (pmud->link.poll_fd >= 0)
+        close(pmud->link.poll_fd);
     if (pmud->wake_fd >= 0)
         close(pmud->wake_fd);
-    pmud->poll_fd = pmud->wake_fd = -1;
+    pmud->link.poll_fd = pmud->wake_fd = -1;
 }
 
 static bool open_wakeup(struct pmud *pmud, struct pmud_error *error)
 {
-    pmud->poll_fd = epoll_create1(EPOLL_CLOEXEC);
-    if (pmud->poll_fd >= 0)
+    pmud->link.poll_fd = epoll_create1(EPOLL_CLOEXEC);
+    if (pmud->link.poll_fd >= 0)
         pmud->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (pmud->wake_fd < 0)
         return FAILURE_SYSTEM(error, "make a descriptor to poll");
@@ -190,10 +190,10 @@ static bool open_wakeup(struct pmud *pmud, struct pmud_error *error)
 
 int pmud_fd(struct pmud *pmud, struct pmud_error *error)
 {
-    if (pmud->poll_fd < 0 && !open_wakeup(pmud, error))
+    if (pmud->link.poll_fd < 0 && !open_wakeup(pmud, error))
         close_wakeup(pmud);
     update_wakeup(pmud);
-    return pmud->poll_fd;
+    return pmud->link.poll_fd;
 }
 
 static void hang_up(struct pmud *pmud)
@@ -208,7 +208,7 @@ bool pmud_reconnect(struct pmud *pmud, struct pmud_error *error)
 {
     hang_up(pmud);
     pmud->link.fd = dial(pmud->path, deadline_in(pmud->timeout_ms), error);
-    if (pmud->poll_fd >= 0 && !watch(pmud, pmud->link.fd, error))
+    if (pmud->link.poll_fd >= 0 && !watch(pmud, pmud->link.fd, error))
         link_close(&pmud->link);
     update_wakeup(pmud);
     return pmud->link.fd >= 0;
@@ -225,7 +225,7 @@ struct pmud *pmud_connect(const char *path, int timeout_ms, struct pmud_error *e
 
     if (!pmud)
         return NULL;
-    *pmud = (struct pmud){.timeout_ms = timeout_ms, .link.fd = -1, .poll_fd = -1, .wake_fd = -1};
+    *pmud = (struct pmud){.timeout_ms = timeout_ms, .link = {.fd = -1, .poll_fd = -1}, .wake_fd = -1};
     STAILQ_INIT(&pmud->samples);
     pmud->path = failure_if_null(strdup(pmud_socket_path(path)), error);
     if (pmud->path && pmud_reconnect(pmud, error))
@@ -238,8 +238,9 @@ void pmud_disconnect(struct pmud *pmud)
 {
     if (!pmud)
         return;
-    hang_up(pmud);
+    /* In this order, a forked child that disconnects leaves its parent's epoll set alone. */
     close_wakeup(pmud);
+    hang_up(pmud);
     free(pmud->path);
     free(pmud);
 }

@@ -19,10 +19,9 @@ struct pmud {
     STAILQ_HEAD(, sample) samples;
     size_t sample_bytes;
     /*
-     * Made on demand: an epoll set of the socket and an eventfd. The socket alone would stay
-     * silent about samples that a blocking call has already read.
+     * An eventfd that shares the link's epoll set, or -1; both are made on demand. The socket alone
+     * would stay silent about samples that a blocking call has already read.
      */
-    int poll_fd;
     int wake_fd;
     bool awake;
 };

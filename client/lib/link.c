@@ -1,6 +1,7 @@
 #include "client/lib/link.h"
 
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -8,11 +9,14 @@
 
 void link_close(struct link *link)
 {
+    /* Closing would not remove it from the set while a forked child has a copy. */
+    if (link->fd >= 0 && link->poll_fd >= 0)
+        epoll_ctl(link->poll_fd, EPOLL_CTL_DEL, link->fd, NULL);
     if (link->fd >= 0)
         close(link->fd);
     buffer_free(&link->output);
     framer_free(&link->input);
-    *link = (struct link){.fd = -1};
+    *link = (struct link){.fd = -1, .poll_fd = link->poll_fd};
 }
 
 static bool report_lost(int cause, struct pmud_error *error)

@@ -8,6 +8,8 @@
 struct link {
     /* Negative once closed. */
     int fd;
+    /* An epoll set that watches it, or -1. It belongs to the connection. */
+    int poll_fd;
     /* What link_receive() sends while it waits. */
     struct buffer output;
     size_t sent;

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/lib/connection.h"
 #include "tests/unit/client/cases.h"
 
 #define SAMPLE(session)                                                                            \
@@ -182,6 +183,9 @@ START_TEST(the_descriptor_tells_of_a_restart_and_outlives_it)
     PAIR(pair);
     int fd = pmud_fd(pair.pmud, NULL);
 
+    /* As a forked child would, this keeps the old socket alive. */
+    int copy = dup(pair.pmud->link.fd);
+
     fake_say(&pair.fake, SAMPLE("last"));
     fake_die(&pair.fake);
     assert_sample(&pair, "last");
@@ -194,6 +198,23 @@ START_TEST(the_descriptor_tells_of_a_restart_and_outlives_it)
     fake_say(&pair.fake, SAMPLE("first"));
     ck_assert(is_readable(fd));
     assert_sample(&pair, "first");
+    close(copy);
+}
+END_TEST
+
+START_TEST(untaken_samples_stop_calls_and_none_is_dropped)
+{
+    PAIR(pair);
+    int sent = 0;
+
+    for (pair.error.code = PMUD_OK; pair.error.code == PMUD_OK && sent < 1000;) {
+        fake_say(&pair.fake, "{%100000s%s", "", &SAMPLE("a")[1]);
+        fake_result(&pair.fake, ++sent, "0");
+        free(pmud_call(pair.pmud, "m", NULL, &pair.error));
+    }
+    pair_assert_error(&pair, PMUD_ERROR_LIMIT, "take them with pmud_next_sample");
+    while (sent--)
+        assert_sample(&pair, "a");
 }
 END_TEST
 
@@ -254,6 +275,7 @@ void add_connection_tests(TCase *tests)
     tcase_add_loop_test(tests, nonsense_ends_the_connection, 0, ARRAY_LENGTH(nonsense));
     tcase_add_test(tests, samples_read_during_a_call_are_kept_and_wake_the_descriptor);
     tcase_add_test(tests, the_descriptor_tells_of_a_restart_and_outlives_it);
+    tcase_add_test(tests, untaken_samples_stop_calls_and_none_is_dropped);
     tcase_add_test(tests, a_subscriber_hears_that_its_session_is_gone);
     tcase_add_test(tests, connection_errors_name_the_cause_and_the_remedy);
     tcase_add_test(tests, connecting_to_a_full_backlog_times_out);
