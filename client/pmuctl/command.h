@@ -8,6 +8,8 @@
 #include "client/pmuctl/table.h"
 
 #define EXIT_USAGE 2
+/* For calls that open no counters, so that a stuck daemon is reported soon. */
+#define QUICK_TIMEOUT_MS 10000
 
 struct context {
     struct options options;

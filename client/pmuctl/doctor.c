@@ -50,7 +50,7 @@ static json_t *diagnose(struct context *context)
 {
     struct pmud_error error;
 
-    context->pmud = pmud_connect(context->options.socket, PMUD_DEFAULT_TIMEOUT_MS, &error);
+    context->pmud = pmud_connect(context->options.socket, QUICK_TIMEOUT_MS, &error);
 
     CLEANUP(free_pointer)
     char *text = context->pmud ? pmud_call(context->pmud, "daemon.diagnose", NULL, &error) : NULL;

@@ -10,7 +10,7 @@ int command_top(struct context *context)
 {
     (void)context;
     complain("this pmuctl was built without ncursesw; use 'pmuctl stat -I 1000 --by cpu'");
-    return EXIT_FAILURE;
+    return EXIT_USAGE;
 }
 #endif
 

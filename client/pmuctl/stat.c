@@ -9,6 +9,9 @@ static struct pmud_reading *take_reading(struct context *context, const char *se
     /* Reading since the last read, unlike a subscription, also gives the last, short interval. */
     struct pmud_query query = {session, context->options.by, context->options.interval_ms > 0, 0};
     struct pmud_error error;
+
+    pmud_set_timeout(context->pmud, QUICK_TIMEOUT_MS);
+
     struct pmud_reading *reading = pmud_read(context->pmud, &query, &error);
 
     if (!reading)
@@ -119,6 +122,8 @@ static bool check_key(const struct options *options)
 {
     if (options->by == PMUD_BY_CGROUP && !options->cgroups.length)
         return COMPLAIN("--by cgroup needs cgroups to count; add -G, as in -G 'system.slice/*'");
+    if (options->by != PMUD_BY_TOTAL && (options->pid || counts_the_command(options)))
+        return COMPLAIN("a process has only a total; leave out --by, or count CPUs with -a or -C");
     return true;
 }
 

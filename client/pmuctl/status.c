@@ -101,6 +101,10 @@ static void print_sessions(struct output *output, const json_t *sessions)
 
 int command_status(struct context *context)
 {
+    if (!context_connect(context))
+        return EXIT_FAILURE;
+    pmud_set_timeout(context->pmud, QUICK_TIMEOUT_MS);
+
     json_auto_t *info = context_call(context, "daemon.info", NULL);
 
     if (!info || context_print_json(context, info))

@@ -231,7 +231,7 @@ void picture_draw(struct picture *picture, struct board *board, const char *subj
     buffer_append_text(&picture->text, "pmuctl top: ");
     text_append_safe(&picture->text, subject);
     if (board->reading) {
-        buffer_printf(&picture->text, ", rates a second over the last %.1f s\n",
+        buffer_printf(&picture->text, ", rates a second over the last %.2f s\n",
                       pmud_reading_elapsed_s(board->reading));
         draw_table(picture, board);
     } else {

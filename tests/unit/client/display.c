@@ -113,7 +113,7 @@ START_TEST(top_shows_rates_metrics_coverage_and_bars)
 
     *strstr(text, "q quit") = '\0';
     ck_assert_str_eq(text,
-                     "pmuctl top: it, rates a second over the last 2.0 s\n"
+                     "pmuctl top: it, rates a second over the last 2.00 s\n"
                      "ref: no such counter\n"
                      "CGROUP                          ipc  cycles> page-faults   COVER\n"
                      "(all)                          1.50   3.00k~        6.00   50.0%\n"
