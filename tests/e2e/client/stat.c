@@ -1,0 +1,215 @@
+/* `pmuctl stat` against the real daemon. */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "tests/e2e/client/shell.h"
+
+#define FAULTS(reading) E2E_INTEGER(reading, "counters", "page-faults", "value")
+/* Its one large buffer costs a fault for each page, since the tests turn huge pages off. */
+#define TOUCH(megabytes) "dd if=/dev/zero of=/dev/null count=1 status=none bs=" megabytes "M"
+
+START_TEST(a_command_and_its_children_agree_with_perf_stat)
+{
+    SHELL(shell, "");
+#define WORK "sh -c '" TOUCH("100") "; " TOUCH("100") "'"
+    json_auto_t *reading = shell_json(&shell, "pmuctl stat -e page-faults --json -- " WORK);
+    double perf =
+        strtod(shell_run(&shell, 0, "perf stat -x, -e page-faults -- " WORK " 2>&1"), NULL);
+
+    printf("page faults: pmuctl %lld, perf %.0f\n", (long long)FAULTS(reading), perf);
+    ck_assert_double_ge(perf, 200e6 / (double)sysconf(_SC_PAGESIZE));
+    ck_assert_double_eq_tol((double)FAULTS(reading), perf, perf / 100);
+}
+END_TEST
+
+START_TEST(the_exit_status_is_the_commands_as_a_shell_gives_it)
+{
+    SHELL(shell, "");
+
+    assert_matches(shell_run(&shell, 3, "pmuctl stat sh -c 'exit 3'"), "^page-faults +[0-9,]+ ");
+    assert_matches(shell_run(&shell, 137, "pmuctl stat -a -- sh -c 'kill -9 $$'"), "all CPUs");
+    shell_run(&shell, 4, "trap '' CHLD; exec pmuctl stat -- sh -c 'exit 4'");
+    shell_refused(&shell, 127, "pmuctl stat -- no-such-program", "no-such-program.*check its name");
+    shell_refused(&shell, 126, "pmuctl stat -- ./pmud.conf", "Permission denied; check");
+}
+END_TEST
+
+START_TEST(the_command_inherits_nothing_of_pmuctls)
+{
+    SHELL(shell, "");
+
+    shell_run(&shell, 0,
+              "look() { \"$@\" grep '^Sig[BI]' /proc/self/status; \"$@\" ls /proc/self/fd; }\n"
+              "look >plain; look pmuctl stat -I 999 -o counts -- >counted; diff plain counted");
+}
+END_TEST
+
+START_TEST(without_a_pmu_basic_counts_the_rest_and_says_why)
+{
+    SHELL(shell, "");
+    const char *text = shell_run(&shell, 0, "pmuctl stat -a -- true");
+
+    assert_matches(text, "^page-faults +[1-9][0-9,]* +[0-9.]+[kM]?/s +exact$");
+    assert_matches(text, "^context-switches +[0-9,]+ .* exact$");
+    assert_matches(text, "^cycles +- +unsupported$");
+    assert_matches(text, "^instructions +- +unsupported$");
+    assert_matches(text, "^note: cycles, instructions: .*PMU");
+}
+END_TEST
+
+START_TEST(lists_repeat_and_counts_by_cpu_add_up)
+{
+    SHELL(shell, "");
+    json_auto_t *reading = shell_json(
+        &shell, "pmuctl stat -a --by cpu --json -e page-faults,cs -e task-clock --pinned true");
+    const json_t *values = E2E_GET(reading, "counters", "page-faults", "values");
+    json_int_t sum = 0;
+
+    ck_assert_uint_eq(json_object_size(E2E_GET(reading, "counters")), 3);
+    for (size_t i = 0; i < json_array_size(values); i++)
+        sum += json_integer_value(json_array_get(values, i));
+    ck_assert(sum > 0 && sum == FAULTS(reading));
+    assert_matches(shell_run(&shell, 0, "pmuctl stat -C 0 --by cpu -e task-clock true"),
+                   "^task-clock +0 +[0-9,]+ +ns .* CPUs +exact\ntask-clock +\\(all\\) ");
+}
+END_TEST
+
+/* The work comes last, so that some of it lies in the final, short interval. */
+START_TEST(intervals_add_up_to_the_whole_run)
+{
+    SHELL(shell, "");
+    json_auto_t *sums = shell_json(
+        &shell,
+        "work() { pmuctl stat -e page-faults --csv \"$@\" -- sh -c 'sleep 0.2; " TOUCH(
+            "40") "'; }\n"
+                  "{ work; work -I 70; } | awk -F, 'NR == 2 { whole = $5 } NR > 3 { sum += $5 }\n"
+                  "END { print \"[\" whole \",\" sum \",\" NR - 3 \"]\" }'");
+    double whole = json_number_value(json_array_get(sums, 0));
+
+    ck_assert_double_eq_tol(json_number_value(json_array_get(sums, 1)), whole, whole / 20);
+    ck_assert_int_ge(json_integer_value(json_array_get(sums, 2)), 2);
+}
+END_TEST
+
+START_TEST(ctrl_c_ends_a_run_without_a_command)
+{
+    SHELL(shell, "");
+
+    shell_start(&shell, "exec pmuctl stat -e cs -I 10");
+    E2E_AWAIT(matches(e2e_peek(&shell.run)->out, "exact\n.*exact$"));
+    kill(shell.run.pid, SIGINT);
+    assert_matches(shell_finish(&shell, 0), "^ +TIME +EVENT +VALUE +RATE +STATUS$");
+}
+END_TEST
+
+START_TEST(a_signal_reaches_the_command_and_the_counts_still_come)
+{
+    SHELL(shell, "");
+
+    shell_start(&shell, "exec pmuctl stat -- sh -c 'echo ready; exec sleep 100'");
+    E2E_AWAIT(*e2e_peek(&shell.run)->out);
+    kill(shell.run.pid, SIGINT);
+    assert_matches(shell_finish(&shell, 128 + SIGINT), "^page-faults .* exact$");
+}
+END_TEST
+
+START_TEST(attaching_ends_when_the_process_does)
+{
+    SHELL(shell, "");
+    json_auto_t *reading = shell_json(
+        &shell, "{ until [ -e counts ]; do sleep 0.01; done; " TOUCH(
+                    "20") "; } &\n"
+                          "pmuctl stat -p $! -e page-faults --json -o counts && cat counts");
+
+    ck_assert_int_ge(FAULTS(reading), (20 << 20) / sysconf(_SC_PAGESIZE));
+}
+END_TEST
+
+START_TEST(cgroups_are_counted_by_name)
+{
+    SHELL(shell, "");
+    const char *text =
+        shell_run(&shell, 0,
+                  "name=pmud-test-$$; top=$(findmnt -nt cgroup2 -o TARGET | head -n 1)/$name\n"
+                  "mkdir $top $top/busy $top/$'\\e[2J'; trap 'rmdir $top/*/ $top' EXIT\n"
+                  "pmuctl stat -G \"$name/*\" --by cgroup -e page-faults -- "
+                  "sh -c \"echo 0 >$top/busy/cgroup.procs; " TOUCH("80") "\"");
+
+    assert_matches(text, "^page-faults +pmud-test-[0-9]+/busy +[0-9]+,[0-9]{3} ");
+    assert_matches(text, "^page-faults +pmud-test-[0-9]+/\\\\x1b\\[2J +0 ");
+}
+END_TEST
+
+START_TEST(a_dead_daemon_is_reported_and_the_command_runs_on)
+{
+    SHELL(shell, "");
+
+    shell_start(&shell,
+                "pmuctl stat -- sh -c 'echo a; until [ -e go ]; do sleep 0.01; done; echo b'");
+    E2E_AWAIT(*e2e_peek(&shell.run)->out);
+    e2e_daemon_kill(&shell.daemon);
+    E2E_AWAIT(matches(e2e_peek(&shell.run)->err, "stopped or restarted"));
+    e2e_write_file("go", "");
+    ck_assert_str_eq(shell_finish(&shell, 1), "a\nb\n");
+}
+END_TEST
+
+/* Each would run `touch ran` if it got that far. */
+static const char *const mistakes[][2] = {
+    {"-e page-fualts", "page-fualts.*page-faults"},
+    {"-C 3-1", "3-1.*0-3"},
+    {"-C 8000", "8000"},
+    {"-p 2147483647", "2147483647"},
+    {"-G no/such/cgroup", "cgroup"},
+    {"-e cs -o no/such/file", "no/such/file: No such file or directory; give -o"},
+    {"--socket nowhere", "nowhere: the socket does not exist; start pmud"},
+};
+
+START_TEST(mistakes_stop_the_run_early_and_harm_no_other_session)
+{
+    SHELL(shell, "[session s]\nevents = page-faults\n");
+    json_auto_t *before = shell_json(&shell, "pmuctl read s --json");
+    char script[128];
+
+    for (size_t i = 0; i < ARRAY_LENGTH(mistakes); i++) {
+        snprintf(script, sizeof(script), "pmuctl stat %s -- touch ran", mistakes[i][0]);
+        shell_refused(&shell, 1, script, mistakes[i][1]);
+    }
+    shell_refused(&shell, 1, "pmuctl call session.read '{\"session\":'",
+                  "not JSON; give an object");
+    shell_refused(&shell, 1, "pmuctl call session.read '{\"sesion\":\"s\"}'", "sesion.*session");
+    shell_refused(&shell, 1, "pmuctl call session.raed", "session.raed");
+
+    json_auto_t *after = shell_json(&shell, "test ! -e ran && pmuctl read s --json");
+
+    ck_assert(json_equal(E2E_GET(before, "started"), E2E_GET(after, "started")));
+    ck_assert_str_eq(E2E_TEXT(after, "counters", "page-faults", "status"), "exact");
+    ck_assert_int_gt(FAULTS(after), FAULTS(before));
+}
+END_TEST
+
+void add_stat_tests(TCase *tests)
+{
+    /* Inherited by all that the tests run. */
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    add_test_if(tests, a_command_and_its_children_agree_with_perf_stat,
+                "perf stat -e page-faults true", "perf is not installed, or may not count");
+    e2e_add_counting_test(tests, the_exit_status_is_the_commands_as_a_shell_gives_it);
+    e2e_add_counting_test(tests, the_command_inherits_nothing_of_pmuctls);
+    if (e2e_has_pmu())
+        skip_test(without_a_pmu_basic_counts_the_rest_and_says_why, "this machine has a PMU");
+    else
+        e2e_add_counting_test(tests, without_a_pmu_basic_counts_the_rest_and_says_why);
+    e2e_add_counting_test(tests, lists_repeat_and_counts_by_cpu_add_up);
+    e2e_add_counting_test(tests, intervals_add_up_to_the_whole_run);
+    e2e_add_counting_test(tests, ctrl_c_ends_a_run_without_a_command);
+    e2e_add_counting_test(tests, a_signal_reaches_the_command_and_the_counts_still_come);
+    e2e_add_counting_test(tests, attaching_ends_when_the_process_does);
+    add_test_if(tests, cgroups_are_counted_by_name,
+                "test -w \"$(findmnt -nt cgroup2 -o TARGET | head -n 1)\"",
+                "this user may not make cgroups of version 2");
+    e2e_add_counting_test(tests, a_dead_daemon_is_reported_and_the_command_runs_on);
+    e2e_add_counting_test(tests, mistakes_stop_the_run_early_and_harm_no_other_session);
+}

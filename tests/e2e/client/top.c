@@ -1,0 +1,111 @@
+/* `pmuctl top` in a real terminal: a tmux of the test's own. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/e2e/client/shell.h"
+
+#define TMUX "tmux -u -S tmux.sock "
+#define ROWS "^1-[0-9]+ of "
+
+struct terminal {
+    struct shell shell;
+    struct e2e_process server;
+};
+
+static void terminal_close(struct terminal *terminal)
+{
+    e2e_process_free(&terminal->server);
+    shell_close(&terminal->shell);
+}
+
+static void run_top(struct terminal *terminal, const char *arguments)
+{
+    char script[256];
+
+    e2e_spawn(&terminal->server, E2E_ARGV("tmux", "-D", "-u", "-f", "/dev/null", "-S", "tmux.sock"),
+              NULL, NULL);
+    E2E_AWAIT(access("tmux.sock", F_OK) == 0);
+    snprintf(script, sizeof(script),
+             "until " TMUX "-N new-session -d -x 100 -y 24 sh -c "
+             "'pmuctl top -I 50 %s; echo \"ended with $?\"; read -r line'; do sleep 0.01; done",
+             arguments);
+    shell_run(&terminal->shell, 0, script);
+}
+
+/* Gives tmux a command, and waits until the screen fits the pattern. */
+static void expect(struct terminal *terminal, const char *command, const char *pattern)
+{
+    uint64_t began = e2e_now_ms();
+    char script[128];
+
+    if (command) {
+        snprintf(script, sizeof(script), TMUX "%s", command);
+        shell_run(&terminal->shell, 0, script);
+    }
+    while (!matches(shell_run(&terminal->shell, 0, TMUX "capture-pane -p"), pattern) &&
+           e2e_now_ms() - began < E2E_PATIENCE_MS)
+        e2e_sleep_ms(20);
+    assert_matches(terminal->shell.run.out, pattern);
+}
+
+START_TEST(top_sorts_scrolls_and_resizes_on_256_cpus)
+{
+    CLEANUP(terminal_close) struct terminal terminal = {0};
+
+    shell_open(&terminal.shell, NULL);
+    shell_simulate(&terminal.shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--cpus", "256",
+                                             "--packages", "2"));
+    run_top(&terminal, "-e ipc --sort key");
+    expect(&terminal, NULL, "^CPU +▲ +ipc .* COVER\n\\(all\\) .*\n0 +[0-9.]+ .*G +100.0% (■)+\n1 ");
+    expect(&terminal, "send-keys End", "^255 .*\n237-256 of 256 ");
+    expect(&terminal, "resize-window -x 60 -y 44", "^CPU .*\n.*\n216 (.*\n){40}217-256 of 256 ");
+    expect(&terminal, "resize-window -x 3 -y 2", "^pmu\nCPU$");
+    expect(&terminal, "resize-window -x 80 -y 10", "^CPU .*\n(.*\n){7}[0-9-]+ of 256 ");
+    expect(&terminal, "send-keys r NPage", "^CPU +▼.*\n.*\n249 ");
+    expect(&terminal, "send-keys Right", "ipc▲");
+    expect(&terminal, "send-keys b b", "^PACKAGE (.*\n)*1-2 of 2 ");
+    expect(&terminal, "send-keys q", "^ended with 0$");
+}
+END_TEST
+
+START_TEST(top_shows_a_standing_cgroup_session)
+{
+    CLEANUP(terminal_close) struct terminal terminal = {0};
+
+    shell_open(&terminal.shell, NULL);
+    e2e_write_file("pmud.conf", "[session units]\nevents = cycles\ncgroup = slice/*\n");
+    shell_simulate(&terminal.shell,
+                   E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--config", "pmud.conf", "--load",
+                            "idle", "--cgroup", "slice/db", "--cgroup", "slice/web"));
+    run_top(&terminal, "units");
+    expect(&terminal, NULL, "^CGROUP +cycles▼.*\n.*\nslice/(db|web) +[0-9.]+M +100.0% (■)+\nslice/");
+    expect(&terminal, "send-keys q", "^ended with 0$");
+}
+END_TEST
+
+START_TEST(top_says_when_the_daemon_is_gone_and_recovers)
+{
+    CLEANUP(terminal_close) struct terminal terminal = {0};
+
+    shell_open(&terminal.shell, "");
+    run_top(&terminal, "");
+    expect(&terminal, NULL, "page-faults(.*\n)*" ROWS);
+    e2e_daemon_kill(&terminal.shell.daemon);
+    expect(&terminal, NULL, "the socket is stale");
+    ck_assert(!matches(terminal.shell.run.out, "page-faults"));
+    e2e_daemon_launch(&terminal.shell.daemon, NULL, NULL);
+    expect(&terminal, NULL, ROWS);
+    expect(&terminal, "send-keys q", "^ended with 0$");
+}
+END_TEST
+
+void add_top_tests(TCase *tests)
+{
+    const TTest *const all[] = {top_sorts_scrolls_and_resizes_on_256_cpus,
+                                top_shows_a_standing_cgroup_session,
+                                top_says_when_the_daemon_is_gone_and_recovers};
+
+    for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
+        add_test_if(tests, all[i], "tmux -V && ! pmuctl top 2>&1 | grep 'built without'",
+                    "tmux is not installed, or pmuctl was built without top");
+}
