@@ -40,7 +40,7 @@ configure() {
 }
 
 build() {
-    ninja -j "$(nproc)" -C "$folder" "$@"
+    ninja -j "$(nproc)" -k 0 -C "$folder" "$@"
 }
 
 cross_build() {
@@ -75,8 +75,11 @@ stage_sanitize() {
 }
 
 stage_fuzz() {
-    CC=clang configure -Dfuzz=true -Db_lundef=false -Doptimization=1 -Dman=disabled
-    programs_of_suite fuzz | xargs -d '\n' ninja -j "$(nproc)" -C "$folder"
+    local fuzzers
+    CC=clang configure -Dfuzz=true -Doptimization=1 -Dman=disabled
+    build build.ninja
+    mapfile -t fuzzers < <(programs_of_suite fuzz)
+    build "${fuzzers[@]}"
     check_with_meson "$folder" --suite fuzz
 }
 
@@ -93,7 +96,7 @@ tidy_all() {
 
 # Clang's own warnings count here too.
 stage_tidy() {
-    CC=clang configure -Dfuzz=true -Db_lundef=false -Dman=disabled
+    CC=clang configure -Dfuzz=true -Dman=disabled
     build build.ninja
     list_each_file_once
     check clang-tidy tidy_all

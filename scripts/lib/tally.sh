@@ -28,7 +28,8 @@ tally() {
     echo "$passed $failed $skipped" >>"$results/counts"
     grep -a '^SKIP ' "$3" >>"$results/skips" || true
     ((failed > 0)) || return 0
-    { echo "--- $1 failed with status $2" && tail -n 200 "$3"; } >>"$results/failures"
+    { echo "--- $1 failed with status $2" && grep -av '^\[[0-9]*/[0-9]*\] ' "$3" | tail -n 200; } \
+        >>"$results/failures"
     return 1
 }
 

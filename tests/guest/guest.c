@@ -139,9 +139,11 @@ static char *finish(struct e2e_process *process)
 
 uint64_t finish_workload(struct e2e_process *process)
 {
-    CLEANUP(free_pointer) char *output = finish(process);
+    char *output = finish(process);
+    uint64_t instructions = strtoull(output, NULL, 10);
 
-    return strtoull(output, NULL, 10);
+    free(output);
+    return instructions;
 }
 
 char *output_of(const char *const *argv)
