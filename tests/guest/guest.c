@@ -69,28 +69,26 @@ json_t *guest_read_window(struct guest *guest, const struct e2e_session *session
     return e2e_call(&guest->client, "session.read", "{'session':'%s','since':'last'}", session->id);
 }
 
-static bool next_window_is(struct guest *guest, const struct e2e_session *session,
-                           const char *status)
-{
-    spin(SECOND_OF_WORK / 10);
-    e2e_sleep_ms(400);
-
-    json_auto_t *window = guest_read_window(guest, session);
-
-    return strcmp(E2E_TEXT(window, "counters", INSTRUCTIONS, "status"), status) == 0;
-}
-
 void guest_await_status(struct guest *guest, const struct e2e_session *session, const char *status)
 {
-    E2E_AWAIT(next_window_is(guest, session, status));
+    for (uint64_t end_ms = e2e_now_ms() + E2E_PATIENCE_MS;;) {
+        spin(SECOND_OF_WORK / 2);
+
+        json_auto_t *window = guest_read_window(guest, session);
+
+        if (strcmp(E2E_TEXT(window, "counters", INSTRUCTIONS, "status"), status) == 0)
+            return;
+        if (e2e_now_ms() > end_ms)
+            assert_status(window, INSTRUCTIONS, status);
+    }
 }
 
-void guest_assert_window(struct guest *guest, const struct e2e_session *session,
-                         uint64_t instructions, const char *status, double tolerance)
+void guest_assert_window(struct guest *guest, const struct e2e_session *session, const char *status,
+                         double tolerance)
 {
     json_decref(guest_read_window(guest, session));
 
-    uint64_t truth = spin(instructions);
+    uint64_t truth = spin(WORK);
     json_auto_t *window = guest_read_window(guest, session);
 
     assert_instructions(window, truth, status, tolerance);

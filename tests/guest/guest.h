@@ -10,6 +10,8 @@
 #define INSTRUCTIONS "instructions:u"
 /* About a second of a guest's time. */
 #define SECOND_OF_WORK 30000000
+/* Dwarfs the instructions of the daemon and the test, which a CPU-wide session counts as well. */
+#define WORK (5 * SECOND_OF_WORK)
 
 /* Each adds its cases. scripts/test picks them by their tags, one set for each kind of guest. */
 void add_counting_cases(Suite *suite);
@@ -49,9 +51,9 @@ json_t *guest_read(struct guest *guest, const struct e2e_session *session);
 json_t *guest_read_window(struct guest *guest, const struct e2e_session *session);
 /* Works until a window of the session has this status for its instructions. */
 void guest_await_status(struct guest *guest, const struct e2e_session *session, const char *status);
-/* Does `instructions` of work in a window of its own, and asserts on that window. */
-void guest_assert_window(struct guest *guest, const struct e2e_session *session,
-                         uint64_t instructions, const char *status, double tolerance);
+/* Does WORK in a window of its own, and asserts on that window. */
+void guest_assert_window(struct guest *guest, const struct e2e_session *session, const char *status,
+                         double tolerance);
 
 /* Prints the error too. */
 void assert_near(const char *what, json_int_t value, uint64_t truth, double tolerance);

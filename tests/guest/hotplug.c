@@ -21,7 +21,7 @@ static uint64_t work_on(unsigned cpu)
 {
     run_on_cpu(cpu);
 
-    uint64_t instructions = spin(SECOND_OF_WORK);
+    uint64_t instructions = spin(WORK);
 
     run_on_cpu(0);
     return instructions;

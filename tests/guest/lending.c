@@ -54,19 +54,19 @@ START_TEST(another_programs_pinned_events_give_partial_then_a_repack_then_growth
     guest_start(&guest);
 
     struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
-    uint64_t before = spin(SECOND_OF_WORK);
+    uint64_t before = spin(WORK);
     struct rival rival = rival_open(&guest, 2, true);
 
-    spin(SECOND_OF_WORK);
+    spin(WORK);
 
     json_auto_t *starved = guest_read(&guest, &session);
 
     assert_instructions(starved, before, "partial", 0.01);
     guest_await_status(&guest, &session, "estimated");
-    guest_assert_window(&guest, &session, 5 * SECOND_OF_WORK, "estimated", 0.05);
+    guest_assert_window(&guest, &session, "estimated", 0.05);
     rival_close_having_always_run(&rival);
     guest_await_status(&guest, &session, "exact");
-    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+    guest_assert_window(&guest, &session, "exact", 0.01);
 }
 END_TEST
 
@@ -95,7 +95,7 @@ static void profile_with_every_counter(struct guest *guest)
 {
     struct rival profiler = rival_open(guest, guest->counters, false);
 
-    spin(SECOND_OF_WORK);
+    spin(WORK);
     rival_close_having_always_run(&profiler);
 }
 
@@ -107,19 +107,19 @@ START_TEST(reserved_counters_are_free_and_their_time_is_missing)
 
     struct e2e_session software = e2e_open(&guest.client, "{'events':['cpu-clock']}");
     struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
-    uint64_t counted = spin(SECOND_OF_WORK);
+    uint64_t counted = spin(WORK);
 
     json_decref(e2e_call(&guest.client, "pmu.reserve", "{}"));
     profile_with_every_counter(&guest);
     json_decref(e2e_call(&guest.client, "pmu.release", "{}"));
-    counted += spin(SECOND_OF_WORK);
+    counted += spin(WORK);
 
     json_auto_t *reading = guest_read(&guest, &session);
     json_auto_t *software_reading = guest_read(&guest, &software);
 
     assert_instructions(reading, counted, "partial", 0.01);
     assert_status(software_reading, "cpu-clock", "exact");
-    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+    guest_assert_window(&guest, &session, "exact", 0.01);
 }
 END_TEST
 
@@ -138,7 +138,7 @@ START_TEST(counters_come_back_when_pmuctl_reserve_is_killed)
     profile_with_every_counter(&guest);
     ck_assert_int_eq(kill(reserve.pid, SIGKILL), 0);
     guest_await_status(&guest, &session, "exact");
-    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+    guest_assert_window(&guest, &session, "exact", 0.01);
 }
 END_TEST
 

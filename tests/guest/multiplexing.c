@@ -27,14 +27,14 @@ START_TEST(counting_is_exact_again_once_the_rest_fits)
 
     struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
 
-    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+    guest_assert_window(&guest, &session, "exact", 0.01);
 
     struct e2e_session fillers = guest_open_fillers(&guest, 2);
 
-    guest_assert_window(&guest, &session, 5 * SECOND_OF_WORK, "estimated", 0.05);
+    guest_assert_window(&guest, &session, "estimated", 0.05);
     json_decref(e2e_call(&guest.client, "session.close", "{'session':'%s'}", fillers.id));
     guest_await_status(&guest, &session, "exact");
-    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+    guest_assert_window(&guest, &session, "exact", 0.01);
 }
 END_TEST
 
@@ -57,7 +57,7 @@ START_TEST(a_pinned_session_is_exact_while_the_others_take_turns)
     struct e2e_session pinned = guest_open_instructions(&guest, 2, PINNED);
     struct e2e_session later = guest_open_fillers(&guest, 1);
 
-    guest_assert_window(&guest, &pinned, 3 * SECOND_OF_WORK, "exact", 0.01);
+    guest_assert_window(&guest, &pinned, "exact", 0.01);
 
     json_auto_t *whole = guest_read(&guest, &pinned);
     json_auto_t *earlier_reading = guest_read(&guest, &earlier);
@@ -77,9 +77,9 @@ START_TEST(a_pinned_session_that_does_not_fit_is_refused_with_the_numbers)
 
     struct e2e_session session = guest_open_instructions(&guest, 1, "");
 
-    e2e_refused(&guest.client, PROTO_BUSY, guest.counters == 4 ? "4" : "6", "session.open",
-                "{'events':['r70','r71','r72','r73','r74','r75','r76']" PINNED "}");
-    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+    e2e_refused(&guest.client, PROTO_LIMIT, guest.counters == 4 ? "4 general" : "6 general",
+                "session.open", "{'events':['r70','r71','r72','r73','r74','r75','r76']" PINNED "}");
+    guest_assert_window(&guest, &session, "exact", 0.01);
 }
 END_TEST
 

@@ -65,8 +65,8 @@ START_TEST(a_member_counts_hardware_events_at_the_first_connection)
 
     ck_assert_int_gt(e2e_count(&guest.client, "basic", "instructions"), 0);
     e2e_sleep_ms(1000);
-    guest_assert_window(&guest, &cpus, 2 * SECOND_OF_WORK, "exact", 0.01);
-    guest_assert_window(&guest, &process, SECOND_OF_WORK, "exact", 0.01);
+    guest_assert_window(&guest, &cpus, "exact", 0.01);
+    guest_assert_window(&guest, &process, "exact", 0.01);
     e2e_refused(&guest.client, PROTO_PERMISSION_DENIED, "", "session.open",
                 "{'events':['basic'],'pid':1}");
 }
@@ -98,7 +98,7 @@ START_TEST(the_sandbox_lets_the_daemon_follow_cgroups)
     ck_assert_int_eq(mkdir("/sys/fs/cgroup/latecomer", 0755), 0);
     E2E_AWAIT(sees_a_cgroup(&guest, &session));
     e2e_write_file("/sys/fs/cgroup/latecomer/cgroup.procs", "0");
-    guest_assert_window(&guest, &session, SECOND_OF_WORK, "exact", 0.01);
+    guest_assert_window(&guest, &session, "exact", 0.01);
 }
 END_TEST
 
@@ -112,7 +112,7 @@ START_TEST(the_sandbox_lets_the_daemon_hear_of_hotplug)
     e2e_sleep_ms(1000);
     run_on_cpu(1);
 
-    uint64_t work = spin(SECOND_OF_WORK);
+    uint64_t work = spin(WORK);
 
     /* The daemon and systemd may have run there too. */
     ck_assert_int_ge(e2e_count(&guest.client, session.id, INSTRUCTIONS), (json_int_t)work);

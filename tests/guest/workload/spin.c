@@ -5,18 +5,20 @@
 
 #include "base/macros.h"
 
-#define LOOP_LENGTH 2
+/* Mostly padding, which QEMU counts but need not emulate. */
+#define LOOP_LENGTH 100
+#define PADDING "1: .rept 98\n nop\n .endr\n"
 #define CALIBRATION_INSTRUCTIONS 50000
 #define CALIBRATION_ROUNDS 5
 
 static void loop(uint32_t rounds)
 {
 #if defined(__aarch64__)
-    __asm__ volatile("1: subs %w0, %w0, #1\n bne 1b" : "+r"(rounds) : : "cc");
+    __asm__ volatile(PADDING "subs %w0, %w0, #1\n bne 1b" : "+r"(rounds) : : "cc");
 #elif defined(__arm__)
-    __asm__ volatile("1: subs %0, %0, #1\n bne 1b" : "+r"(rounds) : : "cc");
+    __asm__ volatile(PADDING "subs %0, %0, #1\n bne 1b" : "+r"(rounds) : : "cc");
 #else
-    __asm__ volatile("1: decl %0\n jnz 1b" : "+r"(rounds) : : "cc");
+    __asm__ volatile(PADDING "decl %0\n jnz 1b" : "+r"(rounds) : : "cc");
 #endif
 }
 

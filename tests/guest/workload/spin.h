@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* Runs this many instructions, rounded down to an even number, and returns how many that was. */
+/* Runs this many instructions, rounded down to a multiple of 100, and returns how many that was. */
 uint64_t spin(uint64_t instructions);
 
 /*
