@@ -59,7 +59,7 @@ add_systemd() {
     install -D -m 644 -t "$units" "$top/scripts/lib/guest-files/run-script.service" \
         "$tree"/lib/systemd/system/{*.target,systemd-journald{,-dev-log}.socket} \
         "$tree"/lib/systemd/system/systemd-{journald,sysusers}.service
-    tr -d - </proc/sys/kernel/random/uuid >"$root/etc/machine-id"
+    printf '%032d\n' 1 >"$root/etc/machine-id"
     echo ID=debian >"$root/etc/os-release"
 }
 
@@ -71,5 +71,5 @@ add_overlay() {
 }
 
 pack_initrd() {
-    (cd "$root" && find . | cpio -o -H newc -R 0:0 --quiet)
+    (cd "$root" && find . | LC_ALL=C sort | cpio -o -H newc --reproducible -R 0:0 --quiet)
 }

@@ -118,12 +118,12 @@ contract=tests/contract/contract-linux
 
 # check_in_guest NAME TAGS OPTION... ARCH: runs the cases of tests/guest that have one of the tags.
 check_in_guest() {
-    check "$1" "$top/scripts/guest" "${@:3}" "CK_INCLUDE_TAGS='$2' guest-tests" \
+    check "$1" "$top/scripts/guest" --seed 1 "${@:3}" "CK_INCLUDE_TAGS='$2' guest-tests" \
         "${guest_programs[@]/#/$folder/}"
 }
 
 check_contract() {
-    check contract "$top/scripts/guest" --cpus 2 "$1" "${contract##*/}" "$folder/$contract"
+    check contract "$top/scripts/guest" --seed 1 --cpus 2 "$1" "${contract##*/}" "$folder/$contract"
 }
 
 stage_arm64() {
