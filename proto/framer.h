@@ -35,6 +35,11 @@ enum frame framer_next(struct framer *framer, size_t limit, struct span *message
 void framer_trim(struct framer *framer);
 void framer_free(struct framer *framer);
 
+static inline bool framer_is_empty(const struct framer *framer)
+{
+    return framer->start == framer->input.length;
+}
+
 /* JSON's white space. */
 static inline bool is_json_space(char byte)
 {

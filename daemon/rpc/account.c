@@ -15,7 +15,7 @@ static const struct {
     [RESOURCE_EVENTS] = {"events in sessions", "close some sessions", {65536, 32768, 16384}},
     [RESOURCE_MEMORY] = {"bytes of unfinished requests and unread replies",
                          "read the replies, and end each request with a line feed",
-                         {32 * MIB, 16 * MIB, 8 * MIB}},
+                         {16 * MIB, 16 * MIB, 8 * MIB}},
 };
 
 static const char *const holders[] = {

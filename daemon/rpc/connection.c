@@ -8,15 +8,24 @@
 #include "daemon/rpc/reply.h"
 #include "daemon/rpc/subscription.h"
 
-/* Lets a simple client send thousands of requests before it reads the first reply. */
-#define BACKLOG_MAX ((size_t)3 << 20)
-
 static void on_poll(uv_poll_t *poll, int status, int events);
+
+/*
+ * Replies may pile up while memory is plentiful, so that a simple client can send thousands of
+ * requests before it reads. After that, a slow reader is made to wait rather than thrown out.
+ */
+static bool has_room(const struct connection *connection)
+{
+    struct account *account = connection->user->account;
+
+    return !connection->output.blocked ||
+           !account_overdrawn(account, RESOURCE_MEMORY,
+                              account_limit(account, RESOURCE_MEMORY) / 2);
+}
 
 static bool can_serve(const struct connection *connection)
 {
-    return !connection->wait.active && !connection->hungry &&
-           outbox_backlog(&connection->output) < BACKLOG_MAX;
+    return !connection->wait.active && !connection->hungry && has_room(connection);
 }
 
 static bool can_sample(const struct connection *connection)
@@ -32,19 +41,23 @@ static bool is_finished(const struct connection *connection)
            !connection->output.blocked && connection->subscriptions == 0;
 }
 
+static void want_input(struct connection *connection)
+{
+    connection->hungry = true;
+    framer_trim(&connection->input);
+}
+
 static void take_message(struct connection *connection)
 {
     struct span text;
     enum frame frame = framer_next(&connection->input, PROTO_MESSAGE_MAX, &text);
 
-    if (frame == FRAME_MESSAGE) {
+    if (frame == FRAME_MESSAGE)
         message_begin(&connection->message, text);
-    } else if (frame == FRAME_TOO_LONG) {
+    else if (frame == FRAME_TOO_LONG)
         dispatch_too_long(connection);
-    } else {
-        connection->hungry = true;
-        framer_trim(&connection->input);
-    }
+    else
+        want_input(connection);
 }
 
 static void serve(struct connection *connection)
@@ -116,14 +129,18 @@ static void charge_memory(struct connection *connection)
 
 void connection_resume(struct connection *connection)
 {
+    /* At once, since the client may answer a reply before the connection's next turn. */
+    if (!connection->wait.active && connection->message.stage == MESSAGE_DONE &&
+        framer_is_empty(&connection->input))
+        want_input(connection);
     if (connection->closed || connection->broken || is_finished(connection)) {
         connection_close(connection);
         return;
     }
     update_poll(connection, false);
+    charge_memory(connection);
     if (can_serve(connection) || can_sample(connection))
         connection_wake(connection);
-    charge_memory(connection);
     user_shed_memory(connection->user);
 }
 
@@ -151,7 +168,7 @@ static bool receive(struct connection *connection)
         return feed(connection, bytes, (size_t)length);
     connection->input_ended = true;
     /* The last line need not be ended. */
-    return connection->input.input.length == 0 || feed(connection, "\n", 1);
+    return framer_is_empty(&connection->input) || feed(connection, "\n", 1);
 }
 
 static void on_poll(uv_poll_t *poll, int status, int events)

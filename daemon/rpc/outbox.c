@@ -8,14 +8,10 @@
 /* The most that one call copies into the socket, which bounds its time. */
 #define SEND_MAX 262144
 
-size_t outbox_backlog(const struct outbox *outbox)
-{
-    return outbox->queue.length - outbox->sent;
-}
-
 static struct span waiting(const struct outbox *outbox)
 {
-    return (struct span){buffer_text(&outbox->queue) + outbox->sent, outbox_backlog(outbox)};
+    return (struct span){buffer_text(&outbox->queue) + outbox->sent,
+                         outbox->queue.length - outbox->sent};
 }
 
 /* Takes what was sent off the text. */
@@ -60,9 +56,9 @@ static bool enqueue(struct outbox *outbox, struct span text)
 
 bool outbox_put(struct outbox *outbox, int socket, struct span text, bool more)
 {
-    if (outbox->blocked || (more && outbox_backlog(outbox) + text.length < HELD_BACK_MAX))
+    if (outbox->blocked || (more && waiting(outbox).length + text.length < HELD_BACK_MAX))
         return enqueue(outbox, text);
-    if (outbox_backlog(outbox))
+    if (waiting(outbox).length)
         return enqueue(outbox, text) && outbox_flush(outbox, socket);
     return transmit(outbox, socket, &text) && enqueue(outbox, text);
 }

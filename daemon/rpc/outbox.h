@@ -21,5 +21,4 @@ bool outbox_flush(struct outbox *outbox, int socket);
 
 /* Drops the queue, and does its best to send a last line instead. */
 void outbox_farewell(struct outbox *outbox, int socket, struct span line);
-size_t outbox_backlog(const struct outbox *outbox);
 void outbox_free(struct outbox *outbox);
