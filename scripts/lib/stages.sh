@@ -123,7 +123,8 @@ check_in_guest() {
 }
 
 check_contract() {
-    check contract "$top/scripts/guest" --seed 1 --cpus 2 "$1" "${contract##*/}" "$folder/$contract"
+    check contract "$top/scripts/guest" --seed 1 --cpus 2 "$1" \
+        'CONTRACT_GUEST=1 contract-linux' "$folder/$contract"
 }
 
 stage_arm64() {
