@@ -93,7 +93,8 @@ static bool serve(struct bridge *bridge, struct error *error)
             return FAIL(error, ERROR_FAULT, "cannot wait for scrapes: %s", strerror(errno));
         if (sources[0].revents)
             return true;
-        if (server_run(bridge->server))
+        server_run(bridge->server);
+        if (server_has_scrapes(bridge->server))
             answer_scrapes(bridge);
     }
 }

@@ -9,7 +9,7 @@
 #define GZIP_MIN_BYTES 8192
 /* Bounds the headers of a request. */
 #define CONNECTION_MEMORY ((size_t)16 << 10)
-/* Keeps a stream of new connections from putting off a page for ever. */
+/* Keeps busy clients from putting off a page, or a signal, for ever. */
 #define MAX_PASSES 64
 #define PAGE_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
@@ -17,8 +17,6 @@ struct server {
     struct MHD_Daemon *http;
     struct peers peers;
     struct buffer compressed;
-    /* Connections were resumed, which the descriptor does not show. */
-    bool resumed;
     bool accepted;
 };
 
@@ -125,8 +123,19 @@ struct server *server_new(int listener, struct error *error)
     return NULL;
 }
 
+/* Without a response, on_request() is called again and closes the connection. */
+static void send_body(struct server *server, struct peer *peer, const struct body *body)
+{
+    MHD_queue_response(peer->connection, MHD_HTTP_OK, body->response);
+    MHD_resume_connection(peer->connection);
+    peers_set_state(&server->peers, peer, PEER_SENDING, body->size);
+}
+
 void server_free(struct server *server)
 {
+    /* libmicrohttpd aborts if it is stopped with a connection suspended. */
+    for (struct peer *peer; (peer = peers_next_waiting(&server->peers));)
+        send_body(server, peer, &(struct body){0});
     MHD_stop_daemon(server->http);
     buffer_free(&server->compressed);
     free(server);
@@ -137,25 +146,39 @@ int server_descriptor(const struct server *server)
     return MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
-int server_timeout_ms(const struct server *server)
+bool server_has_scrapes(const struct server *server)
+{
+    return server->peers.counts[PEER_WAITING] > 0;
+}
+
+/* With no connection timeouts, a deadline can only be for work that is ready now. */
+static bool has_ready_work(const struct server *server)
 {
     MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
 
-    /* With no connection timeouts, a deadline can only be for work that is ready now. */
-    return server->resumed || MHD_get_timeout(server->http, &timeout_ms) ? 0 : -1;
+    return MHD_get_timeout(server->http, &timeout_ms);
 }
 
-bool server_run(struct server *server)
+int server_timeout_ms(const struct server *server)
+{
+    return server_has_scrapes(server) || has_ready_work(server) ? 0 : -1;
+}
+
+/* A pass accepts about ten connections. Those behind them should not wait for another page. */
+static bool wants_another_pass(const struct server *server)
+{
+    return server->accepted || (!server_has_scrapes(server) && has_ready_work(server));
+}
+
+void server_run(struct server *server)
 {
     int passes = 0;
 
-    /* A pass accepts about ten connections. Those behind them should not wait for another page. */
     do {
-        server->resumed = server->accepted = false;
+        server->accepted = false;
         MHD_run(server->http);
         peers_drop_excess(&server->peers);
-    } while (server->accepted && ++passes < MAX_PASSES);
-    return server->peers.counts[PEER_WAITING] > 0;
+    } while (++passes < MAX_PASSES && wants_another_pass(server));
 }
 
 static bool wants_gzip(const struct peer *peer)
@@ -175,15 +198,6 @@ static struct body new_body(struct server *server, const struct buffer *page, bo
                          bytes->length};
 }
 
-/* Without memory for a response, on_request() is called again and closes the connection. */
-static void send_body(struct server *server, struct peer *peer, const struct body *body)
-{
-    MHD_queue_response(peer->connection, MHD_HTTP_OK, body->response);
-    MHD_resume_connection(peer->connection);
-    server->resumed = true;
-    peers_set_state(&server->peers, peer, PEER_SENDING, body->size);
-}
-
 void server_answer(struct server *server, const struct buffer *page)
 {
     struct body plain = {0};
@@ -199,4 +213,6 @@ void server_answer(struct server *server, const struct buffer *page)
     }
     MHD_destroy_response(plain.response);
     MHD_destroy_response(compressed.response);
+    /* The descriptor does not show that connections were resumed. */
+    server_run(server);
 }

@@ -12,12 +12,14 @@ struct server;
 
 /* Takes over the listening socket, also if it fails. */
 struct server *server_new(int listener, struct error *error);
-/* No scrape may be waiting. */
 void server_free(struct server *server);
 
 /* Wait until this descriptor is readable or the timeout (-1: none) has passed, then run. */
 int server_descriptor(const struct server *server);
 int server_timeout_ms(const struct server *server);
-/* Does what needs no waiting. Returns whether scrapes wait for server_answer(). */
-bool server_run(struct server *server);
+/* Does what needs no waiting. */
+void server_run(struct server *server);
+
+bool server_has_scrapes(const struct server *server);
+/* Sends the page to the scrapes that wait. */
 void server_answer(struct server *server, const struct buffer *page);

@@ -197,6 +197,9 @@ START_TEST(clients_that_never_read_or_hang_up_hold_up_no_scrape)
         e2e_assert_holds(bridge_scrape(&bridge), "\npmu_up 1\n");
     }
     assert_dropped(connections[0]);
+    /* It stops cleanly in the middle of scrapes, too. */
+    close(connections[0]);
+    connections[0] = ask_and_never_read(&bridge);
     bridge_stop(&bridge);
     for (size_t i = 0; i < ARRAY_LENGTH(connections); i++)
         close(connections[i]);
