@@ -1,0 +1,134 @@
+"""The measures that are taken on this machine's own kernel."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from lab import LineClient, Scraper, cpu_us, free_port, request, require
+from pcp import Pcp
+from table import Row
+
+# With their numbers in perf_event.h, for the floor. PCP cannot open alignment-faults (7).
+SOFTWARE = {"cpu-clock": 0, "task-clock": 1, "page-faults": 2, "context-switches": 3,
+            "cpu-migrations": 4, "minor-faults": 5, "major-faults": 6, "cgroup-switches": 11}
+EVENTS = list(SOFTWARE)
+# node_exporter counts the first five everywhere, and of the rest whatever the PMU has.
+NODE_EXPORTER_EVENTS = EVENTS[2:7] + """
+    cycles instructions branches branch-misses cache-references cache-misses ref-cycles
+    L1-dcache-loads L1-dcache-load-misses L1-dcache-stores L1-icache-load-misses iTLB-loads
+    iTLB-load-misses LLC-loads LLC-load-misses LLC-stores LLC-store-misses branch-loads
+    branch-load-misses""".split()
+CGROUPS = 200
+
+
+def start_daemon(lab, events):
+    """Returns the server and a client. The events, if any, are counted as the session `bench`."""
+    config, path = lab.folder / "pmud.conf", lab.folder / "pmud.sock"
+    config.write_text(f"[session bench]\nevents = {', '.join(events)}\n" if events else "")
+    server = lab.start(lab.setup.build / "daemon/pmud", "--socket", path, "--config", config)
+    return server, server.until_ready(lambda: LineClient(path))
+
+
+def count_values(client, session, by):
+    counters = client.call("session.read", session=session, by=by)["counters"]
+    return sum(value is not None for each in counters.values() for value in each["values"])
+
+
+def reads(lab):
+    daemon, client = start_daemon(lab, EVENTS)
+    pcp = Pcp(lab, EVENTS)
+    require(count_values(client, "bench", "cpu") == pcp.fetch() == len(EVENTS) * os.cpu_count(),
+            "pmud and PCP do not both count every event on every CPU")
+    read = client.reader("bench", "cpu")
+    # Replies grow with the counts, so the floor's size is taken once those have some digits.
+    cpu_us(read, 5000)()
+    line = request("session.read", session="bench", by="cpu")
+    floor = lab.start(lab.setup.build / "tests/bench/cost/bench-floor", lab.folder / "floor.sock",
+                      len(client.exchange(line)), *SOFTWARE.values())
+    floor_client = floor.until_ready(lambda: LineClient(lab.folder / "floor.sock"))
+    ours, theirs, least = lab.medians(
+        cpu_us(read, 2000, daemon), cpu_us(pcp.fetch, 1000, pcp.server),
+        cpu_us(lambda: require(floor_client.exchange(line), "the floor failed"), 2000, floor))
+    memory, their_memory = (each.total("smaps_rollup", "Pss") for each in (daemon, pcp.server))
+    measure = f"fresh read of {len(EVENTS)} software events by CPU"
+    return [Row(measure, "µs", ours, "PCP", theirs, 0.5),
+            Row("the same", "µs", ours, "the floor", least, 1.3),
+            Row("memory (PSS) of daemon and helper", "KiB", memory, "PCP", their_memory, 0.5)]
+
+
+def scrapes(lab):
+    port = free_port()
+    node = lab.start(lab.setup.peers / "usr/bin/prometheus-node-exporter", "--collector.perf",
+                     f"--web.listen-address=127.0.0.1:{port}", "--collector.disable-defaults",
+                     # By default it counts only as many CPUs as it may run on.
+                     f"--collector.perf.cpus=0-{os.cpu_count() - 1}",
+                     "--web.disable-exporter-metrics")
+    node_scraper = node.until_ready(lambda: Scraper(port))
+    their_counts = node_scraper.series(b"node_perf_")
+    require(their_counts, "node_exporter counts nothing")
+    daemon, client = start_daemon(lab, NODE_EXPORTER_EVENTS[:their_counts // os.cpu_count()])
+    port = free_port()
+    bridge = lab.start(lab.setup.build / "client/exporter/pmud-exporter", "--socket", client.path,
+                       "--listen", f"127.0.0.1:{port}")
+    scraper = bridge.until_ready(lambda: Scraper(port))
+    ours, theirs = lab.medians(cpu_us(scraper.scrape, 1000, daemon, bridge),
+                               cpu_us(node_scraper.scrape, 1000, node))
+    return [Row(f"scrape of {scraper.series(b'pmu_events_total')} counts, bridge and daemon", "µs",
+                ours, f"node_exporter, {their_counts} counts", theirs, 0.5)]
+
+
+def crowd(lab):
+    daemon, client = start_daemon(lab, EVENTS)
+    line = request("session.read", session="bench", by="cpu").decode()
+
+    def kernel_reads(clients, each):
+        before = daemon.total("io", "syscr")
+        lab.run("bench-crowd", client.path, clients, each, line)
+        # This counts read() calls. Requests come in by recv(), which it leaves out.
+        return (daemon.total("io", "syscr") - before) / (clients * each)
+
+    many, one = lab.medians(lambda: kernel_reads(100, 100), lambda: kernel_reads(1, 1000))
+    require(round(one) == os.cpu_count(), "a lone request does not take one read() for each CPU")
+    return [Row("kernel reads for each request, 100 clients", "reads", many, "1 client", one, 0.1)]
+
+
+def make_cgroups(lab):
+    """Returns a new cgroup, directly below the root, that has many children."""
+    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+    roots = [Path(mount[1]) for mount in mounts if mount[2] == "cgroup2"]
+    require(roots, "cgroup v2 is not mounted")
+    parent = Path(tempfile.mkdtemp(prefix="pmud-bench-", dir=roots[0]))
+    lab.callback(parent.rmdir)
+    for number in range(CGROUPS):
+        (parent / str(number)).mkdir()
+        lab.callback((parent / str(number)).rmdir)
+    return parent
+
+
+def cgroups(lab):
+    parent = make_cgroups(lab)
+    daemon, client = start_daemon(lab, [])
+
+    def switch_us(_session):
+        pair = (parent / f"{number}/cgroup.procs" for number in (0, CGROUPS - 1))
+        return float(lab.run("bench-switches", *pair)) / 1000
+
+    def while_counting(measure, by, **target):
+        session = client.call("session.open", events=EVENTS, **target)["session"]
+        keys = CGROUPS if target else os.cpu_count()
+        require(count_values(client, session, by) == len(EVENTS) * keys,
+                "not every cgroup is counted; raise the limit on descriptors")
+        result = measure(session)
+        client.call("session.close", session=session)
+        return result
+
+    def read_us(by):
+        return lambda session: cpu_us(client.reader(session, by), 50, daemon)()
+
+    glob = f"{parent.name}/*"
+    read, plain_read, switch, plain_switch = lab.medians(
+        lambda: while_counting(read_us("cgroup"), "cgroup", cgroup=glob),
+        lambda: while_counting(read_us("cpu"), "cpu"),
+        lambda: while_counting(switch_us, "cgroup", cgroup=glob), lambda: switch_us(None))
+    return [Row(f"{CGROUPS} cgroups: a read by cgroup", "µs", read, "no cgroups", plain_read),
+            Row(f"{CGROUPS} cgroups: a context switch", "µs", switch, "no counting", plain_switch)]
