@@ -32,6 +32,11 @@ struct harness_client *harness_connect(struct harness *harness)
     return client;
 }
 
+bool harness_was_dropped(const struct harness_client *client)
+{
+    return client->hung_up;
+}
+
 void harness_free_client(struct harness_client *client)
 {
     LIST_REMOVE(client, link);

@@ -35,6 +35,8 @@ bool harness_reload(struct harness *harness, const char *config, struct error *e
 
 /* A client with this process's credentials, which make it an administrator. */
 struct harness_client *harness_connect(struct harness *harness);
+/* Whether the daemon has closed the connection. */
+bool harness_was_dropped(const struct harness_client *client);
 /* Hangs up, frees the client, and settles. */
 void harness_disconnect(struct harness_client *client);
 

@@ -117,6 +117,7 @@ struct kernel *sim_new(const struct sim_machine *machine)
     TAILQ_INIT(&sim->spare_events);
     create_cpus(sim, machine);
     sim_publish_machine(sim, machine);
+    sim_spawn_process(sim, (struct sim_process){.id = getpid(), .owner = geteuid()});
     return sim;
 }
 

@@ -181,7 +181,7 @@ struct sim_scope {
  */
 double sim_truth(struct kernel *sim, struct event_code code, struct sim_scope scope);
 
-/* Tasks */
+/* Tasks. The real process that runs the simulation is one from the start, with its real id. */
 
 struct sim_process {
     /* 0 for the next free id. Give a dead task's id to reuse it. */
