@@ -64,7 +64,7 @@ bool pmu_update_cpus(struct pmu_state *pmu, struct error *error)
 enum lookup pmu_confirm(const struct pmu *public, struct error *error)
 {
     struct pmu_state *pmu = pmu_state_of(public);
-    long type = pmu->type;
+    long type = (long)pmu->type;
 
     if (pmu->imagined || public->kind == PMU_CORE)
         return LOOKUP_FOUND;
