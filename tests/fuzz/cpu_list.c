@@ -14,15 +14,16 @@ static void require_round_trip(const struct cpuset *set)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    CLEANUP(free_pointer) char *text = fuzz_text(data, size);
+    char *text = fuzz_text(data, size);
     struct error error = {0};
     struct cpuset set;
 
-    if (!cpuset_parse(&set, text, &error)) {
+    if (cpuset_parse(&set, text, &error)) {
+        REQUIRE((cpuset_count(&set) > 0) == (strpbrk(text, "0123456789") != NULL));
+        require_round_trip(&set);
+    } else {
         require_refusal(&error);
-        return 0;
     }
-    REQUIRE((cpuset_count(&set) > 0) == (strpbrk(text, "0123456789") != NULL));
-    require_round_trip(&set);
+    free(text);
     return 0;
 }

@@ -55,7 +55,7 @@ static void use_field(const char *layout)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    CLEANUP(free_pointer) char *text = fuzz_text(data, size);
+    char *text = fuzz_text(data, size);
     struct event_name name;
     struct error error = {0};
 
@@ -66,5 +66,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } else {
         require_refusal(&error);
     }
+    free(text);
     return 0;
 }

@@ -22,7 +22,7 @@ static void require_sound(const struct expression *expression, const char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    CLEANUP(free_pointer) char *text = fuzz_text(data, size);
+    char *text = fuzz_text(data, size);
     struct error error = {0};
     struct expression *expression = expression_parse(text, &error);
 
@@ -31,5 +31,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else
         require_refusal(&error);
     expression_free(expression);
+    free(text);
     return 0;
 }

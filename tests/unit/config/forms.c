@@ -30,10 +30,8 @@ static const char *const same_session[] = {
     "[SESSION s]\nEvents = a, b:u\nCPUS = 1\n",
     "[ session \t s ]\nevents: a, b:u\ncpus:1\n",
     "[session \"s\"]\nevents = \"a, b:u\"\ncpus = '1'\n",
-    "[session s]\nevents = \"a\", 'b:u'\ncpus = \xe2\x80\x9c"
-    "1\xe2\x80\x9d\n",
-    "[session\xc2\xa0s]\nevents\xc2\xa0= a,\xc2\xa0"
-    "b:u\xe2\x80\x8b\ncpus = 1\n\f\n",
+    "[session s]\nevents = \"a\", 'b:u'\ncpus = \u201c1\u201d\n",
+    "[session\xc2\xa0s]\nevents\xc2\xa0= a,\u00a0b:u\xe2\x80\x8b\ncpus = 1\n\f\n",
     "; caf\xe9\n[session s]# it's here\nevents = a, b:u # c, d\ncpus = 1 ; 2\n",
     "[session s] ; x\nevents = a,# \"c\n b:u\ncpus = 1\n",
     "[session s]\nevents = a b:u\ncpus = 1\n",
