@@ -1,8 +1,8 @@
 sim_harness = declare_dependency(
   link_with: static_library('sim-harness', 'client.c', 'harness.c',
-    dependencies: [base, jansson, libuv], build_by_default: false),
+    dependencies: [base, jansson, libuv]),
   dependencies: [daemon_core, proto, sim_kernel])
 
 pmud_sim = executable('pmud-sim', 'main.c', '../../../daemon/run.c',
   '../../../daemon/manager_none.c',
-  dependencies: [daemon_core, proto, sim_kernel], build_by_default: false)
+  dependencies: [daemon_core, proto, sim_kernel])

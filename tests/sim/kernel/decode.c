@@ -65,6 +65,25 @@ static int try_driver(const struct driver *driver, struct event_code code, struc
     return status;
 }
 
+static bool names_misses(const struct mapping *row)
+{
+    if (row->type == PERF_TYPE_HW_CACHE)
+        return row->config >> 16 == PERF_COUNT_HW_CACHE_RESULT_MISS;
+    return row->config == PERF_COUNT_HW_CACHE_MISSES || row->config == PERF_COUNT_HW_BRANCH_MISSES;
+}
+
+/* The first generic event that counts the same, or NULL. */
+static const struct mapping *find_generic_twin(const struct meaning *event)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(event->driver->mappings); i++) {
+        for (const struct mapping *row = event->driver->mappings[i]; row && row->present; row++) {
+            if (event->offcore ? row->config1 == event->offcore : row->raw == event->key)
+                return row;
+        }
+    }
+    return NULL;
+}
+
 static double seeded_rate(const struct kernel *sim, const struct meaning *event)
 {
     double fraction = sim_hash_fraction(sim->machine.seed, event->key);
@@ -73,6 +92,12 @@ static double seeded_rate(const struct kernel *sim, const struct meaning *event)
         return event->key == KEY_CYCLES ? 2 : 1.6;
     if (event->nature == NATURE_INSTRUCTIONS)
         return 1 + fraction;
+
+    const struct mapping *twin = find_generic_twin(event);
+
+    /* Misses are rarer than accesses, so that their ratios look real. */
+    if (twin)
+        return (names_misses(twin) ? 0.002 : 0.1) * pow(5, fraction);
     return 0.002 * pow(250, fraction);
 }
 

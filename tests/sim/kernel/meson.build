@@ -6,6 +6,10 @@ sim_kernel_sources = files(
 
 # Linked whole, so that it satisfies the daemon's library wherever that stands on the link line.
 sim_kernel = declare_dependency(
-  link_whole: static_library('sim-kernel', sim_kernel_sources, dependencies: [base, libm],
-    build_by_default: false),
+  link_whole: static_library('sim-kernel', sim_kernel_sources, dependencies: [base, libm]),
   dependencies: [base, libm])
+
+test('simulator',
+  executable('test-simulator', 'tests/loads.c', 'tests/machines.c', 'tests/support.c',
+    dependencies: [test_support, sim_kernel]),
+  suite: 'sim')
