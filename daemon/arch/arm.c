@@ -8,8 +8,6 @@ enum {
     FUNCTION_RETURNS = 0x0e,
     BRANCHES_MISPREDICTED = 0x10,
     CYCLES = 0x11,
-    PMUV2_FIRST = 0x13,
-    PMUV2_LAST = 0x1d,
     COMMON_EVENTS = 0x40,
     /* Not an event, but how Linux's ARMv7 driver is asked for the cycle counter. */
     ARMV7_CYCLE_COUNTER = 0xff,
@@ -18,19 +16,24 @@ enum {
     PMUV3_LONG_OR_DIRECT = 0x3,
 };
 
+/* The codes 0x13 to 0x1d, which came with the second version of ARMv7's PMU. */
+#define PMUV2_EVENTS UINT64_C(0x3ff80000)
+/* The codes 0x06, 0x07 and 0x0c to 0x0f: loads, stores and branches, counted as they complete. */
+#define COMPLETION_EVENTS UINT64_C(0xf0c0)
+
 static const struct counter_class cycle_counter[] = {
     {CYCLE_COUNTER, PERF_COUNT_HW_CPU_CYCLES},
     {0},
 };
 
-static const char lacking_reason[] =
-    "this CPU does not implement the event, which would always read 0; `pmuctl list` shows those "
-    "that it has";
-
 /* Where the code is only a guess at what a generic event becomes, the kernel is the judge. */
-static bool is_certain(const struct pmu_state *pmu, const struct encoding *encoding)
+static const char *check_implemented(const struct pmu_state *pmu, uint64_t lacking, uint64_t config,
+                                     const struct encoding *encoding)
 {
-    return encoding->identity.type == pmu->type;
+    if (encoding->identity.type != pmu->type || config >= COMMON_EVENTS || !(lacking >> config & 1))
+        return NULL;
+    return "this CPU does not implement the event, which would always read 0; `pmuctl list` shows "
+           "those that it has";
 }
 
 static unsigned long cpuinfo_number(const char *cpuinfo, const char *key)
@@ -79,9 +82,7 @@ static const char *constrain_arm64(const struct pmu_state *pmu, uint64_t config,
     if (encoding->code.config1 & PMUV3_LONG_OR_DIRECT)
         return "the terms long and rdpmc are of no use here, since counts are 64-bit and the "
                "daemon reads them; leave them out";
-    return is_certain(pmu, encoding) && config < COMMON_EVENTS && pmu->lacking >> config & 1
-               ? lacking_reason
-               : NULL;
+    return check_implemented(pmu, pmu->lacking, config, encoding);
 }
 
 const struct backend backend_arm64 = {
@@ -118,18 +119,19 @@ static void constrain_cycles(const struct pmu_state *pmu, uint64_t config,
 }
 
 /* Here sysfs lists every event, whether or not the CPU has it. */
+static uint64_t armv7_lacking(const struct pmu_state *pmu)
+{
+    if (pmu->backend == &backend_cortex_a9 || strcmp(pmu->name, "armv7_cortex_a8") == 0)
+        return PMUV2_EVENTS;
+    return strcmp(pmu->name, "armv7_cortex_a15") == 0 ? COMPLETION_EVENTS : 0;
+}
+
 static const char *constrain_armv7(const struct pmu_state *pmu, uint64_t config,
                                    struct encoding *encoding)
 {
-    bool first_version =
-        pmu->backend == &backend_cortex_a9 || strcmp(pmu->name, "armv7_cortex_a8") == 0;
-
     if (config == CYCLES || config == ARMV7_CYCLE_COUNTER)
         constrain_cycles(pmu, config, encoding);
-    return first_version && is_certain(pmu, encoding) && config >= PMUV2_FIRST &&
-                   config <= PMUV2_LAST
-               ? lacking_reason
-               : NULL;
+    return check_implemented(pmu, armv7_lacking(pmu), config, encoding);
 }
 
 const struct backend backend_armv7 = {

@@ -1,25 +1,9 @@
 #include "daemon/arch/encode.h"
 
-#include <errno.h>
-
-#include "daemon/arch/trial.h"
+#include "daemon/arch/verdict.h"
 #include "events/perf_names.h"
 
 #define EXTENDED_TYPE_SHIFT 32
-
-static const char denied_reason[] =
-    "the daemon may not count: start it as root, or with CAP_PERFMON (CAP_SYS_ADMIN where "
-    "kernel.perf_event_paranoid is above 2); `pmuctl doctor` tells which applies";
-
-static const char no_modes_reason[] =
-    "the kernel cannot count it for user and kernel mode apart; leave out :u or :k";
-static const char unmapped_reason[] =
-    "Linux has no such event for this CPU; `pmuctl list` shows those that it has";
-
-static bool is_generic(const struct event_code *code)
-{
-    return code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE;
-}
 
 struct event_code pmu_raw_code(const struct pmu_state *pmu, uint64_t config)
 {
@@ -66,22 +50,6 @@ bool pmu_generic_code(const struct pmu_state *pmu, struct event_code *code)
     return true;
 }
 
-const char *pmu_trouble(const struct pmu *pmu)
-{
-    if (pmu_state_of(pmu) == pmu_state_of(pmu)->machine->absent_core)
-        return "this machine has no hardware counters (no PMU); in a virtual machine, turn on the "
-               "hypervisor's virtual PMU";
-    if (pmu->condition == PMU_DEAD)
-        return "this machine's PMU does not count, as under a hypervisor that only pretends to "
-               "have one; turn on its virtual PMU";
-    if (pmu->condition == PMU_DENIED)
-        return denied_reason;
-    if (pmu->condition != PMU_READY && trial_cpu(pmu_state_of(pmu), -1) >= 0)
-        return "the PMU exists, but another program or the firmware has all of it for now; ask "
-               "again when that has ended";
-    return NULL;
-}
-
 static const char *first_of(const char *a, const char *b)
 {
     return a ? a : b;
@@ -92,7 +60,7 @@ static const char *translate(const struct pmu_state *pmu, struct encoding *out, 
 {
     uint64_t bits = pmu->backend->config_bits;
 
-    if (!is_generic(&out->code)) {
+    if (!code_is_generic(&out->code)) {
         *config = out->code.config;
         out->identity.type = pmu->type;
         if (out->code.type == PERF_TYPE_RAW)
@@ -109,7 +77,7 @@ static const char *translate(const struct pmu_state *pmu, struct encoding *out, 
     if (!pmu_generic_code(pmu, &out->code))
         return "before Linux 6.6 it cannot be asked of one type of core; use the CPU's own name "
                "for it from `pmuctl list`";
-    if (!mapping.varies || !is_generic(&out->code)) {
+    if (!mapping.varies || !code_is_generic(&out->code)) {
         out->identity.type = pmu->type;
         out->identity.config = mapping.config;
     }
@@ -174,8 +142,7 @@ static const char *apply_copies(const struct pmu_state *pmu, const struct trial_
     return NULL;
 }
 
-/* A PMU that is not ready, or may still grow, keeps every counter that it could turn out to have.
- */
+/* A PMU that is not ready, or may still grow, keeps every counter that it could have. */
 static const char *clip_counters(const struct pmu_state *pmu, struct encoding *out)
 {
     if (!pmu->pmu.counters || !(pmu->checks_groups || pmu->imagined))
@@ -183,53 +150,6 @@ static const char *clip_counters(const struct pmu_state *pmu, struct encoding *o
     out->counters &= pmu->pmu.counters;
     out->spare_counters &= pmu->pmu.counters;
     return out->counters ? NULL : "this CPU lacks the only counters that can count it";
-}
-
-static const char *explain_status(const struct pmu_state *pmu, const struct trial_result *result)
-{
-    if (result->status == 0)
-        return NULL;
-    if (status_is_denial(result->status))
-        return denied_reason;
-    if (pmu->pmu.kind == PMU_SOFTWARE)
-        return "this kernel is too old to have the event";
-    if (is_generic(&result->code))
-        return unmapped_reason;
-    return "the kernel's driver refuses this code; check it against `pmuctl list`";
-}
-
-/* Drivers refuse :u and :k with any of several errors, so only a second trial can tell. */
-static bool try_code(const struct pmu_state *pmu, struct event_code code, bool measure,
-                     struct trial_result *result, const char **reason, struct error *error)
-{
-    struct trial_result plain;
-
-    if (!trial_event(pmu, &code, measure, result, error))
-        return false;
-    *reason = explain_status(pmu, result);
-    if (!*reason || !(code.exclude_user || code.exclude_kernel))
-        return true;
-    code.exclude_user = code.exclude_kernel = false;
-    if (!trial_event(pmu, &code, false, &plain, error))
-        return false;
-    if (plain.status == 0)
-        *reason = no_modes_reason;
-    return true;
-}
-
-static const char *check_modes(const struct pmu_state *pmu, const struct event_code *code)
-{
-    struct perf_event event = {.filter = MODE_FILTER_IGNORED};
-
-    if (!code->exclude_user && !code->exclude_kernel)
-        return NULL;
-    if (pmu->pmu.kind == PMU_SOFTWARE)
-        perf_event_from_code(code->type, code->config, &event);
-    if (event.filter == MODE_FILTER_IGNORED)
-        return no_modes_reason;
-    if (event.filter == MODE_FILTER_KERNEL_ONLY && code->exclude_kernel)
-        return "it only happens in the kernel, so with :u it would always be 0; leave out :u";
-    return NULL;
 }
 
 bool pmu_encode(const struct pmu *public, struct event_code code, enum encode_effort effort,
@@ -241,12 +161,12 @@ bool pmu_encode(const struct pmu *public, struct event_code code, enum encode_ef
     struct trial_result result = {0};
 
     *out = (struct encoding){.pmu = public, .code = code, .identity = code};
-    *reason = core ? encode_on_core(pmu, out, &known) : check_modes(pmu, &code);
+    *reason = core ? encode_on_core(pmu, out, &known) : verdict_on_modes(pmu, &code);
     *reason = first_of(pmu_trouble(public), *reason);
     if (!*reason && effort != ENCODE_ONLY && pmu->machine->kernel) {
         bool measure = !known && effort == ENCODE_AND_MEASURE && pmu->checks_idle_groups;
 
-        if (!try_code(pmu, out->code, measure, &result, reason, error))
+        if (!verdict_by_trial(pmu, out->code, measure, &result, reason, error))
             return false;
     }
     if (!known)
@@ -269,20 +189,4 @@ void pmu_set_counters(struct pmu_state *pmu, counter_mask counters, struct event
     pmu_encode(&pmu->pmu, cycles, ENCODE_ONLY, reference, &reason, NULL);
     if (!(reference->counters & counters & ~GENERAL_COUNTERS))
         reference->counters = reference->spare_counters = 0;
-}
-
-bool machine_check_access(struct machine *machine, struct error *error)
-{
-    struct trial_result result;
-
-    if (!machine->kernel || machine->may_count)
-        return true;
-    if (!trial_event(machine->pmus[0], &trial_dummy, false, &result, error))
-        return false;
-    if (result.status == -ENOSYS)
-        return FAIL(error, ERROR_PERMISSION_DENIED,
-                    "the daemon cannot call perf_event_open: the kernel lacks CONFIG_PERF_EVENTS, "
-                    "or a system call filter hides it");
-    machine->may_count = !status_is_denial(result.status);
-    return machine->may_count || FAIL(error, ERROR_PERMISSION_DENIED, "%s", denied_reason);
 }

@@ -4,5 +4,5 @@ libpfm = cc.find_library('pfm', has_headers: 'perfmon/pfmlib_perf_event.h',
 daemon_dependencies += [events, libpfm]
 daemon_sources += files(
   'arm.c', 'backend.c', 'discover.c', 'encode.c', 'imagine.c', 'intel.c', 'machine.c', 'mips.c',
-  'probe.c', 'sysfs.c', 'terms.c', 'topology.c', 'trial.c', 'xtensa.c',
+  'probe.c', 'sysfs.c', 'terms.c', 'topology.c', 'trial.c', 'verdict.c', 'xtensa.c',
   libpfm.found() ? 'pfm.c' : 'pfm_absent.c')

@@ -101,13 +101,14 @@ bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out)
     return false;
 }
 
-static bool visit_event(int index, pfm_visitor *visit, void *context)
+static bool visit_event(int index, char initial, pfm_visitor *visit, void *context)
 {
     pfm_event_info_t event = {.size = sizeof(event)};
     char name[EVENT_NAME_MAX + 1];
     bool has_masks = false;
 
-    if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+    if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS ||
+        (initial && strncasecmp(event.name, &initial, 1) != 0))
         return true;
     for (int i = 0; i < event.nattrs; i++) {
         pfm_event_attr_info_t mask = {.size = sizeof(mask)};
@@ -123,7 +124,7 @@ static bool visit_event(int index, pfm_visitor *visit, void *context)
     return has_masks || visit(context, event.name, event.desc);
 }
 
-bool pfm_visit(const struct pmu *pmu, pfm_visitor *visit, void *context)
+bool pfm_visit(const struct pmu *pmu, char initial, pfm_visitor *visit, void *context)
 {
     struct tables tables = {.pmu = pmu};
     pfm_pmu_info_t fullest = {.first_event = -1};
@@ -133,7 +134,7 @@ bool pfm_visit(const struct pmu *pmu, pfm_visitor *visit, void *context)
         if (tables.current.nevents > fullest.nevents)
             fullest = tables.current;
     for (int index = fullest.first_event; index >= 0; index = pfm_get_event_next(index))
-        if (!visit_event(index, visit, context))
+        if (!visit_event(index, initial, visit, context))
             return false;
     return true;
 }

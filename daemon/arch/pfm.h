@@ -12,5 +12,5 @@ bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out)
 /* Returns false to end the visit. */
 typedef bool pfm_visitor(void *context, const char *name, const char *description);
 
-/* Visits the events of a core PMU. */
-bool pfm_visit(const struct pmu *pmu, pfm_visitor *visit, void *context);
+/* Visits the events of a core PMU that begin with `initial`, or all if that is NUL. */
+bool pfm_visit(const struct pmu *pmu, char initial, pfm_visitor *visit, void *context);

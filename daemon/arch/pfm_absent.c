@@ -7,8 +7,8 @@ bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out)
     return false;
 }
 
-bool pfm_visit(const struct pmu *pmu, pfm_visitor *visit, void *context)
+bool pfm_visit(const struct pmu *pmu, char initial, pfm_visitor *visit, void *context)
 {
-    (void)pmu, (void)visit, (void)context;
+    (void)pmu, (void)initial, (void)visit, (void)context;
     return true;
 }

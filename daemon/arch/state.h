@@ -69,6 +69,11 @@ static inline struct pmu_state *pmu_state_of(const struct pmu *pmu)
     return CONTAINER_OF(pmu, struct pmu_state, pmu);
 }
 
+static inline bool code_is_generic(const struct event_code *code)
+{
+    return code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE;
+}
+
 /* topology.c: reads the online and isolated CPUs, and the places of those that came online. */
 bool topology_update(struct machine *machine, struct error *error);
 

@@ -14,6 +14,8 @@ struct tour {
     struct error *error;
     /* The PMU whose folder is being visited. */
     const struct pmu *pmu;
+    /* Unless NUL, libpfm4's events with another first letter are passed over, as they are slow. */
+    char initial;
 };
 
 static bool offer_event(const struct tour *tour, const char *name, const char *description)
@@ -108,7 +110,7 @@ static bool visit_events(struct tour *tour)
 
     return visit_perf_names(tour) && visit_model_events(tour) && visit_sysfs_events(tour) &&
            (!pmu_is_real(core) || !pmu_is_only_core(core) ||
-            pfm_visit(core, visit_libpfm_event, tour));
+            pfm_visit(core, tour->initial, visit_libpfm_event, tour));
 }
 
 static bool visit_recipes(const struct tour *tour, const struct recipe *recipes)
@@ -125,15 +127,18 @@ static bool visit_recipes(const struct tour *tour, const struct recipe *recipes)
     return true;
 }
 
+static bool visit_all(struct tour tour)
+{
+    return (!(tour.kinds & CATALOG_EVENT) || visit_events(&tour)) &&
+           visit_recipes(&tour, portable_recipes) &&
+           visit_recipes(&tour, tour.resolver->model->recipes) &&
+           visit_recipes(&tour, tour.resolver->definitions->recipes);
+}
+
 bool visit_known_names(const struct resolver *resolver, unsigned kinds, known_name_visitor *visit,
                        void *context, struct error *error)
 {
-    struct tour tour = {resolver, kinds, visit, context, error, NULL};
-
-    return (!(kinds & CATALOG_EVENT) || visit_events(&tour)) &&
-           visit_recipes(&tour, portable_recipes) &&
-           visit_recipes(&tour, resolver->model->recipes) &&
-           visit_recipes(&tour, resolver->definitions->recipes);
+    return visit_all((struct tour){resolver, kinds, visit, context, error, NULL, '\0'});
 }
 
 static bool suggest(void *context, const struct known_name *known, struct error *error)
@@ -163,7 +168,7 @@ bool fail_unknown_name(const struct resolver *resolver, const char *name, struct
     struct suggestions suggestions = {.typed = name};
     CLEANUP(buffer_free) struct buffer advice = {0};
 
-    if (!visit_known_names(resolver, ~0U, suggest, &suggestions, error))
+    if (!visit_all((struct tour){resolver, ~0U, suggest, &suggestions, error, NULL, *name}))
         return false;
     suggest_other_spellings(resolver->model, &suggestions);
     if (strchr(name, ',') && !strchr(name, '/'))

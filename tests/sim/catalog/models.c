@@ -149,6 +149,15 @@ START_TEST(the_cortex_a9_lacks_some_events_but_counts_instructions)
     }
     assert_unsupported("cycles:u", "leave out :u");
     assert_same_event(NAMES("instructions", "r68"));
+}
+END_TEST
+
+START_TEST(other_armv7_cores_lack_other_events)
+{
+    rig_start(SIM_CORTEX_A15);
+    assert_unsupported("MEMORY_READ", "does not implement");
+    assert_unsupported("SOFTWARE_PC_CHANGE", "does not implement");
+    ck_assert_uint_eq(rig_part("branches").counters, 0x3f);
 
     rig_start(SIM_CORTEX_A8);
     assert_unsupported("MEM_ACCESS", "does not implement");
@@ -215,6 +224,7 @@ void add_model_tests(TCase *tests)
     tcase_add_test(tests, arm64_counts_only_what_sysfs_lists);
     tcase_add_test(tests, armv7_has_two_codes_for_cycles);
     tcase_add_test(tests, the_cortex_a9_lacks_some_events_but_counts_instructions);
+    tcase_add_test(tests, other_armv7_cores_lack_other_events);
     tcase_add_test(tests, skylake_knows_its_fixed_and_limited_counters);
     tcase_add_test(tests, mips_and_xtensa_refuse_what_would_count_something_else);
     tcase_add_test(tests, the_122_events_of_mips_make_31_groups);
