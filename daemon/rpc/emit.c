@@ -1,103 +1,143 @@
 #include "daemon/rpc/emit.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "daemon/text.h"
 
-static void put(struct buffer *out, char byte)
-{
-    buffer_append(out, &byte, 1);
-}
+/* The most that one byte of a string, and one number, can become. */
+#define ESCAPE_MAX 6
+#define NUMBER_MAX 32
+
+/*
+ * Writing a reading is much of what a read costs. So room is made once for each value, and the
+ * write_*() functions then move a bare pointer and return where they ended.
+ */
 
 static bool is_plain_ascii(char byte)
 {
     return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '%';
 }
 
-/* Returns how many bytes it took. */
-static size_t put_special(struct buffer *out, const char *text, bool path)
+static char *write_glyph(char *to, const char *text, struct glyph glyph, bool path)
 {
-    struct glyph glyph = glyph_at(text);
     unsigned char last = (unsigned char)text[glyph.length - 1];
 
-    if (glyph.kind == GLYPH_INVALID || (path && last == '%' && text[1] == 'x')) {
-        buffer_printf(out, "%%x%02X", last);
-    } else if (glyph.kind == GLYPH_CONTROL) {
-        buffer_printf(out, "\\u%04x", last);
-    } else {
-        if (last == '"' || last == '\\')
-            put(out, '\\');
-        buffer_append(out, text, glyph.length);
-    }
-    return glyph.length;
+    if (glyph.kind == GLYPH_INVALID || (path && last == '%' && text[1] == 'x'))
+        return to + snprintf(to, ESCAPE_MAX + 1, "%%x%02X", last);
+    if (glyph.kind == GLYPH_CONTROL)
+        return to + snprintf(to, ESCAPE_MAX + 1, "\\u%04x", last);
+    if (last == '"' || last == '\\')
+        *to++ = '\\';
+    return mempcpy(to, text, glyph.length);
 }
 
-static void put_string(struct buffer *out, const char *text, bool path)
+static size_t string_room(const char *text)
 {
-    put(out, '"');
-    while (*text) {
-        size_t run = 0;
-
-        while (is_plain_ascii(text[run]))
-            run++;
-        buffer_append(out, text, run);
-        text += run;
-        if (*text)
-            text += put_special(out, text, path);
-    }
-    put(out, '"');
+    return strlen(text) * ESCAPE_MAX + sizeof("\"\"");
 }
 
-static bool follows_value(const struct buffer *out)
+static char *write_string(char *to, const char *text, bool path)
 {
-    if (out->length == 0)
-        return false;
+    *to++ = '"';
+    for (;;) {
+        while (is_plain_ascii(*text))
+            *to++ = *text++;
+        if (!*text)
+            break;
 
-    char last = out->data[out->length - 1];
+        struct glyph glyph = glyph_at(text);
 
-    return last != '{' && last != '[';
+        to = write_glyph(to, text, glyph, path);
+        text += glyph.length;
+    }
+    *to++ = '"';
+    return to;
+}
+
+/* Writes the comma and the key. Returns where `room` more bytes may go, or NULL. */
+static char *begin(struct buffer *out, const char *key, size_t room)
+{
+    if (!buffer_reserve(out, sizeof(",:") + (key ? string_room(key) : 0) + room))
+        return NULL;
+
+    char *to = out->data + out->length;
+
+    if (out->length && to[-1] != '{' && to[-1] != '[')
+        *to++ = ',';
+    if (key) {
+        to = write_string(to, key, false);
+        *to++ = ':';
+    }
+    return to;
+}
+
+static void end(struct buffer *out, char *to)
+{
+    out->length = (size_t)(to - out->data);
+    *to = '\0';
+}
+
+static void emit_verbatim(struct buffer *out, const char *key, const char *json, size_t length)
+{
+    char *to = begin(out, key, length);
+
+    if (to)
+        end(out, mempcpy(to, json, length));
 }
 
 void emit_key(struct buffer *out, const char *key)
 {
-    if (follows_value(out))
-        put(out, ',');
-    if (key) {
-        put_string(out, key, false);
-        put(out, ':');
-    }
+    emit_verbatim(out, key, "", 0);
 }
 
 void emit_open(struct buffer *out, const char *key, char bracket)
 {
-    emit_key(out, key);
-    put(out, bracket);
+    emit_verbatim(out, key, &bracket, 1);
 }
 
 void emit_close(struct buffer *out, char bracket)
 {
-    put(out, bracket);
+    buffer_append(out, &bracket, 1);
+}
+
+void emit_null(struct buffer *out, const char *key)
+{
+    emit_verbatim(out, key, "null", strlen("null"));
+}
+
+void emit_bool(struct buffer *out, const char *key, bool value)
+{
+    const char *word = value ? "true" : "false";
+
+    emit_verbatim(out, key, word, strlen(word));
+}
+
+static void emit_string(struct buffer *out, const char *key, const char *text, bool path)
+{
+    char *to = begin(out, key, string_room(text));
+
+    if (to)
+        end(out, write_string(to, text, path));
 }
 
 void emit_text(struct buffer *out, const char *key, const char *text)
 {
-    emit_key(out, key);
     if (text)
-        put_string(out, text, false);
+        emit_string(out, key, text, false);
     else
-        buffer_append_text(out, "null");
+        emit_null(out, key);
 }
 
 void emit_optional_text(struct buffer *out, const char *key, const char *text)
 {
     if (text)
-        emit_text(out, key, text);
+        emit_string(out, key, text, false);
 }
 
 void emit_path(struct buffer *out, const char *key, const char *path)
 {
-    emit_key(out, key);
-    put_string(out, path, true);
+    emit_string(out, key, path, true);
 }
 
 void emit_texts(struct buffer *out, const char *key, const char *const *texts, size_t count)
@@ -117,52 +157,63 @@ void emit_cpus(struct buffer *out, const char *key, const struct cpuset *cpus)
     out->failed |= list.failed;
 }
 
-void emit_null(struct buffer *out, const char *key)
+/* Writes at least `least` digits so that they end at `to`, and returns where they begin. */
+static char *write_digits_before(char *to, uint64_t number, unsigned least)
 {
-    emit_text(out, key, NULL);
+    const char *padded = to - least;
+
+    /* Two at a time, which halves the divisions that must wait for each other. */
+    for (; number >= 10; number /= 100) {
+        unsigned pair = (unsigned)(number % 100);
+
+        *--to = (char)('0' + pair % 10);
+        *--to = (char)('0' + pair / 10);
+    }
+    if (number)
+        *--to = (char)('0' + number);
+    while (to > padded)
+        *--to = '0';
+    return to;
 }
 
-void emit_bool(struct buffer *out, const char *key, bool value)
+/* With `decimals`, the last that many digits follow a point, less the zeros at their end. */
+static void emit_number(struct buffer *out, const char *key, bool negative, uint64_t units,
+                        unsigned decimals)
 {
-    emit_key(out, key);
-    buffer_append_text(out, value ? "true" : "false");
+    char text[NUMBER_MAX];
+    char *last = text + sizeof(text);
+    char *first = write_digits_before(last, units, decimals + 1);
+
+    if (decimals) {
+        char *point = last - decimals - 1;
+
+        for (char *digit = --first; digit < point; digit++)
+            digit[0] = digit[1];
+        *point = '.';
+        while (last > point + 2 && last[-1] == '0')
+            last--;
+    }
+    if (negative)
+        *--first = '-';
+    emit_verbatim(out, key, first, (size_t)(last - first));
 }
 
 void emit_integer(struct buffer *out, const char *key, int64_t number)
 {
-    emit_key(out, key);
-    if (number < 0)
-        put(out, '-');
-    buffer_append_u64(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
+    emit_number(out, key, number < 0, number < 0 ? -(uint64_t)number : (uint64_t)number, 0);
 }
 
 void emit_size(struct buffer *out, const char *key, size_t number)
 {
-    emit_key(out, key);
-    buffer_append_u64(out, number);
-}
-
-static void put_fixed(struct buffer *out, uint64_t units, unsigned decimals)
-{
-    char digits[24];
-    size_t first = sizeof(digits);
-
-    for (; decimals > 1 && units % 10 == 0; decimals--)
-        units /= 10;
-    for (; decimals; decimals--, units /= 10)
-        digits[--first] = (char)('0' + units % 10);
-    digits[--first] = '.';
-    buffer_append_u64(out, units);
-    buffer_append(out, digits + first, sizeof(digits) - first);
+    emit_number(out, key, false, number, 0);
 }
 
 void emit_fixed(struct buffer *out, const char *key, uint64_t units, unsigned decimals)
 {
-    emit_key(out, key);
-    put_fixed(out, units, decimals);
+    emit_number(out, key, false, units, decimals);
 }
 
-/* printf takes some ten times as long, so it gets only the rare magnitudes. */
+/* printf is far slower, so it gets only the rare magnitudes. */
 void emit_real(struct buffer *out, const char *key, double number)
 {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
@@ -170,14 +221,12 @@ void emit_real(struct buffer *out, const char *key, double number)
     double size = fabs(number);
     unsigned decimals = ARRAY_LENGTH(powers) - 1;
 
-    emit_key(out, key);
     if (size >= 1e14 || (size < 1e-5 && size > 0)) {
+        emit_key(out, key);
         buffer_printf(out, "%.16e", number);
         return;
     }
     while (size * powers[decimals] >= 1e15)
         decimals--;
-    if (number < 0)
-        put(out, '-');
-    put_fixed(out, (uint64_t)llround(size * powers[decimals]), decimals);
+    emit_number(out, key, number < 0, (uint64_t)llround(size * powers[decimals]), decimals);
 }
