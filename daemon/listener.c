@@ -122,15 +122,25 @@ static bool bind_and_listen(struct listener *listener, gid_t group, struct error
     return listen(listener->socket, SOMAXCONN) == 0 || fail_at(error, "listen on", path);
 }
 
-/*
- * Two daemons that start at once could each take the other's socket for stale, so they go by a lock
- * file. Its holder removes it; whoever then gets the lock on the removed file has lost too.
- */
+/* Its holder removes the lock's file, so whoever gets the lock on a removed file has lost too. */
+static bool take_lock(int lock, const char *lock_path, const char *path, struct error *error)
+{
+    struct stat file;
+
+    if (flock(lock, LOCK_EX | LOCK_NB) < 0 || fstat(lock, &file) < 0)
+        return errno == EWOULDBLOCK ? fail_in_use(error, path) : fail_at(error, "lock", lock_path);
+    if (!S_ISREG(file.st_mode) || file.st_size)
+        return FAIL(error, ERROR_INVALID,
+                    "%s exists and is not a lock of pmud's; move it away, or " ELSEWHERE,
+                    lock_path);
+    return is_at(lock_path, &file) || fail_in_use(error, path);
+}
+
+/* Without a lock, two daemons that start at once could each take the other's socket for stale. */
 static bool claim(struct listener *listener, gid_t group, struct error *error)
 {
     const char *path = listener->address.sun_path;
     char lock_path[sizeof(listener->address.sun_path) + sizeof(".lock")];
-    struct stat file;
 
     snprintf(lock_path, sizeof(lock_path), "%s.lock", path);
 
@@ -139,12 +149,11 @@ static bool claim(struct listener *listener, gid_t group, struct error *error)
     if (lock < 0)
         return fail_at(error, "create the socket", path);
 
-    bool held = !flock(lock, LOCK_EX | LOCK_NB) && !fstat(lock, &file) && is_at(lock_path, &file);
+    bool held = take_lock(lock, lock_path, path, error);
     bool claimed =
-        held ? remove_stale(&listener->address, error) && bind_and_listen(listener, group, error)
-             : fail_in_use(error, path);
+        held && remove_stale(&listener->address, error) && bind_and_listen(listener, group, error);
 
-    if (held && S_ISREG(file.st_mode) && file.st_size == 0)
+    if (held)
         unlink(lock_path);
     close(lock);
     return claimed;
