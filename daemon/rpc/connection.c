@@ -52,12 +52,14 @@ static void take_message(struct connection *connection)
     struct span text;
     enum frame frame = framer_next(&connection->input, PROTO_MESSAGE_MAX, &text);
 
-    if (frame == FRAME_MESSAGE)
+    if (frame == FRAME_MESSAGE) {
         message_begin(&connection->message, text);
-    else if (frame == FRAME_TOO_LONG)
+        connection->message.memo = &connection->server->memo;
+    } else if (frame == FRAME_TOO_LONG) {
         dispatch_too_long(connection);
-    else
+    } else {
         want_input(connection);
+    }
 }
 
 static void serve(struct connection *connection)

@@ -24,7 +24,7 @@ static bool check_member(struct message *message, struct request *refusal)
     if (++message->checked > PROTO_BATCH_MAX)
         return request_refuse(refusal, PROTO_LIMIT,
                               "a batch may hold at most %d requests; split it", PROTO_BATCH_MAX);
-    if (!request_check(refusal, member.value))
+    if (!memo_check(message->memo, refusal, member.value))
         return false;
     if (!last && member.end != ',')
         return request_refuse(refusal, PROTO_PARSE_ERROR,
@@ -59,7 +59,8 @@ bool message_step(struct message *message, struct request *request)
         message->stage = MESSAGE_DONE;
         return true;
     }
-    request_parse(request, message->batch ? outline_next(&message->rest).value : message->text);
+    memo_parse(message->memo, request,
+               message->batch ? outline_next(&message->rest).value : message->text);
     if (message->rest.length == 0)
         message->stage = MESSAGE_DONE;
     return true;

@@ -1,13 +1,11 @@
 #include "daemon/rpc/request.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "daemon/rpc/decode.h"
 #include "daemon/rpc/outline.h"
 
-/* An integer beyond 64 bits would fail the whole parse, and is a good id. */
-#define DECODING (JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 #define EXAMPLE "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"daemon.info\"}"
 
 bool request_refuse(struct request *request, enum proto_code code, const char *format, ...)
@@ -43,13 +41,11 @@ static bool load(struct request *request, struct span text, size_t flags)
 {
     json_error_t problem;
 
-    errno = 0;
-    request->tree = json_loadb(text.text, text.length, DECODING | flags, &problem);
-    /* jansson reports a failed allocation as bad syntax, or not at all. */
-    if (errno == ENOMEM || (!request->tree && !*problem.text))
-        return request_refuse(request, PROTO_INTERNAL_ERROR, "out of memory");
+    request->tree = decode(text, flags, &problem);
     if (request->tree)
         return true;
+    if (!*problem.text)
+        return request_refuse(request, PROTO_INTERNAL_ERROR, "out of memory");
     if (json_error_code(&problem) == json_error_duplicate_key)
         return request_refuse(request, PROTO_INVALID_REQUEST, "%s; give each member once",
                               problem.text);
@@ -69,7 +65,7 @@ static bool is_id_key(struct span key)
     if (key.length > sizeof("\"\\u0069\\u0064\"") || !memchr(key.text, '\\', key.length))
         return key.length == 4 && memcmp(key.text, "\"id\"", 4) == 0;
 
-    json_auto_t *decoded = json_loadb(key.text, key.length, DECODING, NULL);
+    json_auto_t *decoded = decode(key, 0, &(json_error_t){0});
 
     return is_text(decoded, "id");
 }
@@ -93,7 +89,7 @@ static struct span find_id(struct span object)
 static struct span salvage_id(struct span text)
 {
     struct span id = find_id(text);
-    json_auto_t *value = json_loadb(id.text, id.length, DECODING, NULL);
+    json_auto_t *value = decode(id, 0, &(json_error_t){0});
 
     return json_is_string(value) || json_is_number(value) ? id : REQUEST_NULL_ID;
 }

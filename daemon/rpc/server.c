@@ -124,5 +124,6 @@ void server_free(struct server *server)
     while (!TAILQ_EMPTY(&server->entries))
         entry_close(TAILQ_FIRST(&server->entries));
     timer_stop(server->services.loop, &server->accept_retry);
+    memo_clear(&server->memo);
     uv_close((uv_handle_t *)&server->poll, forget);
 }

@@ -3,6 +3,7 @@
 
 #include "daemon/log.h"
 #include "daemon/rpc/account.h"
+#include "daemon/rpc/memo.h"
 #include "daemon/rpc/server.h"
 
 #define INSTANCE_LENGTH 12
@@ -31,6 +32,7 @@ struct server {
     /* Who has the hardware counters, or NULL. */
     struct connection *reserver;
 
+    struct memo memo;
     struct log_limit log;
     /* Every message is composed here, and every read lands there: idle connections hold neither. */
     struct buffer draft;

@@ -53,10 +53,12 @@ static void swap_bytes(char *text, char from, char to)
 
 static void describe(const char *text, struct buffer *outcome)
 {
+    CLEANUP(memo_clear) struct memo memo = {0};
     struct message message;
     struct request request;
 
     message_begin(&message, (struct span){text, strlen(text)});
+    message.memo = &memo;
     while (message.stage != MESSAGE_DONE) {
         if (!message_step(&message, &request))
             continue;
@@ -143,9 +145,99 @@ START_TEST(a_batch_is_malformed_exactly_when_jansson_says_so)
 }
 END_TEST
 
+static void assert_parsed_alike(struct memo *memo, struct span text)
+{
+    CLEANUP(request_clear) struct request plain;
+    CLEANUP(request_clear) struct request recalled;
+
+    ck_assert(memo_check(memo, &recalled, text) == request_check(&plain, text));
+    request_parse(&plain, text);
+    memo_parse(memo, &recalled, text);
+    ck_assert_pstr_eq(recalled.method, plain.method);
+    ck_assert(recalled.id.text == plain.id.text || !plain.method);
+    ck_assert_uint_eq(recalled.id.length, plain.id.length);
+    if (plain.method && recalled.params != plain.params)
+        ck_assert(json_equal(recalled.params, plain.params));
+}
+
+START_TEST(a_remembered_request_is_never_taken_for_another)
+{
+    static const char base[] = "{\"id\":10,\"jsonrpc\":\"2.0\",\"method\":\"m\",\"params\":[1]}";
+    static const char bytes[] = "01.e, \"x";
+    CLEANUP(memo_clear) struct memo memo = {0};
+    char text[sizeof(base)];
+
+    for (size_t i = 0; i < strlen(base) * strlen(bytes); i++) {
+        memcpy(text, base, sizeof(base));
+        assert_parsed_alike(&memo, (struct span){text, strlen(text)});
+        text[i / strlen(bytes)] = bytes[i % strlen(bytes)];
+        assert_parsed_alike(&memo, (struct span){text, strlen(text)});
+    }
+}
+END_TEST
+
+START_TEST(a_request_that_differs_only_in_its_counter_is_not_parsed_again)
+{
+    static const char *const texts[] = {"{\"jsonrpc\":\"2.0\",\"id\":9,\"method\":\"m\"}",
+                                        "{\"jsonrpc\":\"2.0\",\"id\":10,\"method\":\"m\"}"};
+    CLEANUP(memo_clear) struct memo memo = {0};
+    CLEANUP(request_clear) struct request first;
+    CLEANUP(request_clear) struct request second;
+
+    memo_parse(&memo, &first, (struct span){texts[0], strlen(texts[0])});
+    memo_parse(&memo, &second, (struct span){texts[1], strlen(texts[1])});
+    ck_assert_ptr_eq(second.tree, first.tree);
+    ck_assert_uint_eq(second.id.length, 2);
+    ck_assert_mem_eq(second.id.text, "10", 2);
+}
+END_TEST
+
+/* jansson's allocators take no context. */
+static long allocations_left;
+static long blocks_held;
+
+static void *allocate_until_told(size_t size)
+{
+    if (allocations_left-- == 0)
+        return NULL;
+    blocks_held++;
+    return malloc(size);
+}
+
+static void free_counted(void *block)
+{
+    blocks_held--;
+    free(block);
+}
+
+START_TEST(each_failed_allocation_in_a_parse_gives_an_internal_error_and_no_leak)
+{
+    static const char text[] = "{\"jsonrpc\":\"2.0\",\"id\":1234567890123456789012345678901234,"
+                               "\"method\":\"a name that outgrows the lexer's buffer more than "
+                               "once, and then once again\",\"params\":[{},[1]]}";
+    struct request request = {0};
+    long failures = 0;
+
+    json_set_alloc_funcs(allocate_until_told, free_counted);
+    for (; !request.method; failures++) {
+        allocations_left = failures;
+        request_parse(&request, (struct span){text, strlen(text)});
+        ck_assert(request.method || request.code == PROTO_INTERNAL_ERROR);
+        ck_assert_uint_eq(request.id.length, 34);
+        request_clear(&request);
+        ck_assert_int_eq(blocks_held, 0);
+    }
+    json_set_alloc_funcs(malloc, free);
+    ck_assert_int_gt(failures, 10);
+}
+END_TEST
+
 void add_message_tests(TCase *tests)
 {
     tcase_add_test(tests, messages_come_to_what_the_specification_says);
+    tcase_add_test(tests, a_remembered_request_is_never_taken_for_another);
+    tcase_add_test(tests, a_request_that_differs_only_in_its_counter_is_not_parsed_again);
+    tcase_add_test(tests, each_failed_allocation_in_a_parse_gives_an_internal_error_and_no_leak);
     tcase_add_test(tests, each_limit_lies_exactly_where_it_is_stated);
     tcase_add_test(tests, a_batch_is_malformed_exactly_when_jansson_says_so);
 }
