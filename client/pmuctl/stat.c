@@ -54,6 +54,13 @@ static bool begin_watch(struct watch *watch, struct context *context, struct chi
            (!child->pid || child_release(child));
 }
 
+/* On a terminal, the cursor may stand after a "^C" or the command's last words. */
+static void begin_fresh_line(struct context *context)
+{
+    if (isatty(context->output.fd))
+        buffer_append_text(&context->output.text, "\n");
+}
+
 /* Prints at each interval, and at the end. */
 static bool follow(struct report *report, const char *session, struct child *child)
 {
@@ -65,6 +72,8 @@ static bool follow(struct report *report, const char *session, struct child *chi
         return false;
     do {
         wake = watch_next(&watch);
+        if (wake == WAKE_END)
+            begin_fresh_line(report->context);
         printed = wake != WAKE_LOST && print_reading(report, session);
     } while (printed && wake == WAKE_TICK);
     watch_finish(&watch);

@@ -81,7 +81,7 @@ static void print_rows(struct table *table, size_t limit, struct buffer *out)
         cells[i] = table->columns[i].title;
     if (table->needs_heading)
         print_row(table, cells, limit, out);
-    for (size_t row = 0; row < table->cell_count / table->column_count; row++) {
+    for (size_t left = table->cell_count; left > 0; left -= table->column_count) {
         for (size_t i = 0; i < table->column_count; i++, next += strlen(next) + 1)
             cells[i] = next;
         print_row(table, cells, limit, out);

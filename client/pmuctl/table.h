@@ -27,7 +27,7 @@ struct table {
 
 #define TABLE_OF(array) ((struct table){.columns = (array), .column_count = ARRAY_LENGTH(array)})
 
-/* Each adds the next cell. NULL is an empty one. */
+/* Each adds the next cell, and rows must be filled. NULL is an empty one. */
 void table_add(struct table *table, const char *text);
 /* For numbers and other short text. */
 PRINTF_LIKE(2, 3) void table_printf(struct table *table, const char *format, ...);

@@ -2,37 +2,10 @@
 
 #include <wchar.h>
 
-#define NOT_UTF8 0xfffd
+#include "base/utf8.h"
+
 /* Narrower than this, wrapping reads worse than long lines. */
 #define MIN_WRAP_WIDTH 24
-
-struct character {
-    uint32_t point;
-    size_t length;
-    bool valid;
-};
-
-static struct character decode(const char *text)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const struct character invalid = {NOT_UTF8, 1, false};
-    uint32_t lead = (unsigned char)text[0];
-    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    uint32_t point = lead & (0x7fU >> length);
-
-    if (lead < 0x80)
-        return (struct character){lead, 1, true};
-    if (lead < 0xc0 || lead > 0xf4)
-        return invalid;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return invalid;
-        point = point << 6 | (text[i] & 0x3f);
-    }
-    if (point < least[length] || point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
-        return invalid;
-    return (struct character){point, length, true};
-}
 
 /* Controls, and the marks that end a line or reorder it. */
 static bool steers(uint32_t point)
@@ -45,7 +18,7 @@ static bool steers(uint32_t point)
 void text_append_safe(struct buffer *out, const char *text)
 {
     while (*text) {
-        struct character next = decode(text);
+        struct character next = utf8_decode(text);
 
         if (next.valid && !steers(next.point))
             buffer_append(out, text, next.length);
@@ -76,7 +49,7 @@ void text_append_csv(struct buffer *out, const char *text)
 void text_append_json_line(struct buffer *out, const char *json)
 {
     while (*json) {
-        struct character next = decode(json);
+        struct character next = utf8_decode(json);
 
         if (next.point > 0xffff)
             buffer_printf(out, "\\u%04x\\u%04x", 0xd7c0 + (next.point >> 10),
@@ -102,8 +75,8 @@ size_t text_width(const char *text)
 {
     size_t width = 0;
 
-    for (; *text; text += decode(text).length)
-        width += width_of(decode(text));
+    for (; *text; text += utf8_decode(text).length)
+        width += width_of(utf8_decode(text));
     return width;
 }
 
@@ -111,15 +84,15 @@ size_t text_fit(const char *text, size_t width)
 {
     const char *end = text;
 
-    for (; *end && width_of(decode(end)) <= width; end += decode(end).length)
-        width -= width_of(decode(end));
+    for (; *end && width_of(utf8_decode(end)) <= width; end += utf8_decode(end).length)
+        width -= width_of(utf8_decode(end));
     return (size_t)(end - text);
 }
 
 const char *text_tail(const char *text, size_t width)
 {
-    for (size_t left = text_width(text); left > width; text += decode(text).length)
-        left -= width_of(decode(text));
+    for (size_t left = text_width(text); left > width; text += utf8_decode(text).length)
+        left -= width_of(utf8_decode(text));
     return text;
 }
 

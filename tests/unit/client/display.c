@@ -127,7 +127,8 @@ END_TEST
 
 static void assert_order(const struct board *board, const size_t *keys)
 {
-    ck_assert_mem_eq(board->rows, keys, 4 * sizeof(*keys));
+    ck_assert_uint_eq(board->row_count, 4);
+    ck_assert(memcmp(board->rows, keys, 4 * sizeof(*keys)) == 0);
 }
 
 START_TEST(top_sorts_with_missing_values_last_and_keeps_the_choice)

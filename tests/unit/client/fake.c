@@ -65,9 +65,11 @@ void fake_say(struct fake *fake, const char *format, ...)
     int length = vasprintf(&script, format, arguments);
     va_end(arguments);
 
-    CLEANUP(free_pointer) char *text = requote(script);
+    char *text = requote(script);
+    ssize_t sent = send(fake->peer, text, (size_t)length, MSG_NOSIGNAL);
 
-    ck_assert_int_eq(send(fake->peer, text, (size_t)length, MSG_NOSIGNAL), length);
+    free(text);
+    ck_assert_int_eq(sent, length);
 }
 
 void fake_result(struct fake *fake, int id, const char *result)
