@@ -4,6 +4,8 @@
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define FIRST_FILLER 0x40
 #define LAST_FILLER 0x7f
@@ -150,6 +152,29 @@ char *output_of(const char *const *argv)
 
     e2e_spawn(&process, argv, NULL, NULL);
     return finish(&process);
+}
+
+int own_event_open(struct perf_event_attr attr, unsigned cpu)
+{
+    attr.size = sizeof(attr);
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+
+    int event = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+    ck_assert_int_ge(event, 0);
+    return event;
+}
+
+uint64_t own_event_close(int event)
+{
+    struct {
+        uint64_t value, enabled_ns, running_ns;
+    } count;
+
+    ck_assert_int_eq(read(event, &count, sizeof(count)), sizeof(count));
+    ck_assert_double_ge((double)count.running_ns, 0.999 * (double)count.enabled_ns);
+    close(event);
+    return count.value;
 }
 
 void run_on_cpu(unsigned cpu)

@@ -17,13 +17,22 @@ static struct e2e_session start(struct guest *guest)
     return e2e_open(&guest->client, "{'events':['" INSTRUCTIONS "','cpu-clock']}");
 }
 
+/*
+ * QEMU has one instruction clock for all CPUs, so a busy CPU also counts the few percent that the
+ * idle ones spend on their ticks. The truth is therefore what a counter of the test's own sees.
+ */
 static uint64_t work_on(unsigned cpu)
 {
+    struct perf_event_attr attr = {.config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_kernel = true};
+
     run_on_cpu(cpu);
 
-    uint64_t instructions = spin(WORK);
+    int event = own_event_open(attr, cpu);
+    uint64_t loop = spin(WORK);
+    uint64_t instructions = own_event_close(event);
 
     run_on_cpu(0);
+    ck_assert_uint_ge(instructions, loop);
     return instructions;
 }
 

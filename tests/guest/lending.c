@@ -1,10 +1,7 @@
 /* Other programs that use the PMU: those that take counters, and those that ask first. */
 #include "tests/guest/guest.h"
 
-#include <linux/perf_event.h>
 #include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define MOST_COUNTERS 6
 
@@ -21,30 +18,17 @@ static struct rival rival_open(struct guest *guest, unsigned count, bool pinned)
     ck_assert_uint_le(count, MOST_COUNTERS);
     for (unsigned i = 0; i < count; i++) {
         struct perf_event_attr attr = {
-            .size = sizeof(attr),
-            .type = PERF_TYPE_RAW,
-            .config = guest_next_filler(guest),
-            .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
-            .pinned = pinned,
-        };
+            .type = PERF_TYPE_RAW, .config = guest_next_filler(guest), .pinned = pinned};
 
-        rival.events[i] = (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
-        ck_assert_int_ge(rival.events[i], 0);
+        rival.events[i] = own_event_open(attr, 0);
     }
     return rival;
 }
 
 static void rival_close_having_always_run(const struct rival *rival)
 {
-    for (unsigned i = 0; i < rival->count; i++) {
-        struct {
-            uint64_t value, enabled_ns, running_ns;
-        } times;
-
-        ck_assert_int_eq(read(rival->events[i], &times, sizeof(times)), sizeof(times));
-        ck_assert_double_ge((double)times.running_ns, 0.999 * (double)times.enabled_ns);
-        close(rival->events[i]);
-    }
+    for (unsigned i = 0; i < rival->count; i++)
+        own_event_close(rival->events[i]);
 }
 
 START_TEST(another_programs_pinned_events_give_partial_then_a_repack_then_growth)
