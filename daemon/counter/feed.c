@@ -11,7 +11,7 @@ struct pass {
     struct rig *rig;
     /* How long the target ran since the last one: measured if a group could, else a guess. */
     uint64_t span_ns;
-    bool after_probe;
+
     bool dead;
     bool robbed;
 };
@@ -55,12 +55,7 @@ static void feed_steady(struct pass *pass, struct tally *tally, uint64_t raw)
     bool can_wait = group->role == GROUP_STEADY && !(group->options & GROUP_WITH_PIN);
 
     series_add_exact(&tally->series, raw, group->running_gain);
-    if (!can_wait || group->enabled_gain <= group->running_gain)
-        return;
-    if (pass->after_probe) {
-        series_bridge(&tally->series, group->enabled_gain - group->running_gain);
-        series_finish(&tally->series);
-    } else {
+    if (can_wait && group->enabled_gain > group->running_gain) {
         series_add_missing(&tally->series, group->enabled_gain - group->running_gain);
         pass->robbed = true;
     }
@@ -137,9 +132,9 @@ static void read_groups(struct pass *pass, uint64_t elapsed_ns)
         rig->duty = (double)witness->enabled_gain / (double)elapsed_ns;
 }
 
-static void read_rig(struct rig *rig, bool after_probe)
+void rig_read(struct rig *rig)
 {
-    struct pass pass = {.rig = rig, .after_probe = after_probe};
+    struct pass pass = {.rig = rig};
     uint64_t now = loop_now(rig->station->counters->loop);
     struct tally *tally;
 
@@ -152,17 +147,7 @@ static void read_rig(struct rig *rig, bool after_probe)
     if (pass.dead) {
         rig_drop_groups(rig);
         station_mark(rig, false);
-    } else if (pass.robbed && !after_probe) {
+    } else if (pass.robbed) {
         station_suspect(rig->station);
     }
-}
-
-void rig_read(struct rig *rig)
-{
-    read_rig(rig, false);
-}
-
-void rig_read_after_probe(struct rig *rig)
-{
-    read_rig(rig, true);
 }

@@ -85,8 +85,6 @@ void rig_drop_groups(struct rig *rig);
 
 /* Reads every group and feeds the tallies. */
 void rig_read(struct rig *rig);
-/* The same, just after the daemon's own probe took the counters for a moment. */
-void rig_read_after_probe(struct rig *rig);
 
 /* plain.c and layout.c: rig_apply() for the other PMUs and for a core's */
 

@@ -41,6 +41,27 @@ static void seat_own_pinned(const struct rig *rig, struct seating *own)
     }
 }
 
+/*
+ * Closing the probe's events would leave the counters empty until the next tick, but enabling a
+ * group refills them at once. So the steady group is off for the probe, and its tallies are
+ * bridged.
+ */
+static void step_aside(struct rig *rig, bool aside)
+{
+    struct tally *tally;
+
+    if (!rig->steady || rig->scope)
+        return;
+    if (group_switch(rig->steady, !aside) && !aside) {
+        rig_drop_group(rig, rig->steady);
+        station_mark(rig, false);
+        return;
+    }
+    TAILQ_FOREACH (tally, &rig->tallies, link)
+        if (tally->group == rig->steady)
+            tally->change = TALLY_MOVED;
+}
+
 static counter_mask find_held(struct station *station, const struct pmu *pmu)
 {
     counter_mask vacant = 0;
@@ -48,9 +69,12 @@ static counter_mask find_held(struct station *station, const struct pmu *pmu)
     struct error error;
     struct rig *rig;
 
-    TAILQ_FOREACH (rig, &station->rigs, link)
-        if (rig->pmu == pmu && !TAILQ_EMPTY(&rig->groups))
+    TAILQ_FOREACH (rig, &station->rigs, link) {
+        if (rig->pmu == pmu && !TAILQ_EMPTY(&rig->groups)) {
             rig_read(rig);
+            step_aside(rig, true);
+        }
+    }
 
     bool probed =
         machine_probe_free_counters(station->counters->machine, station->cpu, &vacant, &error);
@@ -58,7 +82,8 @@ static counter_mask find_held(struct station *station, const struct pmu *pmu)
     seating_init(&own, pmu->counters & ~vacant);
     TAILQ_FOREACH (rig, &station->rigs, link) {
         if (rig->pmu == pmu && !TAILQ_EMPTY(&rig->groups)) {
-            rig_read_after_probe(rig);
+            step_aside(rig, false);
+            rig_read(rig);
             seat_own_pinned(rig, &own);
         }
     }

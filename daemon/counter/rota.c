@@ -23,6 +23,21 @@ static void begin_interval(struct rota *rota)
     rota->excused_ns = 2 * (int64_t)rota->schedule.tick_ns;
 }
 
+static double mean_disagreement(const struct rig *rig)
+{
+    const struct tally *tally;
+    double sum = 0;
+    size_t count = 0;
+
+    TAILQ_FOREACH (tally, &rig->tallies, link) {
+        if (rotates(tally) && series_disagreement(&tally->series) >= 0) {
+            sum += series_disagreement(&tally->series);
+            count++;
+        }
+    }
+    return count ? sum / (double)count : 1;
+}
+
 /* Returns false if the read found the groups dead, and the rota is gone. */
 static bool take_stock(struct rig *rig, bool close)
 {
@@ -37,8 +52,10 @@ static bool take_stock(struct rig *rig, bool close)
         else if (rotates(tally))
             series_mark(&tally->series);
     }
-    if (close)
+    if (close) {
+        rig->rota->schedule.disagreement = mean_disagreement(rig);
         begin_interval(rig->rota);
+    }
     return true;
 }
 
@@ -76,7 +93,7 @@ static void make_move(struct timer *timer)
     /* A common grid lets one wake-up serve many CPUs. */
     uint64_t grid = rota->schedule.tick_ns / 2;
 
-    timer_start(loop, timer, (due + grid / 2) / grid * grid, make_move);
+    timer_start(loop, timer, move.wait_ns ? (due + grid / 2) / grid * grid : due, make_move);
 }
 
 int rota_start(struct rota *rota)

@@ -27,10 +27,16 @@ static void review(struct timer *timer)
 {
     struct station *station = CONTAINER_OF(timer, struct station, timer);
     struct rig *rig;
+    /* A probe disturbs exact counts, so a suspicion that had to wait must be raised afresh. */
+    bool recheck = station->suspected;
 
-    TAILQ_FOREACH (rig, &station->rigs, link)
+    station->suspected = false;
+    TAILQ_FOREACH (rig, &station->rigs, link) {
         if (rig->failure)
             station_mark(rig, false);
+        else if (recheck && (rig->pinned || rig->steady || rig->rota))
+            rig_read(rig);
+    }
     counters_enqueue(station);
 }
 

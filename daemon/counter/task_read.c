@@ -6,7 +6,7 @@
 /* More threads than this would make spells costly. Each thread rotates by itself, which evens out.
  */
 #define MOST_THREADS_TO_REST 16
-/* What reading an event's parts one after another, or a probe, can add to its waiting time. */
+/* What reading an event's parts one after another can add to its waiting time. */
 #define SLACK_NS ((int64_t)NS_PER_MS)
 
 bool task_group_is_core(const struct task *task, size_t group)
@@ -127,7 +127,8 @@ static void feed_core(struct task *task, struct task_column *column, struct gain
     /* On cores that lack the event, it waits without missing anything, and nothing says how long.
      */
     bool is_everywhere = gain->parts == core_types(counters->machine);
-    bool probed = task->probes != counters->probes && waited <= (uint64_t)SLACK_NS;
+    /* After a probe, the counters are refilled at the next tick. */
+    bool probed = waited <= (counters->probes - task->probes) * 2 * gain->pmu->tick_ns;
 
     sample->span_ns = sample->running_ns + (is_everywhere || counters->tight_stations ? waited : 0);
     if (task->paused || task->was_lent || gain->interrupted)

@@ -130,7 +130,8 @@ static bool take_holds(struct watch *watch, const struct order *order, const str
         if (tally->pinned && tally->references == 1)
             pinning = station;
     }
-    return !pinning || shares_admit_pinned(pinning, error);
+    /* A session that was admitted is not turned away from a CPU that joins it later. */
+    return !pinning || site->late || shares_admit_pinned(pinning, error);
 }
 
 struct watch *watch_open(struct counters *counters, const struct order *order,

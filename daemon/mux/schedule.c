@@ -1,10 +1,15 @@
 #include "daemon/mux/schedule.h"
 
+#include <math.h>
+
 #include "base/macros.h"
 
 #define INTERVAL_NS NS_PER_S
-/* Two ioctls each. With the reads, four groups stay under 45 calls a second. */
-#define SHIFTS_PER_INTERVAL 18
+/* Each second. A shift is two ioctls, so with the reads four groups stay under 45 calls. */
+#define FASTEST_REVOLUTIONS 4.0
+#define MOST_SHIFTS 24.0
+/* Disagreement at which a new speed is certain. */
+#define INTOLERABLE 0.25
 /* A longer jump would spend too much of its interval out of step. */
 #define LONGEST_JUMP_NS (160 * NS_PER_MS)
 #define TURN_NS (60 * NS_PER_MS)
@@ -25,31 +30,52 @@ static uint64_t hold_for(const struct schedule *schedule, uint64_t slots)
     return slots ? schedule->tick_ns * 3 / 2 + (slots - 1) * round : 0;
 }
 
+static uint64_t pick_dwell(struct schedule *schedule)
+{
+    double groups = (double)schedule->groups;
+    double fastest = fmin(FASTEST_REVOLUTIONS, MOST_SHIFTS / groups);
+    double revolutions = fastest * (1 - random_fraction(&schedule->random) / 2);
+    uint64_t ticks = (uint64_t)((double)NS_PER_S / (revolutions * groups)) / schedule->tick_ns + 1;
+
+    /* The spacer needs a round to drift back to the head of the kernel's queue. */
+    return (ticks > schedule->groups + 3 ? ticks : schedule->groups + 3) * schedule->tick_ns;
+}
+
 /*
- * The speed of the steps varies too. At one fixed speed, the rotation would only lock onto another
- * period.
+ * Stepping at any one speed only moves the lock to another period, where the random jumps show it
+ * as disagreement between intervals. The more there is, the likelier a new speed; so the schedule
+ * spends its time at speeds that suit the load.
  */
+static void choose_speed(struct schedule *schedule)
+{
+    double unrest = schedule->disagreement / INTOLERABLE;
+    bool comparable = schedule->intervals_at_speed++ >= 2;
+
+    if (schedule->dwell_ns && !(comparable && random_fraction(&schedule->random) < unrest * unrest))
+        return;
+
+    /* The farther of two draws, to get well away. */
+    int64_t old = (int64_t)schedule->dwell_ns;
+    int64_t first = (int64_t)pick_dwell(schedule);
+    int64_t second = (int64_t)pick_dwell(schedule);
+
+    schedule->dwell_ns =
+        (uint64_t)(old && llabs(second - old) > llabs(first - old) ? second : first);
+    schedule->intervals_at_speed = 1;
+}
+
 static void plan_shifts(struct schedule *schedule)
 {
-    uint64_t length = vary(schedule, INTERVAL_NS, 15);
-    /* The spacer needs a round to drift back to the head of the kernel's queue. */
-    uint64_t shortest = (schedule->groups + 3) * schedule->tick_ns;
-    size_t most = (size_t)(length / shortest);
+    choose_speed(schedule);
 
-    most = most > SHIFTS_PER_INTERVAL ? SHIFTS_PER_INTERVAL : most ? most : 1;
+    uint64_t revolution_ns = schedule->dwell_ns * schedule->groups;
+    size_t revolutions = (size_t)((INTERVAL_NS + revolution_ns * 2 / 3) / revolution_ns);
+    size_t steps = (size_t)(INTERVAL_NS / schedule->dwell_ns);
 
-    size_t revolutions = most / schedule->groups;
-
-    if (revolutions) {
-        revolutions -= (size_t)random_below(&schedule->random, revolutions / 2 + 1);
-        most = revolutions * schedule->groups;
-    }
-    schedule->steps = most;
-    schedule->dwell_ns = length / most / schedule->tick_ns * schedule->tick_ns;
-    if (schedule->dwell_ns < shortest)
-        schedule->dwell_ns = shortest;
-    schedule->mark =
-        1 + (size_t)random_below(&schedule->random, revolutions ? schedule->groups - 1 : most);
+    /* With very many groups, one revolution takes several intervals. */
+    schedule->steps = revolutions ? revolutions * schedule->groups : steps > 2 ? steps : 2;
+    steps = revolutions ? schedule->groups : schedule->steps;
+    schedule->mark = 1 + (size_t)random_below(&schedule->random, steps - 1);
     schedule->step = 0;
 }
 
@@ -72,10 +98,13 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
         return (struct schedule_move){.actions = SCHEDULE_SPACER_OFF,
                                       .wait_ns = schedule->dwell_ns - hold_for(schedule, 1)};
     }
-    if (schedule->step == schedule->steps) {
+    if (schedule->steps && schedule->step == schedule->steps) {
+        schedule->steps = 0;
+        return (struct schedule_move){.actions = SCHEDULE_CLOSE};
+    }
+    if (!schedule->steps) {
         /* New groups are opened in a random order, so their first interval needs no jump. */
-        slots = schedule->steps ? pick_jump(schedule) : 0;
-        move.actions = schedule->steps ? SCHEDULE_CLOSE : 0;
+        slots = schedule->dwell_ns ? pick_jump(schedule) : 0;
         plan_shifts(schedule);
     } else if (schedule->step == schedule->mark) {
         move.actions = SCHEDULE_MARK;

@@ -31,6 +31,10 @@ struct schedule {
     size_t groups;
     uint64_t tick_ns;
 
+    /* Set it after a SCHEDULE_CLOSE: how far the last two intervals' rates are apart, 0 to 1. */
+    double disagreement;
+
+    unsigned intervals_at_speed;
     size_t step, steps, mark;
     uint64_t dwell_ns, hold_ns;
     size_t first;

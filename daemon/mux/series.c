@@ -13,6 +13,12 @@
 #define JUDGED_AFTER 3
 /* The mean squares follow about this many intervals. */
 #define MEMORY 8
+/* One mark an interval gives only a rough idea of the worst place to stop. */
+#define EDGE_MARGIN 4
+/* Allows for the error of the mean squares themselves. */
+#define MARGIN 2.2
+/* With this many events in an interval, chance moves its rate by a few percent at most. */
+#define PLENTY 1e4
 
 static double square(double number)
 {
@@ -40,35 +46,50 @@ static double exposure(const struct series *series)
 }
 
 /*
- * The rate of `raw` over `seen`. If that is less than half of what was due, the past makes up the
- * rest: a few idle cycles or microseconds say little about a burst that another group saw.
+ * The cycles that the group missed beyond its due, if it saw under half of its due. Its own few
+ * idle cycles then say nothing about the burst that another group saw.
  */
-static double blend(double raw, double seen, double due, double past_rate, bool has_past)
+static double unseen_cycles(const struct series *series)
 {
-    double borrowed = has_past ? fmax(due / 2 - seen, 0) : 0;
+    const struct sample *open = &series->open;
+    double seen = open->running_ns
+                      ? (double)open->cycles * (double)open->span_ns / (double)open->running_ns
+                      : 0;
 
-    return seen + borrowed > 0 ? (raw + past_rate * borrowed) / (seen + borrowed) : 0;
+    return scales_by_cycles(series) && seen < exposure(series) / 2 ? exposure(series) - seen : 0;
+}
+
+static double past_events_per_cycle(const struct history *history)
+{
+    return history->cycles > 0 ? history->events / history->cycles : 0;
+}
+
+/* A group that ran for under half of its due makes up the rest of that half from the past. */
+static double tail_by_time(const struct series *series)
+{
+    const struct sample *open = &series->open;
+    double running = (double)open->running_ns;
+    double borrowed = series->has_rate ? fmax((double)open->due_ns / 2 - running, 0) : 0;
+    double raw = (double)open->raw;
+    double rate =
+        running + borrowed > 0 ? (raw + series->rate * borrowed) / (running + borrowed) : 0;
+
+    return raw + rate * (double)(open->span_ns - open->running_ns);
 }
 
 static double tail(const struct series *series)
 {
     const struct sample *open = &series->open;
-    const struct history *history = &series->history;
     double raw = (double)open->raw;
 
     if (open->span_ns <= open->running_ns)
         return raw;
-    if (scales_by_cycles(series) && (open->cycles > 0 || history->cycles > 0)) {
-        double all = exposure(series);
-        double due = all * (double)open->due_ns / (double)open->span_ns;
-        double past = history->cycles > 0 ? history->events / history->cycles : 0;
-        double rate = blend(raw, (double)open->cycles, due, past, history->cycles > 0);
-
-        return raw + rate * fmax(all - (double)open->cycles, 0);
-    }
-    return raw + (double)(open->span_ns - open->running_ns) * blend(raw, (double)open->running_ns,
-                                                                    (double)open->due_ns,
-                                                                    series->rate, series->has_rate);
+    if (!scales_by_cycles(series) || !open->running_ns)
+        return tail_by_time(series);
+    if (unseen_cycles(series) > 0)
+        return raw * (double)open->span_ns / (double)open->running_ns +
+               past_events_per_cycle(&series->history) * unseen_cycles(series);
+    return raw * fmax(exposure(series) / (double)open->cycles, 1);
 }
 
 void series_add_sample(struct series *series, const struct sample *sample)
@@ -115,12 +136,12 @@ static void average_in(double *mean, double value, unsigned count)
     *mean += (value - *mean) / (count < MEMORY ? count : MEMORY);
 }
 
-/* Widens a mean square that rests on few intervals, as Student's t does. */
-static double caution(const struct history *history)
+/* A mean square of few intervals may be far too small. This widens it, as Student's t does. */
+static double youth_margin(const struct history *history)
 {
     unsigned samples = history->intervals - (JUDGED_AFTER - 1);
 
-    return square(1.1 + 1.5 / (samples < MEMORY ? samples : MEMORY));
+    return samples < MEMORY ? history->intervals * square(2.5 / samples) : 0;
 }
 
 static double scatter(const struct history *history, double rate)
@@ -156,8 +177,20 @@ static void learn(struct series *series, double estimate)
                    history->intervals - (JUDGED_AFTER - 1));
     history->rates[0] = history->rates[1];
     history->rates[1] = rate;
+}
+
+/* Whenever the rate for unseen cycles moves, all that was filled in with it is that much in doubt.
+ */
+static void learn_events_per_cycle(struct series *series)
+{
+    struct history *history = &series->history;
+    double before = past_events_per_cycle(history);
+
     history->events += (double)series->open.raw - history->events / MEMORY;
     history->cycles += (double)series->open.cycles - history->cycles / MEMORY;
+    history->unseen += unseen_cycles(series) - history->unseen / MEMORY;
+    series->variance +=
+        MARGIN * square((past_events_per_cycle(history) - before) * history->unseen);
 }
 
 /* Rare events are missed or caught by chance, which a run of equal intervals does not show. */
@@ -220,11 +253,12 @@ void series_close(struct series *series, uint64_t cycle_ns)
     double doubtful = fmin(2 * filled_share(open), 1);
 
     learn(series, estimate);
+    learn_events_per_cycle(series);
     series->variance += step_variance(series, cycle_ns) * doubtful;
     series->unjudged_squares += square(history->scale) * doubtful;
     end_interval(series, estimate);
     if (history->intervals >= JUDGED_AFTER)
-        judge(series, history->noise * caution(history) * series->unjudged_squares);
+        judge(series, MARGIN * history->noise * series->unjudged_squares);
 }
 
 void series_finish(struct series *series)
@@ -283,6 +317,16 @@ enum observation series_observe(struct series *series, const struct sample *samp
     return whole ? OBSERVED_EXACT : OBSERVED_SHARED;
 }
 
+double series_disagreement(const struct series *series)
+{
+    const struct history *history = &series->history;
+    double higher = fmax(history->rates[0], history->rates[1]);
+
+    if (history->intervals < 2 || history->scale < PLENTY || higher == 0)
+        return -1;
+    return fabs(history->rates[0] - history->rates[1]) / higher;
+}
+
 double series_edge_variance(const struct series *series)
 {
     const struct history *history = &series->history;
@@ -300,8 +344,9 @@ double series_edge_variance(const struct series *series)
     double scale = fmax(history->scale, provisional);
 
     return held + chance_variance(&series->open) +
-           caution(history) * doubtful *
-               (history->edge * square(scale) + history->noise * scale * provisional);
+           doubtful * scale *
+               (EDGE_MARGIN * history->edge * scale + MARGIN * history->noise * provisional) +
+           youth_margin(history) * history->noise * square(scale);
 }
 
 uint64_t series_unjudged_ns(const struct series *series)

@@ -36,9 +36,8 @@ struct history {
     /* Mean squares: of an interval's error, and of the error from stopping inside one. */
     double noise;
     double edge;
-    /* Events and cycles seen together, fading. */
-    double events;
-    double cycles;
+    /* These fade: events and cycles seen together, and cycles filled in at their ratio. */
+    double events, cycles, unseen;
 };
 
 struct series {
@@ -100,6 +99,9 @@ static inline bool series_is_open(const struct series *series)
     return series->open.span_ns > 0 || series->history.intervals > 0;
 }
 
+/* How far the last two intervals' rates are apart, 0 to 1. Negative if counts are too few to say.
+ */
+double series_disagreement(const struct series *series);
 /* The variance that comes from reading now, in mid-interval. It does not add up over time. */
 double series_edge_variance(const struct series *series);
 /* Filled-in time whose error cannot be judged yet. */

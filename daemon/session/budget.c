@@ -1,41 +1,66 @@
 /* Descriptors: the daemon's budget, and each user's allowance. */
 #include "daemon/session/state.h"
 
-/* Of a user's identical sessions, only the one with the highest charge pays. */
-static bool pays(const struct session *session)
-{
-    const struct session *other;
+/* What a user pays for sessions that are alike, and so share all their descriptors. */
+struct bill {
+    struct session_allowance *allowance;
+    uint64_t signature;
+    size_t sessions;
+    size_t charge;
+    LIST_ENTRY(bill) link;
+};
 
-    LIST_FOREACH (other, &session->sessions->all, link)
-        if (other->client.allowance == session->client.allowance &&
-            other->signature == session->signature &&
-            (other->charge > session->charge ||
-             (other->charge == session->charge && other < session)))
+bool budget_join(struct session *session, uint64_t signature)
+{
+    struct session_allowance *allowance = session->client.allowance;
+    struct bill *bill;
+
+    if (!allowance)
+        return true;
+    LIST_FOREACH (bill, &session->sessions->bills, link)
+        if (bill->allowance == allowance && bill->signature == signature)
+            break;
+    if (!bill) {
+        bill = malloc(sizeof(*bill));
+        if (!bill)
             return false;
+        *bill = (struct bill){.allowance = allowance, .signature = signature};
+        LIST_INSERT_HEAD(&session->sessions->bills, bill, link);
+    }
+    bill->sessions++;
+    session->bill = bill;
     return true;
 }
 
 void budget_charge(struct session *session, size_t charge)
 {
-    struct session_allowance *allowance = session->client.allowance;
-    const struct session *other;
+    struct bill *bill = session->bill;
 
     session->charge = charge;
-    if (!allowance)
+    if (!bill || (charge < bill->charge && bill->sessions > 1))
         return;
-    allowance->used = 0;
-    LIST_FOREACH (other, &session->sessions->all, link)
-        if (other->client.allowance == allowance && pays(other))
-            allowance->used += other->charge;
+    bill->allowance->used += charge - bill->charge;
+    bill->charge = charge;
+}
+
+void budget_leave(struct session *session)
+{
+    struct bill *bill = session->bill;
+
+    budget_charge(session, 0);
+    session->bill = NULL;
+    if (bill && !--bill->sessions) {
+        LIST_REMOVE(bill, link);
+        free(bill);
+    }
 }
 
 bool budget_take(struct session *session, size_t descriptors, size_t spare, size_t charge,
                  struct error *error)
 {
-    const struct session_allowance *allowance = session->client.allowance;
+    const struct bill *bill = session->bill;
     size_t budget = counters_descriptor_budget(session->sessions->counters);
     size_t used = kernel_handle_count(session->sessions->kernel);
-    size_t old_charge = session->charge;
 
     if (descriptors && used + descriptors + spare > budget)
         return FAIL(error, ERROR_LIMIT,
@@ -43,15 +68,12 @@ bool budget_take(struct session *session, size_t descriptors, size_t spare, size
                     "of %zu; count fewer events or targets, or raise the daemon's descriptor limit "
                     "(LimitNOFILE)",
                     descriptors, used, budget);
+    if (bill && charge > bill->charge &&
+        bill->allowance->used + charge - bill->charge > bill->allowance->limit)
+        return FAIL(error, ERROR_LIMIT,
+                    "your sessions would need %zu descriptors, and one user may have %zu; close "
+                    "some, or count fewer events or targets",
+                    bill->allowance->used + charge - bill->charge, bill->allowance->limit);
     budget_charge(session, charge);
-    if (!allowance || allowance->used <= allowance->limit)
-        return true;
-
-    size_t needed = allowance->used;
-
-    budget_charge(session, old_charge);
-    return FAIL(error, ERROR_LIMIT,
-                "your sessions would need %zu descriptors, and one user may have %zu; close some, "
-                "or count fewer events or targets",
-                needed, allowance->limit);
+    return true;
 }

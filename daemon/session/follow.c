@@ -85,6 +85,8 @@ static bool retire_one(struct session *session)
         row->scope = NULL;
         row->leaving = false;
         row->removed_at = loop_now(session->sessions->loop);
+        if (!row->counted)
+            row_remove(session, row);
         budget_charge(session, charge_for(session, live_cgroups(session)));
         return true;
     }
@@ -93,17 +95,11 @@ static bool retire_one(struct session *session)
 
 void follow_give_up(struct session *session, struct row *row, const struct error *error)
 {
-    bool ever_counted = row->removed_at || row->crew.count > 1;
-
     /* If it is gone, the notice of that is on its way. */
     if (error->kind != ERROR_NO_SUCH_TARGET)
         upkeep_retry(session);
     skip(session, row->path);
     row->leaving = true;
-    if (!ever_counted) {
-        row_remove(session, row);
-        budget_charge(session, charge_for(session, live_cgroups(session)));
-    }
 }
 
 static size_t cost_of(struct session *session, const struct match *match)

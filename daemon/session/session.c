@@ -71,7 +71,8 @@ static bool prepare(struct session *session, const struct session_request *reque
     if (!(session->id = strdup(request->id)) || !copy_target(&session->target, &request->target) ||
         !columns_init(&session->columns, session->selection, request->pinned, &sessions->next_id))
         return FAIL_MEMORY(error);
-    session->signature = signature_of(session);
+    if (!budget_join(session, signature_of(session)))
+        return FAIL_MEMORY(error);
     if (target->pid)
         return prepare_task(session, error);
     if (!target->cgroup_count || !session->columns.order.count)
@@ -121,7 +122,7 @@ void session_close(struct session *session)
     counters_cancel(sessions->counters, &session->waiter);
     rows_clear(session);
     follow_free(&session->following);
-    budget_charge(session, 0);
+    budget_leave(session);
     LIST_REMOVE(session, link);
     sessions_reconsider(sessions);
     columns_free(&session->columns);

@@ -33,6 +33,8 @@ struct row {
     char *path;
     struct scope *scope;
     struct crew crew;
+    /* It has had a whole crew. */
+    bool counted;
     bool leaving;
     uint64_t removed_at;
 
@@ -108,8 +110,7 @@ struct session {
 
     /* Descriptors: what one crew would add, and needs by itself; and the charge to the client. */
     size_t crew_cost, crew_cost_alone, charge;
-    /* Sessions with equal signatures share all their descriptors. */
-    uint64_t signature;
+    struct bill *bill;
     LIST_ENTRY(session) link;
 };
 
@@ -121,6 +122,7 @@ struct sessions {
     struct machine *machine;
     struct counters *counters;
     LIST_HEAD(, session) all;
+    LIST_HEAD(, bill) bills;
     struct scan_list scans;
     /* For rows and columns. It starts above every CPU. */
     uint64_t next_id;
@@ -141,6 +143,9 @@ bool explain_cgroup_failure(int errnum, const char *path, struct error *error);
 
 /* budget.c */
 
+/* Sessions with equal signatures share all their descriptors. False when out of memory. */
+bool budget_join(struct session *session, uint64_t signature);
+void budget_leave(struct session *session);
 /* Whether `descriptors` more fit, leaving `spare`, and the client can bear a total `charge`. */
 bool budget_take(struct session *session, size_t descriptors, size_t spare, size_t charge,
                  struct error *error);

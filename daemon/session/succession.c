@@ -47,6 +47,7 @@ static bool add_missing_rows(struct session *session, const struct session *olde
 
         if (!row)
             return false;
+        row->counted = true;
         row->removed_at = old->scope ? loop_now(session->sessions->loop) : old->removed_at;
     }
     return true;

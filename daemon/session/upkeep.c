@@ -108,7 +108,8 @@ static enum progress stumble(struct session *session, struct row *cgroup, const 
 
     if (session->phase == SESSION_OPENING && !vanished && !(session->standing && cgroup))
         return PROGRESS_FAILED;
-    if (cgroup)
+    /* Once it counts, a watch that has trouble on a new CPU stays, and reports gaps. */
+    if (cgroup && !cgroup->counted)
         follow_give_up(session, cgroup, error);
     return PROGRESS_MORE;
 }
@@ -130,8 +131,11 @@ static enum progress start_watch(struct session *session, struct error *error)
         handles > counters_descriptor_budget(sessions->counters) &&
         !budget_take(session, handles - session->handles_before, 0, session->charge, error))
         progress = PROGRESS_FAILED;
-    return progress == PROGRESS_DONE ? PROGRESS_MORE
-                                     : stumble(session, session->starting_row, error);
+    if (progress == PROGRESS_FAILED)
+        return stumble(session, session->starting_row, error);
+    if (session->starting_row && crew->count == session->cpu_count)
+        session->starting_row->counted = true;
+    return PROGRESS_MORE;
 }
 
 static enum progress open_watch(struct session *session, struct crew *crew, struct row *cgroup,
@@ -145,7 +149,7 @@ static enum progress open_watch(struct session *session, struct crew *crew, stru
         watch = watch_open(session->sessions->counters, &session->columns.order, &site, error);
     else
         (void)FAIL_MEMORY(error);
-    if (!watch && !cgroup && session->phase == SESSION_COUNTING) {
+    if (!watch && (!cgroup || cgroup->counted) && session->phase == SESSION_COUNTING) {
         upkeep_retry(session);
         return PROGRESS_DONE;
     }
@@ -259,7 +263,7 @@ static void fail(struct session *session)
     timer_stop(session->sessions->loop, &session->retry);
     rows_clear(session);
     follow_free(&session->following);
-    budget_charge(session, 0);
+    budget_leave(session);
 }
 
 static void report_failure(struct counters_waiter *waiter)

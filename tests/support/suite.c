@@ -4,13 +4,20 @@
 
 #define HANG_LIMIT_S 120
 
+TCase *suite_add_case(Suite *suite, const char *name)
+{
+    TCase *tests = tcase_create(name);
+
+    tcase_set_timeout(tests, HANG_LIMIT_S);
+    suite_add_tcase(suite, tests);
+    return tests;
+}
+
 Suite *suite_with_case(const char *name, TCase **tests)
 {
     Suite *suite = suite_create(name);
 
-    *tests = tcase_create(name);
-    tcase_set_timeout(*tests, HANG_LIMIT_S);
-    suite_add_tcase(suite, *tests);
+    *tests = suite_add_case(suite, name);
     return suite;
 }
 

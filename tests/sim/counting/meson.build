@@ -2,3 +2,9 @@ counting_support = declare_dependency(
   link_with: static_library('counting-support', 'experiment.c', 'support.c',
     dependencies: sim_harness),
   dependencies: [sim_harness, libm])
+
+test('sim-counting',
+  executable('test-sim-counting', 'accuracy.c', 'cgroups.c', 'machines.c', 'processes.c',
+    'promises.c', 'rivals.c', 'sharing.c', 'suite.c',
+    dependencies: [counting_support, test_support]),
+  suite: 'sim', timeout: 600)

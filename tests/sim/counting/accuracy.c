@@ -1,0 +1,223 @@
+/* How near estimates come to the truth, and what they cost. */
+#include "tests/sim/counting/cases.h"
+#include "tests/sim/counting/experiment.h"
+
+#define OUTCOME CLEANUP(outcome_free) struct outcome
+#define SEEDS 6
+
+static void assert_bounds_hold(const struct outcome *outcome)
+{
+    ck_assert_uint_eq(outcome->pmud.bounds.count, outcome->pmud.errors.count);
+    ck_assert_double_ge(score_coverage(&outcome->pmud), 0.9);
+    ck_assert_double_ge(score_coverage(&outcome->pmud_windows), 0.9);
+}
+
+START_TEST(periodic_loads_do_not_lock)
+{
+    OUTCOME locked = {0};
+    OUTCOME rest = {0};
+
+    try_periods(4, &locked, &rest);
+    ck_assert_uint_ge(locked.runs, 10);
+    ck_assert_double_le(errors_mean(&locked.pmud.errors), 0.04);
+    ck_assert_double_le(errors_mean(&rest.pmud.errors), 0.02);
+    assert_bounds_hold(&locked);
+    assert_bounds_hold(&rest);
+}
+END_TEST
+
+START_TEST(steady_loads_have_small_errors_and_tight_bounds)
+{
+    OUTCOME outcome = {0};
+
+    (_i ? try_load_by_cycles : try_load)(STEADY, SEEDS, &outcome);
+
+    double error = errors_percentile(&outcome.pmud.errors, 95);
+
+    ck_assert_double_le(error, 0.01);
+    ck_assert_double_le(errors_percentile(&outcome.pmud.bounds, 95), 4 * error);
+    assert_bounds_hold(&outcome);
+}
+END_TEST
+
+START_TEST(changing_phases_are_followed)
+{
+    OUTCOME outcome = {0};
+
+    (_i ? try_load_by_cycles : try_load)(&(struct sim_load){.shape = SIM_PHASES}, SEEDS, &outcome);
+    ck_assert_double_le(errors_percentile(&outcome.pmud.errors, 95), 0.015);
+    assert_bounds_hold(&outcome);
+}
+END_TEST
+
+START_TEST(a_free_cycle_counter_halves_the_error_on_bursts)
+{
+    OUTCOME outcome = {0};
+
+    try_load_by_cycles(&(struct sim_load){.shape = SIM_BURSTS}, SEEDS, &outcome);
+    ck_assert_double_le(errors_percentile(&outcome.pmud.errors, 95),
+                        errors_percentile(&outcome.plain.errors, 95) / 2);
+    assert_bounds_hold(&outcome);
+}
+END_TEST
+
+START_TEST(bounds_hold_on_bursts_without_a_cycle_counter)
+{
+    OUTCOME outcome = {0};
+
+    try_load(&(struct sim_load){.shape = SIM_BURSTS}, 2 * SEEDS, &outcome);
+    assert_bounds_hold(&outcome);
+}
+END_TEST
+
+START_TEST(rare_bursts_are_not_undercounted_by_cycles)
+{
+    OUTCOME outcome = {0};
+
+    try_load_by_cycles(
+        &(struct sim_load){.shape = SIM_BURSTS, .period_ns = NS_PER_S, .duty = 0.005}, SEEDS,
+        &outcome);
+    ck_assert_double_le(errors_mean(&outcome.pmud.errors), errors_mean(&outcome.plain.errors));
+    ck_assert_double_ge(score_coverage(&outcome.pmud), 0.9);
+}
+END_TEST
+
+static const struct sim_load polled_loads[] = {
+    {.shape = SIM_STEP, .period_ns = 2345 * NS_PER_MS},
+    {.shape = SIM_PERIODIC, .period_ns = 16 * NS_PER_MS, .duty = 0.3},
+};
+
+#define POLLED_MS 5000
+
+/* Returns the value and error at the end. With `every_ms`, it checks each window on the way. */
+static struct figure poll(enum sim_model model, const struct sim_load *load, unsigned every_ms)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = model, .seed = 5});
+    struct plain_event event = plain_event(model, 0);
+
+    sim_set_load(stage.sim, 0, load);
+
+    struct ticket others =
+        stage_open(&stage, "'events':[%s]", plain_list(model, 0, 4 * general_counters(model)).text);
+    struct ticket ticket = stage_open(&stage, "'events':['%s']", event.name);
+    double windows = 0;
+
+    sim_set_call_cost(stage.sim, 0);
+    for (unsigned ms = 0; ms < POLLED_MS; ms += every_ms) {
+        stage_wait_ms(&stage, every_ms);
+
+        json_auto_t *reading = stage_read(&stage, &ticket, SINCE_LAST);
+        struct figure window = figure_of(reading, event.name);
+
+        ck_assert(isnan(window.value) || (window.value >= 0 && window.value < 1e12));
+        windows += isnan(window.value) ? 0 : window.value;
+    }
+
+    json_auto_t *reading = stage_read(&stage, &ticket, "");
+    struct figure whole = figure_of(reading, event.name);
+
+    ck_assert_double_eq(windows, whole.value);
+    ck_assert_double_le(fabs(whole.value - truth_since(&stage, &ticket, event.code, EVERYWHERE)),
+                        2 * whole.error);
+    stage_close(&stage, &others);
+    return (struct figure){.value = whole.value, .error = whole.error};
+}
+
+START_TEST(polling_biases_nothing_and_no_value_falls)
+{
+    enum sim_model model = _i % 2 ? SIM_AMD : SIM_CORTEX_A7;
+    struct figure often = poll(model, &polled_loads[_i / 2], 1);
+    struct figure once = poll(model, &polled_loads[_i / 2], POLLED_MS);
+
+    ck_assert_double_le(fabs(often.value - once.value), once.error);
+}
+END_TEST
+
+START_TEST(four_groups_cost_at_most_45_calls_a_second_and_share_wakeups)
+{
+    STAGE stage =
+        stage_new((struct sim_machine){.model = SIM_ARM64_FULL, .cpus = "0-63", .seed = 3});
+
+    sim_set_load(stage.sim, SIM_ALL_CPUS, STEADY);
+    stage_open(&stage, "'events':[%s]", plain_list(SIM_ARM64_FULL, 0, 24).text);
+
+    struct sim_counts before = sim_counts(stage.sim);
+
+    stage_wait_ms(&stage, 10000);
+
+    struct sim_counts after = sim_counts(stage.sim);
+
+    ck_assert_uint_le(after.reads + after.ioctls - before.reads - before.ioctls, 45 * 64 * 10);
+    ck_assert_uint_eq(after.opens, before.opens);
+    /* However many CPUs there are, the one alarm fires at most twice a tick. */
+    ck_assert_uint_le(after.alarms - before.alarms, 500 * 10);
+}
+END_TEST
+
+START_TEST(errors_of_many_cpus_add_up_honestly_on_one_frame_clock)
+{
+    unsigned held = 0;
+
+    for (unsigned seed = 0; seed < 10; seed++) {
+        STAGE stage =
+            stage_new((struct sim_machine){.model = SIM_AMD, .cpus = "0-7", .seed = seed});
+
+        sim_set_load(stage.sim, SIM_ALL_CPUS, &polled_loads[1]);
+
+        struct ticket ticket = stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 24).text);
+
+        stage_wait_ms(&stage, 8000);
+
+        json_auto_t *reading = stage_read(&stage, &ticket, "");
+
+        for (unsigned group = 0; group < 4; group++) {
+            struct plain_event event = plain_event(SIM_AMD, 6 * group);
+            struct figure figure = figure_of(reading, event.name);
+
+            held += fabs(figure.value - truth_since(&stage, &ticket, event.code, EVERYWHERE)) <=
+                    figure.error;
+        }
+    }
+    ck_assert_uint_ge(held, 36);
+}
+END_TEST
+
+START_TEST(clients_that_come_and_go_bias_nothing)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .seed = 9});
+
+    sim_set_load(stage.sim, 0, STEADY);
+
+    struct ticket ticket = stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 24).text);
+
+    /* Each repacks, sooner than the kernel gets round the groups. */
+    for (unsigned i = 0; i < 400; i++) {
+        struct ticket visitor =
+            stage_open(&stage, "'events':['%s']", plain_event(SIM_AMD, 30).name);
+
+        stage_wait_ms(&stage, 7);
+        stage_close(&stage, &visitor);
+        stage_wait_ms(&stage, 6);
+    }
+    for (unsigned i = 0; i < 24; i++) {
+        struct plain_event event = plain_event(SIM_AMD, i);
+
+        ASSERT_COUNT(&stage, &ticket, event.name, "estimated",
+                     truth_since(&stage, &ticket, event.code, EVERYWHERE), 0.01);
+    }
+}
+END_TEST
+
+void add_accuracy_tests(TCase *tests)
+{
+    tcase_add_test(tests, periodic_loads_do_not_lock);
+    tcase_add_loop_test(tests, steady_loads_have_small_errors_and_tight_bounds, 0, 2);
+    tcase_add_loop_test(tests, changing_phases_are_followed, 0, 2);
+    tcase_add_test(tests, a_free_cycle_counter_halves_the_error_on_bursts);
+    tcase_add_test(tests, bounds_hold_on_bursts_without_a_cycle_counter);
+    tcase_add_test(tests, rare_bursts_are_not_undercounted_by_cycles);
+    tcase_add_loop_test(tests, polling_biases_nothing_and_no_value_falls, 0, 4);
+    tcase_add_test(tests, four_groups_cost_at_most_45_calls_a_second_and_share_wakeups);
+    tcase_add_test(tests, errors_of_many_cpus_add_up_honestly_on_one_frame_clock);
+    tcase_add_test(tests, clients_that_come_and_go_bias_nothing);
+}

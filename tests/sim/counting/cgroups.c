@@ -1,0 +1,243 @@
+/* Sessions on cgroups. */
+#include <stdio.h>
+
+#include "tests/sim/counting/cases.h"
+
+#define BY_CGROUP ",'by':'cgroup'"
+
+static const enum sim_model models[] = {SIM_ARM64_FULL, SIM_CORTEX_A7, SIM_SKYLAKE, SIM_AMD};
+
+static struct sim_scope in(const char *cgroup)
+{
+    return (struct sim_scope){.cgroup = cgroup};
+}
+
+static void create(const struct stage *stage, const char *path)
+{
+    sim_create_cgroup(stage->sim, path, 0);
+    harness_settle(stage->harness);
+}
+
+static void keep_busy(const struct stage *stage, const char *cgroup, uint64_t period_ms,
+                      double duty)
+{
+    sim_add_load(stage->sim, 0,
+                 &(struct sim_load){.shape = SIM_PERIODIC,
+                                    .period_ns = period_ms * NS_PER_MS,
+                                    .duty = duty,
+                                    .cgroup = cgroup});
+}
+
+static void assert_list(const json_t *reading, const char *field, const char *expected)
+{
+    CLEANUP(free_pointer) char *text = json_dumps(json_object_get(reading, field), JSON_COMPACT);
+
+    ck_assert_pstr_eq(text, expected);
+}
+
+START_TEST(a_busy_cgroup_does_not_bias_the_cpu_groups)
+{
+    enum sim_model model = models[_i / 2];
+    STAGE stage =
+        stage_new((struct sim_machine){.model = model, .seed = 12, .cycles_run_while_idle = true});
+    bool crowded = _i % 2;
+    struct plain_event event = plain_event(model, 2);
+
+    create(&stage, "work");
+    keep_busy(&stage, "work", 100, 0.2);
+
+    struct ticket machine = stage_open(&stage, "'events':[%s]", plain_list(model, 0, 12).text);
+    struct ticket ticket = stage_open(&stage, "'events':[%s],'cgroup':'work'",
+                                      plain_list(model, 2, crowded ? 6 : 1).text);
+
+    stage_wait_ms(&stage, 15000);
+    ASSERT_COUNT(&stage, &ticket, event.name, crowded ? "estimated" : "exact",
+                 truth_since(&stage, &ticket, event.code, in("work")), crowded ? 0.02 : EXACTLY);
+    ASSERT_COUNT(&stage, &machine, event.name, "estimated",
+                 truth_since(&stage, &machine, event.code, EVERYWHERE), 0.05);
+}
+END_TEST
+
+START_TEST(nested_cgroups_each_get_a_share)
+{
+    enum sim_model model = models[_i];
+    STAGE stage = stage_new((struct sim_machine){.model = model, .seed = 13});
+    struct plain_event event = plain_event(model, 0);
+    const char *paths[] = {"a/b", "a", "a/b/c"};
+    struct ticket tickets[ARRAY_LENGTH(paths)];
+
+    create(&stage, "a/b/c");
+    sim_set_load(stage.sim, 0, STEADY);
+    keep_busy(&stage, "a", 70, 0.5);
+    keep_busy(&stage, "a/b/c", 100, 0.2);
+
+    struct ticket machine = stage_open(&stage, "'events':[%s]", plain_list(model, 0, 8).text);
+
+    for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
+        tickets[i] = stage_open(&stage, "'events':[%s],'cgroup':'%s'", plain_list(model, 0, 4).text,
+                                paths[i]);
+    stage_wait_ms(&stage, 15000);
+    for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
+        ASSERT_COUNT(&stage, &tickets[i], event.name, "estimated",
+                     truth_since(&stage, &tickets[i], event.code, in(paths[i])), 0.03);
+    ASSERT_COUNT(&stage, &machine, event.name, "estimated",
+                 truth_since(&stage, &machine, event.code, EVERYWHERE), 0.03);
+}
+END_TEST
+
+START_TEST(sibling_cgroups_need_only_one_share)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7});
+
+    create(&stage, "s/one");
+    create(&stage, "s/two");
+    create(&stage, "s/idle");
+    keep_busy(&stage, "s/one", 10, 0.9);
+    keep_busy(&stage, "s/two", 30, 0.5);
+    stage_open(&stage, "'events':['basic']");
+
+    struct ticket ticket = stage_open(&stage, "'events':['ipc'],'cgroup':'s/*'");
+
+    stage_wait_ms(&stage, 1000);
+
+    double truth = truth_since(&stage, &ticket, CYCLES, in("s/two"));
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+
+    ck_assert_str_eq(figure_of(reading, "ipc").status, "exact");
+    ASSERT_NEAR(value_under(reading, "cycles", "\"s/two\""), truth, EXACTLY);
+    ck_assert_double_eq(value_under(reading, "cycles", "\"s/idle\""), 0);
+    ck_assert_uint_eq(sim_alarm(stage.sim), KERNEL_NEVER);
+}
+END_TEST
+
+static const char *const globs[][2] = {
+    {"'/'", "[\"/\"]"},
+    {"'*.slice'", "[\"system.slice\",\"user.slice\"]"},
+    {"'system.slice/**/*.service'",
+     "[\"system.slice/a.service\",\"system.slice/deep/er/b\\\\x2d.service\"]"},
+    {"'**/inner.service'", "[\"system.slice/a.service/inner.service\"]"},
+    {"['/system.slice//a.service/','user.slice/./*','user.slice/u[1]']",
+     "[\"system.slice/a.service\",\"user.slice/u[1]\"]"},
+    {"['system.slice/deep','**/b*']", "[\"system.slice/deep\"]"},
+    {"'system.slice/deep/er/b\\\\x2d.service'", "[\"system.slice/deep/er/b\\\\x2d.service\"]"},
+    {"'nothing/*'", "[]"},
+};
+
+START_TEST(globs_match_outermost_cgroups)
+{
+    STAGE stage = stage_new((struct sim_machine){0});
+
+    create(&stage, "system.slice/a.service/inner.service");
+    create(&stage, "system.slice/deep/er/b\\x2d.service");
+    create(&stage, "user.slice/u[1]");
+
+    struct ticket ticket = stage_open(&stage, "'events':['page-faults'],'cgroup':%s", globs[_i][0]);
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+
+    assert_list(reading, "keys", globs[_i][1]);
+    ck_assert_str_eq(figure_of(reading, "page-faults").status, "exact");
+}
+END_TEST
+
+static void live_for_a_second(const struct stage *stage, const char *path)
+{
+    create(stage, path);
+    keep_busy(stage, path, 10, 0.5);
+    stage_wait_ms(stage, 1000);
+    sim_remove_cgroup(stage->sim, path);
+    harness_settle(stage->harness);
+}
+
+START_TEST(a_removed_cgroup_keeps_its_key_for_five_minutes_and_its_counts_for_good)
+{
+    STAGE stage = stage_new((struct sim_machine){.cpus = "0-1"});
+    struct ticket ticket = stage_open(&stage, "'events':['basic'],'cgroup':'jobs/*'");
+
+    live_for_a_second(&stage, "jobs/x");
+    ck_assert_uint_eq(kernel_handle_count(stage.sim), 0);
+    stage_wait_ms(&stage, 200000);
+    live_for_a_second(&stage, "jobs/x");
+    stage_wait_ms(&stage, 299000);
+
+    double truth = truth_since(&stage, &ticket, CYCLES, in("jobs/x"));
+    json_auto_t *kept = stage_read(&stage, &ticket, BY_CGROUP);
+
+    ASSERT_NEAR(value_under(kept, "cycles", "\"jobs/x\""), truth, EXACTLY);
+    stage_wait_ms(&stage, 2000);
+
+    json_auto_t *expired = stage_read(&stage, &ticket, BY_CGROUP SINCE_LAST);
+
+    assert_list(expired, "keys", "[]");
+    ck_assert_double_eq(figure_of(expired, "cycles").value, 0);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth, EXACTLY);
+}
+END_TEST
+
+START_TEST(a_cgroup_replaced_between_two_notices_is_counted_again)
+{
+    STAGE stage = stage_new((struct sim_machine){0});
+
+    create(&stage, "x");
+    keep_busy(&stage, "x", 10, 0.5);
+
+    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'x'");
+
+    stage_wait_ms(&stage, 1000);
+    sim_remove_cgroup(stage.sim, "x");
+    live_for_a_second(&stage, "x");
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth_since(&stage, &ticket, CYCLES, in("x")),
+                 EXACTLY);
+}
+END_TEST
+
+START_TEST(cgroups_past_the_budget_are_skipped_until_there_is_room)
+{
+    STAGE stage = stage_new((struct sim_machine){.cpus = "0-3", .descriptor_limit = 64});
+    char path[8];
+
+    for (unsigned i = 0; i < 5; i++) {
+        snprintf(path, sizeof(path), "s/%u", i);
+        create(&stage, path);
+    }
+
+    struct ticket ticket = stage_open(&stage, "'events':['page-faults'],'cgroup':'s/*'");
+    json_auto_t *crowded = stage_read(&stage, &ticket, BY_CGROUP);
+
+    assert_list(crowded, "skipped", "[\"s/3\",\"s/4\"]");
+    assert_refused(&stage, "limit", "already holds 27 of its budget of 40",
+                   "'events':['os'],'cgroup':'s/4'");
+    sim_remove_cgroup(stage.sim, "s/0");
+    sim_remove_cgroup(stage.sim, "s/1");
+    harness_settle(stage.harness);
+
+    json_auto_t *roomy = stage_read(&stage, &ticket, BY_CGROUP);
+
+    assert_list(roomy, "skipped", NULL);
+    assert_list(roomy, "keys", "[\"s/0\",\"s/1\",\"s/2\",\"s/3\",\"s/4\"]");
+}
+END_TEST
+
+START_TEST(missing_cgroups_and_cgroup_v1_are_refused)
+{
+    STAGE stage = stage_new((struct sim_machine){0});
+    STAGE old = stage_new((struct sim_machine){.cgroup_v1_only = true});
+
+    assert_refused(&stage, "no_such_target", "no cgroup \"nope\"",
+                   "'events':['os'],'cgroup':'nope'");
+    assert_refused(&stage, NULL, "\"..\"", "'events':['os'],'cgroup':'a/../../etc'");
+    assert_refused(&old, "unsupported", "cgroup v2 is not mounted", "'events':['os'],'cgroup':'*'");
+}
+END_TEST
+
+void add_cgroup_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_busy_cgroup_does_not_bias_the_cpu_groups, 0,
+                        2 * ARRAY_LENGTH(models));
+    tcase_add_loop_test(tests, nested_cgroups_each_get_a_share, 0, ARRAY_LENGTH(models));
+    tcase_add_test(tests, sibling_cgroups_need_only_one_share);
+    tcase_add_loop_test(tests, globs_match_outermost_cgroups, 0, ARRAY_LENGTH(globs));
+    tcase_add_test(tests, a_removed_cgroup_keeps_its_key_for_five_minutes_and_its_counts_for_good);
+    tcase_add_test(tests, a_cgroup_replaced_between_two_notices_is_counted_again);
+    tcase_add_test(tests, cgroups_past_the_budget_are_skipped_until_there_is_room);
+    tcase_add_test(tests, missing_cgroups_and_cgroup_v1_are_refused);
+}

@@ -1,0 +1,197 @@
+/* Sessions on a process. */
+#include "tests/sim/counting/cases.h"
+
+static const enum sim_model models[] = {SIM_ARM64_FULL, SIM_CORTEX_A7, SIM_SKYLAKE, SIM_AMD};
+
+static pid_t spawn(const struct stage *stage, pid_t parent)
+{
+    return sim_spawn_process(stage->sim, (struct sim_process){.parent = parent});
+}
+
+static void work(const struct stage *stage, int cpu, pid_t thread)
+{
+    sim_set_load(stage->sim, cpu, &(struct sim_load){.thread = thread});
+}
+
+START_TEST(threads_and_children_count_whenever_they_were_born)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64, .cpus = "0-5"});
+    pid_t process = spawn(&stage, 0);
+
+    work(&stage, 0, process);
+    work(&stage, 1, sim_spawn_thread(stage.sim, process));
+    work(&stage, 2, spawn(&stage, process));
+    work(&stage, 5, spawn(&stage, 0));
+
+    struct ticket ticket = stage_open(&stage, "'events':['basic'],'pid':%d", process);
+
+    work(&stage, 3, sim_spawn_thread(stage.sim, process));
+    work(&stage, 4, spawn(&stage, process));
+    stage_wait_ms(&stage, 1000);
+    sim_exit(stage.sim, process);
+    sim_reap(stage.sim, process);
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &ticket, "instructions", "exact",
+                 truth_since(&stage, &ticket, INSTRUCTIONS, (struct sim_scope){.process = process}),
+                 EXACTLY);
+    ck_assert_uint_eq(sim_alarm(stage.sim), KERNEL_NEVER);
+}
+END_TEST
+
+START_TEST(on_exec_counts_from_the_exec)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64});
+    pid_t process = spawn(&stage, 0);
+
+    work(&stage, 0, process);
+
+    struct ticket ticket =
+        stage_open(&stage, "'events':['basic'],'pid':%d,'on_exec':true", process);
+
+    stage_wait_ms(&stage, 1000);
+
+    json_auto_t *before = stage_read(&stage, &ticket, "");
+
+    ck_assert_str_eq(figure_of(before, "cycles").status, "exact");
+    ck_assert_double_eq(figure_of(before, "cycles").value, 0);
+    sim_exec(stage.sim, process);
+    ticket.opened_at = kernel_now(stage.sim);
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
+                 truth_since(&stage, &ticket, CYCLES, EVERYWHERE), EXACTLY);
+}
+END_TEST
+
+START_TEST(a_process_gets_its_share_beside_rotating_cpu_groups)
+{
+    enum sim_model model = models[_i / 2];
+    STAGE stage = stage_new((struct sim_machine){.model = model, .seed = 8});
+    pid_t process = spawn(&stage, 0);
+    struct plain_event event = plain_event(model, 1);
+    bool crowded = _i % 2;
+
+    sim_set_load(stage.sim, 0, &(struct sim_load){.scale = 0.2});
+    sim_add_load(
+        stage.sim, 0,
+        &(struct sim_load){
+            .shape = SIM_PERIODIC, .period_ns = 100 * NS_PER_MS, .duty = 0.4, .thread = process});
+
+    struct ticket machine = stage_open(&stage, "'events':[%s]", plain_list(model, 0, 16).text);
+    struct ticket ticket =
+        stage_open(&stage, "'events':['instructions'%s%s],'pid':%d", crowded ? "," : "",
+                   plain_list(model, 0, crowded ? 7 : 0).text, process);
+
+    stage_wait_ms(&stage, 15000);
+    ASSERT_COUNT(&stage, &ticket, "instructions", crowded ? "estimated" : "exact",
+                 truth_since(&stage, &ticket, INSTRUCTIONS, (struct sim_scope){.process = process}),
+                 crowded ? 0.02 : EXACTLY);
+    ASSERT_COUNT(&stage, &machine, event.name, "estimated",
+                 truth_since(&stage, &machine, event.code, EVERYWHERE), 0.05);
+}
+END_TEST
+
+START_TEST(a_process_with_too_many_events_has_bounds_that_hold)
+{
+    unsigned held = 0;
+
+    for (unsigned seed = 0; seed < 8; seed++) {
+        STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .seed = seed});
+        pid_t process = spawn(&stage, 0);
+
+        sim_set_load(
+            stage.sim, 0,
+            &(struct sim_load){.shape = seed % 2 ? SIM_BURSTS : SIM_STEADY, .thread = process});
+
+        struct ticket ticket =
+            stage_open(&stage, "'events':[%s],'pid':%d", plain_list(SIM_AMD, 0, 15).text, process);
+
+        stage_wait_ms(&stage, 15000);
+
+        json_auto_t *reading = stage_read(&stage, &ticket, "");
+
+        for (unsigned i = 0; i < 15; i++) {
+            struct plain_event event = plain_event(SIM_AMD, i);
+            struct figure figure = figure_of(reading, event.name);
+            double truth =
+                truth_since(&stage, &ticket, event.code, (struct sim_scope){.process = process});
+
+            ASSERT_NEAR(figure.value, truth, 0.06);
+            held += fabs(figure.value - truth) <= figure.error;
+        }
+    }
+    ck_assert_uint_ge(held, 8 * 15 * 9 / 10);
+}
+END_TEST
+
+START_TEST(two_sessions_on_one_process_take_turns_and_become_exact_again)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD});
+    pid_t process = spawn(&stage, 0);
+    struct plain_event event = plain_event(SIM_AMD, 0);
+
+    work(&stage, 0, process);
+
+    struct ticket first =
+        stage_open(&stage, "'events':[%s],'pid':%d", plain_list(SIM_AMD, 0, 5).text, process);
+    struct ticket second =
+        stage_open(&stage, "'events':[%s],'pid':%d", plain_list(SIM_AMD, 5, 5).text, process);
+
+    ASSERT_NEXT_WINDOW(&stage, &first, event.name, event.code, "estimated", 0.02);
+    stage_close(&stage, &second);
+    stage_wait_ms(&stage, 2500);
+    ASSERT_NEXT_WINDOW(&stage, &first, event.name, event.code, "exact", EXACTLY);
+    ck_assert_uint_eq(sim_alarm(stage.sim), KERNEL_NEVER);
+}
+END_TEST
+
+START_TEST(a_process_is_counted_on_both_types_of_core)
+{
+    STAGE stage = stage_new(
+        (struct sim_machine){.model = _i ? SIM_BIG_LITTLE : SIM_INTEL_HYBRID, .cpus = "0-3"});
+    pid_t process = spawn(&stage, 0);
+    struct ticket ticket = stage_open(&stage, "'events':['ipc'],'pid':%d", process);
+
+    for (int cpu = 0; cpu < 4; cpu++) {
+        work(&stage, cpu, process);
+        stage_wait_ms(&stage, 300);
+        json_decref(stage_read(&stage, &ticket, ""));
+        sim_set_load(stage.sim, cpu, NULL);
+    }
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
+                 truth_since(&stage, &ticket, CYCLES, (struct sim_scope){.process = process}),
+                 EXACTLY);
+}
+END_TEST
+
+START_TEST(what_is_not_a_running_process_is_refused)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_SKYLAKE, .descriptor_limit = 64});
+    pid_t process = spawn(&stage, 0);
+    pid_t thread = sim_spawn_thread(stage.sim, process);
+
+    assert_refused(&stage, "no_such_target", "no running process 99999",
+                   "'events':['basic'],'pid':99999");
+    assert_refused(&stage, "no_such_target", "is a thread", "'events':['basic'],'pid':%d", thread);
+    assert_refused(&stage, "unsupported", "whole package",
+                   "'events':['power/energy-pkg/'],'pid':%d", process);
+    for (unsigned i = 0; i < 8; i++)
+        sim_spawn_thread(stage.sim, process);
+    assert_refused(&stage, "limit", "needs 50 more descriptors", "'events':['basic'],'pid':%d",
+                   process);
+    sim_exit(stage.sim, process);
+    assert_refused(&stage, "no_such_target", "no running process", "'events':['basic'],'pid':%d",
+                   process);
+}
+END_TEST
+
+void add_process_tests(TCase *tests)
+{
+    tcase_add_test(tests, threads_and_children_count_whenever_they_were_born);
+    tcase_add_test(tests, on_exec_counts_from_the_exec);
+    tcase_add_loop_test(tests, a_process_gets_its_share_beside_rotating_cpu_groups, 0,
+                        2 * ARRAY_LENGTH(models));
+    tcase_add_test(tests, a_process_with_too_many_events_has_bounds_that_hold);
+    tcase_add_test(tests, two_sessions_on_one_process_take_turns_and_become_exact_again);
+    tcase_add_loop_test(tests, a_process_is_counted_on_both_types_of_core, 0, 2);
+    tcase_add_test(tests, what_is_not_a_running_process_is_refused);
+}
