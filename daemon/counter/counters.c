@@ -129,10 +129,12 @@ static void follow_hotplug(struct station *station)
     struct rig *rig;
 
     station->online = cpuset_has(machine_online(counters->machine), station->cpu);
+    if (was_online && !station->online)
+        station->left_at = loop_now(counters->loop);
     /* It may have gone and come back since the last notice, so every rig is checked. */
     TAILQ_FOREACH (rig, &station->rigs, link) {
         /* A CPU does no work while it is offline, so none of that time is missing. */
-        if (!was_online && TAILQ_EMPTY(&rig->groups))
+        if (!was_online && TAILQ_EMPTY(&rig->groups) && rig->read_at >= station->left_at)
             rig->read_at = loop_now(counters->loop);
         rig->doubted = true;
         station_mark(rig, false);

@@ -12,7 +12,9 @@ struct pass {
     /* How long the target ran since the last one: measured if a group could, else a guess. */
     uint64_t span_ns;
 
-    bool dead;
+    /* The CPU was online for some of that time. */
+ bool was_online;
+ bool dead;
     bool robbed;
 };
 
@@ -92,7 +94,7 @@ static void feed(struct pass *pass, struct tally *tally)
             series_finish(&tally->series);
     } else if (tally->group && tally->change == TALLY_STAYED) {
         feed_from_source(pass, tally);
-    } else if (rig->station->online && (pass->span_ns || !rig->clock)) {
+    } else if (pass->was_online && (pass->span_ns || !rig->clock)) {
         series_add_missing(&tally->series, pass->span_ns);
     }
     tally->change = TALLY_STAYED;
@@ -134,7 +136,7 @@ static void read_groups(struct pass *pass, uint64_t elapsed_ns)
 
 void rig_read(struct rig *rig)
 {
-    struct pass pass = {.rig = rig};
+    struct pass pass = {.rig = rig, .was_online = rig->station->online || rig->read_at < rig->station->left_at};
     uint64_t now = loop_now(rig->station->counters->loop);
     struct tally *tally;
 

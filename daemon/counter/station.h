@@ -11,6 +11,8 @@ struct station {
     struct counters *counters;
     int cpu;
     bool online;
+    /* When it was last found to have gone offline. */
+    uint64_t left_at;
     TAILQ_HEAD(, rig) rigs;
     /* The rigs that wait to be applied. Those that give counters up come first. */
     TAILQ_HEAD(, rig) marked;
