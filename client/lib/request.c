@@ -1,5 +1,6 @@
 #include "client/lib/request.h"
 
+#include "base/utf8.h"
 #include "proto/protocol.h"
 
 void append_quoted(struct buffer *out, const char *text, size_t length)
@@ -33,6 +34,13 @@ void request_add(struct request *request, const char *method)
     buffer_append_text(&request->text, ",\"params\":");
 }
 
+static bool is_utf8(const char *text)
+{
+    while (*text && utf8_decode(text).valid)
+        text += utf8_decode(text).length;
+    return !*text;
+}
+
 bool request_finish(struct request *request, struct pmud_error *error)
 {
     buffer_append_text(&request->text, request->is_batch ? "}]\n" : "}\n");
@@ -42,7 +50,10 @@ bool request_finish(struct request *request, struct pmud_error *error)
         return FAILURE(error, PMUD_ERROR_LIMIT,
                        "the request has %zu bytes and pmud takes %d; ask for less at a time",
                        request->text.length - 1, PROTO_MESSAGE_MAX);
-    return true;
+    return is_utf8(request->text.data) ||
+           FAILURE(error, PMUD_ERROR_INVALID,
+                   "a name in the request is not UTF-8; check its spelling, and in a cgroup's "
+                   "path write such a byte as ?");
 }
 
 void append_query(struct buffer *out, const struct pmud_query *query)

@@ -89,14 +89,16 @@ START_TEST(each_refusal_has_its_own_code)
 }
 END_TEST
 
-START_TEST(raw_parameters_are_one_value_on_one_line)
+START_TEST(a_request_is_one_line_of_utf8_json_within_the_limit)
 {
     PAIR(pair);
     CLEANUP(buffer_free) struct buffer huge = {0};
 
     ck_assert_ptr_null(pmud_call(pair.pmud, "m", "{}}\n{\"id\":9", &pair.error));
     pair_assert_error(&pair, PMUD_ERROR_INVALID, "not JSON; give an object");
-    fake_result(&pair.fake, 1, "{'a': [1, 'b\\n']}");
+    ck_assert(!pmud_close(pair.pmud, "caf\xe9", &pair.error));
+    pair_assert_error(&pair, PMUD_ERROR_INVALID, "not UTF-8; check");
+    fake_result(&pair.fake, 2, "{'a': [1, 'b\\n']}");
 
     CLEANUP(free_pointer) char *result = pmud_call(pair.pmud, "m", "{\r\n\"a\":1\n}", NULL);
 
@@ -193,7 +195,7 @@ void add_method_tests(TCase *tests)
     tcase_add_test(tests, a_spec_that_lacked_memory_fails_at_open);
     tcase_add_test(tests, session_methods_send_their_arguments);
     tcase_add_test(tests, each_refusal_has_its_own_code);
-    tcase_add_test(tests, raw_parameters_are_one_value_on_one_line);
+    tcase_add_test(tests, a_request_is_one_line_of_utf8_json_within_the_limit);
     tcase_add_test(tests, sessions_are_listed);
     tcase_add_test(tests, a_batch_gives_each_read_its_own_outcome);
     tcase_add_loop_test(tests, a_long_batch_is_split_and_succeeds_or_fails_whole, 0, 2);
