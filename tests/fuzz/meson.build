@@ -11,7 +11,7 @@ fuzz_targets = {
   'expression': {'dependencies': events, 'runs': 50000},
   # The shared library hides its parser, so it is compiled in.
   'reply': {'dependencies': [proto, jansson], 'sources': libpmud_sources, 'runs': 20000},
-  'request': {'dependencies': daemon_core, 'runs': 20000},
+  'request': {'dependencies': daemon_core, 'runs': 10000},
 }
 
 foreach name, target : fuzz_targets

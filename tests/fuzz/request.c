@@ -72,25 +72,52 @@ static void use_request(const struct request *request, struct span line)
     }
 }
 
-static void use_line(struct span framed)
+static void require_same(const struct request *a, const struct request *b)
 {
-    /* In memory of its own, a read past its end is caught. */
-    CLEANUP(free_pointer) char *copy = malloc(framed.length);
-    struct span line = {copy, framed.length};
-    struct message message;
-    struct request request;
+    REQUIRE(a->id.length == b->id.length && !a->method == !b->method);
+    REQUIRE(a->id.length == 0 || memcmp(a->id.text, b->id.text, a->id.length) == 0);
+    if (a->method) {
+        REQUIRE(strcmp(a->method, b->method) == 0);
+        REQUIRE(a->params == b->params || json_equal(a->params, b->params));
+    }
+}
 
-    REQUIRE(copy);
-    memcpy(copy, framed.text, framed.length);
-    for (message_begin(&message, line); message.stage != MESSAGE_DONE;) {
-        if (message_step(&message, &request)) {
+/* The memo must change nothing, so the line is also read without it, step by step. */
+static void use_line(struct span line, struct memo *memo)
+{
+    struct message message;
+    struct message plain;
+    struct request request;
+    struct request expected;
+
+    message_begin(&message, line);
+    message_begin(&plain, line);
+    message.memo = memo;
+    while (message.stage != MESSAGE_DONE) {
+        bool given = message_step(&message, &request);
+
+        REQUIRE(message_step(&plain, &expected) == given && plain.stage == message.stage);
+        if (given) {
+            require_same(&request, &expected);
             use_request(&request, line);
             request_clear(&request);
+            request_clear(&expected);
         }
     }
 }
 
-static void feed(struct framer *framer, const void *bytes, size_t length)
+/* In memory of its own, a read past the line's end is caught. */
+static void use_copy(struct span line, struct memo *memo)
+{
+    char *copy = malloc(line.length);
+
+    REQUIRE(copy);
+    memcpy(copy, line.text, line.length);
+    use_line((struct span){copy, line.length}, memo);
+    free(copy);
+}
+
+static void feed(struct framer *framer, struct memo *memo, const void *bytes, size_t length)
 {
     struct span line;
     enum frame frame;
@@ -99,7 +126,7 @@ static void feed(struct framer *framer, const void *bytes, size_t length)
     while ((frame = framer_next(framer, LINE_LIMIT, &line)) != FRAME_NONE) {
         if (frame == FRAME_MESSAGE) {
             REQUIRE(line.length > 0 && line.length <= LINE_LIMIT);
-            use_line(line);
+            use_copy(line, memo);
         }
     }
     framer_trim(framer);
@@ -108,9 +135,10 @@ static void feed(struct framer *framer, const void *bytes, size_t length)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     CLEANUP(framer_free) struct framer framer = {0};
+    CLEANUP(memo_clear) struct memo memo = {0};
 
-    feed(&framer, data, size / 2);
-    feed(&framer, data + size / 2, size - size / 2);
-    feed(&framer, "\n", 1);
+    feed(&framer, &memo, data, size / 2);
+    feed(&framer, &memo, data + size / 2, size - size / 2);
+    feed(&framer, &memo, "\n", 1);
     return 0;
 }
