@@ -55,16 +55,16 @@ static void add_cpu_load(struct kernel *sim, unsigned cpu)
         sim_add_load(sim, (int)cpu, &load);
 }
 
-static void add_cgroup_load(struct kernel *sim, unsigned index)
+static void add_cgroup_load(struct kernel *sim, unsigned cpu, unsigned turn)
 {
     const struct sim_load load = {.shape = SIM_PERIODIC,
                                   .period_ns = 100 * NS_PER_MS,
                                   .duty = 0.1,
-                                  .phase_ns = index / settings.cpus * 10 * NS_PER_MS,
-                                  .cgroup = settings.cgroups[index]};
+                                  .phase_ns = turn * 10 * NS_PER_MS,
+                                  .cgroup = settings.cgroups[cpu + turn * settings.cpus]};
 
     sim_create_cgroup(sim, load.cgroup, 0);
-    sim_add_load(sim, (int)(index % settings.cpus), &load);
+    sim_add_load(sim, (int)cpu, &load);
 }
 
 struct kernel *kernel_new(struct error *error)
@@ -79,10 +79,11 @@ struct kernel *kernel_new(struct error *error)
 
     struct kernel *sim = sim_new(&machine);
 
-    for (unsigned cpu = 0; cpu < settings.cpus; cpu++)
+    for (unsigned cpu = 0; cpu < settings.cpus; cpu++) {
         add_cpu_load(sim, cpu);
-    for (unsigned i = 0; i < settings.cgroup_count; i++)
-        add_cgroup_load(sim, i);
+        for (unsigned turn = 0; cpu + turn * settings.cpus < settings.cgroup_count; turn++)
+            add_cgroup_load(sim, cpu, turn);
+    }
     sim_set_call_cost(sim, settings.call_us * NS_PER_US);
     sim_follow_real_time(sim);
     return sim;

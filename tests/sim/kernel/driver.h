@@ -23,6 +23,8 @@ enum nature {
 struct meaning {
     const struct driver *driver;
     enum nature nature;
+    /* The counters that it may use; 0 unless the PMU is a core's. */
+    uint32_t counters;
     /* Equal for the codes that count the same thing. It seeds the rate and the noise. */
     uint64_t key;
     /* Events a nanosecond in each mode, while busy; 0 for a mode that is excluded. */
@@ -30,8 +32,6 @@ struct meaning {
     double kernel_rate;
     /* The rate of both modes together, unless the kernel is excluded: idling is kernel work. */
     double idle_rate;
-    /* The counters that it may use; 0 unless the PMU is a core's. */
-    uint32_t counters;
     /* What it needs in one of Intel's two offcore response registers, or 0. */
     uint64_t offcore;
 };

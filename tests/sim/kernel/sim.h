@@ -133,6 +133,9 @@ enum sim_shape {
  */
 struct sim_load {
     enum sim_shape shape;
+    /* Whose work it is; both are optional. A thread has one load at a time, on one CPU. */
+    pid_t thread;
+    const char *cgroup;
     uint64_t period_ns;
     double duty;
     uint64_t phase_ns;
@@ -143,9 +146,6 @@ struct sim_load {
      * 0.03 by default, at most 0.25; negative for none.
      */
     double noise;
-    /* Whose work it is; both are optional. A thread has one load at a time, on one CPU. */
-    pid_t thread;
-    const char *cgroup;
 };
 
 #define SIM_ALL_CPUS (-1)
@@ -249,9 +249,9 @@ struct sim_counts sim_counts(const struct kernel *sim);
 void sim_fail_calls(struct kernel *sim, uint64_t nth, uint64_t count, int error);
 
 struct sim_event {
-    kernel_handle handle;
     /* As it was opened. */
     struct kernel_event_request request;
+    kernel_handle handle;
     /* It needs one of a core's counters. */
     bool hardware;
     /* It and its leader are enabled. */

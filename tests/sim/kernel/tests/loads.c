@@ -202,9 +202,9 @@ START_TEST(a_cgroup_and_a_family_get_their_own_share_of_a_cpu)
     kernel_handle cgroup = kernel_event_open(sim, &request);
 
     sim_add_load(sim, 0, &(struct sim_load){.cgroup = "ab"});
-    sim_add_load(
-        sim, 0,
-        &(struct sim_load){SIM_PERIODIC, 10 * NS_PER_MS, 0.2, .thread = child, .cgroup = "a/b"});
+    sim_add_load(sim, 0,
+                 &(struct sim_load){SIM_PERIODIC, .period_ns = 10 * NS_PER_MS, .duty = 0.2,
+                                    .thread = child, .cgroup = "a/b"});
     sim_add_load(sim, 1, &(struct sim_load){.thread = sim_spawn_thread(sim, parent)});
     sim_advance(sim, NS_PER_S);
     sim_exit(sim, child);
