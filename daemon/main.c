@@ -1,5 +1,6 @@
 #include <getopt.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "daemon/log.h"
 #include "daemon/run.h"
@@ -57,7 +58,9 @@ static int act(enum action action, const struct daemon_options *options)
         return EXIT_FAILURE;
     }
     if (action == ACTION_CHECK)
-        printf("%s: no mistakes found\n", options->config_path);
+        printf("%s: %s\n", options->config_path,
+               access(options->config_path, F_OK) ? "absent, so the defaults apply"
+                                                  : "no mistakes found");
     return EXIT_SUCCESS;
 }
 
