@@ -62,6 +62,8 @@ const char *proto_error_reason(enum proto_code code);
 #define PROTO_NAME_MAX 256
 #define PROTO_PATH_MAX 4095
 #define PROTO_CGROUPS_MAX 1024
+/* Bytes in a CPU list: enough to name every CPU that Linux can have, one by one. */
+#define PROTO_CPU_LIST_MAX 40960
 #define PROTO_INTERVAL_MS_MIN 1
 /* A day. */
 #define PROTO_INTERVAL_MS_MAX 86400000

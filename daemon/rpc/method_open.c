@@ -30,6 +30,9 @@ static bool take_cpus(json_t *params, struct order *order, struct error *error)
         return FAIL(error, ERROR_INVALID, "\"cpus\" must be a CPU list such as \"0-3,8\"");
     if (!list)
         return true;
+    if (strlen(list) > PROTO_CPU_LIST_MAX)
+        return FAIL(error, ERROR_LIMIT, "\"cpus\" has %zu bytes and the limit is %d; use ranges",
+                    strlen(list), PROTO_CPU_LIST_MAX);
     if (!cpuset_parse(&order->cpus, list, error))
         return false;
     if (cpuset_count(&order->cpus) == 0)
