@@ -18,11 +18,11 @@ PRINTF_LIKE(1, 0) static void write_line(const char *format, va_list arguments)
 
     vsnprintf(text, sizeof(text), format, arguments);
     for (const char *next = text; *next;) {
-        struct glyph glyph = glyph_at(next);
+        struct character character = utf8_decode(next);
 
-        if (glyph.kind == GLYPH_PLAIN) {
-            end = mempcpy(end, next, glyph.length);
-            next += glyph.length;
+        if (character.valid && !is_control(character)) {
+            end = mempcpy(end, next, character.length);
+            next += character.length;
         } else {
             end += snprintf(end, ESCAPE_LENGTH + 1, "\\x%02x", (unsigned char)*next++);
         }

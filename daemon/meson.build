@@ -1,6 +1,6 @@
 # Each folder adds itself to these. The kernel layer stays apart, so the simulator can replace it.
 daemon_sources = files(
-  'changes.c', 'daemon.c', 'listener.c', 'log.c', 'resolve.c', 'standing.c', 'text.c')
+  'changes.c', 'daemon.c', 'listener.c', 'log.c', 'resolve.c', 'standing.c')
 daemon_dependencies = [base, libm, libuv, jansson]
 
 subdir('loop')

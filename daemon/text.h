@@ -1,13 +1,10 @@
 /* Tells what in other people's text must be escaped before it is shown. */
 #pragma once
 
-#include <stddef.h>
+#include "base/utf8.h"
 
-struct glyph {
-    enum { GLYPH_PLAIN, GLYPH_CONTROL, GLYPH_INVALID } kind;
-    /* In bytes. The last byte of a control character is its code point. */
-    size_t length;
-};
-
-/* The first character of a string that is not empty, or its first byte if that is not UTF-8. */
-struct glyph glyph_at(const char *text);
+/* C0, DEL and C1, on which a terminal may act. */
+static inline bool is_control(struct character character)
+{
+    return character.point < ' ' || (character.point >= 0x7f && character.point < 0xa0);
+}

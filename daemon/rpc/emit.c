@@ -19,17 +19,15 @@ static bool is_plain_ascii(char byte)
     return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '%';
 }
 
-static char *write_glyph(char *to, const char *text, struct glyph glyph, bool path)
+static char *write_character(char *to, const char *text, struct character character, bool path)
 {
-    unsigned char last = (unsigned char)text[glyph.length - 1];
-
-    if (glyph.kind == GLYPH_INVALID || (path && last == '%' && text[1] == 'x'))
-        return to + snprintf(to, ESCAPE_MAX + 1, "%%x%02X", last);
-    if (glyph.kind == GLYPH_CONTROL)
-        return to + snprintf(to, ESCAPE_MAX + 1, "\\u%04x", last);
-    if (last == '"' || last == '\\')
+    if (!character.valid || (path && *text == '%' && text[1] == 'x'))
+        return to + snprintf(to, ESCAPE_MAX + 1, "%%x%02X", (unsigned char)*text);
+    if (is_control(character))
+        return to + snprintf(to, ESCAPE_MAX + 1, "\\u%04x", character.point);
+    if (*text == '"' || *text == '\\')
         *to++ = '\\';
-    return mempcpy(to, text, glyph.length);
+    return mempcpy(to, text, character.length);
 }
 
 static size_t string_room(const char *text)
@@ -46,10 +44,10 @@ static char *write_string(char *to, const char *text, bool path)
         if (!*text)
             break;
 
-        struct glyph glyph = glyph_at(text);
+        struct character character = utf8_decode(text);
 
-        to = write_glyph(to, text, glyph, path);
-        text += glyph.length;
+        to = write_character(to, text, character, path);
+        text += character.length;
     }
     *to++ = '"';
     return to;
