@@ -1,0 +1,185 @@
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include "tests/e2e/protocol/parts.h"
+
+#define SUBSCRIBE(interval)                                                                        \
+    REQUEST("2", "session.subscribe", "{'session':'clock','by':'cpu','interval_ms':" interval "}")
+#define UNSUBSCRIBE REQUEST("3", "session.unsubscribe", "{'session':'clock'}")
+#define REREAD REQUEST("4", "session.read", "{'session':'clock','max_age_ms':3600000}")
+
+struct tally {
+    json_int_t clock;
+    size_t samples;
+    double longest_s;
+};
+
+/* The read shares the sweep that the first sample starts from. */
+static struct tally subscribe(struct e2e_client *client)
+{
+    send_quoted(client, READ_CLOCK "\n" SUBSCRIBE("1") "\n");
+
+    struct tally tally = {.clock = receive_clock(client)};
+
+    expect_line(client, "{'jsonrpc':'2.0','id':2,'result':{}}");
+    return tally;
+}
+
+/* Returns whether the next message was a sample. */
+static bool take_sample(struct e2e_client *client, struct tally *tally)
+{
+    json_auto_t *message = e2e_receive(client);
+
+    if (json_object_get(message, "id"))
+        return false;
+    ck_assert_str_eq(E2E_TEXT(message, "method"), "session.sample");
+    ck_assert_str_eq(E2E_TEXT(message, "params", "by"), "cpu");
+
+    double elapsed_s = json_number_value(E2E_GET(message, "params", "elapsed_s"));
+
+    tally->clock += E2E_INTEGER(message, "params", "counters", "cpu-clock", "value");
+    tally->longest_s = elapsed_s > tally->longest_s ? elapsed_s : tally->longest_s;
+    tally->samples++;
+    return true;
+}
+
+static void take_samples(struct e2e_client *client, struct tally *tally, size_t count)
+{
+    while (count--)
+        ck_assert(take_sample(client, tally));
+}
+
+static void take_samples_until_reply(struct e2e_client *client, struct tally *tally)
+{
+    while (take_sample(client, tally))
+        continue;
+}
+
+static void unsubscribe_and_check_sum(struct e2e_client *client, struct tally *tally)
+{
+    send_quoted(client, UNSUBSCRIBE "\n");
+    take_samples_until_reply(client, tally);
+    e2e_sleep_ms(10);
+    send_quoted(client, REREAD "\n");
+    ck_assert_int_eq(receive_clock(client), tally->clock);
+}
+
+START_TEST(samples_add_up_to_the_total_across_a_new_interval_and_stop_when_asked)
+{
+    CLEANUP(rig_stop) struct rig rig;
+
+    rig_start(&rig, CLOCK_CONFIG);
+
+    struct tally tally = subscribe(&rig.client);
+
+    take_samples(&rig.client, &tally, 10);
+    send_quoted(&rig.client, SUBSCRIBE("3") "\n");
+    take_samples_until_reply(&rig.client, &tally);
+    take_samples(&rig.client, &tally, 5);
+    unsubscribe_and_check_sum(&rig.client, &tally);
+}
+END_TEST
+
+static bool is_stalled(const struct e2e_client *client)
+{
+    int before = 0;
+    int after = 0;
+
+    ioctl(client->socket, FIONREAD, &before);
+    e2e_sleep_ms(300);
+    ioctl(client->socket, FIONREAD, &after);
+    return before == after;
+}
+
+START_TEST(a_subscriber_that_falls_behind_gets_merged_intervals_and_loses_nothing)
+{
+    CLEANUP(rig_stop) struct rig rig;
+
+    rig_start(&rig, CLOCK_CONFIG);
+
+    struct tally tally = subscribe(&rig.client);
+
+    E2E_AWAIT(is_stalled(&rig.client));
+    while (tally.longest_s < 0.25 && tally.samples < 2000)
+        take_samples(&rig.client, &tally, 1);
+    ck_assert_double_ge(tally.longest_s, 0.25);
+    unsubscribe_and_check_sum(&rig.client, &tally);
+}
+END_TEST
+
+START_TEST(no_sample_falls_inside_a_batchs_reply)
+{
+    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(buffer_free) struct buffer batch = {0};
+    json_auto_t *message = NULL;
+
+    rig_start(&rig, CLOCK_CONFIG);
+    subscribe(&rig.client);
+    append_quoted(&batch, READ_CLOCK ",", PROTO_BATCH_MAX - 1);
+    send_quoted(&rig.client, "[%s" READ_CLOCK "]\n", batch.data);
+    while (!json_is_array(message)) {
+        json_decref(message);
+        message = e2e_receive(&rig.client);
+    }
+    ck_assert_uint_eq(json_array_size(message), PROTO_BATCH_MAX);
+}
+END_TEST
+
+START_TEST(a_half_closed_subscriber_is_served_until_it_hangs_up)
+{
+    CLEANUP(rig_stop) struct rig rig;
+    struct e2e_client client;
+
+    rig_start(&rig, CLOCK_CONFIG);
+    e2e_connect(&client, &rig.daemon);
+
+    struct tally tally = subscribe(&client);
+
+    send_quoted(&client, SUBSCRIBE("2") "\n");
+    shutdown(client.socket, SHUT_WR);
+    take_samples_until_reply(&client, &tally);
+    take_samples(&client, &tally, 10);
+    e2e_disconnect(&client);
+
+    /* No sample comes here whose failure would show that the client has gone. */
+    e2e_connect(&client, &rig.daemon);
+    send_quoted(&client, SUBSCRIBE("86400000"));
+    shutdown(client.socket, SHUT_WR);
+    ck_assert(!take_sample(&client, &tally));
+    E2E_AWAIT(rig_info(&rig, "connections") == 2);
+    e2e_disconnect(&client);
+    E2E_AWAIT(rig_info(&rig, "connections") == 1);
+}
+END_TEST
+
+START_TEST(a_subscriber_is_told_when_the_sessions_owner_leaves)
+{
+    CLEANUP(rig_stop) struct rig rig;
+    struct e2e_client owner;
+
+    rig_start(&rig, NULL);
+    e2e_connect(&owner, &rig.daemon);
+
+    struct e2e_session session = e2e_open(&owner, "{'events':['os']}");
+
+    json_decref(e2e_call(&rig.client, "session.subscribe", "{'session':'%s','interval_ms':3600000}",
+                         session.id));
+    e2e_disconnect(&owner);
+
+    json_auto_t *message = e2e_receive(&rig.client);
+
+    ck_assert_str_eq(E2E_TEXT(message, "method"), "session.closed");
+    ck_assert_str_eq(E2E_TEXT(message, "params", "session"), session.id);
+}
+END_TEST
+
+void add_subscription_tests(TCase *tests)
+{
+    e2e_add_counting_test(tests,
+                          samples_add_up_to_the_total_across_a_new_interval_and_stop_when_asked);
+    e2e_add_counting_test(tests,
+                          a_subscriber_that_falls_behind_gets_merged_intervals_and_loses_nothing);
+    e2e_add_counting_test(tests, no_sample_falls_inside_a_batchs_reply);
+    e2e_add_counting_test(tests, a_half_closed_subscriber_is_served_until_it_hangs_up);
+    e2e_add_counting_test(tests, a_subscriber_is_told_when_the_sessions_owner_leaves);
+}
