@@ -63,7 +63,8 @@ static bool emit_input(struct parser *parser, const char *name, size_t length)
     unsigned index = 0;
 
     while (index < expression->input_count &&
-           (strncmp(expression->inputs[index], name, length) || expression->inputs[index][length]))
+           (strncmp(expression->inputs[index], name, length) != 0 ||
+            expression->inputs[index][length]))
         index++;
     if (index == EXPRESSION_INPUTS_MAX)
         return FAIL(parser->error, ERROR_LIMIT, "a metric may use up to %d events",

@@ -61,18 +61,18 @@ bool pmu_update_cpus(struct pmu_state *pmu, struct error *error)
     return true;
 }
 
-enum lookup pmu_confirm(const struct pmu *public, struct error *error)
+enum lookup pmu_confirm(const struct pmu *pmu, struct error *error)
 {
-    struct pmu_state *pmu = pmu_state_of(public);
-    long type = (long)pmu->type;
+    struct pmu_state *state = pmu_state_of(pmu);
+    long type = (long)state->type;
 
-    if (pmu->imagined || public->kind == PMU_CORE)
+    if (state->imagined || pmu->kind == PMU_CORE)
         return LOOKUP_FOUND;
 
     enum lookup found =
-        sysfs_read_number(pmu->machine->kernel, &type, error, PMU_FOLDER "/%s/type", pmu->name);
+        sysfs_read_number(state->machine->kernel, &type, error, PMU_FOLDER "/%s/type", state->name);
 
-    pmu->type = (uint32_t)type;
+    state->type = (uint32_t)type;
     return found;
 }
 

@@ -152,27 +152,27 @@ static const char *clip_counters(const struct pmu_state *pmu, struct encoding *o
     return out->counters ? NULL : "this CPU lacks the only counters that can count it";
 }
 
-bool pmu_encode(const struct pmu *public, struct event_code code, enum encode_effort effort,
+bool pmu_encode(const struct pmu *pmu, struct event_code code, enum encode_effort effort,
                 struct encoding *out, const char **reason, struct error *error)
 {
-    const struct pmu_state *pmu = pmu_state_of(public);
-    bool core = public->kind == PMU_CORE;
+    const struct pmu_state *state = pmu_state_of(pmu);
+    bool core = pmu->kind == PMU_CORE;
     bool known = true;
     struct trial_result result = {0};
 
-    *out = (struct encoding){.pmu = public, .code = code, .identity = code};
-    *reason = core ? encode_on_core(pmu, out, &known) : verdict_on_modes(pmu, &code);
-    *reason = first_of(pmu_trouble(public), *reason);
-    if (!*reason && effort != ENCODE_ONLY && pmu->machine->kernel) {
-        bool measure = !known && effort == ENCODE_AND_MEASURE && pmu->checks_idle_groups;
+    *out = (struct encoding){.pmu = pmu, .code = code, .identity = code};
+    *reason = core ? encode_on_core(state, out, &known) : verdict_on_modes(state, &code);
+    *reason = first_of(pmu_trouble(pmu), *reason);
+    if (!*reason && effort != ENCODE_ONLY && state->machine->kernel) {
+        bool measure = !known && effort == ENCODE_AND_MEASURE && state->checks_idle_groups;
 
-        if (!verdict_by_trial(pmu, out->code, measure, &result, reason, error))
+        if (!verdict_by_trial(state, out->code, measure, &result, reason, error))
             return false;
     }
     if (!known)
-        *reason = first_of(*reason, apply_copies(pmu, &result, out));
+        *reason = first_of(*reason, apply_copies(state, &result, out));
     if (core)
-        *reason = first_of(*reason, clip_counters(pmu, out));
+        *reason = first_of(*reason, clip_counters(state, out));
     return true;
 }
 

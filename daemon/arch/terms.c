@@ -33,15 +33,14 @@ static const struct model_format *imagined_formats(const struct pmu_state *pmu)
     return pmu->model->formats ? pmu->model->formats : none;
 }
 
-bool pmu_visit_terms(const struct pmu *public, name_visitor *visit, void *context,
-                     struct error *error)
+bool pmu_visit_terms(const struct pmu *pmu, name_visitor *visit, void *context, struct error *error)
 {
-    const struct pmu_state *pmu = pmu_state_of(public);
+    const struct pmu_state *state = pmu_state_of(pmu);
 
-    if (!pmu->imagined)
-        return sysfs_list(pmu->machine->kernel, visit, context, error, PMU_FOLDER "/%s/format",
-                          pmu->name) != LOOKUP_FAILED;
-    for (const struct model_format *format = imagined_formats(pmu); format->name; format++)
+    if (!state->imagined)
+        return sysfs_list(state->machine->kernel, visit, context, error, PMU_FOLDER "/%s/format",
+                          state->name) != LOOKUP_FAILED;
+    for (const struct model_format *format = imagined_formats(state); format->name; format++)
         if (!visit(context, format->name, error))
             return false;
     return true;
@@ -114,17 +113,17 @@ static bool visit_if_alias(void *context, const char *name, struct error *error)
     return visit->visit(visit->context, name, error);
 }
 
-bool pmu_visit_aliases(const struct pmu *public, name_visitor *visit, void *context,
+bool pmu_visit_aliases(const struct pmu *pmu, name_visitor *visit, void *context,
                        struct error *error)
 {
-    const struct pmu_state *pmu = pmu_state_of(public);
+    const struct pmu_state *state = pmu_state_of(pmu);
 
-    if (!pmu->imagined)
-        return sysfs_list(pmu->machine->kernel, visit_if_alias,
+    if (!state->imagined)
+        return sysfs_list(state->machine->kernel, visit_if_alias,
                           &(struct alias_visit){visit, context}, error, PMU_FOLDER "/%s/events",
-                          pmu->name) != LOOKUP_FAILED;
+                          state->name) != LOOKUP_FAILED;
     for (const struct known_event *event = known_events; event->name; event++)
-        if (strcmp(event->pmu, pmu->name) == 0 && !visit(context, event->name, error))
+        if (strcmp(event->pmu, state->name) == 0 && !visit(context, event->name, error))
             return false;
     return true;
 }
@@ -215,22 +214,22 @@ enum lookup pmu_read_alias(const struct pmu_state *pmu, const char *file, struct
                : LOOKUP_FAILED;
 }
 
-enum lookup pmu_find_alias(const struct pmu *public, const char *name, struct pmu_alias *out,
+enum lookup pmu_find_alias(const struct pmu *pmu, const char *name, struct pmu_alias *out,
                            struct error *error)
 {
-    const struct pmu_state *pmu = pmu_state_of(public);
+    const struct pmu_state *state = pmu_state_of(pmu);
     struct search search = {.wanted = name};
 
-    if (!pmu_visit_aliases(public, note_match, &search, error))
+    if (!pmu_visit_aliases(pmu, note_match, &search, error))
         return LOOKUP_FAILED;
     if (!*search.found)
         return LOOKUP_MISSING;
-    if (!pmu->imagined)
-        return pmu_read_alias(pmu, search.found, out, error);
+    if (!state->imagined)
+        return pmu_read_alias(state, search.found, out, error);
 
-    const struct known_event *event = known_event_find(pmu->name, name);
+    const struct known_event *event = known_event_find(state->name, name);
 
-    *out = (struct pmu_alias){.code = {.type = pmu->type, .config = event->config},
+    *out = (struct pmu_alias){.code = {.type = state->type, .config = event->config},
                               .scale = event->scale};
     set_unit(out, event->unit ? event->unit : "");
     return LOOKUP_FOUND;

@@ -90,7 +90,8 @@ static bool add_event(struct builder *builder, const struct member *member, size
     const struct selection *selection = builder->selection;
 
     *index = 0;
-    while (*index < selection->event_count && strcmp(selection->events[*index].name, member->text))
+    while (*index < selection->event_count &&
+           strcmp(selection->events[*index].name, member->text) != 0)
         ++*index;
     if (*index == selection->event_count && !append_event(builder, member))
         return false;
