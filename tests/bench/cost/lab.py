@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import itertools
 import json
 import socket
 import statistics
@@ -139,9 +140,10 @@ class LineClient:
         return self.result()
 
     def reader(self, session, by):
-        """Returns an operation: a fresh read."""
-        line = request("session.read", session=session, by=by)
-        return lambda: require(b'"result"' in self.exchange(line)[:64], "a read failed")
+        """Returns an operation: a fresh read, with a new id each time."""
+        form = request("session.read", session=session, by=by).replace(b'"id":1', b'"id":%d')
+        ids = itertools.count(1)
+        return lambda: require(b'"result"' in self.exchange(form % next(ids))[:64], "a read failed")
 
 
 class Scraper:
