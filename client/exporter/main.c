@@ -61,25 +61,26 @@ static void announce(int listener)
     log_line(buffer_text(&message));
 }
 
+static const struct buffer *make_page(void *context)
+{
+    struct bridge *bridge = context;
+    struct snapshot snapshot = collector_collect(&bridge->collector);
+
+    log_snapshot(&bridge->log, &snapshot);
+    page_write(&snapshot, &bridge->page);
+    return &bridge->page;
+}
+
 static bool start(struct bridge *bridge, const char *address, struct error *error)
 {
     int listener = catch_signals(bridge, error) ? listener_open(address, error) : -1;
 
     if (listener >= 0)
-        bridge->server = server_new(listener, error);
+        bridge->server = server_new(listener, make_page, bridge, error);
     if (!bridge->server || !greet_daemon(bridge, error))
         return false;
     announce(listener);
     return true;
-}
-
-static void answer_scrapes(struct bridge *bridge)
-{
-    struct snapshot snapshot = collector_collect(&bridge->collector);
-
-    log_snapshot(&bridge->log, &snapshot);
-    page_write(&snapshot, &bridge->page);
-    server_answer(bridge->server, &bridge->page);
 }
 
 static bool serve(struct bridge *bridge, struct error *error)
@@ -94,8 +95,6 @@ static bool serve(struct bridge *bridge, struct error *error)
         if (sources[0].revents)
             return true;
         server_run(bridge->server);
-        if (server_has_scrapes(bridge->server))
-            answer_scrapes(bridge);
     }
 }
 

@@ -17,13 +17,24 @@ struct server {
     struct MHD_Daemon *http;
     struct peers peers;
     struct buffer compressed;
+    page_maker *make_page;
+    void *context;
+    /* Whether a connection came in this pass. */
     bool accepted;
+    /* Whether the next scrape may skip being suspended, which saves it five system calls. */
+    bool vacant;
 };
 
 /* One page in one coding, shared by all who are sent it. */
 struct body {
     struct MHD_Response *response;
     size_t size;
+};
+
+struct edition {
+    const struct buffer *page;
+    struct body plain;
+    struct body compressed;
 };
 
 static struct MHD_Response *new_response(const char *bytes, size_t size, const char *type,
@@ -50,6 +61,68 @@ static enum MHD_Result send_note(struct MHD_Connection *connection, unsigned sta
     return result;
 }
 
+static bool wants_gzip(const struct peer *peer)
+{
+    return gzip_is_accepted(MHD_lookup_connection_value(peer->connection, MHD_HEADER_KIND,
+                                                        MHD_HTTP_HEADER_ACCEPT_ENCODING));
+}
+
+static struct body new_body(struct server *server, const struct buffer *page, bool gzip)
+{
+    const struct buffer *bytes = gzip ? &server->compressed : page;
+
+    if (page->failed || (gzip && !gzip_compress(page, &server->compressed)))
+        return (struct body){0};
+    return (struct body){new_response(bytes->data, bytes->length, PAGE_TYPE,
+                                      gzip ? MHD_HTTP_HEADER_CONTENT_ENCODING : NULL, "gzip"),
+                         bytes->length};
+}
+
+/* The body that suits the peer, made when it is first needed. */
+static const struct body *body_for(struct server *server, struct edition *edition,
+                                   const struct peer *peer)
+{
+    bool gzip = edition->page->length >= GZIP_MIN_BYTES && wants_gzip(peer);
+    struct body *body = gzip ? &edition->compressed : &edition->plain;
+
+    if (!body->response)
+        *body = new_body(server, edition->page, gzip);
+    return body;
+}
+
+static void edition_free(struct edition *edition)
+{
+    MHD_destroy_response(edition->plain.response);
+    MHD_destroy_response(edition->compressed.response);
+}
+
+static enum MHD_Result send_body(struct server *server, struct peer *peer, const struct body *body)
+{
+    peers_set_state(&server->peers, peer, PEER_SENDING, body->size);
+    return MHD_queue_response(peer->connection, MHD_HTTP_OK, body->response);
+}
+
+/* Without a response, on_request() is called again and closes the connection. */
+static void resume(struct server *server, struct peer *peer, const struct body *body)
+{
+    send_body(server, peer, body);
+    MHD_resume_connection(peer->connection);
+}
+
+static enum MHD_Result on_scrape(struct server *server, struct peer *peer)
+{
+    if (!server->vacant) {
+        peers_set_state(&server->peers, peer, PEER_WAITING, 0);
+        MHD_suspend_connection(peer->connection);
+        return MHD_YES;
+    }
+
+    CLEANUP(edition_free) struct edition edition = {.page = server->make_page(server->context)};
+
+    server->vacant = false;
+    return send_body(server, peer, body_for(server, &edition, peer));
+}
+
 /* Called for a request's headers, for each piece of its body, and at its end. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
                                   const char *method, const char *version, const char *upload,
@@ -73,9 +146,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (strcmp(url, "/metrics") != 0)
         return send_note(connection, strcmp(url, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
                          "This is pmud-exporter " PMUD_VERSION ". The counts are at /metrics.\n");
-    peers_set_state(&server->peers, peer, PEER_WAITING, 0);
-    MHD_suspend_connection(connection);
-    return MHD_YES;
+    return on_scrape(server, peer);
 }
 
 static void on_request_end(void *context, struct MHD_Connection *connection, void **request,
@@ -101,11 +172,12 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     }
 }
 
-struct server *server_new(int listener, struct error *error)
+struct server *server_new(int listener, page_maker *make_page, void *context, struct error *error)
 {
-    struct server *server = calloc(1, sizeof(*server));
+    struct server *server = malloc(sizeof(*server));
 
     if (server) {
+        *server = (struct server){.make_page = make_page, .context = context};
         peers_init(&server->peers);
         server->http = MHD_start_daemon(
             MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_SUPPRESS_DATE_NO_CLOCK, 0, NULL,
@@ -123,19 +195,11 @@ struct server *server_new(int listener, struct error *error)
     return NULL;
 }
 
-/* Without a response, on_request() is called again and closes the connection. */
-static void send_body(struct server *server, struct peer *peer, const struct body *body)
-{
-    MHD_queue_response(peer->connection, MHD_HTTP_OK, body->response);
-    MHD_resume_connection(peer->connection);
-    peers_set_state(&server->peers, peer, PEER_SENDING, body->size);
-}
-
 void server_free(struct server *server)
 {
     /* libmicrohttpd aborts if it is stopped with a connection suspended. */
     for (struct peer *peer; (peer = peers_next_waiting(&server->peers));)
-        send_body(server, peer, &(struct body){0});
+        resume(server, peer, &(struct body){0});
     MHD_stop_daemon(server->http);
     buffer_free(&server->compressed);
     free(server);
@@ -146,7 +210,7 @@ int server_descriptor(const struct server *server)
     return MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
-bool server_has_scrapes(const struct server *server)
+static bool has_scrapes(const struct server *server)
 {
     return server->peers.counts[PEER_WAITING] > 0;
 }
@@ -161,16 +225,16 @@ static bool has_ready_work(const struct server *server)
 
 int server_timeout_ms(const struct server *server)
 {
-    return server_has_scrapes(server) || has_ready_work(server) ? 0 : -1;
+    return has_scrapes(server) || has_ready_work(server) ? 0 : -1;
 }
 
 /* A pass accepts about ten connections. Those behind them should not wait for another page. */
 static bool wants_another_pass(const struct server *server)
 {
-    return server->accepted || (!server_has_scrapes(server) && has_ready_work(server));
+    return server->accepted || (!has_scrapes(server) && has_ready_work(server));
 }
 
-void server_run(struct server *server)
+static void run_passes(struct server *server)
 {
     int passes = 0;
 
@@ -181,38 +245,21 @@ void server_run(struct server *server)
     } while (++passes < MAX_PASSES && wants_another_pass(server));
 }
 
-static bool wants_gzip(const struct peer *peer)
+static void answer_waiting(struct server *server)
 {
-    return gzip_is_accepted(MHD_lookup_connection_value(peer->connection, MHD_HEADER_KIND,
-                                                        MHD_HTTP_HEADER_ACCEPT_ENCODING));
+    CLEANUP(edition_free) struct edition edition = {.page = server->make_page(server->context)};
+
+    for (struct peer *peer; (peer = peers_next_waiting(&server->peers));)
+        resume(server, peer, body_for(server, &edition, peer));
 }
 
-static struct body new_body(struct server *server, const struct buffer *page, bool gzip)
+void server_run(struct server *server)
 {
-    const struct buffer *bytes = gzip ? &server->compressed : page;
-
-    if (page->failed || (gzip && !gzip_compress(page, &server->compressed)))
-        return (struct body){0};
-    return (struct body){new_response(bytes->data, bytes->length, PAGE_TYPE,
-                                      gzip ? MHD_HTTP_HEADER_CONTENT_ENCODING : NULL, "gzip"),
-                         bytes->length};
-}
-
-void server_answer(struct server *server, const struct buffer *page)
-{
-    struct body plain = {0};
-    struct body compressed = {0};
-
-    for (struct peer *peer; (peer = peers_next_waiting(&server->peers));) {
-        bool gzip = page->length >= GZIP_MIN_BYTES && wants_gzip(peer);
-        struct body *body = gzip ? &compressed : &plain;
-
-        if (!body->response)
-            *body = new_body(server, page, gzip);
-        send_body(server, peer, body);
-    }
-    MHD_destroy_response(plain.response);
-    MHD_destroy_response(compressed.response);
+    server->vacant = !has_scrapes(server);
+    run_passes(server);
+    if (!has_scrapes(server))
+        return;
+    answer_waiting(server);
     /* The descriptor does not show that connections were resumed. */
-    server_run(server);
+    run_passes(server);
 }

@@ -1,7 +1,7 @@
 /*
- * The HTTP side. A request for /metrics is suspended until the next page is made, and that page
- * answers all who wait. So every page is fresh, and a crowd or a stuck daemon delays a scrape by
- * one page at most.
+ * The HTTP side. The first request for /metrics in a run has a page made for it on the spot. Any
+ * others are suspended, and share the next page. So every page is fresh, and however many clients
+ * ask, a scrape waits for no more than two pages before its own.
  */
 #pragma once
 
@@ -10,16 +10,15 @@
 
 struct server;
 
+/* Makes a page, which must last until the next call. */
+typedef const struct buffer *page_maker(void *context);
+
 /* Takes over the listening socket, also if it fails. */
-struct server *server_new(int listener, struct error *error);
+struct server *server_new(int listener, page_maker *make_page, void *context, struct error *error);
 void server_free(struct server *server);
 
 /* Wait until this descriptor is readable or the timeout (-1: none) has passed, then run. */
 int server_descriptor(const struct server *server);
 int server_timeout_ms(const struct server *server);
-/* Does what needs no waiting. */
+/* Waits for nothing but pages. */
 void server_run(struct server *server);
-
-bool server_has_scrapes(const struct server *server);
-/* Sends the page to the scrapes that wait. */
-void server_answer(struct server *server, const struct buffer *page);
