@@ -133,7 +133,9 @@ static bool take_lock(int lock, const char *lock_path, const char *path, struct 
         return FAIL(error, ERROR_INVALID,
                     "%s exists and is not a lock of pmud's; move it away, or " ELSEWHERE,
                     lock_path);
-    return is_at(lock_path, &file) || fail_in_use(error, path);
+    errno = ENOENT;
+    return is_at(lock_path, &file) ||
+           (errno == ENOENT ? fail_in_use(error, path) : fail_at(error, "inspect", lock_path));
 }
 
 /* Without a lock, two daemons that start at once could each take the other's socket for stale. */

@@ -129,7 +129,7 @@ static void follow_hotplug(struct station *station)
     struct rig *rig;
 
     station->online = cpuset_has(machine_online(counters->machine), station->cpu);
-    if (was_online && !station->online)
+    if (was_online ? !station->online : station->left_at == KERNEL_NEVER)
         station->left_at = loop_now(counters->loop);
     /* It may have gone and come back since the last notice, so every rig is checked. */
     TAILQ_FOREACH (rig, &station->rigs, link) {
@@ -143,9 +143,17 @@ static void follow_hotplug(struct station *station)
         station_redivide(station);
 }
 
-void counters_follow_hotplug(struct counters *counters)
+static void doubt_absence(struct station *station)
+{
+    if (!station->online)
+        station->left_at = KERNEL_NEVER;
+}
+
+void counters_follow_hotplug(struct counters *counters, bool updated)
 {
     counters_visit(counters, follow_hotplug);
+    if (!updated)
+        counters_visit(counters, doubt_absence);
 }
 
 void counters_lend(struct counters *counters, bool lent)

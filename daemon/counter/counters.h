@@ -11,8 +11,8 @@ struct counters *counters_new(struct loop *loop, struct kernel *kernel, struct m
 /* Every watch must be closed by now. */
 void counters_free(struct counters *counters);
 
-/* Call after machine_update(). */
-void counters_follow_hotplug(struct counters *counters);
+/* Call after machine_update(), with whether that succeeded. */
+void counters_follow_hotplug(struct counters *counters, bool updated);
 
 /* Gives up every core counter, or takes them back. It has happened once the counters settle. */
 void counters_lend(struct counters *counters, bool lent);

@@ -11,10 +11,9 @@ struct pass {
     struct rig *rig;
     /* How long the target ran since the last one: measured if a group could, else a guess. */
     uint64_t span_ns;
-
     /* The CPU was online for some of that time. */
- bool was_online;
- bool dead;
+    bool was_online;
+    bool dead;
     bool robbed;
 };
 
@@ -78,7 +77,8 @@ static void feed_from_source(struct pass *pass, struct tally *tally)
 
     uint64_t covered = tally->series.enabled_ns - before;
 
-    if (group->health == GROUP_INTERRUPTED || (pass->dead && pass->rig->station->online))
+    if (group->health == GROUP_INTERRUPTED || group->health == GROUP_LOST ||
+        (pass->dead && pass->rig->station->online))
         series_add_missing(&tally->series, pass->span_ns > covered ? pass->span_ns - covered : 0);
     pass->robbed |= group->health == GROUP_INTERRUPTED && kind == PMU_CORE;
 }
@@ -121,7 +121,7 @@ static void read_groups(struct pass *pass, uint64_t elapsed_ns)
         group_read(group);
         if (was_read && is_frozen(group, elapsed_ns))
             group->health = GROUP_DEAD;
-        pass->dead |= group->health == GROUP_DEAD;
+        pass->dead |= group->health == GROUP_DEAD || group->health == GROUP_LOST;
         if ((was_read || rig->duty == 0) && group->health == GROUP_HEALTHY &&
             group->role != GROUP_ROTATING)
             witness = group;
@@ -136,7 +136,8 @@ static void read_groups(struct pass *pass, uint64_t elapsed_ns)
 
 void rig_read(struct rig *rig)
 {
-    struct pass pass = {.rig = rig, .was_online = rig->station->online || rig->read_at < rig->station->left_at};
+    struct pass pass = {.rig = rig,
+                        .was_online = rig->station->online || rig->read_at < rig->station->left_at};
     uint64_t now = loop_now(rig->station->counters->loop);
     struct tally *tally;
 

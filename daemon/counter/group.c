@@ -207,8 +207,9 @@ static int revive(const struct group *group, struct kernel_group_values *now)
 }
 
 /* Hotplug broke the group up. Each member still has its last count. */
-static void salvage(const struct group *group, struct kernel_group_values *now)
+static void salvage(struct group *group, struct kernel_group_values *now)
 {
+    group->health = GROUP_DEAD;
     for (size_t slot = 0; slot < group->count; slot++) {
         const struct member *member = &group->members[slot];
         struct kernel_group_values alone;
@@ -216,6 +217,7 @@ static void salvage(const struct group *group, struct kernel_group_values *now)
             kernel_event_read(group->place.kernel, member->handle, &alone) >= 0 && alone.count == 1;
 
         now->values[first_slot(group) + slot] = read ? alone.values[0] : member->value;
+        group->health = read ? group->health : GROUP_LOST;
     }
 }
 
@@ -238,10 +240,8 @@ void group_read(struct group *group)
     group->health = status < 0 ? GROUP_INTERRUPTED : GROUP_HEALTHY;
     if (status == -ENODATA)
         status = revive(group, &now);
-    if (status >= 0 && now.count < first_slot(group) + group->count) {
-        group->health = GROUP_DEAD;
+    if (status >= 0 && now.count < first_slot(group) + group->count)
         salvage(group, &now);
-    }
     group->enabled_gain = status < 0 ? 0 : advance(&group->enabled_ns, now.enabled_ns);
     group->running_gain = status < 0 ? 0 : advance(&group->running_ns, now.running_ns);
     for (size_t slot = 0; slot < group->count; slot++) {

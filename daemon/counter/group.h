@@ -41,6 +41,8 @@ enum group_health {
     GROUP_INTERRUPTED,
     /* Its CPU has been offline. The gains are its last. */
     GROUP_DEAD,
+    /* The same, and some of its last gains could not be read. */
+    GROUP_LOST,
 };
 
 struct member {

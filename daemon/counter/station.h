@@ -11,7 +11,7 @@ struct station {
     struct counters *counters;
     int cpu;
     bool online;
-    /* When it was last found to have gone offline. */
+    /* From when it is known to have been offline; KERNEL_NEVER while that cannot be known. */
     uint64_t left_at;
     TAILQ_HEAD(, rig) rigs;
     /* The rigs that wait to be applied. Those that give counters up come first. */

@@ -37,12 +37,13 @@ static void follow_hotplug(struct timer *timer)
     struct sessions *sessions = CONTAINER_OF(timer, struct sessions, hotplug_retry);
     struct session *session;
     struct error error;
+    bool updated = machine_update(sessions->machine, &error);
 
-    if (machine_update(sessions->machine, &error))
+    if (updated)
         timer_stop(sessions->loop, timer);
     else
         timer_start(sessions->loop, timer, loop_now(sessions->loop) + NS_PER_S, follow_hotplug);
-    counters_follow_hotplug(sessions->counters);
+    counters_follow_hotplug(sessions->counters, updated);
     LIST_FOREACH (session, &sessions->all, link) {
         session->cpus_stale = true;
         upkeep_start(session);

@@ -49,6 +49,21 @@ START_TEST(cpus_return_with_their_totals_and_late_ones_join)
 }
 END_TEST
 
+START_TEST(the_moment_before_a_cpu_joins_is_a_gap)
+{
+    STAGE stage =
+        stage_new((struct sim_machine){.model = SIM_ARM64, .cpus = "0-1", .offline = "1"});
+    struct ticket ticket = stage_open(&stage, "'events':['cycles']");
+
+    set_online(&stage, 1, true);
+    sim_set_load(stage.sim, 1, STEADY);
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "partial",
+                 truth_since(&stage, &ticket, CYCLES, EVERYWHERE), EXACTLY);
+    ASSERT_NEXT_WINDOW(&stage, &ticket, "cycles", CYCLES, "exact", EXACTLY);
+}
+END_TEST
+
 START_TEST(an_offline_cpu_misses_nothing_and_holds_no_descriptor)
 {
     STAGE stage = stage_new((struct sim_machine){.model = SIM_SKYLAKE, .cpus = "0-1"});
@@ -263,6 +278,7 @@ END_TEST
 void add_machine_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, cpus_return_with_their_totals_and_late_ones_join, 0, 4);
+    tcase_add_test(tests, the_moment_before_a_cpu_joins_is_a_gap);
     tcase_add_test(tests, an_offline_cpu_misses_nothing_and_holds_no_descriptor);
     tcase_add_test(tests, events_that_die_unannounced_are_reported_and_reopened);
     tcase_add_test(tests, isolated_cpus_are_left_alone_unless_named);
