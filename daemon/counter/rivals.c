@@ -1,4 +1,5 @@
 /* Finds out which counters other programs hold. */
+#include "daemon/counter/rota.h"
 #include "daemon/counter/station.h"
 #include "daemon/counter/task.h"
 
@@ -76,12 +77,15 @@ static counter_mask find_held(struct station *station, const struct pmu *pmu)
         }
     }
 
+    uint64_t began = loop_now(station->counters->loop);
     bool probed =
         machine_probe_free_counters(station->counters->machine, station->cpu, &vacant, &error);
 
     seating_init(&own, pmu->counters & ~vacant);
     TAILQ_FOREACH (rig, &station->rigs, link) {
         if (rig->pmu == pmu && !TAILQ_EMPTY(&rig->groups)) {
+            if (rig->rota)
+                rota_excuse(rig->rota, loop_now(station->counters->loop) - began);
             step_aside(rig, false);
             rig_read(rig);
             seat_own_pinned(rig, &own);

@@ -167,6 +167,11 @@ static uint64_t cycles_of(const struct rota *rota, const struct group *group)
                : 0;
 }
 
+void rota_excuse(struct rota *rota, uint64_t absence_ns)
+{
+    rota->excused_ns += (int64_t)(absence_ns + rota->schedule.tick_ns);
+}
+
 bool rota_account(struct rota *rota)
 {
     rota->all_cycles = rota->spacer ? cycles_of(rota, rota->spacer) : 0;

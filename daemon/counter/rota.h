@@ -44,6 +44,8 @@ struct rota *rota_stop(struct rig *rig);
 bool rota_needs_clock(const struct rota *rota);
 struct group *rota_source(const struct rota *rota, const struct tally *tally);
 
+/* The daemon itself has kept the groups off the counters for this long, and until the next tick. */
+void rota_excuse(struct rota *rota, uint64_t absence_ns);
 /* Call once the groups are read, then feed each tally. Returns whether others took its time. */
 bool rota_account(struct rota *rota);
 void rota_feed(const struct rota *rota, struct tally *tally);
