@@ -21,7 +21,7 @@ cc = meson.get_compiler('c')
 root = include_directories('.')
 libm = cc.find_library('m')
 jansson = dependency('jansson')
-libuv = dependency('libuv')
+libuv = dependency(get_option('prefer_static') ? ['libuv-static', 'libuv'] : 'libuv')
 
 subdir('base')
 subdir('proto')
