@@ -52,13 +52,15 @@ bool child_prepare(struct child *child, char **argv, const sigset_t *signal_mask
     return pid > 0;
 }
 
+/* It stays a zombie, in which the daemon can still see whether it had gained privilege. */
 static bool collect(struct child *child, int flags)
 {
-    int status;
+    siginfo_t end = {0};
 
-    if (child->pid && waitpid(child->pid, &status, flags) == child->pid) {
-        child->status =
-            WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    if (child->pid && !waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOWAIT | flags) &&
+        end.si_pid) {
+        child->status = end.si_status + (end.si_code == CLD_EXITED ? 0 : EXIT_SIGNAL_BASE);
+        child->zombie = child->pid;
         child->pid = 0;
     }
     return !child->pid;
@@ -81,17 +83,19 @@ bool child_release(struct child *child)
                     cause == ENOENT ? "its name and $PATH" : "that it is an executable file");
 }
 
-bool child_reap(struct child *child)
+bool child_has_ended(struct child *child)
 {
     return collect(child, WNOHANG);
 }
 
-void child_cancel(struct child *child)
+void child_finish(struct child *child)
 {
-    if (!child->pid || child->gate < 0)
-        return;
-    close(child->gate);
-    collect(child, 0);
+    if (child->pid && child->gate >= 0) {
+        close(child->gate);
+        collect(child, 0);
+    }
+    if (child->zombie)
+        waitpid(child->zombie, NULL, 0);
 }
 
 int child_exit_status(const struct child *child, bool succeeded)

@@ -8,6 +8,8 @@
 struct child {
     /* 0 once it has ended. */
     pid_t pid;
+    /* Its pid from then on. */
+    pid_t zombie;
     const char *name;
     /* Lets it go on, and brings back the errno of a failed exec. */
     int gate;
@@ -19,8 +21,8 @@ bool child_prepare(struct child *child, char **argv, const sigset_t *signal_mask
 /* False if it could not be executed; it has then ended with 126 or 127. */
 bool child_release(struct child *child);
 /* Collects its status if it has ended, and says whether it has. */
-bool child_reap(struct child *child);
-/* Ends a child that was never released. */
-void child_cancel(struct child *child);
+bool child_has_ended(struct child *child);
+/* Ends a child that was never released, and reaps one that has ended. */
+void child_finish(struct child *child);
 /* The command's status, unless that would hide a failure of pmuctl's own. */
 int child_exit_status(const struct child *child, bool succeeded);

@@ -35,8 +35,8 @@ static const char *reason_of(const struct pmud_reading *reading, size_t index)
     if (pmud_series_reason(series))
         return pmud_series_reason(series);
     if (status == PMUD_STATUS_PARTIAL)
-        return "part of the time is missing from the value, as the counters were lent, held by "
-               "another program or offline; see 'pmuctl doctor'";
+        return "part of the time is missing: counters were lent or held by another program (see "
+               "'pmuctl doctor'), a CPU came online, or a process ran a setuid program";
     return status == PMUD_STATUS_NOT_COUNTED
                ? "no turn on a counter yet; count for longer, or ask for fewer events"
                : "";

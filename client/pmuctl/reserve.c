@@ -29,6 +29,6 @@ int command_reserve(struct context *context)
     bool succeeded = child_prepare(&child, context->options.words, &context->signal_mask) &&
                      run_reserved(context, &child);
 
-    child_cancel(&child);
+    child_finish(&child);
     return child_exit_status(&child, succeeded);
 }

@@ -148,7 +148,7 @@ int command_stat(struct context *context)
         (!options->word_count || child_prepare(&child, options->words, &context->signal_mask)) &&
         context_connect(context) && count(context, &child);
 
-    child_cancel(&child);
+    child_finish(&child);
     return child_exit_status(&child, succeeded);
 }
 

@@ -85,7 +85,7 @@ static bool take_signal(struct watch *watch)
 
     if (info.ssi_signo != SIGCHLD && !typed)
         kill(watch->child->pid, (int)info.ssi_signo);
-    return child_reap(watch->child);
+    return child_has_ended(watch->child);
 }
 
 /* Nothing is subscribed, so the daemon has nothing to say but its farewell. */

@@ -66,7 +66,7 @@ static bool check_process(struct task *task, struct error *error)
 
     if (status < 0)
         return explain(task, -status, error);
-    if (task->attempts && process.start_time != task->start_time)
+    if (task->attempts && process.start_time != task->process.start_time)
         return explain(task, ESRCH, error);
     if (!target->any_owner && process.owner != target->owner)
         return FAIL(error, ERROR_PERMISSION_DENIED,
@@ -77,7 +77,7 @@ static bool check_process(struct task *task, struct error *error)
         return FAIL(error, ERROR_NO_SUCH_TARGET,
                     "%d is a thread, not a process; give its process, %d", target->pid,
                     process.process);
-    task->start_time = process.start_time;
+    task->process = process;
     return true;
 }
 

@@ -151,8 +151,23 @@ static void feed_core(struct task *task, struct task_column *column, struct gain
     }
 }
 
+/*
+ * Linux silently ends the counting of a process that executes a setuid or setgid program. That is
+ * the only way for one without privilege to change its ids.
+ */
+static bool has_gained_privilege(const struct task *task)
+{
+    struct kernel_task now;
+
+    return task->process.owner &&
+           kernel_task_describe(task->counters->kernel, task->target.pid, &now) == 0 &&
+           now.start_time == task->process.start_time &&
+           now.credentials != task->process.credentials;
+}
+
 static void feed_columns(struct task *task)
 {
+    task->incomplete = task->incomplete || has_gained_privilege(task);
     for (size_t i = 0; i < task->order->column_count; i++) {
         struct task_column *column = &task->columns[i];
         struct gain gain = gain_of(task, i);

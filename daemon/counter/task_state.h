@@ -40,7 +40,8 @@ struct task {
     struct counters *counters;
     const struct order *order;
     struct task_target target;
-    uint64_t start_time;
+    /* The process as it was at the attaching. */
+    struct kernel_task process;
     struct task_event *events;
     size_t event_count;
     /* The event of each line of the order. */
@@ -58,7 +59,7 @@ struct task {
     size_t position;
     unsigned attempts;
     bool attached;
-    /* Threads were being born all through the attaching, and some may have been missed. */
+    /* Some threads are not counted: they were born during the attaching, or gained privilege. */
     bool incomplete;
 
     uint64_t pass_began, read_at, probes;

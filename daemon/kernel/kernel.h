@@ -128,6 +128,8 @@ struct kernel_task {
      * dumpable and holds no capabilities. Otherwise root.
      */
     uid_t owner;
+    /* A hash of all its user and group ids. */
+    uint64_t credentials;
     /* It lives in a pid namespace below the daemon's. */
     bool nested_namespace;
     bool zombie;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/random.h"
 #include "daemon/kernel/files.h"
 
 /* Numbered as in proc(5). */
@@ -65,6 +66,18 @@ static uid_t find_owner(const char *text, uid_t file_owner)
     return ending || file_owner == uids[0] ? (uid_t)uids[0] : 0;
 }
 
+static uint64_t hash_credentials(const char *text)
+{
+    uint64_t ids[6] = {0};
+    uint64_t hash = 0;
+
+    read_numbers(text, "\nUid:", 10, ids, 3);
+    read_numbers(text, "\nGid:", 10, ids + 3, 3);
+    for (size_t i = 0; i < ARRAY_LENGTH(ids); i++)
+        hash = random_mix(hash) ^ ids[i];
+    return hash;
+}
+
 static int read_status(int folder, struct buffer *scratch, struct kernel_task *out)
 {
     CLEANUP(close_descriptor) int file = file_open(folder, "status", 0);
@@ -84,6 +97,7 @@ static int read_status(int folder, struct buffer *scratch, struct kernel_task *o
         return -ESRCH;
     out->process = (pid_t)ids[0];
     out->owner = find_owner(scratch->data, facts.st_uid);
+    out->credentials = hash_credentials(scratch->data);
     out->nested_namespace = read_numbers(scratch->data, "\nNSpid:", 10, ids, 2) > 1;
     return 0;
 }

@@ -62,6 +62,24 @@ START_TEST(on_exec_counts_from_the_exec)
 }
 END_TEST
 
+START_TEST(a_process_that_executes_a_setuid_program_is_partial_from_then_on)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64});
+    pid_t process = sim_spawn_process(stage.sim, (struct sim_process){.owner = 1000});
+    struct ticket ticket = stage_open(&stage, "'events':['basic'],'pid':%d", process);
+
+    work(&stage, 0, process);
+    stage_wait_ms(&stage, 1000);
+
+    double counted = truth_since(&stage, &ticket, CYCLES, (struct sim_scope){.process = process});
+
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", counted, EXACTLY);
+    sim_exec_setuid(stage.sim, process);
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "partial", counted, EXACTLY);
+}
+END_TEST
+
 START_TEST(a_process_gets_its_share_beside_rotating_cpu_groups)
 {
     enum sim_model model = models[_i / 2];
@@ -188,6 +206,7 @@ void add_process_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_and_children_count_whenever_they_were_born);
     tcase_add_test(tests, on_exec_counts_from_the_exec);
+    tcase_add_test(tests, a_process_that_executes_a_setuid_program_is_partial_from_then_on);
     tcase_add_loop_test(tests, a_process_gets_its_share_beside_rotating_cpu_groups, 0,
                         2 * ARRAY_LENGTH(models));
     tcase_add_test(tests, a_process_with_too_many_events_has_bounds_that_hold);

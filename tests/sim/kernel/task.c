@@ -119,6 +119,7 @@ int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task
         .process = task->process->id,
         .start_time = task->start_time,
         .owner = task->process->owner,
+        .credentials = task->process->owner,
         .nested_namespace = task->process->nested_namespace,
         .zombie = task->state == TASK_ZOMBIE,
     };
