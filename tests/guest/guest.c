@@ -154,38 +154,6 @@ char *output_of(const char *const *argv)
     return finish(&process);
 }
 
-int own_event_open(struct perf_event_attr attr, unsigned cpu)
-{
-    attr.size = sizeof(attr);
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-
-    int event = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-    ck_assert_int_ge(event, 0);
-    return event;
-}
-
-uint64_t own_event_close(int event)
-{
-    struct {
-        uint64_t value, enabled_ns, running_ns;
-    } count;
-
-    ck_assert_int_eq(read(event, &count, sizeof(count)), sizeof(count));
-    ck_assert_double_ge((double)count.running_ns, 0.999 * (double)count.enabled_ns);
-    close(event);
-    return count.value;
-}
-
-void run_on_cpu(unsigned cpu)
-{
-    cpu_set_t cpus;
-
-    CPU_ZERO(&cpus);
-    CPU_SET(cpu, &cpus);
-    ck_assert_int_eq(sched_setaffinity(0, sizeof(cpus), &cpus), 0);
-}
-
 void set_cpu_online(unsigned cpu, bool online)
 {
     char path[64];

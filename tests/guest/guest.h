@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <linux/perf_event.h>
-
 #include "tests/e2e/support/e2e.h"
 #include "tests/guest/workload/spin.h"
 
@@ -67,9 +65,4 @@ void assert_instructions(json_t *reading, uint64_t truth, const char *status, do
 uint64_t finish_workload(struct e2e_process *process);
 /* Runs a program that must succeed, and returns its output, to free(). */
 char *output_of(const char *const *argv);
-/* An event that the test opens itself. Closing asserts that it always ran, and returns its count.
- */
-int own_event_open(struct perf_event_attr attr, unsigned cpu);
-uint64_t own_event_close(int event);
-void run_on_cpu(unsigned cpu);
 void set_cpu_online(unsigned cpu, bool online);

@@ -10,7 +10,7 @@
 /* The daemon and the test keep to CPU 0, so that the others see nothing but the known work. */
 static struct e2e_session start(struct guest *guest)
 {
-    run_on_cpu(0);
+    e2e_run_on_cpu(0);
     for (unsigned cpu = 1; cpu < CPU_COUNT; cpu++)
         set_cpu_online(cpu, cpu != 1);
     guest_start(guest);
@@ -25,13 +25,13 @@ static uint64_t work_on(unsigned cpu)
 {
     struct perf_event_attr attr = {.config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_kernel = true};
 
-    run_on_cpu(cpu);
+    e2e_run_on_cpu(cpu);
 
-    int event = own_event_open(attr, cpu);
+    int event = e2e_event_open(attr, cpu);
     uint64_t loop = spin(WORK);
-    uint64_t instructions = own_event_close(event);
+    uint64_t instructions = e2e_event_close(event);
 
-    run_on_cpu(0);
+    e2e_run_on_cpu(0);
     ck_assert_uint_ge(instructions, loop);
     return instructions;
 }

@@ -20,7 +20,7 @@ static struct rival rival_open(struct guest *guest, unsigned count, bool pinned)
         struct perf_event_attr attr = {
             .type = PERF_TYPE_RAW, .config = guest_next_filler(guest), .pinned = pinned};
 
-        rival.events[i] = own_event_open(attr, 0);
+        rival.events[i] = e2e_event_open(attr, 0);
     }
     return rival;
 }
@@ -28,7 +28,7 @@ static struct rival rival_open(struct guest *guest, unsigned count, bool pinned)
 static void rival_close_having_always_run(const struct rival *rival)
 {
     for (unsigned i = 0; i < rival->count; i++)
-        own_event_close(rival->events[i]);
+        e2e_event_close(rival->events[i]);
 }
 
 START_TEST(another_programs_pinned_events_give_partial_then_a_repack_then_growth)

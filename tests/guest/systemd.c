@@ -27,7 +27,7 @@ static bool daemon_is_active(void)
 
 static void leave_only_the_socket(void)
 {
-    run_on_cpu(0);
+    e2e_run_on_cpu(0);
     SYSTEMCTL("stop", "pmud.service");
     SYSTEMCTL("reset-failed");
     SYSTEMCTL("start", "pmud.socket");
@@ -110,7 +110,7 @@ START_TEST(the_sandbox_lets_the_daemon_hear_of_hotplug)
     set_cpu_online(1, false);
     set_cpu_online(1, true);
     e2e_sleep_ms(1000);
-    run_on_cpu(1);
+    e2e_run_on_cpu(1);
 
     uint64_t work = spin(WORK);
 

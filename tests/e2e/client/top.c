@@ -78,7 +78,8 @@ START_TEST(top_shows_a_standing_cgroup_session)
                    E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--config", "pmud.conf", "--load",
                             "idle", "--cgroup", "slice/db", "--cgroup", "slice/web"));
     run_top(&terminal, "units");
-    expect(&terminal, NULL, "^CGROUP +cycles▼.*\n.*\nslice/(db|web) +[0-9.]+M +100.0% (■)+\nslice/");
+    expect(&terminal, NULL,
+           "^CGROUP +cycles▼.*\n.*\nslice/(db|web) +[0-9.]+M +100.0% (■)+\nslice/");
     expect(&terminal, "send-keys q", "^ended with 0$");
 }
 END_TEST

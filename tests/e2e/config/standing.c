@@ -1,5 +1,4 @@
 /* Standing sessions, and what a reload does to them. */
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "tests/e2e/config/parts.h"
@@ -22,20 +21,6 @@ static void stop(void)
     e2e_daemon_stop(&server);
 }
 
-static void fault_pages(void)
-{
-    size_t page = (size_t)getpagesize();
-    volatile char *memory =
-        mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    ck_assert(memory != MAP_FAILED);
-    for (int i = 0; i < PAGES; i++) {
-        *memory = 1;
-        madvise((void *)memory, page, MADV_DONTNEED);
-    }
-    munmap((void *)memory, page);
-}
-
 static json_t *read_session(const char *name)
 {
     return e2e_call(&client, PROTO_SESSION_READ, "{'session':'%s'}", name);
@@ -52,7 +37,7 @@ START_TEST(a_standing_session_counts_with_no_client_and_outlives_them)
     e2e_daemon_start(&server, "\xef\xbb\xbf[Session s]\r\n  Events = mine, # ours\r\n    half\r\n"
                               "[category mine]\r\nevents = page-faults, cpu-migrations\r\n"
                               "[metric half]\r\nexpr = {page-faults} / 2\r\n");
-    fault_pages();
+    e2e_fault_pages(PAGES);
     e2e_connect(&client, &server);
     ck_assert_int_ge(e2e_count(&client, "s", "cpu-migrations"), 0);
     e2e_disconnect(&client);
@@ -102,13 +87,13 @@ START_TEST(a_reload_keeps_the_count_of_every_event_that_remains)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(edits); i++) {
         start(SESSION);
-        fault_pages();
+        e2e_fault_pages(PAGES);
 
         json_auto_t *before = read_session("s");
         struct e2e_session inner = e2e_open(&client, "{'events':['page-faults']}");
 
         ck_assert(e2e_daemon_reload(&server, edits[i]));
-        fault_pages();
+        e2e_fault_pages(PAGES);
 
         /* This session spans the reload, so nothing that it counted may be missing. */
         json_int_t across = e2e_count(&client, inner.id, "page-faults");
@@ -130,7 +115,7 @@ START_TEST(a_reload_counts_nothing_twice)
 
     for (size_t i = 0; i < ARRAY_LENGTH(edits); i++) {
         ck_assert(e2e_daemon_reload(&server, edits[i]));
-        fault_pages();
+        e2e_fault_pages(PAGES);
     }
 
     json_int_t standing = e2e_count(&client, "s", "page-faults");
@@ -175,7 +160,7 @@ START_TEST(a_bad_file_changes_nothing)
 
         ck_assert(!e2e_daemon_reload(&server, bad[i]));
         e2e_assert_holds(e2e_peek(&server.process)->err + logged, "pmud.conf:6: ");
-        fault_pages();
+        e2e_fault_pages(PAGES);
         ck_assert_int_ge(e2e_count(&client, "s", "page-faults"), before + PAGES);
         e2e_refused(&client, PROTO_UNKNOWN_SESSION, "", PROTO_SESSION_READ, "{'session':'new'}");
         e2e_refused(&client, PROTO_UNKNOWN_EVENT, "", PROTO_SESSION_OPEN, "{'events':['added']}");

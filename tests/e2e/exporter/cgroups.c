@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "tests/e2e/exporter/cases.h"
-#include "tests/e2e/exporter/tree.h"
+#include "tests/e2e/support/tree.h"
 
 #define ALL "[session all]\nevents = page-faults\ncgroup = *\n"
 #define CLOCKS "pmu_time_seconds_total{"

@@ -4,7 +4,7 @@ endif
 
 # Both suites need Prometheus's programs, and fail without them.
 bridge_support = declare_dependency(
-  link_with: static_library('bridge-support', 'bridge.c', 'http.c', 'tree.c',
+  link_with: static_library('bridge-support', 'bridge.c', 'http.c',
     dependencies: e2e_support),
   compile_args: '-DMONITORING="@0@"'.format(meson.project_source_root() / 'monitoring'),
   dependencies: e2e_support)

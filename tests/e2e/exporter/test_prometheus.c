@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "tests/e2e/exporter/prometheus.h"
-#include "tests/e2e/exporter/tree.h"
+#include "tests/e2e/support/tree.h"
 
 #define HOSTS 3
 #define FAULTS_PER_S 1000

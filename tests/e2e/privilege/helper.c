@@ -28,12 +28,9 @@ static kernel_handle open_event(struct kernel *kernel, uint32_t type, kernel_han
 START_TEST(a_closed_member_leaves_its_group_at_once)
 {
     struct kernel_group_values group;
-    cpu_set_t one;
 
     /* On one CPU the daemon often runs before the helper has finished its turn. */
-    CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one);
-    ck_assert_int_eq(sched_setaffinity(0, sizeof(one), &one), 0);
+    e2e_run_on_cpu((unsigned)sched_getcpu());
 
     struct kernel *kernel = kernel_start();
     kernel_handle leader = open_event(kernel, PERF_TYPE_SOFTWARE, KERNEL_NO_HANDLE);

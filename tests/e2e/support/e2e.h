@@ -5,6 +5,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <linux/perf_event.h>
 #include <sys/types.h>
 
 #include "proto/framer.h"
@@ -32,6 +33,13 @@ void e2e_sleep_ms(unsigned milliseconds);
 #define E2E_AWAIT(condition)                                                                       \
     for (uint64_t e2e_began = e2e_now_ms(); !(condition); e2e_sleep_ms(2))                         \
     ck_assert_msg(e2e_now_ms() - e2e_began < E2E_PATIENCE_MS, "never true: %s", #condition)
+
+/* An event of the test's own. Closing asserts that it always ran, and returns its count. */
+int e2e_event_open(struct perf_event_attr attr, unsigned cpu);
+uint64_t e2e_event_close(int event);
+void e2e_run_on_cpu(unsigned cpu);
+/* Causes that many page faults. Any process or thread may call it. */
+void e2e_fault_pages(uint64_t pages);
 
 void e2e_write_file(const char *path, const char *text);
 /* The caller frees it. */

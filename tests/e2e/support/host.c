@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <grp.h>
-#include <linux/perf_event.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -57,6 +57,49 @@ uint64_t e2e_now_ms(void)
 void e2e_sleep_ms(unsigned milliseconds)
 {
     usleep(milliseconds * 1000);
+}
+
+int e2e_event_open(struct perf_event_attr attr, unsigned cpu)
+{
+    attr.size = sizeof(attr);
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+
+    int event = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+    ck_assert_int_ge(event, 0);
+    return event;
+}
+
+uint64_t e2e_event_close(int event)
+{
+    struct {
+        uint64_t value, enabled_ns, running_ns;
+    } count;
+
+    ck_assert_int_eq(read(event, &count, sizeof(count)), sizeof(count));
+    ck_assert_double_ge((double)count.running_ns, 0.999 * (double)count.enabled_ns);
+    close(event);
+    return count.value;
+}
+
+void e2e_run_on_cpu(unsigned cpu)
+{
+    cpu_set_t cpus;
+
+    CPU_ZERO(&cpus);
+    CPU_SET(cpu, &cpus);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof(cpus), &cpus), 0);
+}
+
+void e2e_fault_pages(uint64_t pages)
+{
+    volatile char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    for (; pages; pages--) {
+        *page = 1;
+        madvise((void *)page, 1, MADV_DONTNEED);
+    }
+    munmap((void *)page, 1);
 }
 
 void e2e_write_file(const char *path, const char *text)

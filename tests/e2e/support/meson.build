@@ -1,6 +1,7 @@
 e2e_dependencies = [test_support, proto, jansson]
 e2e_support = declare_dependency(
-  link_with: static_library('e2e-support', 'client.c', 'daemon.c', 'host.c', 'process.c',
+  link_with: static_library('e2e-support',
+    'client.c', 'daemon.c', 'host.c', 'process.c', 'tree.c',
     dependencies: e2e_dependencies),
   dependencies: e2e_dependencies)
 

@@ -1,4 +1,4 @@
-#include "tests/e2e/exporter/tree.h"
+#include "tests/e2e/support/tree.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -108,25 +107,13 @@ static pid_t fork_into(const struct tree *tree, const char *cgroup)
     return 0;
 }
 
-static char *map_page(void)
-{
-    return mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-}
-
-static void fault(char *page)
-{
-    *(volatile char *)page = 1;
-    madvise(page, 1, MADV_DONTNEED);
-}
-
 void tree_fault(const struct tree *tree, const char *cgroup, unsigned pages)
 {
     pid_t child = fork_into(tree, cgroup);
     int status = 0;
 
     if (child == 0) {
-        for (char *page = map_page(); pages; pages--)
-            fault(page);
+        e2e_fault_pages(pages);
         _exit(EXIT_SUCCESS);
     }
     ck_assert_int_eq(waitpid(child, &status, 0), child);
@@ -139,13 +126,10 @@ pid_t tree_start_load(const struct tree *tree, const char *cgroup, unsigned page
 
     if (child)
         return child;
-
-    char *page = map_page();
-
     /* It goes by the clock, and so catches up when the machine was busy. */
     for (uint64_t began = e2e_now_ms(), done = 0;; e2e_sleep_ms(10))
         for (; done < (e2e_now_ms() - began) * pages_per_s / 1000; done++)
-            fault(page);
+            e2e_fault_pages(1);
 }
 
 void tree_stop_load(pid_t load)

@@ -1,0 +1,181 @@
+/* Sessions on cgroups. */
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "tests/e2e/counting/parts.h"
+#include "tests/e2e/support/tree.h"
+
+#define OF_CGROUP OF_FAULTS ",'cgroup':'%s'}"
+#define PAGES 50000
+/* Removed cgroups keep their keys for a while, so their names repeat. */
+#define NAMES 50
+
+struct scene {
+    struct tree tree;
+    struct e2e_daemon daemon;
+    struct e2e_client client;
+};
+
+static void scene_start(struct scene *scene)
+{
+    tree_init(&scene->tree);
+    e2e_daemon_init(&scene->daemon, NULL);
+    tree_launch_daemon(&scene->tree, &scene->daemon);
+    e2e_connect(&scene->client, &scene->daemon);
+}
+
+static void scene_stop(struct scene *scene)
+{
+    e2e_disconnect(&scene->client);
+    e2e_daemon_stop(&scene->daemon);
+    tree_remove(&scene->tree);
+}
+
+/* -1 if the cgroup is not among the keys. */
+static json_int_t count_of(struct scene *scene, const struct e2e_session *session,
+                           const char *cgroup)
+{
+    json_auto_t *reading =
+        e2e_call(&scene->client, PROTO_SESSION_READ, "{'session':'%s','by':'cgroup'}", session->id);
+    const json_t *keys = E2E_GET(reading, "keys");
+
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        if (strcmp(json_string_value(json_array_get(keys, i)), cgroup) == 0)
+            return json_integer_value(
+                json_array_get(E2E_GET(reading, "counters", FAULTS, "values"), i));
+    return -1;
+}
+
+static void remove_cgroup(const struct scene *scene, const char *cgroup)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof(path), "%s/%s", scene->tree.root, cgroup);
+    E2E_AWAIT(rmdir(path) == 0);
+}
+
+START_TEST(cgroups_with_different_loads_are_told_apart_and_include_their_descendants)
+{
+    CLEANUP(scene_stop) struct scene scene;
+
+    scene_start(&scene);
+    tree_create(&scene.tree, "apps/light");
+    tree_create(&scene.tree, "apps/heavy/inner");
+    tree_create(&scene.tree, "apps/idle");
+
+    struct e2e_session apps = e2e_open(&scene.client, OF_CGROUP, "apps/**/*");
+    struct e2e_session inner = e2e_open(&scene.client, OF_CGROUP, "apps/heavy/inner");
+
+    tree_fault(&scene.tree, "apps/light", PAGES);
+    tree_fault(&scene.tree, "apps/heavy", PAGES);
+    tree_fault(&scene.tree, "apps/heavy/inner", 2 * PAGES);
+    tree_fault(&scene.tree, "other", PAGES);
+    assert_within_a_percent(count_of(&scene, &apps, "apps/light"), PAGES);
+    assert_within_a_percent(count_of(&scene, &apps, "apps/heavy"), (json_int_t)3 * PAGES);
+    ck_assert_int_eq(count_of(&scene, &apps, "apps/idle"), 0);
+    ck_assert_int_eq(count_of(&scene, &apps, "apps/heavy/inner"), -1);
+    assert_within_a_percent(e2e_count(&scene.client, apps.id, FAULTS), (json_int_t)4 * PAGES);
+    assert_within_a_percent(e2e_count(&scene.client, inner.id, FAULTS), (json_int_t)2 * PAGES);
+}
+END_TEST
+
+/* Once the daemon holds the descriptors, a read comes after it has begun to count. */
+static void await_descriptors(struct scene *scene, size_t count)
+{
+    E2E_AWAIT(e2e_daemon_perf_descriptors(&scene->daemon) == count);
+    json_decref(e2e_call(&scene->client, PROTO_DAEMON_INFO, "{}"));
+}
+
+START_TEST(a_removed_cgroup_keeps_its_count_and_goes_on_when_it_is_made_again)
+{
+    CLEANUP(scene_stop) struct scene scene;
+
+    scene_start(&scene);
+    tree_create(&scene.tree, "job");
+
+    struct e2e_session session = e2e_open(&scene.client, OF_CGROUP, "job");
+    size_t descriptors = e2e_daemon_perf_descriptors(&scene.daemon);
+
+    for (json_int_t lives = 1; lives <= 3; lives++) {
+        tree_create(&scene.tree, "job");
+        await_descriptors(&scene, descriptors);
+        tree_fault(&scene.tree, "job", PAGES);
+        remove_cgroup(&scene, "job");
+        await_descriptors(&scene, 0);
+        assert_within_a_percent(count_of(&scene, &session, "job"), lives * PAGES);
+        assert_within_a_percent(e2e_count(&scene.client, session.id, FAULTS), lives * PAGES);
+    }
+}
+END_TEST
+
+static void churn(struct scene *scene, size_t descriptors_each, unsigned rounds)
+{
+    char name[32];
+
+    while (rounds--) {
+        for (unsigned i = 0; i < 2 * NAMES; i++) {
+            snprintf(name, sizeof(name), "jobs/%u", i % NAMES);
+            if (i < NAMES)
+                tree_create(&scene->tree, name);
+            if (i == NAMES)
+                await_descriptors(scene, (1 + NAMES) * descriptors_each);
+            if (i >= NAMES)
+                remove_cgroup(scene, name);
+        }
+        await_descriptors(scene, descriptors_each);
+    }
+}
+
+START_TEST(a_thousand_cgroups_come_and_go_and_leak_nothing)
+{
+    CLEANUP(scene_stop) struct scene scene;
+
+    scene_start(&scene);
+    tree_create(&scene.tree, "jobs/lasting");
+    e2e_open(&scene.client, OF_CGROUP, "jobs/*");
+
+    size_t each = e2e_daemon_perf_descriptors(&scene.daemon);
+    size_t descriptors = e2e_daemon_descriptors(&scene.daemon, "");
+
+    churn(&scene, each, 2);
+
+    uint64_t memory_kb = e2e_daemon_status(&scene.daemon, "RssAnon");
+
+    churn(&scene, each, 1000 / NAMES);
+    E2E_AWAIT(e2e_daemon_descriptors(&scene.daemon, "") == descriptors);
+    assert_no_growth(&scene.daemon, memory_kb);
+}
+END_TEST
+
+static void unmount_cgroup_v2(void *tree)
+{
+    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+        umount2(((const struct tree *)tree)->mount, MNT_DETACH) != 0)
+        _exit(EXIT_FAILURE);
+}
+
+START_TEST(a_missing_cgroup_and_a_host_without_cgroup_v2_are_explained)
+{
+    CLEANUP(scene_stop) struct scene scene;
+
+    scene_start(&scene);
+    e2e_refused(&scene.client, PROTO_NO_SUCH_TARGET, "no cgroup \"absent\"", PROTO_SESSION_OPEN,
+                OF_CGROUP, "absent");
+    e2e_disconnect(&scene.client);
+    e2e_daemon_terminate(&scene.daemon);
+    e2e_daemon_launch(&scene.daemon, unmount_cgroup_v2, &scene.tree);
+    e2e_connect(&scene.client, &scene.daemon);
+    e2e_refused(&scene.client, PROTO_UNSUPPORTED, "cgroup v2 is not mounted", PROTO_SESSION_OPEN,
+                OF_CGROUP, "*");
+}
+END_TEST
+
+void add_cgroup_tests(TCase *tests)
+{
+    tree_add_test(tests, cgroups_with_different_loads_are_told_apart_and_include_their_descendants);
+    tree_add_test(tests, a_removed_cgroup_keeps_its_count_and_goes_on_when_it_is_made_again);
+    tree_add_test(tests, a_thousand_cgroups_come_and_go_and_leak_nothing);
+    tree_add_test(tests, a_missing_cgroup_and_a_host_without_cgroup_v2_are_explained);
+}
