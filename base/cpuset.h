@@ -37,4 +37,4 @@ bool cpuset_parse(struct cpuset *set, const char *text, struct error *error);
 void cpuset_format(const struct cpuset *set, struct buffer *out);
 
 #define CPUSET_FOREACH(cpu, set)                                                                   \
-    for (int cpu = cpuset_next(set, 0); (cpu) >= 0; (cpu) = cpuset_next(set, (cpu) + 1))
+    for (int(cpu) = cpuset_next(set, 0); (cpu) >= 0; (cpu) = cpuset_next(set, (cpu) + 1))

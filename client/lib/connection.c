@@ -225,7 +225,8 @@ struct pmud *pmud_connect(const char *path, int timeout_ms, struct pmud_error *e
 
     if (!pmud)
         return NULL;
-    *pmud = (struct pmud){.timeout_ms = timeout_ms, .link = {.fd = -1, .poll_fd = -1}, .wake_fd = -1};
+    *pmud =
+        (struct pmud){.timeout_ms = timeout_ms, .link = {.fd = -1, .poll_fd = -1}, .wake_fd = -1};
     STAILQ_INIT(&pmud->samples);
     pmud->path = failure_if_null(strdup(pmud_socket_path(path)), error);
     if (pmud->path && pmud_reconnect(pmud, error))

@@ -192,7 +192,7 @@ static bool pack_singles(struct packing *packing, struct pack_item **items, size
 
 bool pack_items(struct pack_item *items, size_t count, counter_mask available, size_t *groups)
 {
-    CLEANUP(free_pointer) struct pack_item **order = calloc(count + 1, sizeof(*order));
+    struct pack_item **order = calloc(count + 1, sizeof(*order));
     struct packing packing = {.available = available};
     size_t countable = 0;
 
@@ -209,5 +209,6 @@ bool pack_items(struct pack_item *items, size_t count, counter_mask available, s
 
     *groups = packing.count;
     free(packing.bins);
+    free(order);
     return packed;
 }

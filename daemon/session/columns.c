@@ -92,7 +92,7 @@ bool columns_init(struct columns *columns, const struct selection *selection, bo
                   uint64_t *next_id)
 {
     size_t most = selection->event_count + selection->metric_count * SELECTION_INPUTS_MAX + 1;
-    CLEANUP(free_pointer) bool *ordered = calloc(selection->event_count + 1, sizeof(*ordered));
+    bool *ordered = calloc(selection->event_count + 1, sizeof(*ordered));
 
     *columns = (struct columns){
         .order = {.column_count = selection->event_count, .pinned = pinned},
@@ -114,6 +114,7 @@ bool columns_init(struct columns *columns, const struct selection *selection, bo
     }
     for (size_t i = 0; built && i < columns->order.column_count; i++)
         columns->ids[i] = (*next_id)++;
+    free(ordered);
     return built;
 }
 

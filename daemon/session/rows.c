@@ -81,8 +81,8 @@ static void remove_where(struct session *session, const struct row *doomed, uint
     for (size_t i = 0; i < session->row_count; i++) {
         struct row *row = session->rows[i];
 
-        if (row == doomed ||
-            (row->kind == ROW_CGROUP && !row->scope && row->removed_at + KEEP_REMOVED_NS < now)) {
+        if ((row->kind == ROW_CGROUP && !row->scope && row->removed_at + KEEP_REMOVED_NS < now) ||
+            row == doomed) {
             row_free(row);
             session->layout++;
         } else {

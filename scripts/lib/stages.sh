@@ -89,8 +89,9 @@ list_each_file_once() {
     jq 'unique_by(.file)' "$folder/compile_commands.json" >"$folder/once/compile_commands.json"
 }
 
+# One file at a time: from its second file on, the analyser no longer knows va_start.
 tidy_all() {
-    sources '*.c' | xargs -d '\n' -n 4 -P "$(nproc)" clang-tidy --quiet -p "$folder/once" 2>&1 |
+    sources '*.c' | xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p "$folder/once" 2>&1 |
         sed '/ warnings\? generated\.$/d'
 }
 

@@ -138,7 +138,7 @@ START_TEST(a_batch_is_malformed_exactly_when_jansson_says_so)
         json_auto_t *tree = json_loads(text.data, 0, NULL);
 
         valid += json_array_size(tree) > 0;
-        if (!tree != (strcmp(outcome.data, "(null -32700)") == 0))
+        if (!tree != (strcmp(buffer_text(&outcome), "(null -32700)") == 0))
             ck_abort_msg("%s gave %s", text.data, outcome.data);
     }
     ck_assert_uint_gt(valid, 500);

@@ -71,9 +71,10 @@ START_TEST(a_reading_has_the_documented_members)
         {"a", .unit = "ns", .total = {READING_EXACT, REAL(0x1p63), 2.000426, 2}, .cells = exact},
         {"b", .total = {READING_PARTIAL, INTEGER(80), 2, 0.25}, .estimated = true,
          .raw = INTEGER(20), .cells = mixed, .statuses_differ = true},
-        {"c", .reason = "none here", .total = {READING_UNSUPPORTED}},
+        {"c", .reason = "none here", .total = {.status = READING_UNSUPPORTED}},
     };
-    const struct reading_line metric = {"m", .total = {READING_ESTIMATED, REAL(0.1)},
+    const struct reading_line metric = {"m",
+                                        .total = {.status = READING_ESTIMATED, .value = REAL(0.1)},
                                         .estimated = true, .error = REAL(0.002), .cells = mixed};
     const struct cpuset isolated = {{0xc}};
 
