@@ -35,7 +35,7 @@ static double mean_disagreement(const struct rig *rig)
             count++;
         }
     }
-    return count ? sum / (double)count : 1;
+    return count ? sum / (double)count : -1;
 }
 
 /* Returns false if the read found the groups dead, and the rota is gone. */

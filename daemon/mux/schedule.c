@@ -8,8 +8,14 @@
 /* Each second. A shift is two ioctls, so with the reads four groups stay under 45 calls. */
 #define FASTEST_REVOLUTIONS 4.0
 #define MOST_SHIFTS 24.0
-/* Disagreement at which a new speed is certain. */
+/* Disagreement above which the speed changes, and below which intervals count as alike. */
 #define INTOLERABLE 0.25
+#define CALM 0.02
+/* A speed is kept while it is this much better than the last, as the load may vary by itself. */
+#define IMPROVEMENT 0.6
+#define TESTS_EVERY 6
+/* The first intervals are one revolution each, so that a bad first speed does little harm. */
+#define SHORT_INTERVALS 2
 /* A longer jump would spend too much of its interval out of step. */
 #define LONGEST_JUMP_NS (160 * NS_PER_MS)
 #define TURN_NS (60 * NS_PER_MS)
@@ -41,19 +47,34 @@ static uint64_t pick_dwell(struct schedule *schedule)
     return (ticks > schedule->groups + 3 ? ticks : schedule->groups + 3) * schedule->tick_ns;
 }
 
-/*
- * Stepping at any one speed only moves the lock to another period, where the random jumps show it
- * as disagreement between intervals. The more there is, the likelier a new speed; so the schedule
- * spends its time at speeds that suit the load.
- */
-static void choose_speed(struct schedule *schedule)
+static bool are_coprime(uint64_t first, uint64_t second)
 {
-    double unrest = schedule->disagreement / INTOLERABLE;
-    bool comparable = schedule->intervals_at_speed++ >= 2;
+    return second ? are_coprime(second, first % second) : first == 1;
+}
 
-    if (schedule->dwell_ns && !(comparable && random_fraction(&schedule->random) < unrest * unrest))
-        return;
+/*
+ * Speeds of one slot a step are too alike to escape a period that lies among them. With the spacer
+ * on for nearly all of each step, the rotation is much slower. The stride must visit every phase.
+ */
+static void lengthen_stride(struct schedule *schedule)
+{
+    uint64_t round = schedule->groups + 1;
+    uint64_t stride = (schedule->dwell_ns / schedule->tick_ns - 2) / round + 1;
 
+    while (stride < 2 || !are_coprime(stride, schedule->groups))
+        stride++;
+
+    uint64_t dwell_ns = (stride * round + 2) * schedule->tick_ns;
+
+    if (dwell_ns * schedule->groups <= INTERVAL_NS) {
+        schedule->stride = stride;
+        schedule->dwell_ns = dwell_ns;
+    }
+}
+
+static void change_speed(struct schedule *schedule)
+{
+    bool lengthen = schedule->stride == 1 && schedule->disagreement >= 0;
     /* The farther of two draws, to get well away. */
     int64_t old = (int64_t)schedule->dwell_ns;
     int64_t first = (int64_t)pick_dwell(schedule);
@@ -61,42 +82,81 @@ static void choose_speed(struct schedule *schedule)
 
     schedule->dwell_ns =
         (uint64_t)(old && llabs(second - old) > llabs(first - old) ? second : first);
-    schedule->intervals_at_speed = 1;
+    schedule->stride = 1;
+    if (lengthen)
+        lengthen_stride(schedule);
+    schedule->fled = schedule->disagreement;
+    schedule->intervals_at_speed = 0;
+    schedule->jumping = false;
+}
+
+/*
+ * Stepping at any one speed only moves the lock to another period. A jump of half a revolution
+ * shows such a lock as disagreement, and cancels much of the error that it has caused. Intervals
+ * that differ without a jump mean that the load drifts past the groups, and its errors cancel best
+ * if it is left alone between such tests. Intervals that are alike may hide a weaker lock, so from
+ * then on each begins with a random jump.
+ *
+ * Returns the jump, in phases.
+ */
+static uint64_t steer(struct schedule *schedule)
+{
+    double disagreement = schedule->disagreement;
+    double tolerated = fmax(INTOLERABLE, IMPROVEMENT * schedule->fled);
+    uint64_t phases = schedule->groups;
+
+    while (phases > 2 && hold_for(schedule, phases - 1) > LONGEST_JUMP_NS)
+        phases--;
+    if (schedule->intervals_at_speed > 1 && (disagreement < 0 || disagreement > tolerated)) {
+        change_speed(schedule);
+        return random_below(&schedule->random, phases);
+    }
+    schedule->jumping |= schedule->intervals_at_speed > 2 && disagreement < CALM;
+    if (schedule->jumping)
+        return random_below(&schedule->random, phases);
+    return schedule->intervals_at_speed % TESTS_EVERY == 1 ? phases / 2 : 0;
+}
+
+/*
+ * The phase moves while the spacer does the opposite of what it mostly does. Returns the slots of
+ * the interval's first step.
+ */
+static uint64_t begin_with_jump(struct schedule *schedule, uint64_t jump)
+{
+    uint64_t round = schedule->groups + 1;
+    /* Otherwise a period could stay locked to the spacer's own turns, and hide work from all. */
+    uint64_t slip = schedule->jumping ? random_below(&schedule->random, round) : 0;
+
+    schedule->pause_ns = (slip + (schedule->stride > 1 ? jump * round : 0)) * schedule->tick_ns;
+    return schedule->stride > 1 ? schedule->stride : (1 + jump) % schedule->groups;
 }
 
 static void plan_shifts(struct schedule *schedule)
 {
-    choose_speed(schedule);
-
     uint64_t revolution_ns = schedule->dwell_ns * schedule->groups;
     size_t revolutions = (size_t)((INTERVAL_NS + revolution_ns * 2 / 3) / revolution_ns);
     size_t steps = (size_t)(INTERVAL_NS / schedule->dwell_ns);
 
+    if (schedule->intervals++ < SHORT_INTERVALS && revolutions)
+        revolutions = 1;
     /* With very many groups, one revolution takes several intervals. */
     schedule->steps = revolutions ? revolutions * schedule->groups : steps > 2 ? steps : 2;
     steps = revolutions ? schedule->groups : schedule->steps;
     schedule->mark = 1 + (size_t)random_below(&schedule->random, steps - 1);
     schedule->step = 0;
-}
-
-static uint64_t pick_jump(struct schedule *schedule)
-{
-    uint64_t choices = schedule->groups;
-
-    while (choices > 2 && hold_for(schedule, choices - 1) > LONGEST_JUMP_NS)
-        choices--;
-    return random_below(&schedule->random, choices);
+    schedule->intervals_at_speed++;
 }
 
 struct schedule_move schedule_next_shift(struct schedule *schedule)
 {
     struct schedule_move move = {0};
-    uint64_t slots = 1;
+    uint64_t slots = schedule->stride;
 
     if (schedule->hold_ns) {
-        schedule->hold_ns = 0;
-        return (struct schedule_move){.actions = SCHEDULE_SPACER_OFF,
-                                      .wait_ns = schedule->dwell_ns - hold_for(schedule, 1)};
+        move.actions = SCHEDULE_SPACER_OFF;
+        move.wait_ns = schedule->dwell_ns - hold_for(schedule, slots) + schedule->pause_ns;
+        schedule->hold_ns = schedule->pause_ns = 0;
+        return move;
     }
     if (schedule->steps && schedule->step == schedule->steps) {
         schedule->steps = 0;
@@ -104,7 +164,10 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     }
     if (!schedule->steps) {
         /* New groups are opened in a random order, so their first interval needs no jump. */
-        slots = schedule->dwell_ns ? pick_jump(schedule) : 0;
+        if (schedule->intervals)
+            slots = begin_with_jump(schedule, steer(schedule));
+        else
+            change_speed(schedule);
         plan_shifts(schedule);
     } else if (schedule->step == schedule->mark) {
         move.actions = SCHEDULE_MARK;

@@ -1,6 +1,6 @@
 /*
  * When to act on one CPU's rotating groups. A schedule is a sequence of moves, each with the wait
- * that follows it. There are two, and both start every interval at a random phase.
+ * that follows it. There are two kinds.
  */
 #pragma once
 
@@ -31,12 +31,16 @@ struct schedule {
     size_t groups;
     uint64_t tick_ns;
 
-    /* Set it after a SCHEDULE_CLOSE: how far the last two intervals' rates are apart, 0 to 1. */
+    /* Set it after a SCHEDULE_CLOSE, as series_disagreement() gives it. */
     double disagreement;
 
-    unsigned intervals_at_speed;
+    uint64_t intervals, intervals_at_speed;
+    /* The disagreement at which the last speed was left. */
+    double fled;
+    bool jumping;
     size_t step, steps, mark;
-    uint64_t dwell_ns, hold_ns;
+    /* A step takes `dwell_ns`, and shifts the rotation by `stride` slots. */
+    uint64_t stride, dwell_ns, hold_ns, pause_ns;
     size_t first;
     bool backwards;
 };

@@ -1,11 +1,13 @@
 /*
- * The rotation starts each interval at a random phase, so the intervals' errors are independent and
+ * The schedule sees to it that the intervals' errors are independent, or else cancel, so they
  * show as scatter between their rates. Scatter is measured as a rate's distance from the median of
  * itself and its neighbours, which a real step or ramp in the load leaves at zero.
  */
 #include "daemon/mux/series.h"
 
 #include <math.h>
+
+#include "base/macros.h"
 
 /* The mean square of that distance, for independent normal errors of variance 1. */
 #define SCATTER_PER_VARIANCE 0.78
@@ -16,7 +18,7 @@
 /* One mark an interval gives only a rough idea of the worst place to stop. */
 #define EDGE_MARGIN 4
 /* Allows for the error of the mean squares themselves. */
-#define MARGIN 2.2
+#define MARGIN 1.6
 /* With this many events in an interval, chance moves its rate by a few percent at most. */
 #define PLENTY 1e4
 
@@ -137,11 +139,9 @@ static void average_in(double *mean, double value, unsigned count)
 }
 
 /* A mean square of few intervals may be far too small. This widens it, as Student's t does. */
-static double youth_margin(const struct history *history)
+static double margin(const struct history *history)
 {
-    unsigned samples = history->intervals - (JUDGED_AFTER - 1);
-
-    return samples < MEMORY ? history->intervals * square(2.5 / samples) : 0;
+    return MARGIN * (1 + square(2.5 / (history->intervals - (JUDGED_AFTER - 1))));
 }
 
 static double scatter(const struct history *history, double rate)
@@ -173,8 +173,10 @@ static void learn(struct series *series, double estimate)
     if (series->mark_exposure > 0)
         average_in(&history->edge, square(stray / history->scale), history->intervals);
     if (history->intervals >= JUDGED_AFTER)
-        average_in(&history->noise, square(scatter(history, rate) / level) / SCATTER_PER_VARIANCE,
+        average_in(&history->noise,
+                   square(scatter(history, rate) / level) * history->seconds / SCATTER_PER_VARIANCE,
                    history->intervals - (JUDGED_AFTER - 1));
+    history->seconds = (double)series->open.span_ns / NS_PER_S;
     history->rates[0] = history->rates[1];
     history->rates[1] = rate;
 }
@@ -201,11 +203,15 @@ static double chance_variance(const struct sample *open)
     return (fmin((double)open->raw, 100) + 1) * factor * fmax(factor - 1, 0);
 }
 
-/* A step in the load falls somewhere in one round of the rotation. */
+/*
+ * A step in the load falls somewhere in one round of the rotation. But between the first two
+ * intervals it cannot be told from an error of the first, which scatter never sees.
+ */
 static double step_variance(const struct series *series, uint64_t cycle_ns)
 {
     const struct history *history = &series->history;
-    double rounds = fmax((double)series->open.span_ns / (double)cycle_ns, 1);
+    double rounds =
+        history->intervals == 2 ? 1 : fmax((double)series->open.span_ns / (double)cycle_ns, 1);
 
     return square((history->rates[1] - history->rates[0]) * exposure(series) / rounds) / 12;
 }
@@ -255,10 +261,10 @@ void series_close(struct series *series, uint64_t cycle_ns)
     learn(series, estimate);
     learn_events_per_cycle(series);
     series->variance += step_variance(series, cycle_ns) * doubtful;
-    series->unjudged_squares += square(history->scale) * doubtful;
+    series->unjudged_squares += square(history->scale) / history->seconds * doubtful;
     end_interval(series, estimate);
     if (history->intervals >= JUDGED_AFTER)
-        judge(series, MARGIN * history->noise * series->unjudged_squares);
+        judge(series, margin(history) * history->noise * series->unjudged_squares);
 }
 
 void series_finish(struct series *series)
@@ -345,8 +351,8 @@ double series_edge_variance(const struct series *series)
 
     return held + chance_variance(&series->open) +
            doubtful * scale *
-               (EDGE_MARGIN * history->edge * scale + MARGIN * history->noise * provisional) +
-           youth_margin(history) * history->noise * square(scale);
+               (EDGE_MARGIN * history->edge * scale +
+                margin(history) * history->noise / history->seconds * provisional);
 }
 
 uint64_t series_unjudged_ns(const struct series *series)

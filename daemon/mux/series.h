@@ -33,7 +33,10 @@ struct history {
     double rates[2];
     /* The size of an interval at the highest recent rate, which the next two are relative to. */
     double scale;
-    /* Mean squares: of an interval's error, and of the error from stopping inside one. */
+    /* The length of the last one. */
+    double seconds;
+    /* Mean squares: of the error of a second's interval, and of the error from stopping inside one.
+     */
     double noise;
     double edge;
     /* These fade: events and cycles seen together, and cycles filled in at their ratio. */

@@ -37,6 +37,7 @@ int main(void)
 {
     struct outcome locked = {0};
     struct outcome rest = {0};
+    struct outcome near = {0};
 
     puts("Errors in percent, as mean / 95th percentile, over 15 s with 3 to 6 full groups.\n\n"
          "| load | runs | plain rotation | pmud | pmud, worst | median bound | bound held "
@@ -45,6 +46,9 @@ int main(void)
     try_periods(1, &locked, &rest);
     print_row("periodic, locked", &locked);
     print_row("periodic, the rest", &rest);
+    for (unsigned groups = 3; groups <= 6; groups++)
+        try_period_with(groups * 4.167, groups, SEEDS, &near);
+    print_row("periodic, 4% above the rotation", &near);
     print_load("steady", SIM_STEADY, false);
     print_load("changing phase", SIM_PHASES, false);
     print_load("bursts", SIM_BURSTS, false);

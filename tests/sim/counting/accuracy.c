@@ -26,6 +26,18 @@ START_TEST(periodic_loads_do_not_lock)
 }
 END_TEST
 
+/* Stepping slows the rotation onto these, among them a 60 Hz frame with four groups. */
+START_TEST(periods_just_above_the_kernels_are_escaped)
+{
+    OUTCOME outcome = {0};
+
+    for (unsigned groups = 3; groups <= 6; groups++)
+        try_period_with(groups * 4.167, groups, 2 * SEEDS, &outcome);
+    ck_assert_double_le(errors_mean(&outcome.pmud.errors), 0.04);
+    assert_bounds_hold(&outcome);
+}
+END_TEST
+
 START_TEST(steady_loads_have_small_errors_and_tight_bounds)
 {
     OUTCOME outcome = {0};
@@ -129,7 +141,8 @@ START_TEST(polling_biases_nothing_and_no_value_falls)
     struct figure often = poll(model, &polled_loads[_i / 2], 1);
     struct figure once = poll(model, &polled_loads[_i / 2], POLLED_MS);
 
-    ck_assert_double_le(fabs(often.value - once.value), once.error);
+    /* After a drop, the polled value may be held above the estimate, and its error says so. */
+    ck_assert_double_le(fabs(often.value - once.value), often.error);
 }
 END_TEST
 
@@ -211,6 +224,7 @@ END_TEST
 void add_accuracy_tests(TCase *tests)
 {
     tcase_add_test(tests, periodic_loads_do_not_lock);
+    tcase_add_test(tests, periods_just_above_the_kernels_are_escaped);
     tcase_add_loop_test(tests, steady_loads_have_small_errors_and_tight_bounds, 0, 2);
     tcase_add_loop_test(tests, changing_phases_are_followed, 0, 2);
     tcase_add_test(tests, a_free_cycle_counter_halves_the_error_on_bursts);

@@ -214,15 +214,29 @@ void try_load_by_cycles(const struct sim_load *load, unsigned seeds, struct outc
     try_model(SIM_SKYLAKE, load, seeds / 2, outcome);
 }
 
+static struct experiment periodic(uint64_t period_ns, unsigned groups, unsigned seed)
+{
+    return (struct experiment){
+        .model = SIM_AMD,
+        .groups = groups,
+        .load = {.shape = SIM_PERIODIC, .period_ns = period_ns, .duty = 0.3},
+        .seed = period_ns + seed,
+    };
+}
+
+void try_period_with(double period_ms, unsigned groups, unsigned seeds, struct outcome *outcome)
+{
+    for (unsigned seed = 0; seed < seeds; seed++) {
+        struct experiment experiment = periodic((uint64_t)(period_ms * 1e6), groups, seed);
+
+        run(&experiment, outcome);
+    }
+}
+
 static void try_period(uint64_t period_ns, struct outcome *locked, struct outcome *rest)
 {
     for (unsigned groups = FEWEST_GROUPS; groups <= MOST_GROUPS; groups++) {
-        struct experiment experiment = {
-            .model = SIM_AMD,
-            .groups = groups,
-            .load = {.shape = SIM_PERIODIC, .period_ns = period_ns, .duty = 0.3},
-            .seed = period_ns + groups,
-        };
+        struct experiment experiment = periodic(period_ns, groups, groups);
         CLEANUP(outcome_free) struct outcome trial = {0};
 
         run_plain(&experiment, &trial);

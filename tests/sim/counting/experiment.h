@@ -37,6 +37,8 @@ void outcome_free(struct outcome *outcome);
 void try_load(const struct sim_load *load, unsigned seeds, struct outcome *outcome);
 /* On CPUs whose cycle counter is free. */
 void try_load_by_cycles(const struct sim_load *load, unsigned seeds, struct outcome *outcome);
+/* On a load at 30% duty, with just that many groups. */
+void try_period_with(double period_ms, unsigned groups, unsigned seeds, struct outcome *outcome);
 /*
  * Every `stride`th of the whole and fractional periods from 8 to 100 ms, at 30% duty. A run is
  * `locked` if plain rotation is off by 20% or more.

@@ -45,7 +45,9 @@ START_TEST(an_interval_of_about_a_second_goes_through_every_phase_equally)
 
         ck_assert_uint_eq(interval.shifts % schedule.groups, 0);
         ck_assert_uint_eq(interval.marks, 1);
-        ck_assert_double_eq_tol((double)interval.length_ns, 1.2e9, 0.6e9);
+        /* The first two are short. */
+        ck_assert_uint_ge(interval.length_ns, i < 2 ? NS_PER_S / 4 : NS_PER_S / 2);
+        ck_assert_uint_le(interval.length_ns, i < 2 ? NS_PER_S * 3 / 4 : 2 * NS_PER_S);
     }
 }
 END_TEST
@@ -64,6 +66,23 @@ START_TEST(the_speed_changes_only_when_intervals_disagree)
         changes += schedule.dwell_ns != dwell_ns;
     }
     ck_assert(_i ? changes > INTERVALS / 3 : changes == 0);
+}
+END_TEST
+
+START_TEST(most_intervals_begin_with_a_jump_only_if_they_could_hide_a_lock)
+{
+    struct schedule schedule = schedule_of(4);
+    unsigned changes = 0;
+    uint64_t length_ns = 0;
+
+    schedule.disagreement = _i ? 0 : 0.1;
+    for (unsigned i = 0; i < INTERVALS; i++) {
+        struct interval interval = shift_through_interval(&schedule);
+
+        changes += i > 2 && interval.length_ns != length_ns;
+        length_ns = interval.length_ns;
+    }
+    ck_assert(_i ? changes > INTERVALS / 2 : changes < INTERVALS / 2);
 }
 END_TEST
 
@@ -96,6 +115,8 @@ void add_scheduling_tests(TCase *tests)
     tcase_add_loop_test(tests, an_interval_of_about_a_second_goes_through_every_phase_equally, 2,
                         GROUPS_MAX + 1);
     tcase_add_loop_test(tests, the_speed_changes_only_when_intervals_disagree, 0, 2);
+    tcase_add_loop_test(tests, most_intervals_begin_with_a_jump_only_if_they_could_hide_a_lock, 0,
+                        2);
     tcase_add_loop_test(tests, turns_give_every_group_the_same_time_in_each_interval, 2,
                         GROUPS_MAX + 1);
     tcase_add_test(tests, a_crowd_of_cgroups_switches_no_more_than_a_few_hundred_times_a_second);
