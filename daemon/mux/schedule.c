@@ -13,7 +13,7 @@
 #define CALM 0.02
 /* A speed is kept while it is this much better than the last, as the load may vary by itself. */
 #define IMPROVEMENT 0.6
-#define TESTS_EVERY 6
+#define TESTS_EVERY 16
 /* The first intervals are one revolution each, so that a bad first speed does little harm. */
 #define SHORT_INTERVALS 2
 /* A longer jump would spend too much of its interval out of step. */
@@ -36,6 +36,11 @@ static uint64_t hold_for(const struct schedule *schedule, uint64_t slots)
     return slots ? schedule->tick_ns * 3 / 2 + (slots - 1) * round : 0;
 }
 
+static bool are_coprime(uint64_t first, uint64_t second)
+{
+    return second ? are_coprime(second, first % second) : first == 1;
+}
+
 static uint64_t pick_dwell(struct schedule *schedule)
 {
     double groups = (double)schedule->groups;
@@ -44,12 +49,11 @@ static uint64_t pick_dwell(struct schedule *schedule)
     uint64_t ticks = (uint64_t)((double)NS_PER_S / (revolutions * groups)) / schedule->tick_ns + 1;
 
     /* The spacer needs a round to drift back to the head of the kernel's queue. */
-    return (ticks > schedule->groups + 3 ? ticks : schedule->groups + 3) * schedule->tick_ns;
-}
-
-static bool are_coprime(uint64_t first, uint64_t second)
-{
-    return second ? are_coprime(second, first % second) : first == 1;
+    ticks = ticks > schedule->groups + 3 ? ticks : schedule->groups + 3;
+    /* Its own slots must fall on every part of a locked load too. */
+    while (!are_coprime(ticks, schedule->groups))
+        ticks++;
+    return ticks * schedule->tick_ns;
 }
 
 /*
