@@ -1,5 +1,6 @@
 #include "daemon/mux/schedule.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/macros.h"
@@ -137,6 +138,8 @@ static uint64_t begin_with_jump(struct schedule *schedule, uint64_t jump)
 
 static void plan_shifts(struct schedule *schedule)
 {
+    assert(schedule->groups > 1);
+
     uint64_t revolution_ns = schedule->dwell_ns * schedule->groups;
     size_t revolutions = (size_t)((INTERVAL_NS + revolution_ns * 2 / 3) / revolution_ns);
     size_t steps = (size_t)(INTERVAL_NS / schedule->dwell_ns);

@@ -71,7 +71,8 @@ static bool index_steps(struct patterns *patterns, size_t length, struct error *
         count += !patterns->text[i];
     if (count > PATTERN_STEPS_MAX)
         return FAIL(error, ERROR_LIMIT,
-                    "the cgroup paths and their levels come to %zu, and the limit is %d; use a glob",
+                    "the cgroup paths and their levels come to %zu, and the limit is %d; "
+                    "use a glob",
                     count, PATTERN_STEPS_MAX);
     patterns->steps = calloc(count + 1, sizeof(*patterns->steps));
     if (!patterns->steps)
