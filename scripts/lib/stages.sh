@@ -123,6 +123,11 @@ check_in_guest() {
         "${guest_programs[@]/#/$folder/}"
 }
 
+# A faster CPU: at the usual speed, the daemon's own instructions would be 3% of these light loads.
+check_targets() {
+    check_in_guest targets targets --icount 3 "$1"
+}
+
 check_contract() {
     check contract "$top/scripts/guest" --seed 1 --cpus 2 "$1" \
         'CONTRACT_GUEST=1 contract-linux' "$folder/$contract"
@@ -135,6 +140,7 @@ stage_arm64() {
     check_in_guest cortex-a72 counting --cpu cortex-a72 arm64
     check_in_guest no-pmu no-pmu --cpu cortex-a53,pmu=off arm64
     check_in_guest hotplug hotplug --cpus 4 arm64
+    check_targets arm64
     check_contract arm64
     rm -rf "$folder/installed"
     meson install -C "$folder" --no-rebuild --quiet --destdir "$folder/installed"
@@ -144,6 +150,7 @@ stage_arm64() {
 stage_armhf() {
     cross_build armhf "${guest_programs[@]}" "$contract"
     check_in_guest cortex-a7 'counting sharing cortex-a7' armhf
+    check_targets armhf
     check_contract armhf
 }
 

@@ -1,4 +1,8 @@
-/* Processes and cgroups beside CPU-wide sessions, for 15 s with the counters oversubscribed. */
+/*
+ * Processes and cgroups beside CPU-wide sessions, for 15 s with the counters oversubscribed. On
+ * such short bursts, chance alone moves an estimate by about 2%, so each test judges the median of
+ * three windows. A bias would show in all of them.
+ */
 #include "tests/guest/guest.h"
 
 #include <errno.h>
@@ -8,29 +12,60 @@
 
 #define CGROUPS "/sys/fs/cgroup/"
 #define TOLERANCE 0.05
+#define WINDOWS 3
 
 /* A session either fits into a share of the counters, or must take turns within it. */
 enum { NARROW, WIDE, WIDTH_COUNT };
 
-static unsigned width(const struct guest *guest, int choice)
+struct subject {
+    const char *name;
+    struct e2e_session session;
+    struct window {
+        json_int_t value;
+        uint64_t truth;
+    } windows[WINDOWS];
+    size_t count;
+};
+
+static struct subject open_subject(struct guest *guest, const char *name, int width,
+                                   const char *target)
 {
-    return choice == NARROW ? 1 : guest->counters;
+    unsigned events = width == NARROW ? 1 : guest->counters;
+
+    return (struct subject){.name = name,
+                            .session = guest_open_instructions(guest, events, target)};
 }
 
-static struct e2e_session oversubscribe_cpus(struct guest *guest)
+static struct subject oversubscribe_cpus(struct guest *guest)
 {
     guest_open_fillers(guest, 2);
-    return guest_open_instructions(guest, guest->counters, "");
+    return open_subject(guest, "CPUs", WIDE, "");
 }
 
-static void assert_session(struct guest *guest, const char *what, const struct e2e_session *session,
-                           uint64_t truth)
+static void end_window(struct guest *guest, struct subject *subject, uint64_t truth)
 {
-    json_auto_t *reading = guest_read(guest, session);
+    json_auto_t *reading = guest_read_window(guest, &subject->session);
     json_t *counter = E2E_GET(reading, "counters", INSTRUCTIONS);
 
     ck_assert_str_ne(E2E_TEXT(counter, "status"), "partial");
-    assert_near(what, E2E_INTEGER(counter, "value"), truth, TOLERANCE);
+    subject->windows[subject->count++] = (struct window){E2E_INTEGER(counter, "value"), truth};
+}
+
+static int by_error(const void *left, const void *right)
+{
+    const struct window *first = left, *second = right;
+    double difference =
+        (double)first->value / (double)first->truth - (double)second->value / (double)second->truth;
+
+    return (difference > 0) - (difference < 0);
+}
+
+static void judge(struct subject *subject)
+{
+    const struct window *median = &subject->windows[WINDOWS / 2];
+
+    qsort(subject->windows, WINDOWS, sizeof(*subject->windows), by_error);
+    assert_near(subject->name, median->value, median->truth, TOLERANCE);
 }
 
 START_TEST(a_process_is_counted_beside_cpu_wide_sessions)
@@ -41,12 +76,17 @@ START_TEST(a_process_is_counted_beside_cpu_wide_sessions)
     guest_start(&guest);
     snprintf(target, sizeof(target), ",'pid':%d", (int)getpid());
 
-    struct e2e_session cpus = oversubscribe_cpus(&guest);
-    struct e2e_session process = guest_open_instructions(&guest, width(&guest, _i), target);
-    uint64_t truth = spin_periodically(100 * NS_PER_MS, 0.5, 15 * NS_PER_S);
+    struct subject cpus = oversubscribe_cpus(&guest);
+    struct subject process = open_subject(&guest, "process", _i, target);
 
-    assert_session(&guest, "process", &process, truth);
-    assert_session(&guest, "CPUs", &cpus, truth);
+    for (int window = 0; window < WINDOWS; window++) {
+        uint64_t truth = spin_periodically(100 * NS_PER_MS, 0.5, 15 * NS_PER_S);
+
+        end_window(&guest, &process, truth);
+        end_window(&guest, &cpus, truth);
+    }
+    judge(&process);
+    judge(&cpus);
 }
 END_TEST
 
@@ -82,14 +122,18 @@ START_TEST(a_cgroup_that_is_busy_a_fifth_of_the_time_biases_nothing)
     guest_start(&guest);
     make_cgroup(CGROUPS "busy");
 
-    struct e2e_session cpus = oversubscribe_cpus(&guest);
-    struct e2e_session cgroup =
-        guest_open_instructions(&guest, width(&guest, _i), ",'cgroup':'busy'");
-    struct e2e_process workload = start_workload(CGROUPS "busy", "100", "20");
-    uint64_t truth = finish_workload(&workload);
+    struct subject cpus = oversubscribe_cpus(&guest);
+    struct subject cgroup = open_subject(&guest, "cgroup", _i, ",'cgroup':'busy'");
 
-    assert_session(&guest, "cgroup", &cgroup, truth);
-    assert_session(&guest, "CPUs", &cpus, truth);
+    for (int window = 0; window < WINDOWS; window++) {
+        struct e2e_process workload = start_workload(CGROUPS "busy", "100", "20");
+        uint64_t truth = finish_workload(&workload);
+
+        end_window(&guest, &cgroup, truth);
+        end_window(&guest, &cpus, truth);
+    }
+    judge(&cgroup);
+    judge(&cpus);
 }
 END_TEST
 
@@ -102,26 +146,31 @@ START_TEST(nested_cgroups_in_different_sessions_are_both_right)
     e2e_write_file(CGROUPS "outer/cgroup.subtree_control", "+pids");
     make_cgroup(CGROUPS "outer/inner");
 
-    unsigned events = width(&guest, _i);
-    struct e2e_session cpus = oversubscribe_cpus(&guest);
-    struct e2e_session outer = guest_open_instructions(&guest, events, ",'cgroup':'outer'");
-    struct e2e_session inner = guest_open_instructions(&guest, events, ",'cgroup':'outer/inner'");
-    struct e2e_process inside = start_workload(CGROUPS "outer/inner", "100", "20");
-    struct e2e_process beside = start_workload(CGROUPS "outer/beside", "70", "15");
-    struct e2e_process outside = start_workload(CGROUPS "outside", "130", "10");
-    uint64_t in_inner = finish_workload(&inside);
-    uint64_t in_outer = in_inner + finish_workload(&beside);
-    uint64_t in_all = in_outer + finish_workload(&outside);
+    struct subject cpus = oversubscribe_cpus(&guest);
+    struct subject outer = open_subject(&guest, "outer cgroup", _i, ",'cgroup':'outer'");
+    struct subject inner = open_subject(&guest, "inner cgroup", _i, ",'cgroup':'outer/inner'");
 
-    assert_session(&guest, "inner cgroup", &inner, in_inner);
-    assert_session(&guest, "outer cgroup", &outer, in_outer);
-    assert_session(&guest, "CPUs", &cpus, in_all);
+    for (int window = 0; window < WINDOWS; window++) {
+        struct e2e_process inside = start_workload(CGROUPS "outer/inner", "100", "20");
+        struct e2e_process beside = start_workload(CGROUPS "outer/beside", "70", "15");
+        struct e2e_process outside = start_workload(CGROUPS "outside", "130", "10");
+        uint64_t in_inner = finish_workload(&inside);
+        uint64_t in_outer = in_inner + finish_workload(&beside);
+        uint64_t in_all = in_outer + finish_workload(&outside);
+
+        end_window(&guest, &inner, in_inner);
+        end_window(&guest, &outer, in_outer);
+        end_window(&guest, &cpus, in_all);
+    }
+    judge(&inner);
+    judge(&outer);
+    judge(&cpus);
 }
 END_TEST
 
 void add_target_cases(Suite *suite)
 {
-    TCase *tests = add_tagged_case(suite, "targets", "sharing");
+    TCase *tests = add_tagged_case(suite, "targets", "targets");
 
     tcase_add_loop_test(tests, a_process_is_counted_beside_cpu_wide_sessions, 0, WIDTH_COUNT);
     tcase_add_loop_test(tests, a_cgroup_that_is_busy_a_fifth_of_the_time_biases_nothing, 0,
