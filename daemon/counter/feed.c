@@ -1,4 +1,6 @@
 /* Turns what a rig's groups gained into exact counts, estimates and gaps. */
+#include <errno.h>
+
 #include "daemon/counter/rota.h"
 #include "daemon/counter/station.h"
 
@@ -83,6 +85,12 @@ static void feed_from_source(struct pass *pass, struct tally *tally)
     pass->robbed |= group->health == GROUP_INTERRUPTED && kind == PMU_CORE;
 }
 
+/* Nothing runs in a cgroup that has been removed, so nothing is missed. */
+static bool has_lost_its_target(const struct rig *rig)
+{
+    return rig->scope && rig->failure == ENOENT;
+}
+
 static void feed(struct pass *pass, struct tally *tally)
 {
     struct rig *rig = pass->rig;
@@ -94,7 +102,7 @@ static void feed(struct pass *pass, struct tally *tally)
             series_finish(&tally->series);
     } else if (tally->group && tally->change == TALLY_STAYED) {
         feed_from_source(pass, tally);
-    } else if (pass->was_online && (pass->span_ns || !rig->clock)) {
+    } else if (pass->was_online && (pass->span_ns || !rig->clock) && !has_lost_its_target(rig)) {
         series_add_missing(&tally->series, pass->span_ns);
     }
     tally->change = TALLY_STAYED;

@@ -149,6 +149,33 @@ START_TEST(a_thousand_cgroups_come_and_go_and_leak_nothing)
 }
 END_TEST
 
+/* Many of them vanish while the daemon is opening their events. */
+START_TEST(cgroups_that_are_removed_at_once_leave_the_total_exact)
+{
+    CLEANUP(scene_stop) struct scene scene;
+    char name[32];
+
+    scene_start(&scene);
+    tree_create(&scene.tree, "jobs/lasting");
+
+    struct e2e_session session = e2e_open(&scene.client, OF_CGROUP, "jobs/*");
+    size_t descriptors = e2e_daemon_perf_descriptors(&scene.daemon);
+
+    for (unsigned i = 0; i < 500; i++) {
+        snprintf(name, sizeof(name), "jobs/%u", i);
+        tree_create(&scene.tree, name);
+        remove_cgroup(&scene, name);
+    }
+    await_descriptors(&scene, descriptors);
+
+    json_auto_t *reading =
+        e2e_call(&scene.client, PROTO_SESSION_READ, "{'session':'%s'}", session.id);
+
+    ck_assert_str_eq(E2E_TEXT(reading, "counters", FAULTS, "status"), "exact");
+    ck_assert_int_eq(E2E_INTEGER(reading, "counters", FAULTS, "value"), 0);
+}
+END_TEST
+
 static void unmount_cgroup_v2(void *tree)
 {
     if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
@@ -177,5 +204,6 @@ void add_cgroup_tests(TCase *tests)
     tree_add_test(tests, cgroups_with_different_loads_are_told_apart_and_include_their_descendants);
     tree_add_test(tests, a_removed_cgroup_keeps_its_count_and_goes_on_when_it_is_made_again);
     tree_add_test(tests, a_thousand_cgroups_come_and_go_and_leak_nothing);
+    tree_add_test(tests, cgroups_that_are_removed_at_once_leave_the_total_exact);
     tree_add_test(tests, a_missing_cgroup_and_a_host_without_cgroup_v2_are_explained);
 }
