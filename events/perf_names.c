@@ -101,8 +101,11 @@ static const char *const results[RESULTS][5] = {
 
 static bool describe_plain(const struct plain_event *event, struct perf_event *out)
 {
-    *out = (struct perf_event){
-        .type = event->type, .config = event->config, .unit = event->unit, .filter = event->filter};
+    *out = (struct perf_event){.alias = event->spellings[2],
+                               .type = event->type,
+                               .config = event->config,
+                               .unit = event->unit,
+                               .filter = event->filter};
     snprintf(out->name, sizeof(out->name), "%s", event->spellings[0]);
     snprintf(out->description, sizeof(out->description), "%s", event->description);
     return true;

@@ -16,6 +16,8 @@ enum mode_filter {
 struct perf_event {
     /* The spelling that perf lists. */
     char name[32];
+    /* Another that it lists, or NULL. */
+    const char *alias;
     char description[80];
     uint32_t type;
     uint64_t config;

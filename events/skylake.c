@@ -6,11 +6,12 @@
 #define HINT(place) "; something like it may be had from " place " (not verified)"
 
 static const struct model_event events[] = {
-    {"fixed:instructions_retired", 0xc0, "Instructions retired, on fixed counter 0 if it is free"},
+    {"fixed:instructions_retired", 0xc0, "Instructions retired, on fixed counter 0 if it is free",
+     "INST_RETIRED.ANY"},
     {"fixed:unhalted_core_cycles", 0x3c,
-     "Cycles while not halted, on fixed counter 1 if it is free"},
+     "Cycles while not halted, on fixed counter 1 if it is free", "CPU_CLK_UNHALTED.THREAD"},
     {"fixed:unhalted_reference_cycles", 0x300,
-     "Cycles while not halted, at the rate of the time stamp counter"},
+     "Cycles while not halted, at the rate of the time stamp counter", "CPU_CLK_UNHALTED.REF_TSC"},
     {"arch:unhalted_core_cycles", 0x3c, "Cycles of the core's clock while not halted"},
     {"arch:instructions_retired", 0xc0, "Instructions retired"},
     {"arch:unhalted_reference_cycles", 0x13c, "Cycles of the crystal clock while not halted",

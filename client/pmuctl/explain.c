@@ -59,20 +59,27 @@ static void add_pair(struct table *table, const char *name, const json_t *value)
     table_take(table, &text);
 }
 
-/* Prints an object's members, or an array's items by number. */
 static void print_pairs(struct output *output, const char *left, const char *right, json_t *pairs)
 {
     const struct table_column columns[] = {{.title = left}, {.title = right}};
     CLEANUP(table_free) struct table table = TABLE_OF(columns);
     const char *name;
     json_t *value;
-    char number[24];
 
     json_object_foreach (pairs, name, value)
         add_pair(&table, name, value);
-    for (size_t i = 0; i < json_array_size(pairs); i++) {
-        snprintf(number, sizeof(number), "%zu", i + 1);
-        add_pair(&table, number, json_array_get(pairs, i));
+    table_print_section(&table, output);
+}
+
+static void print_groups(struct output *output, const json_t *groups, const json_t *pmus)
+{
+    static const struct table_column columns[] = {
+        {.title = "GROUP"}, {.title = "PMU"}, {.title = "EVENTS"}};
+    CLEANUP(table_free) struct table table = TABLE_OF(columns);
+
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        table_printf(&table, "%zu", i + 1);
+        add_pair(&table, json_string_value(json_array_get(pmus, i)), json_array_get(groups, i));
     }
     table_print_section(&table, output);
 }
@@ -104,7 +111,7 @@ int command_explain(struct context *context)
         return exit_status(result);
     print_events(output, json_object_get(result, "events"));
     print_pairs(output, "METRIC", "INPUTS", json_object_get(result, "metrics"));
-    print_pairs(output, "GROUP", "EVENTS", json_object_get(result, "groups"));
+    print_groups(output, json_object_get(result, "groups"), json_object_get(result, "group_pmus"));
     print_pairs(output, "UNSUPPORTED", "REASON", json_object_get(result, "unsupported"));
     return EXIT_SUCCESS;
 }

@@ -26,6 +26,8 @@ static void describe_item(const json_t *item, struct buffer *out)
     buffer_append_text(out, member_text(item, "description"));
     if (*member_text(item, "unit"))
         buffer_printf(out, " (in %s)", member_text(item, "unit"));
+    if (*member_text(item, "alias"))
+        buffer_printf(out, " (also %s)", member_text(item, "alias"));
     if (parts) {
         buffer_append_text(out, out->length ? ": " : "");
         append_joined(out, parts, ", ");

@@ -43,6 +43,8 @@ enum catalog_kind {
 struct catalog_item {
     enum catalog_kind kind;
     const char *name;
+    /* Another name for it, or NULL. */
+    const char *alias;
     const char *description;
     /* Why it cannot be counted, or NULL. */
     const char *reason;
@@ -82,6 +84,5 @@ struct explanation {
 struct explanation *catalog_explain(struct catalog *catalog, const char *model,
                                     const char *const *names, size_t count, struct error *error);
 void explanation_free(struct explanation *explanation);
-
 /* The name of one counter, given as a mask with one bit: "0", "3", "cycle", "fixed1". */
-const char *catalog_counter_name(const struct pmu *pmu, counter_mask counter);
+const char *catalog_counter_name(counter_mask counter);

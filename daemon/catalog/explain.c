@@ -159,9 +159,7 @@ void explanation_free(struct explanation *explanation)
     free(explanation);
 }
 
-const char *catalog_counter_name(const struct pmu *pmu, counter_mask counter)
+const char *catalog_counter_name(counter_mask counter)
 {
-    /* Every PMU gives the same bit to the same kind of counter. */
-    (void)pmu;
     return pmu_counter_name(counter);
 }

@@ -9,12 +9,18 @@ struct listing {
     void *context;
 };
 
-static bool matches(const char *match, const char *name)
+static bool fits(const char *match, const char *name)
 {
-    if (!match)
-        return true;
     return strpbrk(match, "*?[") ? fnmatch(match, name, FNM_CASEFOLD) == 0
                                  : strcasestr(name, match) != NULL;
+}
+
+static bool matches(const char *match, const struct known_name *known)
+{
+    const char *colon = strchr(known->name, ':');
+
+    return !match || fits(match, known->name) || (colon && fits(match, colon + 1)) ||
+           (known->alias && (fits(match, known->alias) || model_names_equal(match, known->alias)));
 }
 
 /* A category is of use while any of its events counts, and a metric only if all do. */
@@ -59,11 +65,13 @@ static bool emit(struct listing *listing, struct catalog_item item,
 static bool list_one(void *context, const struct known_name *known, struct error *error)
 {
     struct listing *listing = context;
-    struct catalog_item item = {
-        .kind = known->kind, .name = known->name, .description = known->description};
+    struct catalog_item item = {.kind = known->kind,
+                                .name = known->name,
+                                .alias = known->alias,
+                                .description = known->description};
     struct error cause;
 
-    if (!matches(listing->match, known->name))
+    if (!matches(listing->match, known))
         return true;
     if (known->from_libpfm) {
         item.reason = pmu_trouble(machine_core_type(listing->resolver.machine, 0));

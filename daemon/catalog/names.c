@@ -18,9 +18,10 @@ struct tour {
     char initial;
 };
 
-static bool offer_event(const struct tour *tour, const char *name, const char *description)
+static bool offer_event(const struct tour *tour, const char *name, const char *alias,
+                        const char *description)
 {
-    struct known_name known = {CATALOG_EVENT, name, description, false};
+    struct known_name known = {CATALOG_EVENT, name, description, false, alias};
 
     return tour->visit(tour->context, &known, tour->error);
 }
@@ -30,7 +31,7 @@ static bool visit_perf_names(const struct tour *tour)
     struct perf_event event;
 
     for (size_t cursor = 0; perf_event_next(&cursor, &event);)
-        if (!offer_event(tour, event.name, event.description))
+        if (!offer_event(tour, event.name, event.alias, event.description))
             return false;
     return true;
 }
@@ -40,7 +41,7 @@ static bool visit_model_events(const struct tour *tour)
     const struct model_event *event = tour->resolver->model->events;
 
     for (; event && event->name; event++)
-        if (!offer_event(tour, event->name, event->description))
+        if (!offer_event(tour, event->name, event->alias, event->description))
             return false;
     return true;
 }
@@ -62,8 +63,8 @@ static bool visit_alias(void *context, const char *alias, struct error *error)
 
     snprintf(description, sizeof(description), "An event that sysfs lists for %s", family);
     if (tour->pmu->kind == PMU_CORE && model_find_event(tour->resolver->model, alias, &match))
-        return offer_event(tour, name, match.event->description);
-    return offer_event(tour, name, known ? known->description : description);
+        return offer_event(tour, name, NULL, match.event->description);
+    return offer_event(tour, name, NULL, known ? known->description : description);
 }
 
 static bool is_first_box(const struct machine *machine, size_t index)
@@ -94,7 +95,7 @@ static bool visit_sysfs_events(struct tour *tour)
 static bool visit_libpfm_event(void *context, const char *name, const char *description)
 {
     const struct tour *tour = context;
-    struct known_name known = {CATALOG_EVENT, name, description, true};
+    struct known_name known = {CATALOG_EVENT, name, description, true, NULL};
     struct model_match match;
     struct perf_event event;
 
@@ -117,7 +118,7 @@ static bool visit_recipes(const struct tour *tour, const struct recipe *recipes)
 {
     for (const struct recipe *recipe = recipes; recipe && recipe->name; recipe++) {
         struct known_name known = {recipe->expression ? CATALOG_METRIC : CATALOG_CATEGORY,
-                                   recipe->name, recipe->description, false};
+                                   recipe->name, recipe->description, false, NULL};
 
         /* One without a description is a model's version of a portable one. */
         if (known.description && tour->kinds & known.kind &&
@@ -145,14 +146,9 @@ static bool suggest(void *context, const struct known_name *known, struct error 
 {
     (void)error;
     suggestions_offer(context, known->name);
+    if (known->alias)
+        suggestions_offer(context, known->alias);
     return true;
-}
-
-static void suggest_other_spellings(const struct model *model, struct suggestions *suggestions)
-{
-    for (const struct model_event *event = model->events; event && event->name; event++)
-        if (event->alias)
-            suggestions_offer(suggestions, event->alias);
 }
 
 /* Such as "cycles:pp", which perf would take. */
@@ -170,7 +166,6 @@ bool fail_unknown_name(const struct resolver *resolver, const char *name, struct
 
     if (!visit_all((struct tour){resolver, ~0U, suggest, &suggestions, error, NULL, *name}))
         return false;
-    suggest_other_spellings(resolver->model, &suggestions);
     if (strchr(name, ',') && !strchr(name, '/'))
         buffer_append_text(&advice, "give each name as an item of its own; ");
     else if (has_perf_modifiers(name))

@@ -80,6 +80,8 @@ struct known_name {
     const char *description;
     /* It is one of libpfm4's thousands, which are too many to try one by one. */
     bool from_libpfm;
+    /* Another name for it, or NULL. */
+    const char *alias;
 };
 
 typedef bool known_name_visitor(void *context, const struct known_name *name, struct error *error);

@@ -21,6 +21,7 @@ static bool emit_item(void *context, const struct catalog_item *item)
     emit_text(out, "description", item->description);
     emit_bool(out, "supported", !item->reason);
     emit_text(out, "reason", item->reason);
+    emit_optional_text(out, "alias", item->alias);
     emit_optional_text(out, "unit", item->unit);
     if (item->kind != CATALOG_EVENT)
         emit_texts(out, "events", item->events, item->event_count);
@@ -64,7 +65,7 @@ static void emit_counters(struct buffer *out, const struct encoding *encoding)
 {
     emit_open(out, "counters", '[');
     for (counter_mask rest = encoding->counters; rest; rest &= rest - 1) {
-        const char *name = catalog_counter_name(encoding->pmu, rest & -rest);
+        const char *name = catalog_counter_name(rest & -rest);
 
         if (isdigit((unsigned char)*name))
             emit_integer(out, NULL, strtol(name, NULL, 10));
@@ -158,6 +159,10 @@ static void emit_explanation(struct buffer *out, const struct explanation *expla
 
         emit_names(out, NULL, explanation->selection, group->events, group->event_count);
     }
+    emit_close(out, ']');
+    emit_open(out, "group_pmus", '[');
+    for (size_t i = 0; i < explanation->group_count; i++)
+        emit_text(out, NULL, explanation->groups[i].pmu->name);
     emit_close(out, ']');
 }
 

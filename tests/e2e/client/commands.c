@@ -114,7 +114,7 @@ START_TEST(explain_shows_encodings_and_groups)
     assert_matches(text, "^cpu/event=0x3c,umask=1/ +cpu +4 +0x13c +0, 1, 2, 3");
     assert_matches(text, "^r01c2:u .* 0x1c2 .* exclude_kernel$");
     assert_matches(text, "^ipc +.*instructions");
-    assert_matches(text, "^GROUP +EVENTS\n1 +.*cycles");
+    assert_matches(text, "^GROUP +PMU +EVENTS\n1 +cpu +.*cycles");
     assert_matches(shell_run(&shell, 0, "pmuctl explain arch:sw_incr --model arm64"),
                    "^UNSUPPORTED +REASON\narch:sw_incr +[a-zA-Z]");
     shell_refused(&shell, 1, "pmuctl explain cylces", "cylces.*cycles");

@@ -51,6 +51,15 @@ START_TEST(a_suffix_that_the_kernel_would_not_honour_is_unsupported)
 }
 END_TEST
 
+START_TEST(intels_names_for_the_fixed_counters_are_known)
+{
+    rig_start(SIM_SKYLAKE);
+    assert_same_event(NAMES("inst_retired.any", "instructions"));
+    assert_same_event(NAMES("cpu_clk_unhalted.thread", "cycles"));
+    assert_same_event(NAMES("cpu_clk_unhalted.ref_tsc", "ref-cycles"));
+}
+END_TEST
+
 START_TEST(a_mistake_comes_with_advice)
 {
     rig_start(SIM_SKYLAKE);
@@ -126,6 +135,8 @@ START_TEST(a_list_takes_a_part_of_a_name_or_a_glob)
     rig_start(SIM_NO_PMU);
     assert_lists(CATALOG_METRIC, "MPKI", "cache-mpki branch-mpki ");
     assert_lists(CATALOG_EVENT | CATALOG_CATEGORY, "*exception?", "arch:exceptions ");
+    assert_lists(CATALOG_CATEGORY, "exception?", "arch:exceptions ");
+    assert_lists(CATALOG_EVENT, "cpu-cycles", "cycles ");
     assert_lists(CATALOG_EVENT, "exception*", "EXCEPTION EXCEPTION_RETURN ");
     assert_lists(CATALOG_CATEGORY, "mpki", "");
 }
@@ -157,6 +168,7 @@ void add_name_tests(TCase *tests)
     tcase_add_test(tests, a_repeated_name_is_one_event_and_another_spelling_is_not);
     tcase_add_test(tests, a_suffix_reaches_the_events_of_categories_and_metrics);
     tcase_add_test(tests, a_suffix_that_the_kernel_would_not_honour_is_unsupported);
+    tcase_add_test(tests, intels_names_for_the_fixed_counters_are_known);
     tcase_add_test(tests, a_mistake_comes_with_advice);
     tcase_add_test(tests, another_models_name_is_known_but_unsupported);
     tcase_add_test(tests, too_many_events_are_refused);
