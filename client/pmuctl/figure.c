@@ -85,7 +85,11 @@ double coverage_of(const struct pmud_series *series, size_t key)
 
     if (pmud_series_status(series, key) == PMUD_STATUS_EXACT)
         return 1;
-    return enabled_s > 0 ? pmud_series_running_s(series, key) / enabled_s : NAN;
+
+    double coverage = enabled_s > 0 ? pmud_series_running_s(series, key) / enabled_s : NAN;
+
+    /* Groups are read one after another, so their times can add up to a little over the span. */
+    return coverage > 1 ? 1 : coverage;
 }
 
 static bool has_unit(const struct pmud_series *series, const char *unit)

@@ -35,8 +35,9 @@ static const char *reason_of(const struct pmud_reading *reading, size_t index)
     if (pmud_series_reason(series))
         return pmud_series_reason(series);
     if (status == PMUD_STATUS_PARTIAL)
-        return "part of the time is missing: counters were lent or held by another program (see "
-               "'pmuctl doctor'), a CPU came online, or a process ran a setuid program";
+        return "part of the count is missing: counters were lent or held by another program (see "
+               "'pmuctl doctor'), a CPU or cgroup joined late or has had no turn yet, a reload "
+               "added the event, or a process ran a setuid program";
     return status == PMUD_STATUS_NOT_COUNTED
                ? "no turn on a counter yet; count for longer, or ask for fewer events"
                : "";
@@ -77,6 +78,14 @@ static void note_skipped(const struct pmud_reading *reading, size_t count, struc
     }
     buffer_printf(out, "%s); match fewer, or raise the daemon's descriptor limit\n",
                   count > MAX_SKIPPED_NAMED ? ", ..." : "");
+}
+
+bool target_never_ran(const struct pmud_reading *reading)
+{
+    for (size_t i = 0; i < pmud_reading_counter_count(reading); i++)
+        if (pmud_series_enabled_s(pmud_reading_counter(reading, i), PMUD_TOTAL) > 0)
+            return false;
+    return true;
 }
 
 void notes_on_target(const struct pmud_reading *reading, struct buffer *out)

@@ -14,6 +14,8 @@ const char *key_title(enum pmud_by by);
 size_t series_count(const struct pmud_reading *reading);
 const struct pmud_series *series_at(const struct pmud_reading *reading, size_t index);
 
+bool target_never_ran(const struct pmud_reading *reading);
+
 /* Both append safe text, with a newline after each note. Events with one reason share a note. */
 void notes_on_events(const struct pmud_reading *reading, struct buffer *out);
 /* Skipped cgroups and isolated CPUs. */

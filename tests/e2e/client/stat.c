@@ -139,6 +139,10 @@ START_TEST(cgroups_are_counted_by_name)
 
     assert_matches(text, "^page-faults +pmud-test-[0-9]+/busy +[0-9]+,[0-9]{3} ");
     assert_matches(text, "^page-faults +pmud-test-[0-9]+/\\\\x1b\\[2J +0 ");
+    ck_assert_ptr_null(strstr(text, "note:"));
+    assert_matches(
+        shell_run(&shell, 0, "pmuctl stat -G 'pmud-test-absent/*' -e page-faults -- true"),
+        "^note: no matching cgroup ran");
 }
 END_TEST
 
