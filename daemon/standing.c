@@ -165,6 +165,7 @@ static bool open_session(struct opening *opening, struct error *error)
                    .cgroups = config_items(&wanted->cgroups),
                    .cgroup_count = wanted->cgroups.count},
         .pinned = wanted->pinned,
+        .succeeds = server_find_standing(load->standing->server, wanted->name) != NULL,
         .client = {.administrator = true},
         .standing = true,
     };

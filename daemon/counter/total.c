@@ -34,6 +34,7 @@ void total_add_series(struct total *total, const struct series *series,
 
     uint64_t unjudged_ns = running_ns ? series_unjudged_ns(series) : enabled_ns;
 
+    total->waiting_ns += running_ns ? 0 : (double)enabled_ns;
     total->estimates += series->estimates - baseline->estimates;
     total->variance += series->variance - baseline->variance + baseline->edge_variance;
     total->edge_variance += series_edge_variance(series);
@@ -51,6 +52,7 @@ void total_add(struct total *total, const struct total *term)
     total->variance += term->variance;
     total->edge_variance += term->edge_variance;
     total->unjudged_ns += term->unjudged_ns;
+    total->waiting_ns += term->waiting_ns;
     total->present |= term->present;
 }
 

@@ -44,6 +44,8 @@ struct total {
     /* These belong to the instant. */
     double edge_variance;
     double unjudged_ns;
+    /* The time of series that have had no turn, and so add nothing to the value yet. */
+    double waiting_ns;
     /* The event exists somewhere in the sum. */
     bool present;
 };

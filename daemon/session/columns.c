@@ -47,24 +47,26 @@ static bool add_lines(struct order *order, const struct selected_event *event,
 }
 
 static bool add_metric(struct columns *columns, const struct selection *selection, size_t index,
-                       bool *ordered)
+                       bool own_inputs, bool *ordered)
 {
     const struct selected_metric *metric = &selection->metrics[index];
     uint64_t bundle = bundle_of(selection, metric->inputs, metric->input_count, true);
 
     for (size_t i = 0; i < metric->input_count; i++) {
         size_t event = metric->inputs[i];
-        size_t column = event;
+        bool bound = bundle && is_core(&selection->events[event]);
+        bool further = own_inputs || (bound && ordered[event]);
+        struct order_line line = {.bundle = bound ? bundle : 0, .tight = bound, .column = event};
 
-        if (bundle && is_core(&selection->events[event])) {
-            column = ordered[event] ? columns->order.column_count++ : event;
-            columns->events[column] = event;
-            ordered[event] = true;
-            if (!add_lines(&columns->order, &selection->events[event],
-                           (struct order_line){.bundle = bundle, .tight = true, .column = column}))
-                return false;
-        }
-        columns->inputs[index][i] = column;
+        if (bound && !ordered[event] &&
+            !add_lines(&columns->order, &selection->events[event], line))
+            return false;
+        ordered[event] |= bound;
+        line.column = further ? columns->order.column_count++ : event;
+        columns->events[line.column] = event;
+        columns->inputs[index][i] = line.column;
+        if (further && !add_lines(&columns->order, &selection->events[event], line))
+            return false;
     }
     return true;
 }
@@ -89,22 +91,25 @@ static bool add_category(struct columns *columns, const struct selection *select
 }
 
 bool columns_init(struct columns *columns, const struct selection *selection, bool pinned,
-                  uint64_t *next_id)
+                  bool own_inputs, uint64_t *next_id)
 {
     size_t most = selection->event_count + selection->metric_count * SELECTION_INPUTS_MAX + 1;
     bool *ordered = calloc(selection->event_count + 1, sizeof(*ordered));
 
     *columns = (struct columns){
         .order = {.column_count = selection->event_count, .pinned = pinned},
+        .edition = (*next_id)++,
         .events = calloc(most, sizeof(*columns->events)),
         .ids = calloc(most, sizeof(*columns->ids)),
+        .births = calloc(most, sizeof(*columns->births)),
         .inputs = calloc(selection->metric_count + 1, sizeof(*columns->inputs)),
     };
 
-    bool built = ordered && columns->events && columns->ids && columns->inputs;
+    bool built = ordered && columns->events && columns->ids && columns->births && columns->inputs;
 
     for (size_t i = 0; built && i < selection->metric_count; i++)
-        built = add_metric(columns, selection, i, ordered);
+        built = add_metric(columns, selection, i,
+                           own_inputs && selection->metrics[i].input_count > 1, ordered);
     for (size_t i = 0; built && i < selection->category_count; i++)
         built = add_category(columns, selection, &selection->categories[i], ordered);
     for (size_t i = 0; built && i < selection->event_count; i++) {
@@ -112,8 +117,10 @@ bool columns_init(struct columns *columns, const struct selection *selection, bo
         built = ordered[i] ||
                 add_lines(&columns->order, &selection->events[i], (struct order_line){.column = i});
     }
-    for (size_t i = 0; built && i < columns->order.column_count; i++)
+    for (size_t i = 0; built && i < columns->order.column_count; i++) {
         columns->ids[i] = (*next_id)++;
+        columns->births[i] = columns->edition;
+    }
     free(ordered);
     return built;
 }
@@ -123,6 +130,7 @@ void columns_free(struct columns *columns)
     free(columns->order.lines);
     free(columns->events);
     free(columns->ids);
+    free(columns->births);
     free(columns->inputs);
 }
 

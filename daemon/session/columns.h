@@ -9,17 +9,25 @@
 
 struct columns {
     struct order order;
-    /* The event of each column, and an id that it keeps through reloads. */
+    /* Unique to this set of columns. */
+    uint64_t edition;
     size_t *events;
-    uint64_t *ids;
+    /*
+     * Each keeps its id through reloads, and the edition in which it began. Columns that carry on
+     * from the same one share its id, and the first of them stands for it.
+     */
+    uint64_t *ids, *births;
     /* The columns of each metric's inputs. */
     size_t (*inputs)[SELECTION_INPUTS_MAX];
 };
 
-/* Takes the ids from `next_id` on. The selection must outlive the columns. Free them also if it
- * fails. */
+/*
+ * Takes the ids from `next_id` on. With `own_inputs`, a metric's inputs all get further columns,
+ * which can begin together although the events did not. The selection must outlive the columns.
+ * Free them also if it fails.
+ */
 bool columns_init(struct columns *columns, const struct selection *selection, bool pinned,
-                  uint64_t *next_id);
+                  bool own_inputs, uint64_t *next_id);
 void columns_free(struct columns *columns);
 /* Equal for orders of the same events. */
 uint64_t columns_signature(const struct columns *columns);

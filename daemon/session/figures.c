@@ -4,6 +4,8 @@
 
 /* With more of its span unjudged than this, an estimate's error is not given. */
 #define MOST_UNJUDGED 0.25
+/* With more of its span left out than this, a sum is partial. The error covers anything less. */
+#define MOST_WAITING 0.01
 
 static const char not_counted[] =
     "it has had no turn on a counter yet; they may be lent, pinned or held by another program";
@@ -15,6 +17,7 @@ void sum_add(struct sum *sum, const struct total *now, const struct total *earli
     if (earlier) {
         total_subtract(&span, earlier);
         span.edge_variance += earlier->edge_variance;
+        span.waiting_ns = fmax(span.waiting_ns - earlier->waiting_ns, 0);
         span.unjudged_ns = fmin(span.unjudged_ns, wide_to_double(span.enabled_ns));
     }
     if (!span.estimates)
@@ -51,7 +54,8 @@ static enum reading_status status_of(const struct selected_event *event, const s
         return READING_UNSUPPORTED;
     if (sum->due && !sum->ran)
         return READING_NOT_COUNTED;
-    if (sum->span.gaps)
+    if (sum->span.gaps ||
+        sum->span.waiting_ns > MOST_WAITING * wide_to_double(sum->span.enabled_ns))
         return READING_PARTIAL;
     return sum->span.estimates ? READING_ESTIMATED : READING_EXACT;
 }

@@ -44,6 +44,16 @@ static bool skip(struct session *session, const char *path)
     return copy;
 }
 
+static bool was_skipped(const struct session *session, const char *path)
+{
+    const struct skipped *skipped = &session->following.skipped;
+
+    for (size_t i = 0; i < skipped->count; i++)
+        if (!strcmp(skipped->paths[i], *path ? path : "/"))
+            return true;
+    return false;
+}
+
 static size_t live_cgroups(const struct session *session)
 {
     size_t live = 0;
@@ -93,12 +103,21 @@ static bool retire_one(struct session *session)
     return false;
 }
 
+static bool is_gone(const struct session *session, const struct scope *scope)
+{
+    struct kernel_cgroup cgroup;
+    int status = kernel_cgroup_describe(session->sessions->kernel, scope->path, &cgroup);
+
+    return status == -ENOENT || (!status && cgroup.id != scope->cgroup.id);
+}
+
 void follow_give_up(struct session *session, struct row *row, const struct error *error)
 {
     /* If it is gone, the notice of that is on its way. */
     if (error->kind != ERROR_NO_SUCH_TARGET)
         upkeep_retry(session);
-    skip(session, row->path);
+    if (!is_gone(session, row->scope))
+        skip(session, row->path);
     row->leaving = true;
 }
 
@@ -136,11 +155,14 @@ static int enlist(struct session *session, const struct match *match, struct row
 
     if (!status && !row)
         row = row_add(session, ROW_CGROUP, session->sessions->next_id++, match->path);
-    if (row && !status)
-        row->scope = scope;
-    else
+    if (status || !row) {
         scope_put(scope);
-    return status ? status : row ? 0 : -ENOMEM;
+        return status ? status : -ENOMEM;
+    }
+    row->scope = scope;
+    if (was_skipped(session, match->path))
+        row_add_gap(session, row);
+    return 0;
 }
 
 static enum progress admit(struct session *session, const struct match *match, struct error *error)
@@ -182,10 +204,17 @@ static enum progress admit(struct session *session, const struct match *match, s
     return PROGRESS_MORE;
 }
 
+void follow_note_skipped(struct session *session)
+{
+    if (session->following.skipped.count)
+        rows_add_gap_to_total(session);
+}
+
 static void end_round(struct session *session)
 {
     struct following *following = &session->following;
 
+    follow_note_skipped(session);
     skipped_free(&following->skipped);
     following->skipped = following->skipping;
     following->skipping = (struct skipped){0};

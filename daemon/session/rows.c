@@ -58,6 +58,18 @@ struct row *row_add(struct session *session, enum row_kind kind, uint64_t id, co
     return row;
 }
 
+void row_add_gap(const struct session *session, struct row *row)
+{
+    for (size_t i = 0; i < session->columns.order.column_count; i++)
+        row->carried[i].gaps++;
+}
+
+void rows_add_gap_to_total(const struct session *session)
+{
+    for (size_t i = 0; i < session->cpu_count; i++)
+        row_add_gap(session, session->cpus[i]);
+}
+
 static void disband(struct crew *crew)
 {
     while (crew->count)
@@ -166,6 +178,7 @@ bool rows_snapshot(const struct session *session, struct sheet *sheet)
 
     if (!sheet_resize(sheet, session->row_count, columns))
         return false;
+    sheet->edition = session->columns.edition;
     memcpy(sheet->column_ids, session->columns.ids, columns * sizeof(uint64_t));
     for (size_t i = 0; i < session->row_count; i++) {
         sheet->row_ids[i] = session->rows[i]->id;

@@ -69,7 +69,8 @@ static bool prepare(struct session *session, const struct session_request *reque
     const struct session_target *target = &session->target;
 
     if (!(session->id = strdup(request->id)) || !copy_target(&session->target, &request->target) ||
-        !columns_init(&session->columns, session->selection, request->pinned, &sessions->next_id))
+        !columns_init(&session->columns, session->selection, request->pinned, request->succeeds,
+                      &sessions->next_id))
         return FAIL_MEMORY(error);
     if (!budget_join(session, signature_of(session)))
         return FAIL_MEMORY(error);

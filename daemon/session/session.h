@@ -54,6 +54,8 @@ struct session_request {
     struct selection *selection;
     struct session_target target;
     bool pinned;
+    /* It is meant for session_succeed(). */
+    bool succeeds;
     struct session_client client;
     /* A standing session waits for CPUs and cgroups that are absent, and needs no supported event.
      */

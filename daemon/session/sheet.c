@@ -34,6 +34,7 @@ bool sheet_copy(struct sheet *sheet, const struct sheet *source)
         return false;
     memcpy(sheet->cells, source->cells, size_for(source->rows, source->columns));
     sheet->time = source->time;
+    sheet->edition = source->edition;
     return true;
 }
 
@@ -50,10 +51,12 @@ const struct total *sheet_find_row(const struct sheet *sheet, uint64_t id, size_
     return *hint < sheet->rows && sheet->row_ids[*hint] == id ? sheet_row(sheet, *hint) : NULL;
 }
 
-size_t sheet_find_column(const struct sheet *sheet, uint64_t id, size_t hint)
+size_t sheet_find_column(const struct sheet *sheet, const struct sheet *later, size_t column)
 {
+    if (sheet->edition == later->edition)
+        return column;
     for (size_t i = 0; i < sheet->columns; i++)
-        if (sheet->column_ids[(hint + i) % sheet->columns] == id)
-            return (hint + i) % sheet->columns;
+        if (sheet->column_ids[i] == later->column_ids[column])
+            return i;
     return SIZE_MAX;
 }

@@ -10,6 +10,8 @@
 
 struct sheet {
     uint64_t time;
+    /* As in struct columns. */
+    uint64_t edition;
     size_t rows, columns;
     /* Ascending. */
     uint64_t *row_ids;
@@ -31,5 +33,5 @@ static inline struct total *sheet_row(const struct sheet *sheet, size_t row)
 
 /* NULL if it has no such row. Rows must be asked for in order, with `*hint` starting at 0. */
 const struct total *sheet_find_row(const struct sheet *sheet, uint64_t id, size_t *hint);
-/* SIZE_MAX if it has no such column. */
-size_t sheet_find_column(const struct sheet *sheet, uint64_t id, size_t hint);
+/* The one that a later sheet's column carries on from. SIZE_MAX if it has none. */
+size_t sheet_find_column(const struct sheet *sheet, const struct sheet *later, size_t column);

@@ -159,6 +159,9 @@ struct row *row_find_cgroup(const struct session *session, const char *path);
 struct row *row_add(struct session *session, enum row_kind kind, uint64_t id, const char *path);
 /* Closes its watches and forgets their counts. */
 void row_remove(struct session *session, struct row *row);
+/* Something went uncounted, in every column. */
+void row_add_gap(const struct session *session, struct row *row);
+void rows_add_gap_to_total(const struct session *session);
 void rows_sort(struct session *session);
 /* Forgets the cgroups that were removed long enough ago. */
 void rows_expire(struct session *session);
@@ -183,6 +186,8 @@ bool session_wants_cpu(const struct session *session, int cpu);
 enum progress follow_step(struct session *session, struct error *error);
 /* A cgroup's watch could not be opened. */
 void follow_give_up(struct session *session, struct row *row, const struct error *error);
+/* Makes the total partial up to now, if cgroups are being skipped. */
+void follow_note_skipped(struct session *session);
 void follow_free(struct following *following);
 
 /* sessions.c */

@@ -11,24 +11,62 @@ static bool counts_the_same(const struct selected_event *a, const struct selecte
     return true;
 }
 
-/* The same name if there is one, or else the same event under another. */
-static size_t find_predecessor(const struct session *session, const struct session *older,
-                               size_t column)
+struct succession {
+    struct session *session;
+    const struct session *older;
+    /* Both read the same tallies, so the two sheets are of the same instant. */
+    struct sheet old_sheet, new_sheet;
+};
+
+static const struct selected_event *event_of(const struct session *session, size_t column)
 {
-    const struct selected_event *event =
-        &session->selection->events[session->columns.events[column]];
+    return &session->selection->events[session->columns.events[column]];
+}
+
+/* The same name if there is one, or else the same event under another. */
+static size_t find_predecessor(const struct session *older, const struct selected_event *event)
+{
     size_t found = SIZE_MAX;
 
     for (size_t i = 0; i < older->selection->event_count; i++)
-        if (counts_the_same(event, &older->selection->events[i]) &&
-            (found == SIZE_MAX || !strcmp(event->name, older->selection->events[i].name)))
+        if (counts_the_same(event, event_of(older, i)) &&
+            (found == SIZE_MAX || !strcmp(event->name, event_of(older, i)->name)))
             found = i;
     return found;
 }
 
-static struct row *find_successor(const struct session *session, const struct row *old)
+static size_t find_born_in(const struct session *older, const struct selected_event *event,
+                           uint64_t birth)
 {
-    return old->path ? row_find_cgroup(session, old->path) : row_find(session, old->id);
+    for (size_t i = 0; i < older->columns.order.column_count; i++)
+        if (older->columns.births[i] == birth && counts_the_same(event, event_of(older, i)))
+            return i;
+    return SIZE_MAX;
+}
+
+/* The earliest edition in which all of the inputs began to be counted together, or UINT64_MAX. */
+static uint64_t find_common_birth(const struct succession *succession, const size_t *inputs,
+                                  size_t count)
+{
+    const struct session *older = succession->older;
+    uint64_t earliest = UINT64_MAX;
+
+    for (size_t i = 0; i < older->columns.order.column_count; i++) {
+        uint64_t birth = older->columns.births[i];
+        size_t found = 0;
+
+        while (birth < earliest && found < count &&
+               find_born_in(older, event_of(succession->session, inputs[found]), birth) != SIZE_MAX)
+            found++;
+        if (found == count)
+            earliest = birth;
+    }
+    return earliest;
+}
+
+static struct row *find_same(const struct session *session, const struct row *other)
+{
+    return other->path ? row_find_cgroup(session, other->path) : row_find(session, other->id);
 }
 
 /* Empty rows do no harm if the succession fails later. */
@@ -37,7 +75,7 @@ static bool add_missing_rows(struct session *session, const struct session *olde
     for (size_t i = 0; i < older->row_count; i++) {
         const struct row *old = older->rows[i];
 
-        if (find_successor(session, old) || (old->path && !session->target.cgroup_count))
+        if (find_same(session, old) || (old->path && !session->target.cgroup_count))
             continue;
 
         enum row_kind kind = old->path                                  ? ROW_CGROUP
@@ -53,44 +91,96 @@ static bool add_missing_rows(struct session *session, const struct session *olde
     return true;
 }
 
-static void carry_over(struct session *session, const struct session *older,
-                       const struct sheet *old_sheet, const struct sheet *new_sheet, size_t column)
+/* The session's span began before the column did. */
+static void begin_late(const struct succession *succession, size_t column)
 {
-    size_t old_column = find_predecessor(session, older, column);
+    struct session *session = succession->session;
+    uint64_t missed_ns = session->opened_at - succession->older->opened_at;
 
-    if (old_column == SIZE_MAX)
+    for (size_t i = 0; i < session->row_count; i++) {
+        struct total *total = &session->rows[i]->carried[column];
+
+        total->gaps++;
+        /* How long a cgroup ran is not known. */
+        if (!session->target.cgroup_count && sheet_row(&succession->new_sheet, i)[column].present)
+            wide_add(&total->enabled_ns, (struct wide){.low = missed_ns});
+    }
+}
+
+static void carry_over(const struct succession *succession, size_t column, size_t old_column)
+{
+    struct session *session = succession->session;
+    const struct session *older = succession->older;
+
+    if (old_column == SIZE_MAX) {
+        begin_late(succession, column);
         return;
+    }
     session->columns.ids[column] = older->columns.ids[old_column];
+    session->columns.births[column] = older->columns.births[old_column];
     for (size_t i = 0; i < older->row_count; i++) {
-        struct row *row = find_successor(session, older->rows[i]);
-        struct total total = sheet_row(old_sheet, i)[old_column];
+        struct row *row = find_same(session, older->rows[i]);
+        struct total total = sheet_row(&succession->old_sheet, i)[old_column];
 
         if (!row)
             continue;
         total_freeze(&total);
         total_add(&row->carried[column], &total);
-        total_subtract(&row->carried[column], &sheet_row(new_sheet, row->index)[column]);
+        total_subtract(&row->carried[column],
+                       &sheet_row(&succession->new_sheet, row->index)[column]);
     }
+}
+
+/* A metric is only right if its inputs cover the same time. */
+static void carry_inputs_over(const struct succession *succession, const size_t *inputs,
+                              size_t count)
+{
+    const struct session *session = succession->session;
+    uint64_t birth = find_common_birth(succession, inputs, count);
+
+    for (size_t i = 0; i < count; i++)
+        if (inputs[i] >= session->selection->event_count)
+            carry_over(succession, inputs[i],
+                       find_born_in(succession->older, event_of(session, inputs[i]), birth));
+}
+
+/* CPUs and cgroups that the edit adds have been running uncounted. */
+static void join_rows(struct session *session, const struct session *older)
+{
+    for (size_t i = 0; i < session->row_count; i++) {
+        struct row *row = session->rows[i];
+        const struct row *old = find_same(older, row);
+
+        if (old)
+            row->id = old->id;
+        else
+            row_add_gap(session, row);
+        if (!old && row->kind == ROW_CGROUP)
+            rows_add_gap_to_total(session);
+    }
+    rows_sort(session);
 }
 
 bool session_succeed(struct session *session, struct session *older, struct error *error)
 {
-    CLEANUP(sheet_free) struct sheet old_sheet = {0};
-    CLEANUP(sheet_free) struct sheet new_sheet = {0};
+    const struct selection *selection = session->selection;
+    struct succession succession = {.session = session, .older = older};
 
-    /* Both read the same tallies, so the two sheets are of the same instant. */
-    if (!add_missing_rows(session, older) || !rows_snapshot(older, &old_sheet) ||
-        !rows_snapshot(session, &new_sheet))
+    follow_note_skipped(older);
+
+    bool taken = add_missing_rows(session, older) && rows_snapshot(older, &succession.old_sheet) &&
+                 rows_snapshot(session, &succession.new_sheet);
+
+    for (size_t i = 0; taken && i < selection->event_count; i++)
+        carry_over(&succession, i, find_predecessor(older, event_of(session, i)));
+    for (size_t i = 0; taken && i < selection->metric_count; i++)
+        carry_inputs_over(&succession, session->columns.inputs[i],
+                          selection->metrics[i].input_count);
+    sheet_free(&succession.old_sheet);
+    sheet_free(&succession.new_sheet);
+    if (!taken)
         return FAIL_MEMORY(error);
-    for (size_t column = 0; column < new_sheet.columns; column++)
-        carry_over(session, older, &old_sheet, &new_sheet, column);
-    for (size_t i = 0; i < older->row_count; i++) {
-        struct row *row = find_successor(session, older->rows[i]);
-
-        if (row)
-            row->id = older->rows[i]->id;
-    }
-    rows_sort(session);
+    join_rows(session, older);
     session->started_ns = older->started_ns;
     session->opened_at = older->opened_at;
     return true;

@@ -133,7 +133,7 @@ static void add_up(const struct session *session, const struct sheet *since,
     size_t hint = 0;
 
     for (size_t column = 0; column < now->columns; column++)
-        earlier_columns[column] = sheet_find_column(since, now->column_ids[column], column);
+        earlier_columns[column] = sheet_find_column(since, now, column);
     for (size_t i = 0; i < now->rows; i++) {
         const struct total *earlier_row = sheet_find_row(since, now->row_ids[i], &hint);
         bool in_total = session->rows[i]->kind != ROW_CGROUP;
@@ -185,7 +185,7 @@ static void write_lines(const struct session *session, const struct sum *sums, s
 
             cells[key] = is_metric ? figure_metric(&inputs, row)
                                    : figure_counter(&selection->events[i], &row[i]);
-            lines[i].statuses_differ |= cells[key].status != cells[0].status;
+            lines[i].statuses_differ |= cells[key].status != lines[i].total.status;
         }
     }
 }
@@ -254,6 +254,7 @@ const struct reading *session_read(struct session *session, enum reading_by by,
         return NULL;
     if (session->target.cgroup_count)
         rows_expire(session);
+    follow_note_skipped(session);
     if (!sessions->summary)
         sessions->summary = calloc(1, sizeof(*sessions->summary));
     if (sessions->summary && rows_snapshot(session, &sessions->now) &&

@@ -54,8 +54,8 @@ static bool add_cpus(struct session *session, struct error *error)
             (!row && !(row = row_add(session, ROW_CPU, (uint64_t)cpu, NULL))))
             return FAIL_MEMORY(error);
         /* It has been running since a moment before the news came. */
-        for (size_t i = 0; i < session->columns.order.column_count; i++)
-            row->carried[i].gaps += session->phase == SESSION_COUNTING;
+        if (session->phase == SESSION_COUNTING)
+            row_add_gap(session, row);
         session->cpus[session->cpu_count++] = row;
         cpuset_add(&session->members, cpu);
         session->layout++;

@@ -13,6 +13,7 @@ void add_rival_tests(TCase *tests);
 void add_process_tests(TCase *tests);
 void add_cgroup_tests(TCase *tests);
 void add_machine_tests(TCase *tests);
+void add_reload_tests(TCase *tests);
 void add_promise_tests(TCase *tests);
 
 #define STAGE CLEANUP(stage_free) struct stage

@@ -35,6 +35,11 @@ static void assert_list(const json_t *reading, const char *field, const char *ex
     ck_assert_pstr_eq(text, expected);
 }
 
+static const json_t *counter_of(const json_t *reading, const char *name)
+{
+    return json_object_get(json_object_get(reading, "counters"), name);
+}
+
 START_TEST(a_busy_cgroup_does_not_bias_the_cpu_groups)
 {
     enum sim_model model = models[_i / 2];
@@ -214,6 +219,46 @@ START_TEST(cgroups_past_the_budget_are_skipped_until_there_is_room)
 
     assert_list(roomy, "skipped", NULL);
     assert_list(roomy, "keys", "[\"s/0\",\"s/1\",\"s/2\",\"s/3\",\"s/4\"]");
+
+    json_auto_t *later = stage_read(&stage, &ticket, SINCE_LAST);
+
+    ck_assert_str_eq(figure_of(crowded, "page-faults").status, "partial");
+    ck_assert_str_eq(figure_of(roomy, "page-faults").status, "partial");
+    ck_assert_str_eq(figure_of(later, "page-faults").status, "exact");
+    assert_list(counter_of(crowded, "page-faults"), "statuses", "[\"exact\",\"exact\",\"exact\"]");
+    assert_list(counter_of(roomy, "page-faults"), "statuses",
+                "[\"exact\",\"exact\",\"exact\",\"partial\",\"partial\"]");
+}
+END_TEST
+
+START_TEST(a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7, .cpus = "0-1", .seed = 3});
+    size_t partial = 0;
+
+    create(&stage, "s/0");
+    create(&stage, "s/1");
+    sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "s/0"});
+    sim_set_load(stage.sim, 1, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "s/1"});
+
+    struct ticket ticket =
+        stage_open(&stage, "'events':[%s],'cgroup':'s/*'", plain_list(SIM_CORTEX_A7, 0, 16).text);
+    struct plain_event event = plain_event(SIM_CORTEX_A7, 0);
+
+    for (int reads = 0; reads < 30; reads++) {
+        stage_wait_ms(&stage, 20);
+
+        double truth = truth_since(&stage, &ticket, event.code, in("s"));
+        json_auto_t *reading = stage_read(&stage, &ticket, "");
+        struct figure figure = figure_of(reading, event.name);
+
+        partial += !strcmp(figure.status, "partial");
+        if (!strcmp(figure.status, "estimated"))
+            ASSERT_NEAR(figure.value, truth, 0.1);
+    }
+    ck_assert_uint_gt(partial, 0);
+    ASSERT_COUNT(&stage, &ticket, event.name, "estimated",
+                 truth_since(&stage, &ticket, event.code, in("s")), 0.1);
 }
 END_TEST
 
@@ -239,5 +284,6 @@ void add_cgroup_tests(TCase *tests)
     tcase_add_test(tests, a_removed_cgroup_keeps_its_key_for_five_minutes_and_its_counts_for_good);
     tcase_add_test(tests, a_cgroup_replaced_between_two_notices_is_counted_again);
     tcase_add_test(tests, cgroups_past_the_budget_are_skipped_until_there_is_room);
+    tcase_add_test(tests, a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn);
     tcase_add_test(tests, missing_cgroups_and_cgroup_v1_are_refused);
 }

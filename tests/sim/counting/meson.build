@@ -5,6 +5,6 @@ counting_support = declare_dependency(
 
 test('sim-counting',
   executable('test-sim-counting', 'accuracy.c', 'cgroups.c', 'machines.c', 'processes.c',
-    'promises.c', 'rivals.c', 'sharing.c', 'suite.c',
+    'promises.c', 'reloads.c', 'rivals.c', 'sharing.c', 'suite.c',
     dependencies: [counting_support, test_support]),
   suite: 'sim', timeout: 600)

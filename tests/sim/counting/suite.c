@@ -86,7 +86,7 @@ Suite *test_suite(void)
         {"accuracy", add_accuracy_tests}, {"sharing", add_sharing_tests},
         {"rivals", add_rival_tests},      {"processes", add_process_tests},
         {"cgroups", add_cgroup_tests},    {"machines", add_machine_tests},
-        {"promises", add_promise_tests},
+        {"reloads", add_reload_tests},    {"promises", add_promise_tests},
     };
     Suite *suite = suite_create("counting in the simulator");
 

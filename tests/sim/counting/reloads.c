@@ -1,0 +1,109 @@
+/* What an edit adds to a standing session begins late, and says so. */
+#include "tests/sim/counting/cases.h"
+
+static const struct ticket standing = {.id = "s"};
+
+static void reload(const struct stage *stage, const char *config)
+{
+    struct error error;
+
+    ck_assert_msg(harness_reload(stage->harness, config, &error), "%s", error.message);
+}
+
+static double ratio_since(const struct stage *stage, uint64_t from)
+{
+    struct sim_scope scope = {.from = from};
+
+    return sim_truth(stage->sim, INSTRUCTIONS, scope) / sim_truth(stage->sim, CYCLES, scope);
+}
+
+static void assert_ipc(const struct stage *stage, const char *more, const char *status,
+                       double truth)
+{
+    json_auto_t *reading = stage_read(stage, &standing, more);
+
+    ck_assert_str_eq(figure_of(reading, "ipc").status, status);
+    ASSERT_NEAR(figure_of(reading, "ipc").value, truth, 0.01);
+}
+
+START_TEST(an_added_event_is_partial_and_a_metric_takes_its_inputs_over_the_same_time)
+{
+    STAGE stage = stage_new((struct sim_machine){0});
+
+    sim_set_load(stage.sim, 0, STEADY);
+    reload(&stage, "[session s]\nevents = cycles\n");
+
+    struct sim_scope whole = {.from = kernel_now(stage.sim)};
+
+    stage_wait_ms(&stage, 9000);
+    reload(&stage, "[session s]\nevents = ipc\n");
+
+    struct sim_scope late = {.from = kernel_now(stage.sim)};
+
+    stage_wait_ms(&stage, 1000);
+    assert_ipc(&stage, "", "partial", ratio_since(&stage, late.from));
+    reload(&stage, "[session s]\nevents = page-faults, ipc\n");
+    stage_wait_ms(&stage, 1000);
+    assert_ipc(&stage, SINCE_LAST, "exact", ratio_since(&stage, late.from));
+    assert_ipc(&stage, "", "partial", ratio_since(&stage, late.from));
+    ASSERT_COUNT(&stage, &standing, "cycles", "exact", sim_truth(stage.sim, CYCLES, whole),
+                 EXACTLY);
+    ASSERT_COUNT(&stage, &standing, "instructions", "partial",
+                 sim_truth(stage.sim, INSTRUCTIONS, late), EXACTLY);
+
+    json_auto_t *reading = stage_read(&stage, &standing, "");
+
+    ASSERT_NEAR(figure_of(reading, "instructions").enabled_s, 11, EXACTLY);
+    ASSERT_NEAR(figure_of(reading, "instructions").running_s, 2, EXACTLY);
+}
+END_TEST
+
+START_TEST(a_metric_over_events_that_were_there_all_along_is_exact)
+{
+    STAGE stage = stage_new((struct sim_machine){0});
+
+    sim_set_load(stage.sim, 0, STEADY);
+    reload(&stage, "[session s]\nevents = basic\n");
+    stage_wait_ms(&stage, 1000);
+
+    size_t events = hardware_events(&stage);
+
+    reload(&stage, "[session s]\nevents = basic, ipc\n");
+    sim_set_load(stage.sim, 0, NULL);
+    assert_ipc(&stage, "", "exact", ratio_since(&stage, 0));
+    ck_assert_uint_eq(hardware_events(&stage), events);
+}
+END_TEST
+
+static const char *const wider_targets[][2] = {
+    {"[session s]\nevents = cycles\ncpus = 0\n", "[session s]\nevents = cycles\ncpus = 0-1\n"},
+    {"[session s]\nevents = cycles\ncgroup = a\n", "[session s]\nevents = cycles\ncgroup = a, b\n"},
+};
+
+START_TEST(an_added_cpu_or_cgroup_makes_the_total_partial)
+{
+    STAGE stage = stage_new((struct sim_machine){.cpus = "0-1"});
+
+    sim_create_cgroup(stage.sim, "a", 0);
+    sim_create_cgroup(stage.sim, "b", 0);
+    sim_set_load(stage.sim, 1, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "b"});
+    reload(&stage, wider_targets[_i][0]);
+    stage_wait_ms(&stage, 1000);
+    reload(&stage, wider_targets[_i][1]);
+
+    struct sim_scope late = {.from = kernel_now(stage.sim)};
+
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &standing, "cycles", "partial", sim_truth(stage.sim, CYCLES, late), 0.01);
+    ASSERT_NEXT_WINDOW(&stage, &standing, "cycles", CYCLES, "exact", EXACTLY);
+}
+END_TEST
+
+void add_reload_tests(TCase *tests)
+{
+    tcase_add_test(tests,
+                   an_added_event_is_partial_and_a_metric_takes_its_inputs_over_the_same_time);
+    tcase_add_test(tests, a_metric_over_events_that_were_there_all_along_is_exact);
+    tcase_add_loop_test(tests, an_added_cpu_or_cgroup_makes_the_total_partial, 0,
+                        ARRAY_LENGTH(wider_targets));
+}
