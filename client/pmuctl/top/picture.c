@@ -20,8 +20,7 @@ struct layout {
     struct picture *picture;
     const struct board *board;
     size_t key_width;
-    /* The columns that fit. */
-    size_t first;
+    /* The columns before this one fit, beside the one that is sorted by. */
     size_t end;
     size_t bar_width;
     double bar_scale;
@@ -59,12 +58,17 @@ static size_t cell_width(const struct board *board, size_t column)
     return clamp(safe_width(pmud_series_name(board->columns[column].series)), MIN_CELL, MAX_CELL);
 }
 
-static size_t span(const struct board *board, size_t first, size_t end)
+static bool is_shown(const struct board *board, size_t end, size_t column)
+{
+    return column < end || column == board->sort;
+}
+
+static size_t span(const struct board *board, size_t end)
 {
     size_t width = 0;
 
-    for (size_t i = first; i < end; i++)
-        width += cell_width(board, i) + CELL_EXTRA;
+    for (size_t i = 0; i < board->column_count; i++)
+        width += is_shown(board, end, i) ? cell_width(board, i) + CELL_EXTRA : 0;
     return width;
 }
 
@@ -73,7 +77,7 @@ static void place_keys(struct layout *layout)
     const struct board *board = layout->board;
     size_t least = strlen(TOTAL_KEY);
     size_t width = strlen(key_title(pmud_reading_by(board->reading)));
-    size_t rest = span(board, 0, board->column_count) + 1 + COVERAGE_WIDTH + MIN_BAR;
+    size_t rest = span(board, board->column_count) + 1 + COVERAGE_WIDTH + MIN_BAR;
     size_t screen = layout->picture->width;
 
     for (size_t key = 0; key < board->row_count; key++)
@@ -90,12 +94,10 @@ static void place_columns(struct layout *layout)
     size_t taken = layout->key_width + 1 + COVERAGE_WIDTH + MIN_BAR;
     size_t room = layout->picture->width > taken ? layout->picture->width - taken : 0;
 
-    layout->end = clamp(board->sort + 1, board->column_count > 0, board->column_count);
-    while (layout->first + 1 < layout->end && span(board, layout->first, layout->end) > room)
-        layout->first++;
-    while (layout->end < board->column_count && span(board, layout->first, layout->end + 1) <= room)
+    layout->end = board->sort == SORT_BY_KEY && board->column_count;
+    while (layout->end < board->column_count && span(board, layout->end + 1) <= room)
         layout->end++;
-    taken += span(board, layout->first, layout->end) - MIN_BAR + 1;
+    taken += span(board, layout->end) - MIN_BAR + 1;
     if (layout->picture->width > taken && board_bar_column(board) != SORT_BY_KEY)
         layout->bar_width = clamp(layout->picture->width - taken, 0, MAX_BAR);
     for (size_t key = 0; layout->bar_width && key < board->row_count; key++)
@@ -115,17 +117,22 @@ static const char *order_mark(const struct layout *layout, size_t column)
 static void draw_heading(const struct layout *layout, struct buffer *out)
 {
     const struct board *board = layout->board;
+    size_t hidden = 0;
 
     append_fitted(out, key_title(pmud_reading_by(board->reading)), layout->key_width, false);
     buffer_append_text(out, order_mark(layout, SORT_BY_KEY));
-    for (size_t i = layout->first; i < layout->end; i++) {
+    for (size_t i = 0; i < board->column_count; i++) {
+        if (!is_shown(board, layout->end, i)) {
+            hidden++;
+            continue;
+        }
         buffer_append_text(out, " ");
         append_fitted(out, pmud_series_name(board->columns[i].series), cell_width(board, i), true);
         buffer_append_text(out, order_mark(layout, i));
     }
     append_fitted(out, "COVER", COVERAGE_WIDTH, true);
-    if (layout->end - layout->first < board->column_count)
-        buffer_printf(out, " +%zu more", board->column_count - (layout->end - layout->first));
+    if (hidden)
+        buffer_printf(out, " +%zu more", hidden);
     buffer_append_text(out, "\n");
 }
 
@@ -160,8 +167,9 @@ static void draw_row(const struct layout *layout, size_t key, struct buffer *out
     append_fitted(out, key == PMUD_TOTAL ? TOTAL_KEY : pmud_reading_key(board->reading, key),
                   layout->key_width, false);
     buffer_append_text(out, " ");
-    for (size_t i = layout->first; i < layout->end; i++)
-        draw_cell(board, i, key, out);
+    for (size_t i = 0; i < board->column_count; i++)
+        if (is_shown(board, layout->end, i))
+            draw_cell(board, i, key, out);
     append_fitted(out, figure_percent(board_coverage(board, key)).text, COVERAGE_WIDTH, true);
     if (key != PMUD_TOTAL && layout->bar_width)
         draw_bar(layout, key, out);

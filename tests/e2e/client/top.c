@@ -84,6 +84,18 @@ START_TEST(top_shows_a_standing_cgroup_session)
 }
 END_TEST
 
+START_TEST(a_narrow_screen_keeps_the_first_column_beside_the_sorted_one)
+{
+    CLEANUP(terminal_close) struct terminal terminal = {0};
+
+    shell_open(&terminal.shell, NULL);
+    shell_simulate(&terminal.shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock"));
+    run_top(&terminal, "-e ipc,cache-miss-ratio,branch-miss-ratio");
+    expect(&terminal, "resize-window -x 50 -y 10", "^CPU +ipc +instructions▼ +COVER \\+7 more$");
+    expect(&terminal, "send-keys q", "^ended with 0$");
+}
+END_TEST
+
 START_TEST(top_says_when_the_daemon_is_gone_and_recovers)
 {
     CLEANUP(terminal_close) struct terminal terminal = {0};
@@ -104,6 +116,7 @@ void add_top_tests(TCase *tests)
 {
     const TTest *const all[] = {top_sorts_scrolls_and_resizes_on_256_cpus,
                                 top_shows_a_standing_cgroup_session,
+                                a_narrow_screen_keeps_the_first_column_beside_the_sorted_one,
                                 top_says_when_the_daemon_is_gone_and_recovers};
 
     for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
