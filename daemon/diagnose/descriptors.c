@@ -22,9 +22,11 @@ void check_descriptors(struct inquiry *inquiry)
     size_t left = used < budget ? budget - used : 0;
     size_t cpus = cpuset_count(machine_online(inquiry->machine));
     bool short_of_room = left < cpus * SESSION_EVENTS || left < budget / 10;
+    const char *lead = inquiry->skipped_cgroups ? "Cgroups are being skipped: counting holds"
+                       : short_of_room          ? "Little room is left: counting holds"
+                                                : "Counting holds";
 
-    inquiry_report(inquiry, short_of_room ? scarce : enough,
-                   "%s %zu of the %zu descriptors that it may use (the limit is %zu)",
-                   short_of_room ? "Little room is left: counting holds" : "Counting holds", used,
+    inquiry_report(inquiry, short_of_room || inquiry->skipped_cgroups ? scarce : enough,
+                   "%s %zu of the %zu descriptors that it may use (the limit is %zu)", lead, used,
                    budget, kernel_descriptor_limit(inquiry->kernel));
 }

@@ -1,10 +1,13 @@
 #include "daemon/diagnose/inquiry.h"
 
 bool diagnose(struct kernel *kernel, struct machine *machine, struct counters *counters,
-              finding_visitor *visit, void *context, struct error *error)
+              size_t skipped_cgroups, finding_visitor *visit, void *context, struct error *error)
 {
-    struct inquiry inquiry = {
-        .kernel = kernel, .machine = machine, .visit = visit, .context = context};
+    struct inquiry inquiry = {.kernel = kernel,
+                              .machine = machine,
+                              .skipped_cgroups = skipped_cgroups,
+                              .visit = visit,
+                              .context = context};
 
     check_access(&inquiry);
     if (inquiry.may_count)

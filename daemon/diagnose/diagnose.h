@@ -19,4 +19,4 @@ struct finding {
 typedef bool finding_visitor(void *context, const struct finding *finding);
 
 bool diagnose(struct kernel *kernel, struct machine *machine, struct counters *counters,
-              finding_visitor *visit, void *context, struct error *error);
+              size_t skipped_cgroups, finding_visitor *visit, void *context, struct error *error);

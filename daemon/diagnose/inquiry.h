@@ -10,6 +10,7 @@ struct inquiry {
     struct kernel *kernel;
     struct machine *machine;
     struct counters_status status;
+    size_t skipped_cgroups;
     finding_visitor *visit;
     void *context;
     /* Set by check_access(). Without it, trials say nothing about the machine. */

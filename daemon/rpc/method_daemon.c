@@ -89,8 +89,8 @@ bool method_daemon_diagnose(struct connection *connection, json_t *params, struc
 
     (void)params;
     emit_open(out, "findings", '[');
-    if (!diagnose(services->kernel, services->machine, services->counters, emit_finding, out,
-                  error))
+    if (!diagnose(services->kernel, services->machine, services->counters,
+                  sessions_skipped_cgroups(services->sessions), emit_finding, out, error))
         return false;
     emit_close(out, ']');
     reply_end(connection);

@@ -20,6 +20,8 @@ struct sessions *sessions_new(struct loop *loop, struct kernel *kernel, struct m
 void sessions_free(struct sessions *sessions);
 /* Follows hotplug, which includes updating the machine and the counters, and cgroups. */
 void sessions_notice(struct sessions *sessions, unsigned notices);
+/* Summed over all sessions. */
+size_t sessions_skipped_cgroups(const struct sessions *sessions);
 
 /* The descriptors that one user's sessions may need together. It must outlive them. */
 struct session_allowance {

@@ -70,6 +70,16 @@ void sessions_notice(struct sessions *sessions, unsigned notices)
         rescan(sessions, false);
 }
 
+size_t sessions_skipped_cgroups(const struct sessions *sessions)
+{
+    const struct session *session;
+    size_t count = 0;
+
+    LIST_FOREACH (session, &sessions->all, link)
+        count += session->following.skipped.count;
+    return count;
+}
+
 static void retry_skipped(struct counters_waiter *waiter)
 {
     rescan(CONTAINER_OF(waiter, struct sessions, freed), true);

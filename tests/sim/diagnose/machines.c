@@ -126,6 +126,26 @@ START_TEST(a_low_descriptor_limit_is_named_with_its_numbers)
 }
 END_TEST
 
+START_TEST(skipped_cgroups_are_a_problem_although_a_glob_leaves_room)
+{
+    struct harness *harness = harness_new(&(struct sim_machine){.descriptor_limit = 1024}, NULL);
+    struct harness_client *client = harness_connect(harness);
+    char path[16];
+
+    for (unsigned i = 0; i < 150; i++) {
+        snprintf(path, sizeof(path), "s/%u", i);
+        sim_create_cgroup(harness_sim(harness), path, 0);
+    }
+    json_decref(harness_call(client, "session.open", "{'events':['os'],'cgroup':'s/*'}"));
+
+    json_auto_t *result = harness_call(client, "daemon.diagnose", NULL);
+
+    assert_finding(json_object_get(result, "findings"), "descriptor_limit", "warning",
+                   "being skipped");
+    harness_free(harness);
+}
+END_TEST
+
 void add_machine_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_healthy_machine_has_no_problem, 0, SIM_NO_PMU);
@@ -141,4 +161,5 @@ void add_machine_tests(TCase *tests)
     tcase_add_test(tests, a_host_with_only_cgroup_v1_is_told_so);
     tcase_add_test(tests, hidden_processes_are_put_down_to_hidepid);
     tcase_add_test(tests, a_low_descriptor_limit_is_named_with_its_numbers);
+    tcase_add_test(tests, skipped_cgroups_are_a_problem_although_a_glob_leaves_room);
 }
