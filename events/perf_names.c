@@ -1,5 +1,6 @@
 #include "events/perf_names.h"
 
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
@@ -258,4 +259,18 @@ const struct known_event *known_event_find(const char *pmu, const char *name)
         if (strcasecmp(event->pmu, pmu) == 0 && strcasecmp(event->name, name) == 0)
             return event;
     return NULL;
+}
+
+bool is_known_pmu(const char *name)
+{
+    static const char *const families[] = {
+        "uncore_*", "cstate_*", "cpu_core",    "cpu_atom", "msr",      "power",
+        "i915",     "amd_*",    "armv[789]_*", "arm_ccn*", "arm_cmn*", "arm_dsu*",
+        "smmuv3_*", "hisi_*",   "imx*_ddr*",   "l2c_*",
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(families); i++)
+        if (fnmatch(families[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
 }

@@ -51,3 +51,5 @@ struct known_event {
 /* Ends with an entry that is all zero. */
 extern const struct known_event known_events[];
 const struct known_event *known_event_find(const char *pmu, const char *name);
+/* Whether Linux has a counting PMU of this name on some machine. */
+bool is_known_pmu(const char *name);

@@ -168,13 +168,27 @@ static enum lookup add_on_all(struct draft *draft, const struct event_terms *ter
     return outcome;
 }
 
+/* One configuration serves a fleet, so the events of a PMU that others have are no mistake. */
+static enum lookup refuse_if_absent(struct draft *draft, const char *wanted, struct error *error)
+{
+    const struct pmu *pmu;
+
+    for (size_t i = 0; (pmu = pmu_at(draft->resolver->machine, i)); i++)
+        if (answers_to(pmu, wanted))
+            return pmu_trouble(pmu) ? found_if(draft_refuse(draft, error, "%s", pmu_trouble(pmu)))
+                                    : LOOKUP_MISSING;
+    if (!is_known_pmu(wanted))
+        return LOOKUP_MISSING;
+    return found_if(draft_refuse(draft, error, "this machine has no PMU called %.100s", wanted));
+}
+
 static enum lookup refuse_if_known(struct draft *draft, const struct event_terms *terms,
                                    struct error *error)
 {
     const struct known_event *event = known_event_find(terms->pmu, terms->terms->key);
 
     if (!event)
-        return LOOKUP_MISSING;
+        return refuse_if_absent(draft, terms->pmu, error);
     return found_if(draft_set_unit(draft, event->unit, event->scale, error) &&
                     draft_refuse(draft, error, "this machine has no %s/%s/: %s", event->pmu,
                                  event->name, event->needs));

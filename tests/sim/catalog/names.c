@@ -60,6 +60,15 @@ START_TEST(intels_names_for_the_fixed_counters_are_known)
 }
 END_TEST
 
+START_TEST(an_absent_pmus_events_are_unsupported_but_a_misspelt_pmu_is_unknown)
+{
+    rig_start(SIM_NO_PMU);
+    assert_unsupported("uncore_imc/cas_count_read/", "no PMU called uncore_imc");
+    assert_unsupported("cpu/mem-loads/", "PMU");
+    assert_refused("uncroe_imc/cas_count_read/", ERROR_UNKNOWN_EVENT, "unknown event");
+}
+END_TEST
+
 START_TEST(a_mistake_comes_with_advice)
 {
     rig_start(SIM_SKYLAKE);
@@ -169,6 +178,7 @@ void add_name_tests(TCase *tests)
     tcase_add_test(tests, a_suffix_reaches_the_events_of_categories_and_metrics);
     tcase_add_test(tests, a_suffix_that_the_kernel_would_not_honour_is_unsupported);
     tcase_add_test(tests, intels_names_for_the_fixed_counters_are_known);
+    tcase_add_test(tests, an_absent_pmus_events_are_unsupported_but_a_misspelt_pmu_is_unknown);
     tcase_add_test(tests, a_mistake_comes_with_advice);
     tcase_add_test(tests, another_models_name_is_known_but_unsupported);
     tcase_add_test(tests, too_many_events_are_refused);
