@@ -124,6 +124,8 @@ void series_add_sample(struct series *series, const struct sample *sample)
 
 void series_bridge(struct series *series, uint64_t gap_ns)
 {
+    /* Nothing is known of what happened in it. */
+    series->variance += square(series->rate * (double)gap_ns);
     series_add_sample(series, &(struct sample){.span_ns = gap_ns, .due_ns = gap_ns});
 }
 
