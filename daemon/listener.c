@@ -47,6 +47,9 @@ bool listener_find_group(const struct config *config, gid_t *group, struct error
     const char *name = config->socket_group;
     const struct group *found = name ? getgrnam(name) : NULL;
 
+    if (name && !found && !name[strspn(name, "0123456789")])
+        return FAIL(error, ERROR_INVALID, "%s:%u: give the group's name, not its number %s",
+                    config->path, config->socket_group_line, name);
     if (name && !found)
         return FAIL(error, ERROR_INVALID,
                     "%s:%u: there is no group \"%s\"; create it with \"groupadd --system %s\", or "

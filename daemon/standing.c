@@ -124,6 +124,15 @@ static void count_down(struct load *load)
         job_start(load->standing->services.loop, &load->finish, finish);
 }
 
+static bool competes_with_itself(const struct opening *opening, const struct error *error)
+{
+    const struct session *running =
+        server_find_standing(opening->load->standing->server, opening->wanted->name);
+
+    return running && session_is_pinned(running) && opening->wanted->pinned &&
+           (error->kind == ERROR_LIMIT || error->kind == ERROR_BUSY);
+}
+
 static void on_opened(void *context, struct session *session, const struct error *error)
 {
     struct opening *opening = context;
@@ -134,6 +143,11 @@ static void on_opened(void *context, struct session *session, const struct error
 
         session_close(session);
         opening->session = NULL;
+        if (competes_with_itself(opening, error))
+            error_set(&located, error->kind,
+                      "the session's old events keep their counters until the reload succeeds, so "
+                      "drop them in a reload of their own first: %s",
+                      error->message);
         error_locate(&located, load->config, opening->wanted->line);
         if (!load->failed && !leave_out(opening, &located)) {
             load->failed = true;

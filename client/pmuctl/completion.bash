@@ -54,7 +54,8 @@ _pmuctl_offer_files() {
 
 _pmuctl_offer_value() {
     case $1 in
-    -e | --events | --sort) _pmuctl_offer_names ;;
+    -e | --events) _pmuctl_offer_names ;;
+    --sort) _pmuctl_offer key && _pmuctl_offer_names ;;
     --by) _pmuctl_offer total cpu core package node cgroup ;;
     --model) _pmuctl_offer arm64 armv7 cortex-a9 skylake mips74k xtensa generic ;;
     -o | --output | --socket) _pmuctl_offer_files -f ;;
@@ -98,6 +99,7 @@ _pmuctl_scan() {
             case $word in
             --) ended=yes ;;
             --socket=* | --model=*) _pmuctl_scan "${word%%=*}" "${word#*=}" ;;
+            -a[eCGIo]) option=-${word#-a} ;;
             -[eCpGIo] | --events | --cpus | --pid | --cgroup | --interval | --output) option=$word ;;
             --by | --sort | --model | --socket) option=$word ;;
             esac

@@ -82,10 +82,16 @@ static void note_skipped(const struct pmud_reading *reading, size_t count, struc
 
 bool target_never_ran(const struct pmud_reading *reading)
 {
-    for (size_t i = 0; i < pmud_reading_counter_count(reading); i++)
-        if (pmud_series_enabled_s(pmud_reading_counter(reading, i), PMUD_TOTAL) > 0)
+    bool counted = false;
+
+    for (size_t i = 0; i < pmud_reading_counter_count(reading); i++) {
+        double enabled_s = pmud_series_enabled_s(pmud_reading_counter(reading, i), PMUD_TOTAL);
+
+        if (enabled_s > 0)
             return false;
-    return true;
+        counted |= enabled_s == 0;
+    }
+    return counted;
 }
 
 void notes_on_target(const struct pmud_reading *reading, struct buffer *out)

@@ -153,9 +153,9 @@ static void print_notes(struct report *report, const struct pmud_reading *readin
     if (in_table)
         notes_on_events(reading, &notes);
     notes_on_target(reading, &notes);
-    if (report->context->options.cgroups.length && report->readings == 0 &&
-        target_never_ran(reading))
-        buffer_append_text(&notes, "no matching cgroup ran; --by cgroup lists those that match\n");
+    if (!report->context->options.interval_ms && target_never_ran(reading))
+        buffer_append_text(&notes,
+                           "the target never ran: it is idle, or no cgroup or CPU matches\n");
     output->text.failed |= notes.failed;
     if (!notes.length || strcmp(notes.data, buffer_text(&report->notes)) == 0)
         return;

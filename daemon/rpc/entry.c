@@ -83,10 +83,11 @@ struct entry *entry_find(const struct user *user, const char *id, struct error *
 
     if (entry && entry_is_visible(entry, user))
         return entry;
-    error_set(error, ERROR_UNKNOWN_SESSION,
-              "there is no session \"%.100s\"; a session ends with its connection and with the "
-              "daemon, so open it again, or see session.list for those that exist",
-              id);
+    error_set(
+        error, ERROR_UNKNOWN_SESSION,
+        "there is no session \"%.100s\"; `pmuctl status` and session.list show those that exist. "
+        "A client's own session ends with its connection and with the daemon, so open it again",
+        id);
     return NULL;
 }
 

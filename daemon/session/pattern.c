@@ -5,6 +5,8 @@
 
 #include "base/buffer.h"
 
+#define USUAL_MOUNT "/sys/fs/cgroup"
+
 /* Moves on to the next component that means something, and returns its length. */
 static size_t next_component(const char **cursor)
 {
@@ -27,6 +29,12 @@ bool pattern_check(const char *pattern, struct error *error)
         return FAIL(error, ERROR_INVALID, "a cgroup path is empty; write \"/\" for the root");
     if (strlen(pattern) >= PATH_MAX)
         return FAIL(error, ERROR_LIMIT, "a cgroup path is longer than %d bytes", PATH_MAX - 1);
+    if (!strncmp(pattern, USUAL_MOUNT, strlen(USUAL_MOUNT)))
+        return FAIL(
+            error, ERROR_INVALID,
+            "the cgroup path \"%.200s\" begins with the mount point; write it from the cgroup "
+            "root down, like \"system.slice/cron.service\"",
+            pattern);
     for (size_t length; (length = next_component(&cursor)); cursor += length)
         if (length == 2 && !strncmp(cursor, "..", 2))
             return FAIL(error, ERROR_INVALID,

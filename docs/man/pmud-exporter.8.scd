@@ -35,7 +35,7 @@ daemon by itself. What is not counted has no series.
 	The daemon's socket; else *$PMUD_SOCKET*, else _/run/pmud/pmud.sock_.
 
 *--timeout* _MS_
-	How long a scrape waits for the daemon.
+	How long a scrape waits for the daemon; 2000 by default.
 
 *-h*, *--help*, *-V*, *--version*
 	Print the help or the version.
@@ -52,6 +52,12 @@ daemon by itself. What is not counted has no series.
 
 *pmu_event_supported*
 	0 for an event that this machine cannot count.
+
+*pmu_skipped_cgroups*
+	Matching cgroups that a session leaves out for want of descriptors.
+
+*pmu_session_up*
+	0 for a session that the daemon lacks or refuses to open.
 
 *pmu_up*
 	0 while the daemon is gone or stuck.

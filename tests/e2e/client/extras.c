@@ -49,6 +49,7 @@ static const char *const completions[][2] = {
     {"stat --by co", "core"},
     {"stat --by=n", "node"},
     {"stat -a -e page-f", "page-faults"},
+    {"stat -ae page-f", "page-faults"},
     {"stat -e cs,bas", "cs,basic"},
     {"top --sort cache-miss-r", "cache-miss-ratio"},
     {"explain --model arm64 arch:l1d_cache_ref", "l1d_cache_refill"},

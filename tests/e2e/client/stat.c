@@ -142,7 +142,7 @@ START_TEST(cgroups_are_counted_by_name)
     ck_assert_ptr_null(strstr(text, "note:"));
     assert_matches(
         shell_run(&shell, 0, "pmuctl stat -G 'pmud-test-absent/*' -e page-faults -- true"),
-        "^note: no matching cgroup ran");
+        "^note: the target never ran");
 }
 END_TEST
 

@@ -270,6 +270,7 @@ START_TEST(missing_cgroups_and_cgroup_v1_are_refused)
     assert_refused(&stage, "no_such_target", "no cgroup \"nope\"",
                    "'events':['os'],'cgroup':'nope'");
     assert_refused(&stage, NULL, "\"..\"", "'events':['os'],'cgroup':'a/../../etc'");
+    assert_refused(&stage, NULL, "mount point", "'events':['os'],'cgroup':'/sys/fs/cgroup/*'");
     assert_refused(&old, "unsupported", "cgroup v2 is not mounted", "'events':['os'],'cgroup':'*'");
 }
 END_TEST
