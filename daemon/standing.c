@@ -141,13 +141,14 @@ static void on_opened(void *context, struct session *session, const struct error
     if (error) {
         struct error located = *error;
 
-        session_close(session);
-        opening->session = NULL;
         if (competes_with_itself(opening, error))
             error_set(&located, error->kind,
                       "the session's old events keep their counters until the reload succeeds, so "
                       "drop them in a reload of their own first: %s",
                       error->message);
+        /* This frees `error`. */
+        session_close(session);
+        opening->session = NULL;
         error_locate(&located, load->config, opening->wanted->line);
         if (!load->failed && !leave_out(opening, &located)) {
             load->failed = true;

@@ -99,11 +99,25 @@ void tally_put(struct tally *tally)
     free(tally);
 }
 
+/* An uncore PMU can be reached through any CPU of its package. */
+static int reachable_cpu(const struct rig *rig)
+{
+    const struct machine *machine = rig->station->counters->machine;
+    int own = rig->station->cpu;
+
+    if (rig->station->online || rig->pmu->kind != PMU_UNCORE)
+        return own;
+    CPUSET_FOREACH (cpu, &rig->pmu->cpus)
+        if (machine_place(machine, cpu).package == machine_place(machine, own).package)
+            return cpu;
+    return own;
+}
+
 struct place rig_place(const struct rig *rig)
 {
     return (struct place){
         .kernel = rig->station->counters->kernel,
-        .cpu = rig->station->cpu,
+        .cpu = reachable_cpu(rig),
         .cgroup = rig->scope ? rig->scope->handle : KERNEL_NO_HANDLE,
     };
 }

@@ -211,6 +211,12 @@ void rota_feed(const struct rota *rota, struct tally *tally)
         sample.raw = rota->all_cycles;
         sample.running_ns = rota->all_running_ns;
         turns = 1;
+        /* Once a rival has left, several small groups run at once and count the same cycles. */
+        if (sample.running_ns > span_ns) {
+            sample.raw =
+                (uint64_t)((double)sample.raw * (double)span_ns / (double)sample.running_ns);
+            sample.running_ns = span_ns;
+        }
     } else if (rota->has_reference) {
         sample.cycles = cycles_of(rota, group);
         sample.all_cycles = rota->all_cycles;

@@ -8,6 +8,8 @@
 #include "daemon/counter/task_state.h"
 
 #define ATTEMPTS 8
+/* How far up the tree of processes to look for other sessions. */
+#define DEEPEST 64
 
 static void release(const struct task *task, struct thread *thread)
 {
@@ -154,12 +156,32 @@ static int attach_thread(struct task *task, struct thread *thread)
     return status;
 }
 
+static bool has_thread(const struct task *task, pid_t id)
+{
+    return bsearch(&(struct thread){.id = id}, task->threads, task->thread_count,
+                   sizeof(*task->threads), by_id);
+}
+
 static int is_newborn(void *context, pid_t id)
 {
-    const struct task *task = context;
+    return !has_thread(context, id);
+}
 
-    return !bsearch(&(struct thread){.id = id}, task->threads, task->thread_count,
-                    sizeof(*task->threads), by_id);
+/* Looks for sessions on the process's descendants, on itself and on its ancestors. */
+static void find_overlaps(struct task *task)
+{
+    struct kernel_task ancestor = {.parent = task->target.pid};
+    struct task *other;
+
+    for (unsigned depth = 0; task->core_groups && ancestor.parent && depth < DEEPEST; depth++) {
+        LIST_FOREACH (other, &task->counters->tasks, link)
+            if (other != task && other->core_groups &&
+                (other->target.pid == ancestor.parent ||
+                 (!depth && has_thread(task, other->target.pid))))
+                other->overlaps = task->overlaps = true;
+        if (kernel_task_describe(task->counters->kernel, ancestor.parent, &ancestor) < 0)
+            return;
+    }
 }
 
 static enum task_progress finish(struct task *task, struct error *error)
@@ -182,7 +204,8 @@ static enum task_progress finish(struct task *task, struct error *error)
     task->incomplete = newborn > 0;
     task->attached = true;
     task->probes = task->counters->probes;
-    tasks_follow_loan(task->counters);
+    find_overlaps(task);
+    task_follow_loan(task);
     if (task->counters->tight_stations)
         task_watch_sharing(task);
     return TASK_DONE;

@@ -14,27 +14,6 @@ bool task_group_is_core(const struct task *task, size_t group)
     return group && task->groups[group].pmu->kind == PMU_CORE;
 }
 
-static void switch_core_groups(struct task *task)
-{
-    task->was_lent |= task->counters->lent;
-    task->paused |= task->resting != TASK_NO_GROUP;
-    for (size_t i = 0; i < task->thread_count; i++)
-        for (size_t group = 0; group < task->group_count; group++)
-            if (task_group_is_core(task, group) &&
-                group_switch(task->threads[i].groups[group],
-                             !task->counters->lent && group != task->resting))
-                task->paused = true;
-}
-
-void tasks_follow_loan(struct counters *counters)
-{
-    struct task *task;
-
-    LIST_FOREACH (task, &counters->tasks, link)
-        if (task->attached)
-            switch_core_groups(task);
-}
-
 static void read_thread(struct task *task, const struct thread *thread)
 {
     for (size_t i = 0; i < task->group_count; i++) {
@@ -48,6 +27,50 @@ static void read_thread(struct task *task, const struct thread *thread)
 
         event->gain += thread->groups[event->group]->members[event->slot].gain;
     }
+}
+
+/* As far as the last read shows. Enabling its groups now would start them early. */
+static bool awaits_exec(const struct task *task, const struct thread *thread)
+{
+    return task->target.on_exec && !thread->groups[0]->enabled_ns;
+}
+
+static void switch_thread(struct task *task, const struct thread *thread)
+{
+    for (size_t i = 0; i < task->group_count; i++) {
+        if (!task_group_is_core(task, i))
+            continue;
+        /* A group that was opened during a loan is not started by the exec. */
+        if (awaits_exec(task, thread))
+            task->was_lent |= !thread->groups[i]->on;
+        else if (group_switch(thread->groups[i], !task->counters->lent && i != task->resting))
+            task->paused = true;
+    }
+}
+
+static void switch_core_groups(struct task *task)
+{
+    task->was_lent |= task->counters->lent;
+    task->paused |= task->resting != TASK_NO_GROUP;
+    for (size_t i = 0; i < task->thread_count; i++)
+        switch_thread(task, &task->threads[i]);
+}
+
+void task_follow_loan(struct task *task)
+{
+    for (size_t i = 0; i < task->thread_count; i++)
+        if (task->core_groups && awaits_exec(task, &task->threads[i]))
+            read_thread(task, &task->threads[i]);
+    switch_core_groups(task);
+}
+
+void tasks_follow_loan(struct counters *counters)
+{
+    struct task *task;
+
+    LIST_FOREACH (task, &counters->tasks, link)
+        if (task->attached)
+            task_follow_loan(task);
 }
 
 /* One column's gains, summed over the types of core that count it. */
@@ -91,12 +114,7 @@ static size_t core_types(const struct machine *machine)
 /* Whether the daemon itself may have asked for more than the counters that the task gets. */
 static bool may_share(const struct task *task)
 {
-    const struct task *other;
-
-    LIST_FOREACH (other, &task->counters->tasks, link)
-        if (other != task && other->core_groups)
-            return true;
-    return task->counters->tight_stations > 0;
+    return task->overlaps || task->counters->tight_stations > 0;
 }
 
 /* How long the event was enabled and did not run. */

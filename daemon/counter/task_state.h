@@ -59,6 +59,8 @@ struct task {
     size_t position;
     unsigned attempts;
     bool attached;
+    /* Another session counts some of the same threads. */
+    bool overlaps;
     /* Some threads are not counted: they were born during the attaching, or gained privilege. */
     bool incomplete;
 
@@ -82,5 +84,6 @@ void task_detach(struct task *task);
 
 /* task_read.c */
 bool task_group_is_core(const struct task *task, size_t group);
+void task_follow_loan(struct task *task);
 /* Starts the timer that ends intervals, unless it is running. */
 void task_watch_sharing(struct task *task);

@@ -121,6 +121,8 @@ int kernel_list_folder(struct kernel *kernel, const char *path, kernel_name_visi
 struct kernel_task {
     /* The process that this thread belongs to. */
     pid_t process;
+    /* That process's parent, or 0. */
+    pid_t parent;
     /* With the id, tells a task from a later one that reuses the id. */
     uint64_t start_time;
     /*

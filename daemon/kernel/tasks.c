@@ -127,6 +127,7 @@ int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task
 
     if (status == 0)
         status = task_read_stat(folder, "stat", &scratch, &facts);
+    out->parent = facts.parent;
     out->start_time = facts.start_time;
     out->zombie = facts.zombie;
     return task_is_gone(status) ? -ESRCH : status;

@@ -98,7 +98,6 @@ bool columns_init(struct columns *columns, const struct selection *selection, bo
 
     *columns = (struct columns){
         .order = {.column_count = selection->event_count, .pinned = pinned},
-        .edition = (*next_id)++,
         .events = calloc(most, sizeof(*columns->events)),
         .ids = calloc(most, sizeof(*columns->ids)),
         .births = calloc(most, sizeof(*columns->births)),
@@ -118,8 +117,8 @@ bool columns_init(struct columns *columns, const struct selection *selection, bo
                 add_lines(&columns->order, &selection->events[i], (struct order_line){.column = i});
     }
     for (size_t i = 0; built && i < columns->order.column_count; i++) {
-        columns->ids[i] = (*next_id)++;
-        columns->births[i] = columns->edition;
+        columns->ids[i].own = columns->ids[i].origin = (*next_id)++;
+        columns->births[i] = columns->ids[0].own;
     }
     free(ordered);
     return built;

@@ -6,17 +6,15 @@
 
 #include "daemon/catalog/selection.h"
 #include "daemon/counter/order.h"
+#include "daemon/session/sheet.h"
 
 struct columns {
     struct order order;
-    /* Unique to this set of columns. */
-    uint64_t edition;
+    /* The event of each column. */
     size_t *events;
-    /*
-     * Each keeps its id through reloads, and the edition in which it began. Columns that carry on
-     * from the same one share its id, and the first of them stands for it.
-     */
-    uint64_t *ids, *births;
+    struct column_id *ids;
+    /* Equal for columns that began to count together, and lower for older ones. */
+    uint64_t *births;
     /* The columns of each metric's inputs. */
     size_t (*inputs)[SELECTION_INPUTS_MAX];
 };

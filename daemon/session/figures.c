@@ -10,13 +10,22 @@
 static const char not_counted[] =
     "it has had no turn on a counter yet; they may be lent, pinned or held by another program";
 
+/* A series that gets its first turn fills in the time that it waited before the span, too. */
+static double late_fill(const struct total *span, double waited_ns)
+{
+    return waited_ns > 0 ? wide_to_double(span->value) * waited_ns /
+                               (wide_to_double(span->enabled_ns) + waited_ns)
+                         : 0;
+}
+
 void sum_add(struct sum *sum, const struct total *now, const struct total *earlier)
 {
     struct total span = *now;
 
     if (earlier) {
         total_subtract(&span, earlier);
-        span.edge_variance += earlier->edge_variance;
+        span.edge_variance += earlier->edge_variance +
+                              pow(late_fill(&span, earlier->waiting_ns - now->waiting_ns), 2);
         span.waiting_ns = fmax(span.waiting_ns - earlier->waiting_ns, 0);
         span.unjudged_ns = fmin(span.unjudged_ns, wide_to_double(span.enabled_ns));
     }

@@ -93,7 +93,7 @@ static bool retire_one(struct session *session)
         }
         scope_put(row->scope);
         row->scope = NULL;
-        row->leaving = false;
+        row->leaving = row->staffed = false;
         row->removed_at = loop_now(session->sessions->loop);
         if (!row->counted)
             row_remove(session, row);

@@ -178,8 +178,7 @@ bool rows_snapshot(const struct session *session, struct sheet *sheet)
 
     if (!sheet_resize(sheet, session->row_count, columns))
         return false;
-    sheet->edition = session->columns.edition;
-    memcpy(sheet->column_ids, session->columns.ids, columns * sizeof(uint64_t));
+    memcpy(sheet->column_ids, session->columns.ids, columns * sizeof(struct column_id));
     for (size_t i = 0; i < session->row_count; i++) {
         sheet->row_ids[i] = session->rows[i]->id;
         memcpy(sheet_row(sheet, i), session->rows[i]->carried, columns * sizeof(struct total));

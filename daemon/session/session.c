@@ -100,6 +100,7 @@ struct session *session_open(struct sessions *sessions, const struct session_req
     session->selection = request->selection;
     session->client = request->client;
     session->standing = request->standing;
+    session->asked_at = loop_now(sessions->loop);
     session->opened = opened;
     session->context = context;
     LIST_INSERT_HEAD(&sessions->all, session, link);

@@ -5,7 +5,8 @@
 
 static size_t size_for(size_t rows, size_t columns)
 {
-    return rows * columns * sizeof(struct total) + (rows + columns) * sizeof(uint64_t);
+    return rows * columns * sizeof(struct total) + rows * sizeof(uint64_t) +
+           columns * sizeof(struct column_id);
 }
 
 bool sheet_resize(struct sheet *sheet, size_t rows, size_t columns)
@@ -24,7 +25,7 @@ bool sheet_resize(struct sheet *sheet, size_t rows, size_t columns)
     sheet->rows = rows;
     sheet->columns = columns;
     sheet->row_ids = (uint64_t *)(sheet->cells + rows * columns);
-    sheet->column_ids = sheet->row_ids + rows;
+    sheet->column_ids = (struct column_id *)(sheet->row_ids + rows);
     return true;
 }
 
@@ -34,7 +35,6 @@ bool sheet_copy(struct sheet *sheet, const struct sheet *source)
         return false;
     memcpy(sheet->cells, source->cells, size_for(source->rows, source->columns));
     sheet->time = source->time;
-    sheet->edition = source->edition;
     return true;
 }
 
@@ -53,10 +53,17 @@ const struct total *sheet_find_row(const struct sheet *sheet, uint64_t id, size_
 
 size_t sheet_find_column(const struct sheet *sheet, const struct sheet *later, size_t column)
 {
-    if (sheet->edition == later->edition)
-        return column;
-    for (size_t i = 0; i < sheet->columns; i++)
-        if (sheet->column_ids[i] == later->column_ids[column])
+    struct column_id id = later->column_ids[column];
+    size_t found = SIZE_MAX;
+
+    for (size_t step = 0; step < sheet->columns; step++) {
+        /* Without a reload, it is in the same place. */
+        size_t i = (column + step) % sheet->columns;
+
+        if (sheet->column_ids[i].own == id.own)
             return i;
-    return SIZE_MAX;
+        if (sheet->column_ids[i].origin == id.origin && i < found)
+            found = i;
+    }
+    return found;
 }

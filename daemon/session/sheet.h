@@ -8,14 +8,20 @@
 
 #include "daemon/counter/total.h"
 
+/*
+ * An event's column keeps its `own` id through reloads. Any other takes its counts from the first
+ * column of the same `origin`. Their estimates then drift apart, so the two must not be mixed up.
+ */
+struct column_id {
+    uint64_t own, origin;
+};
+
 struct sheet {
     uint64_t time;
-    /* As in struct columns. */
-    uint64_t edition;
     size_t rows, columns;
     /* Ascending. */
     uint64_t *row_ids;
-    uint64_t *column_ids;
+    struct column_id *column_ids;
     /* The one allocation, which holds the ids too. */
     struct total *cells;
     size_t capacity;

@@ -33,8 +33,8 @@ struct row {
     char *path;
     struct scope *scope;
     struct crew crew;
-    /* It has had a whole crew. */
-    bool counted;
+    /* It has had a whole crew: ever, and since its cgroup was last made. */
+    bool counted, staffed;
     bool leaving;
     uint64_t removed_at;
 
@@ -75,7 +75,7 @@ struct session {
     struct session_target target;
     struct session_client client;
     bool standing;
-    uint64_t started_ns, opened_at;
+    uint64_t started_ns, asked_at, opened_at;
 
     /* Sorted by id. */
     struct row **rows;

@@ -44,7 +44,7 @@ static size_t find_born_in(const struct session *older, const struct selected_ev
     return SIZE_MAX;
 }
 
-/* The earliest edition in which all of the inputs began to be counted together, or UINT64_MAX. */
+/* The earliest birth that all of the inputs have a column of, or UINT64_MAX. */
 static uint64_t find_common_birth(const struct succession *succession, const size_t *inputs,
                                   size_t count)
 {
@@ -92,19 +92,10 @@ static bool add_missing_rows(struct session *session, const struct session *olde
 }
 
 /* The session's span began before the column did. */
-static void begin_late(const struct succession *succession, size_t column)
+static void begin_late(const struct session *session, size_t column)
 {
-    struct session *session = succession->session;
-    uint64_t missed_ns = session->opened_at - succession->older->opened_at;
-
-    for (size_t i = 0; i < session->row_count; i++) {
-        struct total *total = &session->rows[i]->carried[column];
-
-        total->gaps++;
-        /* How long a cgroup ran is not known. */
-        if (!session->target.cgroup_count && sheet_row(&succession->new_sheet, i)[column].present)
-            wide_add(&total->enabled_ns, (struct wide){.low = missed_ns});
-    }
+    for (size_t i = 0; i < session->row_count; i++)
+        session->rows[i]->carried[column].gaps++;
 }
 
 static void carry_over(const struct succession *succession, size_t column, size_t old_column)
@@ -113,10 +104,13 @@ static void carry_over(const struct succession *succession, size_t column, size_
     const struct session *older = succession->older;
 
     if (old_column == SIZE_MAX) {
-        begin_late(succession, column);
+        begin_late(session, column);
         return;
     }
-    session->columns.ids[column] = older->columns.ids[old_column];
+    if (column < session->selection->event_count &&
+        !strcmp(event_of(session, column)->name, event_of(older, old_column)->name))
+        session->columns.ids[column].own = older->columns.ids[old_column].own;
+    session->columns.ids[column].origin = older->columns.ids[old_column].origin;
     session->columns.births[column] = older->columns.births[old_column];
     for (size_t i = 0; i < older->row_count; i++) {
         struct row *row = find_same(session, older->rows[i]);
@@ -144,21 +138,45 @@ static void carry_inputs_over(const struct succession *succession, const size_t 
                        find_born_in(succession->older, event_of(session, inputs[i]), birth));
 }
 
-/* CPUs and cgroups that the edit adds have been running uncounted. */
+static bool is_counting(const struct row *row)
+{
+    return row && (row->kind == ROW_CPU || row->scope);
+}
+
+/* What the edit adds to the target has been running uncounted. */
 static void join_rows(struct session *session, const struct session *older)
 {
+    bool wider = older->target.cgroup_count && !session->target.cgroup_count;
+    bool more_cpus = false;
+
+    /* The CPUs come first. */
     for (size_t i = 0; i < session->row_count; i++) {
         struct row *row = session->rows[i];
         const struct row *old = find_same(older, row);
+        bool added = is_counting(row) && !is_counting(old);
 
+        more_cpus |= added && row->kind == ROW_CPU;
+        wider |= added && row->kind == ROW_CGROUP;
+        if (added || (more_cpus && row->scope))
+            row_add_gap(session, row);
         if (old)
             row->id = old->id;
-        else
-            row_add_gap(session, row);
-        if (!old && row->kind == ROW_CGROUP)
-            rows_add_gap_to_total(session);
     }
+    if (wider)
+        rows_add_gap_to_total(session);
     rows_sort(session);
+}
+
+/* Opening the new session has read the counters that the two share. This reads the others. */
+static void catch_up(const struct session *older, uint64_t not_before)
+{
+    for (size_t number = 0; number <= older->row_count; number++) {
+        const struct crew *crew = rows_crew(older, number);
+
+        for (size_t i = 0; crew && i < crew->count; i++)
+            while (watch_refresh(crew->watches[i], not_before))
+                continue;
+    }
 }
 
 bool session_succeed(struct session *session, struct session *older, struct error *error)
@@ -166,6 +184,7 @@ bool session_succeed(struct session *session, struct session *older, struct erro
     const struct selection *selection = session->selection;
     struct succession succession = {.session = session, .older = older};
 
+    catch_up(older, session->asked_at);
     follow_note_skipped(older);
 
     bool taken = add_missing_rows(session, older) && rows_snapshot(older, &succession.old_sheet) &&

@@ -108,11 +108,14 @@ static enum progress add_up_cost(struct session *session, struct error *error)
 static enum progress stumble(struct session *session, struct row *cgroup, const struct error *error)
 {
     bool vanished = cgroup && error->kind == ERROR_NO_SUCH_TARGET && session->following.stale;
+    bool cannot_pin =
+        session_is_pinned(session) && (error->kind == ERROR_LIMIT || error->kind == ERROR_BUSY);
+    bool can_wait = session->standing && cgroup && !cannot_pin;
 
-    if (session->phase == SESSION_OPENING && !vanished && !(session->standing && cgroup))
+    if (session->phase == SESSION_OPENING && !vanished && !can_wait)
         return PROGRESS_FAILED;
     /* Once it counts, a watch that has trouble on a new CPU stays, and reports gaps. */
-    if (cgroup && !cgroup->counted)
+    if (cgroup && !cgroup->staffed)
         follow_give_up(session, cgroup, error);
     return PROGRESS_MORE;
 }
@@ -137,7 +140,7 @@ static enum progress start_watch(struct session *session, struct error *error)
     if (progress == PROGRESS_FAILED)
         return stumble(session, session->starting_row, error);
     if (session->starting_row && crew->count == session->cpu_count)
-        session->starting_row->counted = true;
+        session->starting_row->counted = session->starting_row->staffed = true;
     return PROGRESS_MORE;
 }
 
@@ -152,7 +155,7 @@ static enum progress open_watch(struct session *session, struct crew *crew, stru
         watch = watch_open(session->sessions->counters, &session->columns.order, &site, error);
     else
         (void)FAIL_MEMORY(error);
-    if (!watch && (!cgroup || cgroup->counted) && session->phase == SESSION_COUNTING) {
+    if (!watch && (!cgroup || cgroup->staffed) && session->phase == SESSION_COUNTING) {
         upkeep_retry(session);
         return PROGRESS_DONE;
     }

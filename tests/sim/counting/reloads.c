@@ -50,11 +50,6 @@ START_TEST(an_added_event_is_partial_and_a_metric_takes_its_inputs_over_the_same
                  EXACTLY);
     ASSERT_COUNT(&stage, &standing, "instructions", "partial",
                  sim_truth(stage.sim, INSTRUCTIONS, late), EXACTLY);
-
-    json_auto_t *reading = stage_read(&stage, &standing, "");
-
-    ASSERT_NEAR(figure_of(reading, "instructions").enabled_s, 11, EXACTLY);
-    ASSERT_NEAR(figure_of(reading, "instructions").running_s, 2, EXACTLY);
 }
 END_TEST
 

@@ -115,8 +115,12 @@ int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task
 
     if (status < 0 || !task)
         return status < 0 ? status : -ESRCH;
+
+    const struct task *parent = task->process->parent;
+
     *out = (struct kernel_task){
         .process = task->process->id,
+        .parent = parent && parent->state == TASK_ALIVE ? parent->id : 0,
         .start_time = task->start_time,
         .owner = task->process->owner,
         .credentials = task->process->owner,
