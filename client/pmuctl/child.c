@@ -100,5 +100,14 @@ void child_finish(struct child *child)
 
 int child_exit_status(const struct child *child, bool succeeded)
 {
+    /* A shell only ends its script if Ctrl-C has killed the program that it waits for. */
+    if (child->interrupted && child->status == EXIT_SIGNAL_BASE + SIGINT) {
+        sigset_t interrupt;
+
+        sigemptyset(&interrupt);
+        sigaddset(&interrupt, SIGINT);
+        sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+        raise(SIGINT);
+    }
     return child->status || succeeded ? child->status : EXIT_FAILURE;
 }

@@ -15,6 +15,8 @@ struct child {
     int gate;
     /* As a shell would give it. */
     int status;
+    /* Ctrl-C was typed while it ran. */
+    bool interrupted;
 };
 
 bool child_prepare(struct child *child, char **argv, const sigset_t *signal_mask);
@@ -24,5 +26,5 @@ bool child_release(struct child *child);
 bool child_has_ended(struct child *child);
 /* Ends a child that was never released, and reaps one that has ended. */
 void child_finish(struct child *child);
-/* The command's status, unless that would hide a failure of pmuctl's own. */
+/* The command's status, unless that would hide a failure of pmuctl's own. Call it last. */
 int child_exit_status(const struct child *child, bool succeeded);

@@ -2,13 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "client/pmuctl/text.h"
+
+#define STUCK_MS 1000
 
 void complain(const char *format, ...)
 {
@@ -44,20 +48,35 @@ bool output_redirect(struct output *output, const char *path)
     return true;
 }
 
+/* Signals are held back during a run, but a reader that is stuck must not make pmuctl unkillable.
+ */
+static bool await_room(int fd)
+{
+    struct pollfd room = {fd, POLLOUT, 0};
+    sigset_t mask;
+
+    sigprocmask(SIG_BLOCK, NULL, &mask);
+    sigdelset(&mask, SIGINT);
+    sigdelset(&mask, SIGTERM);
+    sigdelset(&mask, SIGHUP);
+    return poll(&room, 1, STUCK_MS) > 0 || ppoll(&room, 1, NULL, &mask) > 0 || errno == EINTR;
+}
+
 /* The command that is being counted shares the descriptor, and may have made it non-blocking. */
 static bool write_all(int fd, const char *bytes, size_t length)
 {
-    while (length > 0) {
-        ssize_t written = write(fd, bytes, length);
+    while (length > 0 && await_room(fd)) {
+        /* A pipe that has room takes this much without blocking. */
+        ssize_t written = write(fd, bytes, length < PIPE_BUF ? length : PIPE_BUF);
 
         if (written >= 0) {
             bytes += written;
             length -= (size_t)written;
-        } else if (errno != EAGAIN || poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) < 0) {
+        } else if (errno != EAGAIN) {
             return false;
         }
     }
-    return true;
+    return length == 0;
 }
 
 bool output_flush(struct output *output)

@@ -28,6 +28,8 @@ bool watch_signals(struct watch *watch, struct child *child)
         sigaddset(&signals, SIGHUP);
     if (watch->child) {
         sigaddset(&signals, SIGQUIT);
+        sigaddset(&signals, SIGUSR1);
+        sigaddset(&signals, SIGUSR2);
         sigaddset(&signals, SIGCHLD);
     }
     sigprocmask(SIG_BLOCK, &signals, NULL);
@@ -83,6 +85,7 @@ static bool take_signal(struct watch *watch)
     /* What is typed at the terminal has reached the child already. */
     bool typed = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
 
+    watch->child->interrupted |= typed && info.ssi_signo == SIGINT;
     if (info.ssi_signo != SIGCHLD && !typed)
         kill(watch->child->pid, (int)info.ssi_signo);
     return child_has_ended(watch->child);

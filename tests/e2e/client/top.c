@@ -1,10 +1,11 @@
-/* `pmuctl top` in a real terminal: a tmux of the test's own. */
+/* `pmuctl top` and Ctrl-C in a real terminal: a tmux of the test's own. */
 #include <stdio.h>
 #include <unistd.h>
 
 #include "tests/e2e/client/shell.h"
 
 #define TMUX "tmux -u -S tmux.sock "
+#define TOP "pmuctl top -I 50 "
 #define ROWS "^1-[0-9]+ of "
 
 struct terminal {
@@ -18,7 +19,7 @@ static void terminal_close(struct terminal *terminal)
     shell_close(&terminal->shell);
 }
 
-static void run_top(struct terminal *terminal, const char *arguments)
+static void run_in_terminal(struct terminal *terminal, const char *command)
 {
     char script[256];
 
@@ -27,8 +28,8 @@ static void run_top(struct terminal *terminal, const char *arguments)
     E2E_AWAIT(access("tmux.sock", F_OK) == 0);
     snprintf(script, sizeof(script),
              "until " TMUX "-N new-session -d -x 100 -y 24 sh -c "
-             "'pmuctl top -I 50 %s; echo \"ended with $?\"; read -r line'; do sleep 0.01; done",
-             arguments);
+             "'%s; echo \"ended with $?\"; read -r line'; do sleep 0.01; done",
+             command);
     shell_run(&terminal->shell, 0, script);
 }
 
@@ -55,7 +56,7 @@ START_TEST(top_sorts_scrolls_and_resizes_on_256_cpus)
     shell_open(&terminal.shell, NULL);
     shell_simulate(&terminal.shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--cpus", "256",
                                              "--packages", "2"));
-    run_top(&terminal, "-e ipc --sort key");
+    run_in_terminal(&terminal, TOP "-e ipc --sort key");
     expect(&terminal, NULL, "^CPU +▲ +ipc .* COVER\n\\(all\\) .*\n0 +[0-9.]+ .*G +100.0% (■)+\n1 ");
     expect(&terminal, "send-keys End", "^255 .*\n237-256 of 256 ");
     expect(&terminal, "resize-window -x 60 -y 44", "^CPU .*\n.*\n216 (.*\n){40}217-256 of 256 ");
@@ -77,7 +78,7 @@ START_TEST(top_shows_a_standing_cgroup_session)
     shell_simulate(&terminal.shell,
                    E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--config", "pmud.conf", "--load",
                             "idle", "--cgroup", "slice/db", "--cgroup", "slice/web"));
-    run_top(&terminal, "units");
+    run_in_terminal(&terminal, TOP "units");
     expect(&terminal, NULL,
            "^CGROUP +cycles▼.*\n.*\nslice/(db|web) +[0-9.]+M +100.0% (■)+\nslice/");
     expect(&terminal, "send-keys q", "^ended with 0$");
@@ -90,7 +91,7 @@ START_TEST(a_narrow_screen_keeps_the_first_column_beside_the_sorted_one)
 
     shell_open(&terminal.shell, NULL);
     shell_simulate(&terminal.shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock"));
-    run_top(&terminal, "-e ipc,cache-miss-ratio,branch-miss-ratio");
+    run_in_terminal(&terminal, TOP "-e ipc,cache-miss-ratio,branch-miss-ratio");
     expect(&terminal, "resize-window -x 50 -y 10", "^CPU +ipc +instructions▼ +COVER \\+7 more$");
     expect(&terminal, "send-keys q", "^ended with 0$");
 }
@@ -101,7 +102,7 @@ START_TEST(top_says_when_the_daemon_is_gone_and_recovers)
     CLEANUP(terminal_close) struct terminal terminal = {0};
 
     shell_open(&terminal.shell, "");
-    run_top(&terminal, "");
+    run_in_terminal(&terminal, TOP);
     expect(&terminal, NULL, "page-faults(.*\n)*" ROWS);
     e2e_daemon_kill(&terminal.shell.daemon);
     expect(&terminal, NULL, "the socket is stale");
@@ -109,6 +110,18 @@ START_TEST(top_says_when_the_daemon_is_gone_and_recovers)
     e2e_daemon_launch(&terminal.shell.daemon, NULL, NULL);
     expect(&terminal, NULL, ROWS);
     expect(&terminal, "send-keys q", "^ended with 0$");
+}
+END_TEST
+
+START_TEST(ctrl_c_ends_a_script_that_counts_commands)
+{
+    CLEANUP(terminal_close) struct terminal terminal = {0};
+
+    shell_open(&terminal.shell, "");
+    e2e_write_file("loop", "pmuctl stat -e cs -- sh -c 'echo ready; exec sleep 100'; exit 3");
+    run_in_terminal(&terminal, "trap : INT; bash loop");
+    expect(&terminal, NULL, "^ready$");
+    expect(&terminal, "send-keys C-c", "^cs .*exact\n(.*\n)*ended with 130$");
 }
 END_TEST
 
@@ -122,4 +135,6 @@ void add_top_tests(TCase *tests)
     for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
         add_test_if(tests, all[i], "tmux -V && ! pmuctl top 2>&1 | grep 'built without'",
                     "tmux is not installed, or pmuctl was built without top");
+    add_test_if(tests, ctrl_c_ends_a_script_that_counts_commands, "tmux -V",
+                "tmux is not installed");
 }
