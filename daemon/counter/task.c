@@ -1,4 +1,6 @@
 /* Plans a task's groups, and tells the stations what room they need. */
+#include <linux/perf_event.h>
+
 #include "daemon/counter/task_state.h"
 
 static size_t intern(struct task *task, const struct encoding *encoding)
@@ -96,7 +98,7 @@ static bool plan(struct task *task)
 {
     const struct order *order = task->order;
 
-    task->events = calloc(order->count + 1, sizeof(*task->events));
+    task->events = calloc(order->count + 2, sizeof(*task->events));
     task->line_events = calloc(order->count + 1, sizeof(*task->line_events));
     task->groups = calloc(order->count + 1, sizeof(*task->groups));
     task->columns = calloc(order->column_count + 1, sizeof(*task->columns));
@@ -106,6 +108,13 @@ static bool plan(struct task *task)
         task->line_events[i] = intern(task, order->lines[i].encoding);
         if (order->lines[i].column != ORDER_NO_COLUMN)
             task->columns[order->lines[i].column].present = true;
+    }
+    if (task->target.on_exec) {
+        struct event_code code = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS};
+
+        task->faults = (struct encoding){
+            .pmu = machine_pmu(task->counters->machine, 0), .code = code, .identity = code};
+        task->faults_event = intern(task, &task->faults);
     }
     choose_codes(task);
     plan_groups(task);

@@ -8,6 +8,7 @@
 #include "daemon/counter/task_state.h"
 
 #define ATTEMPTS 8
+#define THREAD_ATTEMPTS 64
 /* How far up the tree of processes to look for other sessions. */
 #define DEEPEST 64
 
@@ -89,6 +90,7 @@ bool task_survey(struct task *task, size_t *descriptors, struct error *error)
     if (!check_process(task, error))
         return false;
     task->attempts++;
+    task->refusal = 0;
 
     int status =
         kernel_task_list_family(task->counters->kernel, task->target.pid, note_thread, task);
@@ -198,10 +200,10 @@ static enum task_progress finish(struct task *task, struct error *error)
     task->thread_count = counted;
     task->position = 0;
     if (!counted || (newborn < 0 && newborn != -ESRCH)) {
-        explain(task, counted ? -newborn : ESRCH, error);
+        explain(task, counted ? -newborn : task->refusal ? task->refusal : ESRCH, error);
         return TASK_FAILED;
     }
-    task->incomplete = newborn > 0;
+    task->incomplete = newborn > 0 || task->refusal;
     task->attached = true;
     task->probes = task->counters->probes;
     find_overlaps(task);
@@ -216,12 +218,18 @@ enum task_progress task_attach(struct task *task, struct error *error)
     if (task->position == task->thread_count)
         return finish(task, error);
 
-    int status = attach_thread(task, &task->threads[task->position++]);
+    int status = attach_thread(task, &task->threads[task->position]);
+    /* These two also mean that the thread forked or ended between the members of a group. */
+    bool raced = status == -EINVAL || status == -ENODEV;
 
-    if (!status || status == -ESRCH)
+    if (raced && ++task->thread_attempts < THREAD_ATTEMPTS)
         return TASK_MORE;
-    if (status == -EINVAL && task->attempts < ATTEMPTS)
-        return TASK_SURVEY_AGAIN;
+    task->thread_attempts = 0;
+    task->position++;
+    if (raced)
+        task->refusal = -status;
+    if (!status || status == -ESRCH || raced)
+        return TASK_MORE;
     explain(task, -status, error);
     return TASK_FAILED;
 }

@@ -183,8 +183,19 @@ static bool has_gained_privilege(const struct task *task)
            now.credentials != task->process.credentials;
 }
 
+/* Every program faults as it starts, so without a fault the counting has ended in the exec. */
+static bool ended_in_exec(struct task *task)
+{
+    if (!task->target.on_exec)
+        return false;
+    task->has_faulted |= task->events[task->faults_event].gain > 0;
+    return !task->has_faulted && !awaits_exec(task, task->threads);
+}
+
 static void feed_columns(struct task *task)
 {
+    bool ended = ended_in_exec(task);
+
     task->incomplete = task->incomplete || has_gained_privilege(task);
     for (size_t i = 0; i < task->order->column_count; i++) {
         struct task_column *column = &task->columns[i];
@@ -194,7 +205,7 @@ static void feed_columns(struct task *task)
             feed_core(task, column, &gain);
         else if (gain.parts)
             leave_out(&column->series, &gain.sample, gain.interrupted);
-        if (task->incomplete)
+        if (task->incomplete || ended)
             series_add_missing(&column->series, 0);
     }
     for (size_t i = 0; i < task->event_count; i++)

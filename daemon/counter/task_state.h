@@ -44,6 +44,10 @@ struct task {
     struct kernel_task process;
     struct task_event *events;
     size_t event_count;
+    /* With `on_exec`, page faults show whether the counting outlived the exec. */
+    struct encoding faults;
+    size_t faults_event;
+    bool has_faulted;
     /* The event of each line of the order. */
     size_t *line_events;
     struct task_group *groups;
@@ -57,7 +61,9 @@ struct task {
     size_t thread_count, thread_capacity;
     /* The next thread to attach to or to read. */
     size_t position;
-    unsigned attempts;
+    unsigned attempts, thread_attempts;
+    /* The errno of a thread that could not be attached to, or 0. */
+    int refusal;
     bool attached;
     /* Another session counts some of the same threads. */
     bool overlaps;

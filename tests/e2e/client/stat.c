@@ -194,6 +194,29 @@ START_TEST(mistakes_stop_the_run_early_and_harm_no_other_session)
 }
 END_TEST
 
+START_TEST(attaching_works_while_children_come_and_go)
+{
+    SHELL(shell, "");
+
+    shell_run(&shell, 0,
+              "while :; do /bin/true; done & trap 'kill $!' EXIT; set -e\n"
+              "for _ in $(seq 100); do pmuctl stat -p $! -e os -- true >/dev/null; done");
+}
+END_TEST
+
+START_TEST(a_reader_that_is_stuck_does_not_keep_sigterm_out)
+{
+    SHELL(shell, "");
+
+    shell_run(&shell, 128 + SIGTERM,
+              "mkfifo full; exec 3<>full\n"
+              "dd if=/dev/zero of=full oflag=nonblock 2>/dev/null\n"
+              "pmuctl stat -e cs -- touch ran >&3 &\n"
+              "until [ -e ran ]; do sleep 0.01; done\n"
+              "while kill $! 2>/dev/null; do sleep 0.1; done; wait $!");
+}
+END_TEST
+
 void add_stat_tests(TCase *tests)
 {
     /* Inherited by all that the tests run. */
@@ -216,4 +239,6 @@ void add_stat_tests(TCase *tests)
                 "this user may not make cgroups of version 2");
     e2e_add_counting_test(tests, a_dead_daemon_is_reported_and_the_command_runs_on);
     e2e_add_counting_test(tests, mistakes_stop_the_run_early_and_harm_no_other_session);
+    e2e_add_counting_test(tests, attaching_works_while_children_come_and_go);
+    e2e_add_counting_test(tests, a_reader_that_is_stuck_does_not_keep_sigterm_out);
 }
