@@ -59,7 +59,7 @@ const char *proto_error_reason(enum proto_code code);
 /* JSON values in one request. */
 #define PROTO_VALUES_MAX 4096
 /* Bytes in the name of an event, and in a cgroup's path or glob; and paths in one session. */
-#define PROTO_NAME_MAX 256
+#define PROTO_NAME_MAX 255
 #define PROTO_PATH_MAX 4095
 #define PROTO_CGROUPS_MAX 1024
 /* Bytes in a CPU list: enough to name every CPU that Linux can have, one by one. */

@@ -156,6 +156,8 @@ struct pmud_reading *pmud_next_sample(struct pmud *pmud, int timeout_ms, struct 
         CLEANUP(release_document) struct document *message = take_sample(pmud);
 
         reading = reply_sample(message, error);
+    } else if (error && error->code == PMUD_ERROR_TIMEOUT) {
+        (void)FAILURE(error, PMUD_ERROR_TIMEOUT, "no sample came in %d ms", timeout_ms);
     }
     update_wakeup(pmud);
     return reading;

@@ -199,7 +199,7 @@ size_t pmud_reading_counter_count(const struct pmud_reading *reading);
 const struct pmud_series *pmud_reading_counter(const struct pmud_reading *reading, size_t index);
 size_t pmud_reading_metric_count(const struct pmud_reading *reading);
 const struct pmud_series *pmud_reading_metric(const struct pmud_reading *reading, size_t index);
-/* The counter or metric of this name, in any letter case, or NULL. */
+/* The counter or metric of this name, in any letter case, or NULL, which no accessor takes. */
 const struct pmud_series *pmud_reading_find(const struct pmud_reading *reading, const char *name);
 
 /* Matching cgroups that are not counted, for want of descriptors. */

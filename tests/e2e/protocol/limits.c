@@ -33,7 +33,7 @@ START_TEST(an_oversized_request_names_its_limit)
         const char *tail, *words;
     } requests[] = {
         {"{'events':[", "'os',", SESSION_EVENTS, "'os']}", "513 items and the limit is 512"},
-        {"{'events':['", "x", 257, "']}", "257 bytes and the limit is 256"},
+        {"{'events':['", "x", 256, "']}", "256 bytes and the limit is 255"},
         {"{'events':['os'],'cgroup':[", "'a',", 1024, "'a']}", "the limit is 1024"},
         {"{'events':['os'],'cgroup':'", "x", 4096, "'}", "the limit is 4095"},
         {"{'events':['os'],'cpus':'", "0,", 20480, "0'}", "the limit is 40960"},
