@@ -80,7 +80,7 @@ static void feed_from_source(struct pass *pass, struct tally *tally)
     uint64_t covered = tally->series.enabled_ns - before;
 
     if (group->health == GROUP_INTERRUPTED || group->health == GROUP_LOST ||
-        (pass->dead && pass->rig->station->online))
+        (pass->dead && rig_is_online(pass->rig)))
         series_add_missing(&tally->series, pass->span_ns > covered ? pass->span_ns - covered : 0);
     pass->robbed |= group->health == GROUP_INTERRUPTED && kind == PMU_CORE;
 }
@@ -145,7 +145,7 @@ static void read_groups(struct pass *pass, uint64_t elapsed_ns)
 void rig_read(struct rig *rig)
 {
     struct pass pass = {.rig = rig,
-                        .was_online = rig->station->online || rig->read_at < rig->station->left_at};
+                        .was_online = rig_is_online(rig) || rig->read_at < rig->station->left_at};
     uint64_t now = loop_now(rig->station->counters->loop);
     struct tally *tally;
 

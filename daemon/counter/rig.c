@@ -113,6 +113,11 @@ static int reachable_cpu(const struct rig *rig)
     return own;
 }
 
+bool rig_is_online(const struct rig *rig)
+{
+    return rig->station->online || reachable_cpu(rig) != rig->station->cpu;
+}
+
 struct place rig_place(const struct rig *rig)
 {
     return (struct place){

@@ -76,6 +76,8 @@ void tally_put(struct tally *tally);
 /* Makes the kernel's events match the tallies and the terms. Frees a rig without tallies. */
 void rig_apply(struct rig *rig);
 
+/* Its CPU is, or for an uncore PMU any CPU of the package. */
+bool rig_is_online(const struct rig *rig);
 struct place rig_place(const struct rig *rig);
 /* Closes a group of the list, which may be NULL, and leaves its tallies without a source. */
 void rig_drop_group(struct rig *rig, struct group *group);

@@ -56,7 +56,7 @@ static void plan_review(struct station *station)
     const struct rig *rig;
 
     TAILQ_FOREACH (rig, &station->rigs, link)
-        if (rig->failure && station->online && retry < deadline)
+        if (rig->failure && rig_is_online(rig) && retry < deadline)
             deadline = retry;
     if (deadline == KERNEL_NEVER)
         timer_stop(loop, &station->timer);

@@ -235,14 +235,14 @@ bool watch_refresh(struct watch *watch, uint64_t not_before)
     return false;
 }
 
-uint64_t watch_read_at(const struct watch *watch)
+void watch_note_read_times(const struct watch *watch, struct read_times *times)
 {
-    uint64_t newest = 0;
+    for (size_t i = 0; i < watch->count; i++) {
+        uint64_t read_at = watch->holds[i].tally->rig->read_at;
 
-    for (size_t i = 0; i < watch->count; i++)
-        if (watch->holds[i].tally->rig->read_at > newest)
-            newest = watch->holds[i].tally->rig->read_at;
-    return newest;
+        times->oldest = read_at < times->oldest ? read_at : times->oldest;
+        times->newest = read_at > times->newest ? read_at : times->newest;
+    }
 }
 
 void watch_add_to(const struct watch *watch, struct total *row)

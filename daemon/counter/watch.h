@@ -35,7 +35,12 @@ void watch_close(struct watch *watch);
 
 /* Reads one rig whose counts are older than `not_before`. Returns false if there was none. */
 bool watch_refresh(struct watch *watch, uint64_t not_before);
-/* When its newest count was read, or 0. */
-uint64_t watch_read_at(const struct watch *watch);
+
+struct read_times {
+    uint64_t oldest, newest;
+};
+
+/* Widens them to take in when its counts were read. */
+void watch_note_read_times(const struct watch *watch, struct read_times *times);
 /* Adds its counts to a row with one total for each column of the order. */
 void watch_add_to(const struct watch *watch, struct total *row);

@@ -28,6 +28,14 @@ static void send_reading(struct view *view)
     reply_end(connection);
 }
 
+static uint64_t oldest_allowed(const struct view *view, uint64_t max_age_ns)
+{
+    uint64_t arrival = view->connection->arrival;
+    uint64_t oldest = arrival > max_age_ns ? arrival - max_age_ns : 0;
+
+    return max_age_ns && session_is_of_one_moment(view->entry->session, oldest) ? oldest : arrival;
+}
+
 bool method_session_read(struct connection *connection, json_t *params, struct error *error)
 {
     const char *id = NULL;
@@ -42,13 +50,11 @@ bool method_session_read(struct connection *connection, json_t *params, struct e
         return false;
 
     struct view *view = view_get(connection, id, error);
-    uint64_t max_age = max_age_ms * NS_PER_MS;
 
     if (!view || !session_check_by(view->entry->session, by, error))
         return false;
     connection->wait.by = by;
     connection->wait.since_last = since == SINCE_LAST;
-    wait_for_counts(view, connection->arrival > max_age ? connection->arrival - max_age : 0,
-                    send_reading);
+    wait_for_counts(view, oldest_allowed(view, max_age_ms * NS_PER_MS), send_reading);
     return true;
 }

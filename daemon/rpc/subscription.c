@@ -45,6 +45,7 @@ void subscription_end(struct view *view)
     if (!view->subscription.cursor)
         return;
     suspend(view);
+    buffer_free(&view->subscription.last_sample);
     session_cursor_free(view->subscription.cursor);
     view->subscription.cursor = NULL;
     view->connection->subscriptions--;
@@ -88,11 +89,46 @@ static void send_sample(struct view *view)
     notification_end(view->connection);
 }
 
+void subscription_keep_last_sample(struct view *view)
+{
+    struct subscription *subscription = &view->subscription;
+    struct session *session = view->entry->session;
+    uint64_t now = loop_now(loop_of(view));
+    struct error error;
+
+    if (!user_claim_sweep(view->connection->user, now))
+        session_refresh_at_once(session, now);
+
+    const struct reading *reading =
+        session_read(session, subscription->by, subscription->cursor, NULL, &error);
+
+    if (!reading)
+        return;
+    emit_open(&subscription->last_sample, NULL, '{');
+    emit_reading(&subscription->last_sample, reading);
+}
+
+static void send_last_sample(struct view *view)
+{
+    struct connection *connection = view->connection;
+    struct buffer *text = &view->subscription.last_sample;
+
+    buffer_append(notification_begin(connection, PROTO_SESSION_SAMPLE), text->data + 1,
+                  text->length - 1);
+    buffer_free(text);
+    subscription_make_due(view);
+    notification_end(connection);
+}
+
 void subscription_sample(struct view *view)
 {
     struct subscription *subscription = &view->subscription;
 
     suspend(view);
+    if (subscription->last_sample.length && !subscription->last_sample.failed) {
+        send_last_sample(view);
+        return;
+    }
     if (!view->entry) {
         send_closed(view, "the session was closed, or removed from the configuration");
         return;

@@ -13,3 +13,5 @@ void subscription_make_due(struct view *view);
 void subscription_sample(struct view *view);
 /* Accepts a view that has none. */
 void subscription_end(struct view *view);
+/* Call before the session closes. The sample is sent ahead of that news. */
+void subscription_keep_last_sample(struct view *view);

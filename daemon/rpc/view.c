@@ -112,6 +112,8 @@ void view_lose_session(struct view *view)
 {
     if (view->connection->wait.view == view)
         interrupt(view);
+    if (view->subscription.cursor)
+        subscription_keep_last_sample(view);
     LIST_REMOVE(view, entry_link);
     view->entry = NULL;
     if (view->subscription.cursor)

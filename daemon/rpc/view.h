@@ -12,6 +12,8 @@ struct subscription {
     uint64_t tick;
     struct timer timer;
     bool due;
+    /* Once the session is gone: its last reading as JSON, without the closing brace. */
+    struct buffer last_sample;
     TAILQ_ENTRY(view) due_link;
 };
 

@@ -4,6 +4,8 @@
  */
 #include "daemon/session/state.h"
 
+#define SLOW_READ_NS (100 * NS_PER_US)
+
 /* Returns false once nothing is left to read. */
 static bool read_one(struct session_refresh *refresh)
 {
@@ -37,11 +39,14 @@ static bool read_one(struct session_refresh *refresh)
 static void step(struct job *job)
 {
     struct session_refresh *refresh = CONTAINER_OF(job, struct session_refresh, job);
+    struct loop *loop = refresh->session->sessions->loop;
 
-    if (read_one(refresh))
-        job_start(refresh->session->sessions->loop, job, step);
-    else
-        refresh->done(refresh);
+    if (read_one(refresh)) {
+        job_start(loop, job, step);
+        return;
+    }
+    refresh->session->refreshed_at = loop_now(loop);
+    refresh->done(refresh);
 }
 
 void session_refresh(struct session *session, struct session_refresh *refresh, uint64_t not_before,
@@ -57,4 +62,30 @@ void session_refresh_cancel(struct session_refresh *refresh)
 {
     if (refresh->job.queued)
         job_stop(refresh->session->sessions->loop, &refresh->job);
+}
+
+void session_refresh_at_once(struct session *session, uint64_t not_before)
+{
+    struct session_refresh refresh = {
+        .session = session, .not_before = not_before, .layout = session->layout};
+
+    while (read_one(&refresh))
+        continue;
+}
+
+bool session_is_of_one_moment(const struct session *session, uint64_t not_before)
+{
+    struct read_times times = {.oldest = UINT64_MAX};
+    uint64_t sweep_ns = NS_PER_MS;
+
+    for (size_t number = 0; number <= session->row_count; number++) {
+        const struct crew *crew = rows_crew(session, number);
+
+        for (size_t i = 0; crew && i < crew->count; i++) {
+            watch_note_read_times(crew->watches[i], &times);
+            sweep_ns += SLOW_READ_NS;
+        }
+    }
+    return times.oldest >= not_before &&
+           (times.newest <= session->refreshed_at || times.newest - times.oldest <= sweep_ns);
 }

@@ -160,16 +160,15 @@ const struct crew *rows_crew(const struct session *session, size_t number)
 static void add_crew(const struct session *session, size_t number, struct sheet *sheet)
 {
     const struct crew *crew = rows_crew(session, number);
+    struct read_times times = {.newest = sheet->time};
 
     for (size_t i = 0; crew && i < crew->count; i++) {
-        uint64_t read_at = watch_read_at(crew->watches[i]);
-
+        watch_note_read_times(crew->watches[i], &times);
         watch_add_to(crew->watches[i], sheet_row(sheet, session->cpus[i]->index));
         if (number < session->row_count)
             watch_add_to(crew->watches[i], sheet_row(sheet, number));
-        if (read_at > sheet->time)
-            sheet->time = read_at;
     }
+    sheet->time = times.newest;
 }
 
 bool rows_snapshot(const struct session *session, struct sheet *sheet)

@@ -110,6 +110,13 @@ struct session_refresh {
 void session_refresh(struct session *session, struct session_refresh *refresh, uint64_t not_before,
                      void (*done)(struct session_refresh *refresh));
 void session_refresh_cancel(struct session_refresh *refresh);
+/* Without yielding, for a session that is about to close. */
+void session_refresh_at_once(struct session *session, uint64_t not_before);
+/*
+ * Whether its counts are all that new, and no further apart than one sweep leaves them. Other
+ * sessions may have read some of its CPUs, and a reading of such a mix would have no one span.
+ */
+bool session_is_of_one_moment(const struct session *session, uint64_t not_before);
 
 /* Where a reader's last window ended. A new one is at the session's opening. */
 struct session_cursor;

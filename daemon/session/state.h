@@ -75,7 +75,7 @@ struct session {
     struct session_target target;
     struct session_client client;
     bool standing;
-    uint64_t started_ns, asked_at, opened_at;
+    uint64_t started_ns, asked_at, opened_at, refreshed_at;
 
     /* Sorted by id. */
     struct row **rows;

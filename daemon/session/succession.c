@@ -167,24 +167,13 @@ static void join_rows(struct session *session, const struct session *older)
     rows_sort(session);
 }
 
-/* Opening the new session has read the counters that the two share. This reads the others. */
-static void catch_up(const struct session *older, uint64_t not_before)
-{
-    for (size_t number = 0; number <= older->row_count; number++) {
-        const struct crew *crew = rows_crew(older, number);
-
-        for (size_t i = 0; crew && i < crew->count; i++)
-            while (watch_refresh(crew->watches[i], not_before))
-                continue;
-    }
-}
-
 bool session_succeed(struct session *session, struct session *older, struct error *error)
 {
     const struct selection *selection = session->selection;
     struct succession succession = {.session = session, .older = older};
 
-    catch_up(older, session->asked_at);
+    /* Opening the new session has read the counters that the two share. This reads the others. */
+    session_refresh_at_once(older, session->asked_at);
     follow_note_skipped(older);
 
     bool taken = add_missing_rows(session, older) && rows_snapshot(older, &succession.old_sheet) &&

@@ -152,7 +152,7 @@ START_TEST(a_half_closed_subscriber_is_served_until_it_hangs_up)
 }
 END_TEST
 
-START_TEST(a_subscriber_is_told_when_the_sessions_owner_leaves)
+START_TEST(a_subscriber_gets_a_last_sample_and_is_told_when_the_sessions_owner_leaves)
 {
     CLEANUP(rig_stop) struct rig rig;
     struct e2e_client owner;
@@ -164,10 +164,14 @@ START_TEST(a_subscriber_is_told_when_the_sessions_owner_leaves)
 
     json_decref(e2e_call(&rig.client, "session.subscribe", "{'session':'%s','interval_ms':3600000}",
                          session.id));
+    e2e_fault_pages(1000);
     e2e_disconnect(&owner);
 
+    json_auto_t *sample = e2e_receive(&rig.client);
     json_auto_t *message = e2e_receive(&rig.client);
 
+    ck_assert_str_eq(E2E_TEXT(sample, "method"), "session.sample");
+    ck_assert_int_ge(E2E_INTEGER(sample, "params", "counters", "page-faults", "value"), 1000);
     ck_assert_str_eq(E2E_TEXT(message, "method"), "session.closed");
     ck_assert_str_eq(E2E_TEXT(message, "params", "session"), session.id);
 }
@@ -181,5 +185,6 @@ void add_subscription_tests(TCase *tests)
                           a_subscriber_that_falls_behind_gets_merged_intervals_and_loses_nothing);
     e2e_add_counting_test(tests, no_sample_falls_inside_a_batchs_reply);
     e2e_add_counting_test(tests, a_half_closed_subscriber_is_served_until_it_hangs_up);
-    e2e_add_counting_test(tests, a_subscriber_is_told_when_the_sessions_owner_leaves);
+    e2e_add_counting_test(
+        tests, a_subscriber_gets_a_last_sample_and_is_told_when_the_sessions_owner_leaves);
 }

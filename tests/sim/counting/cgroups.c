@@ -275,6 +275,62 @@ START_TEST(missing_cgroups_and_cgroup_v1_are_refused)
 }
 END_TEST
 
+START_TEST(a_cgroup_that_returns_and_cannot_be_pinned_is_skipped)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7});
+
+    create(&stage, "job");
+
+    struct ticket ticket = stage_open(&stage, "'events':[%s],'cgroup':'j*','pinned':true",
+                                      plain_list(SIM_CORTEX_A7, 0, 4).text);
+
+    sim_remove_cgroup(stage.sim, "job");
+    harness_settle(stage.harness);
+    stage_open(&stage, "'events':['%s']", plain_event(SIM_CORTEX_A7, 4).name);
+    create(&stage, "job");
+
+    json_auto_t *reading = stage_read(&stage, &ticket, "");
+
+    assert_list(reading, "skipped", "[\"job\"]");
+    ck_assert_str_eq(figure_of(reading, plain_event(SIM_CORTEX_A7, 0).name).status, "partial");
+}
+END_TEST
+
+START_TEST(the_bound_holds_in_the_window_that_makes_up_for_a_late_first_turn)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7, .seed = 1});
+
+    create(&stage, "a");
+    sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "a"});
+    stage_open(&stage, "'events':[%s]", plain_list(SIM_CORTEX_A7, 0, 4).text);
+
+    struct ticket ticket =
+        stage_open(&stage, "'events':[%s],'cgroup':'a'", plain_list(SIM_CORTEX_A7, 0, 10).text);
+    size_t late = 0;
+
+    stage_wait_ms(&stage, 400);
+
+    json_auto_t *first = stage_read(&stage, &ticket, "");
+
+    ticket.opened_at = kernel_now(stage.sim);
+    stage_wait_ms(&stage, 5000);
+
+    json_auto_t *second = stage_read(&stage, &ticket, SINCE_LAST);
+
+    for (unsigned i = 0; i < 10; i++) {
+        struct plain_event event = plain_event(SIM_CORTEX_A7, i);
+        struct figure figure = figure_of(second, event.name);
+
+        if (!isnan(figure_of(first, event.name).value))
+            continue;
+        late++;
+        ck_assert_double_le(fabs(figure.value - truth_since(&stage, &ticket, event.code, in("a"))),
+                            figure.error);
+    }
+    ck_assert_uint_gt(late, 0);
+}
+END_TEST
+
 void add_cgroup_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_busy_cgroup_does_not_bias_the_cpu_groups, 0,
@@ -287,4 +343,6 @@ void add_cgroup_tests(TCase *tests)
     tcase_add_test(tests, cgroups_past_the_budget_are_skipped_until_there_is_room);
     tcase_add_test(tests, a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn);
     tcase_add_test(tests, missing_cgroups_and_cgroup_v1_are_refused);
+    tcase_add_test(tests, a_cgroup_that_returns_and_cannot_be_pinned_is_skipped);
+    tcase_add_test(tests, the_bound_holds_in_the_window_that_makes_up_for_a_late_first_turn);
 }

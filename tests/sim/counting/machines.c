@@ -275,6 +275,40 @@ START_TEST(a_request_past_the_budget_opens_nothing)
 }
 END_TEST
 
+START_TEST(a_package_counts_again_through_whichever_cpu_returns_first)
+{
+    STAGE stage =
+        stage_new((struct sim_machine){.model = SIM_SKYLAKE, .cpus = "0-3", .packages = 2});
+    struct ticket ticket = stage_open(&stage, "'events':['uncore_imc/data_reads/']");
+
+    for (int step = 0; step < 3; step++) {
+        sim_set_cpu_online(stage.sim, step ? 3 : 2, step == 2);
+        stage_wait_ms(&stage, 1000);
+    }
+    json_decref(stage_read(&stage, &ticket, ""));
+    stage_wait_ms(&stage, 1000);
+
+    json_auto_t *reading = stage_read(&stage, &ticket, SINCE_LAST);
+
+    ASSERT_NEAR(figure_of(reading, "uncore_imc/data_reads/").running_s, 2, EXACTLY);
+}
+END_TEST
+
+START_TEST(an_old_reading_is_not_mixed_with_cpus_that_another_session_has_read)
+{
+    STAGE stage = stage_new((struct sim_machine){.cpus = "0-1"});
+    struct ticket both = stage_open(&stage, "'events':['cpu-clock']");
+    struct ticket one = stage_open(&stage, "'events':['cpu-clock'],'cpus':'0'");
+
+    stage_wait_ms(&stage, 300);
+    json_decref(stage_read(&stage, &one, ""));
+
+    json_auto_t *reading = stage_read(&stage, &both, ",'max_age_ms':500");
+
+    ASSERT_NEAR(figure_of(reading, "cpu-clock").value, 2 * 300e6, 0.01);
+}
+END_TEST
+
 void add_machine_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, cpus_return_with_their_totals_and_late_ones_join, 0, 4);
@@ -288,4 +322,6 @@ void add_machine_tests(TCase *tests)
     tcase_add_test(tests, a_thousand_sparse_cpus_are_all_counted);
     tcase_add_test(tests, a_sum_passes_two_to_the_63_and_64_as_a_float);
     tcase_add_test(tests, a_request_past_the_budget_opens_nothing);
+    tcase_add_test(tests, a_package_counts_again_through_whichever_cpu_returns_first);
+    tcase_add_test(tests, an_old_reading_is_not_mixed_with_cpus_that_another_session_has_read);
 }

@@ -202,6 +202,60 @@ START_TEST(what_is_not_a_running_process_is_refused)
 }
 END_TEST
 
+START_TEST(an_unrelated_process_session_does_not_excuse_a_rivals_time)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64_FULL});
+    pid_t process = spawn(&stage, 0);
+    struct ticket ticket = stage_open(&stage, "'events':['instructions'],'pid':%d", process);
+
+    stage_open(&stage, "'events':['instructions'],'pid':%d", spawn(&stage, 0));
+    work(&stage, 0, process);
+    stage_wait_ms(&stage, 1000);
+
+    double counted = truth_since(&stage, &ticket, INSTRUCTIONS, EVERYWHERE);
+
+    sim_add_rival(stage.sim, (struct sim_rival){.events = 6, .pinned = true});
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &ticket, "instructions", "partial", counted, 0.01);
+}
+END_TEST
+
+START_TEST(sessions_on_a_parent_and_its_child_take_turns)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7});
+    pid_t parent = spawn(&stage, 0);
+    pid_t family[] = {parent, spawn(&stage, parent)};
+    struct plain_event event = plain_event(SIM_CORTEX_A7, 0);
+    struct ticket ticket = stage_open(&stage, "'events':[%s],'pid':%d",
+                                      plain_list(SIM_CORTEX_A7, 0, 4).text, family[_i]);
+
+    stage_open(&stage, "'events':[%s],'pid':%d", plain_list(SIM_CORTEX_A7, 4, 4).text, family[!_i]);
+    work(&stage, 0, family[1]);
+    stage_wait_ms(&stage, 2000);
+    ASSERT_COUNT(&stage, &ticket, event.name, "estimated",
+                 truth_since(&stage, &ticket, event.code, EVERYWHERE), 0.02);
+}
+END_TEST
+
+START_TEST(a_loan_that_ends_before_the_exec_does_not_start_the_counting)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64});
+    pid_t process = spawn(&stage, 0);
+    struct ticket ticket =
+        stage_open(&stage, "'events':['basic'],'pid':%d,'on_exec':true", process);
+
+    work(&stage, 0, process);
+    json_decref(harness_call(stage.client, "pmu.reserve", NULL));
+    json_decref(harness_call(stage.client, "pmu.release", NULL));
+    stage_wait_ms(&stage, 1000);
+    sim_exec(stage.sim, process);
+    ticket.opened_at = kernel_now(stage.sim);
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
+                 truth_since(&stage, &ticket, CYCLES, EVERYWHERE), EXACTLY);
+}
+END_TEST
+
 void add_process_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_and_children_count_whenever_they_were_born);
@@ -213,4 +267,7 @@ void add_process_tests(TCase *tests)
     tcase_add_test(tests, two_sessions_on_one_process_take_turns_and_become_exact_again);
     tcase_add_loop_test(tests, a_process_is_counted_on_both_types_of_core, 0, 2);
     tcase_add_test(tests, what_is_not_a_running_process_is_refused);
+    tcase_add_test(tests, an_unrelated_process_session_does_not_excuse_a_rivals_time);
+    tcase_add_loop_test(tests, sessions_on_a_parent_and_its_child_take_turns, 0, 2);
+    tcase_add_test(tests, a_loan_that_ends_before_the_exec_does_not_start_the_counting);
 }

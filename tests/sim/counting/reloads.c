@@ -70,6 +70,13 @@ START_TEST(a_metric_over_events_that_were_there_all_along_is_exact)
 }
 END_TEST
 
+static void work_in_b_on_cpu_1(const struct stage *stage)
+{
+    sim_create_cgroup(stage->sim, "a", 0);
+    sim_create_cgroup(stage->sim, "b", 0);
+    sim_set_load(stage->sim, 1, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "b"});
+}
+
 static const char *const wider_targets[][2] = {
     {"[session s]\nevents = cycles\ncpus = 0\n", "[session s]\nevents = cycles\ncpus = 0-1\n"},
     {"[session s]\nevents = cycles\ncgroup = a\n", "[session s]\nevents = cycles\ncgroup = a, b\n"},
@@ -79,9 +86,7 @@ START_TEST(an_added_cpu_or_cgroup_makes_the_total_partial)
 {
     STAGE stage = stage_new((struct sim_machine){.cpus = "0-1"});
 
-    sim_create_cgroup(stage.sim, "a", 0);
-    sim_create_cgroup(stage.sim, "b", 0);
-    sim_set_load(stage.sim, 1, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "b"});
+    work_in_b_on_cpu_1(&stage);
     reload(&stage, wider_targets[_i][0]);
     stage_wait_ms(&stage, 1000);
     reload(&stage, wider_targets[_i][1]);
@@ -94,6 +99,71 @@ START_TEST(an_added_cpu_or_cgroup_makes_the_total_partial)
 }
 END_TEST
 
+START_TEST(a_dropped_cpu_or_cgroup_keeps_its_counts_and_returns_as_partial)
+{
+    STAGE stage = stage_new((struct sim_machine){.cpus = "0-1"});
+
+    work_in_b_on_cpu_1(&stage);
+    reload(&stage, wider_targets[_i][1]);
+    stage_wait_ms(&stage, 1000);
+
+    double counted = sim_truth(stage.sim, CYCLES, EVERYWHERE);
+
+    reload(&stage, wider_targets[_i][0]);
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &standing, "cycles", "exact", counted, 0.01);
+    reload(&stage, wider_targets[_i][1]);
+    ASSERT_COUNT(&stage, &standing, "cycles", "partial", counted, 0.01);
+}
+END_TEST
+
+#define PINNED "[session s]\npinned = yes\n"
+
+static const char *const pinned_edits[][2] = {
+    {PINNED "events = r1 r2 r3\n", PINNED "events = r1 r4 r5\n"},
+    {PINNED "events = r1 r2 r3\ncgroup = b\n", PINNED "events = r1 r4 r5\ncgroup = b\n"},
+};
+
+START_TEST(a_pinned_edit_that_does_not_fit_changes_nothing)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7, .cpus = "0-1"});
+    struct plain_event event = plain_event(SIM_CORTEX_A7, 0);
+    struct error error;
+
+    work_in_b_on_cpu_1(&stage);
+    reload(&stage, pinned_edits[_i][0]);
+    ck_assert(!harness_reload(stage.harness, pinned_edits[_i][1], &error));
+    ck_assert_ptr_nonnull(strstr(error.message, "in a reload of their own"));
+    ASSERT_NEXT_WINDOW(&stage, &standing, event.name, event.code, "exact", EXACTLY);
+}
+END_TEST
+
+#define TWO_METRICS                                                                                \
+    "[metric m]\nexpr = {instructions} / {r1} + {r2} + {r3}\n"                                     \
+    "[metric n]\nexpr = {r8} / {r4} + {r5} + {r6}\n"                                               \
+    "[session s]\nevents = "
+
+START_TEST(two_spellings_with_different_estimates_are_not_mixed_up)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7, .seed = (unsigned)_i});
+
+    sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_BURSTS});
+    reload(&stage, TWO_METRICS "instructions\n");
+    reload(&stage, TWO_METRICS "m, n\n");
+    stage_wait_ms(&stage, 60000);
+    json_decref(stage_read(&stage, &standing, SINCE_LAST));
+
+    struct sim_scope window = {.from = kernel_now(stage.sim)};
+
+    reload(&stage, TWO_METRICS "m, n, page-faults\n");
+    stage_wait_ms(&stage, 200);
+
+    json_auto_t *reading = stage_read(&stage, &standing, SINCE_LAST);
+
+    ASSERT_NEAR(figure_of(reading, "r8").value, sim_truth(stage.sim, INSTRUCTIONS, window), 0.5);
+}
+END_TEST
+
 void add_reload_tests(TCase *tests)
 {
     tcase_add_test(tests,
@@ -101,4 +171,9 @@ void add_reload_tests(TCase *tests)
     tcase_add_test(tests, a_metric_over_events_that_were_there_all_along_is_exact);
     tcase_add_loop_test(tests, an_added_cpu_or_cgroup_makes_the_total_partial, 0,
                         ARRAY_LENGTH(wider_targets));
+    tcase_add_loop_test(tests, a_dropped_cpu_or_cgroup_keeps_its_counts_and_returns_as_partial, 0,
+                        ARRAY_LENGTH(wider_targets));
+    tcase_add_loop_test(tests, a_pinned_edit_that_does_not_fit_changes_nothing, 0,
+                        ARRAY_LENGTH(pinned_edits));
+    tcase_add_loop_test(tests, two_spellings_with_different_estimates_are_not_mixed_up, 1, 7);
 }

@@ -147,6 +147,22 @@ START_TEST(a_loan_frees_every_counter_and_software_events_go_on)
 }
 END_TEST
 
+START_TEST(cycles_count_once_while_small_groups_have_the_room_that_a_rival_left)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64_FULL});
+    unsigned rival = sim_add_rival(stage.sim, (struct sim_rival){.events = 4, .pinned = true});
+
+    sim_set_load(stage.sim, 0, STEADY);
+
+    struct ticket ticket =
+        stage_open(&stage, "'events':['ipc',%s]", plain_list(SIM_ARM64_FULL, 0, 6).text);
+
+    stage_wait_ms(&stage, 10000);
+    sim_remove_rival(stage.sim, rival);
+    ASSERT_NEXT_WINDOW(&stage, &ticket, "cycles", CYCLES, "estimated", 0.01);
+}
+END_TEST
+
 void add_rival_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_pinned_rival_costs_a_gap_and_then_only_its_counters, 0,
@@ -156,4 +172,5 @@ void add_rival_tests(TCase *tests)
                         ARRAY_LENGTH(models));
     tcase_add_test(tests, time_that_an_unpinned_rival_takes_is_missing);
     tcase_add_loop_test(tests, a_loan_frees_every_counter_and_software_events_go_on, 0, 2);
+    tcase_add_test(tests, cycles_count_once_while_small_groups_have_the_room_that_a_rival_left);
 }
