@@ -42,6 +42,8 @@ struct backend {
                              struct encoding *encoding);
     /* `constrain` knows the counters of every raw code, so that no trial has to find them. */
     bool knows_constraints;
+    /* As in struct pmu, where that matters: some events suit all counters, and others only some. */
+    bool seats_in_order;
     /* A raw code for any general counter and no fixed one, if it knows the constraints. */
     uint64_t filler;
     /* The bits of `config` that its driver reads, or 0 if that is not known. */

@@ -184,6 +184,7 @@ void pmu_set_counters(struct pmu_state *pmu, counter_mask counters, struct event
 
     pmu->pmu.counters = counters;
     pmu->pmu.general = counters & GENERAL_COUNTERS;
+    pmu->pmu.seats_in_order = pmu->backend->seats_in_order;
     pmu->pmu.filler = (struct encoding){
         .pmu = &pmu->pmu, .code = filler, .identity = filler, .counters = pmu->pmu.general};
     pmu_encode(&pmu->pmu, cycles, ENCODE_ONLY, reference, &reason, NULL);

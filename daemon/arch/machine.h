@@ -80,6 +80,8 @@ struct pmu {
     struct encoding reference;
     /* Its driver accepts hardware events under a software leader, which MIPS's does not. */
     bool takes_software_leader;
+    /* Its driver gives each event the highest free counter that suits it, and never moves one. */
+    bool seats_in_order;
     /* How often the kernel rotates groups. */
     uint64_t tick_ns;
 };

@@ -30,6 +30,7 @@ const struct backend backend_mips74k = {
     .family = "mips74k",
     .constrain = constrain,
     .knows_constraints = true,
+    .seats_in_order = true,
     .filler = INSTRUCTIONS,
     .config_bits = 0xff,
     .limited = (const struct counter_class[]){{EVEN_COUNTERS, CONDITIONAL_BRANCHES},

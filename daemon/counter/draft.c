@@ -28,6 +28,12 @@ bool draft_include(struct draft *draft, const struct encoding *encoding, counter
            append(draft, encoding, allowed);
 }
 
+void draft_include_idle_leader(struct draft *draft, const struct encoding *leader)
+{
+    draft->idle_leader = *leader;
+    draft_include(draft, &draft->idle_leader, leader->counters);
+}
+
 bool draft_pad(struct draft *draft, const struct pmu *pmu)
 {
     return append(draft, &pmu->filler, pmu->filler.counters);
@@ -89,6 +95,27 @@ bool draft_matches(const struct draft *draft, const struct group *group)
         return !group && !draft->seating.count;
     for (size_t i = 0; i < group->count; i++)
         if (!is_wanted(draft, &group->members[i]) || !is_opened(draft, i, group))
+            return false;
+    return true;
+}
+
+bool draft_is_orderly(const struct draft *draft, const struct group *group)
+{
+    counter_mask vacant = draft->seating.available;
+    struct seating newcomers;
+
+    for (size_t slot = 0; slot < group->count; slot++) {
+        counter_mask suitable = group->members[slot].encoding.counters & vacant;
+
+        if (!is_wanted(draft, &group->members[slot]))
+            continue;
+        if (!suitable)
+            return false;
+        vacant &= ~highest_counter(suitable);
+    }
+    seating_init(&newcomers, vacant);
+    for (size_t i = 0; i < draft->seating.count; i++)
+        if (!is_opened(draft, i, group) && !seating_add(&newcomers, opened_counters(draft, i)))
             return false;
     return true;
 }

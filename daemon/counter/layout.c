@@ -9,6 +9,7 @@
 #include <errno.h>
 
 #include "daemon/counter/rota.h"
+#include "daemon/counter/station.h"
 
 struct layout {
     struct draft pinned;
@@ -111,7 +112,7 @@ static bool draft_kind(const struct rig *rig, struct draft *draft, bool pinned, 
     const struct encoding *leader = idle_leader(rig, pinned ? rig->pinned : rig->steady);
 
     if (leader)
-        draft_include(draft, leader, leader->counters);
+        draft_include_idle_leader(draft, leader);
     return seated;
 }
 
@@ -156,17 +157,35 @@ static int plan(struct rig *rig, struct layout *layout)
     return status;
 }
 
+static bool would_stray(const struct rig *rig, const struct group *group, const struct draft *draft)
+{
+    return group && (rig->ahead_of_turn || (rig->terms.orderly && !draft_is_orderly(draft, group)));
+}
+
 static void prune(struct rig *rig, struct group *group, const struct draft *draft)
 {
     struct tally *tally;
 
-    if (group && !draft_prune(draft, group)) {
+    if (would_stray(rig, group, draft) || (group && !draft_prune(draft, group))) {
         rig_drop_group(rig, group);
         return;
     }
     TAILQ_FOREACH (tally, &rig->tallies, link)
         if (tally->group == group && group_find(group, &tally->encoding.identity) == GROUP_NO_SLOT)
             tally->group = NULL;
+}
+
+/* The kernel seats pinned groups oldest first, and the shares assume that cgroups come later. */
+static void requeue_cgroups(const struct rig *rig)
+{
+    struct rig *other;
+
+    TAILQ_FOREACH (other, &rig->station->rigs, link) {
+        if (other->scope && other->pmu == rig->pmu && !TAILQ_EMPTY(&other->groups)) {
+            other->ahead_of_turn = true;
+            station_mark(other, false);
+        }
+    }
 }
 
 static int open_group(struct rig *rig, struct group **group, enum group_role role,
@@ -180,6 +199,8 @@ static int open_group(struct rig *rig, struct group **group, enum group_role rol
         return status;
     TAILQ_INSERT_TAIL(&rig->groups, *group, link);
     status = draft_fill(draft, *group);
+    if (pin && !rig->scope && rig->pmu->seats_in_order)
+        requeue_cgroups(rig);
 
     int switched = (*group)->count ? group_switch(*group, true) : status;
 
@@ -250,6 +271,7 @@ static void change_over(struct rig *rig, const struct layout *layout)
     attach_all(rig);
     rig_read(rig);
     rota_free(retired);
+    rig->ahead_of_turn = false;
 }
 
 static int provide_clock(struct rig *rig)
@@ -265,7 +287,9 @@ static int provide_clock(struct rig *rig)
 static bool is_in_place(const struct rig *rig, const struct layout *layout)
 {
     return layout->rota == rig->rota && draft_matches(&layout->pinned, rig->pinned) &&
-           draft_matches(&layout->steady, rig->steady);
+           draft_matches(&layout->steady, rig->steady) &&
+           !would_stray(rig, rig->pinned, &layout->pinned) &&
+           !would_stray(rig, rig->steady, &layout->steady);
 }
 
 /* Returns false if the plan has to be given up. */

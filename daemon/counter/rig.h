@@ -37,6 +37,8 @@ struct terms {
     counter_mask room;
     /* Cgroups or tasks need part of that room. */
     bool crowded;
+    /* Members in the wrong order would stray onto counters that others need. */
+    bool orderly;
 };
 
 struct rota;
@@ -63,6 +65,8 @@ struct rig {
     bool marked;
     /* Hotplug may have killed its groups. */
     bool doubted;
+    /* Its groups have to be opened again, to come after a newer one. */
+    bool ahead_of_turn;
     TAILQ_ENTRY(rig) link, mark_link;
 };
 

@@ -168,7 +168,7 @@ static int open_rota(struct rig *rig, const struct rota_draft *draft, struct rot
 
 static int realise(struct rig *rig, const struct rota_draft *draft, struct rota **out)
 {
-    if (matches(draft, rig->rota)) {
+    if (!rig->ahead_of_turn && matches(draft, rig->rota)) {
         *out = rig->rota;
         return 0;
     }

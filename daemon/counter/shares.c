@@ -25,13 +25,23 @@ static size_t kind_of(const struct rig *rig)
     return rig->scope ? TENANT_CGROUPS + (level < LEVELS ? level : LEVELS - 1) : TENANT_CPU;
 }
 
+static enum precedence precedence_of(size_t kind, bool pinned)
+{
+    if (kind == TENANT_CPU)
+        return pinned ? PRECEDENCE_CPU_PINNED : PRECEDENCE_CPU;
+    if (kind == TENANT_TASKS)
+        return pinned ? PRECEDENCE_TASK_PINNED : PRECEDENCE_TASK;
+    return PRECEDENCE_CGROUP;
+}
+
 static void gather(struct shares *shares, const struct station *station, bool sticky)
 {
     struct tenant *tenants = shares->tenants;
     const struct rig *rig;
 
     for (size_t i = 0; i < ARRAY_LENGTH(shares->tenants); i++)
-        tenants[i] = (struct tenant){.pinned = i >= KINDS};
+        tenants[i] = (struct tenant){.pinned = i >= KINDS,
+                                     .precedence = precedence_of(i % KINDS, i >= KINDS)};
     TAILQ_FOREACH (rig, &station->rigs, link) {
         struct demand pinned;
         struct demand rest;
@@ -49,8 +59,9 @@ static void gather(struct shares *shares, const struct station *station, bool st
 static bool divide_as(struct shares *shares, const struct station *station, bool sticky)
 {
     gather(shares, station, sticky);
-    return divide(shares->tenants, ARRAY_LENGTH(shares->tenants), shares->available,
-                  shares->pmu->general);
+    return divide(
+        shares->tenants, ARRAY_LENGTH(shares->tenants),
+        (struct estate){shares->available, shares->pmu->general, shares->pmu->seats_in_order});
 }
 
 static size_t events_of(const struct shares *shares, size_t first, size_t end)
@@ -60,6 +71,15 @@ static size_t events_of(const struct shares *shares, size_t first, size_t end)
     for (size_t i = first; i < end; i++)
         events += demand_size(&shares->tenants[i].demand);
     return events;
+}
+
+static bool has_neighbours(const struct shares *shares)
+{
+    size_t tenants = shares->available != shares->pmu->counters;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(shares->tenants); i++)
+        tenants += shares->tenants[i].share != 0;
+    return tenants > 1;
 }
 
 static void set_terms(const struct shares *shares, struct rig *rig, size_t others)
@@ -72,10 +92,12 @@ static void set_terms(const struct shares *shares, struct rig *rig, size_t other
         .share = shares->tenants[kind].share,
         .room = shares->available & ~shares->tenants[KINDS + TENANT_CPU].share,
         .crowded = others > 0,
+        .orderly = shares->pmu->seats_in_order && has_neighbours(shares),
     };
 
     bool changed =
         old.share != rig->terms.share || old.pinned_share != rig->terms.pinned_share ||
+        old.orderly != rig->terms.orderly ||
         (rig->rota && (old.room != rig->terms.room || old.crowded != rig->terms.crowded));
     bool grows = counter_count(rig->terms.share | rig->terms.pinned_share) >
                  counter_count(old.share | old.pinned_share);

@@ -65,8 +65,10 @@ static void pair(struct task *task, struct task_event *first, struct task_event 
     const struct pmu *pmu = first->encoding->pmu;
     bool swap = counter_count(counters_of(second)) < counter_count(counters_of(first));
 
+    /* A pair that needs both of its only two counters would be starved by anyone on either. */
     if (first == second || first->group != TASK_NO_GROUP || second->group != TASK_NO_GROUP ||
-        pmu != second->encoding->pmu || counter_count(counters_of(first) | counters_of(second)) < 2)
+        pmu != second->encoding->pmu ||
+        counter_count(counters_of(first) | counters_of(second)) <= 2)
         return;
 
     size_t group = add_group(task, pmu);
@@ -85,12 +87,15 @@ static void plan_groups(struct task *task)
             if (order->lines[j].bundle == order->lines[i].bundle)
                 pair(task, &task->events[task->line_events[j]],
                      &task->events[task->line_events[i]]);
-    for (size_t i = 0; i < task->event_count; i++) {
-        struct task_event *event = &task->events[i];
-        const struct pmu *pmu = event->encoding->pmu;
+    /* The choosiest first, for drivers that hand out counters in order. */
+    for (unsigned choices = 0; choices <= PACK_COUNTERS_MAX; choices++) {
+        for (size_t i = 0; i < task->event_count; i++) {
+            struct task_event *event = &task->events[i];
+            const struct pmu *pmu = event->encoding->pmu;
 
-        if (event->group == TASK_NO_GROUP)
-            seat(task, event, pmu->kind == PMU_SOFTWARE ? 0 : add_group(task, pmu));
+            if (event->group == TASK_NO_GROUP && counter_count(counters_of(event)) == choices)
+                seat(task, event, pmu->kind == PMU_SOFTWARE ? 0 : add_group(task, pmu));
+        }
     }
 }
 

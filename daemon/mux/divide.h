@@ -14,6 +14,8 @@ struct demand {
     struct demand_class {
         counter_mask allowed;
         size_t events;
+        /* How many of them a division lets run at once. */
+        size_t seats;
     } classes[DEMAND_CLASSES_MAX];
 };
 
@@ -21,6 +23,17 @@ void demand_add(struct demand *demand, counter_mask allowed, size_t events);
 /* For events that run instead of those of `demand`. */
 void demand_cover(struct demand *demand, const struct demand *other);
 size_t demand_size(const struct demand *demand);
+bool demand_is_seated(const struct demand *demand);
+
+/* The order in which the kernel puts groups on the counters. */
+enum precedence {
+    PRECEDENCE_CPU_PINNED,
+    PRECEDENCE_CGROUP,
+    PRECEDENCE_TASK_PINNED,
+    PRECEDENCE_CPU,
+    PRECEDENCE_TASK,
+    PRECEDENCE_COUNT,
+};
 
 struct tenant {
     struct demand demand;
@@ -28,6 +41,7 @@ struct tenant {
     bool pinned;
     /* It has groups of two that cannot be split. */
     bool paired;
+    enum precedence precedence;
 
     counter_mask share;
     /* All of its events can run at once. */
@@ -36,9 +50,16 @@ struct tenant {
     bool starved;
 };
 
+struct estate {
+    counter_mask available;
+    counter_mask general;
+    /* The driver gives each event the highest free counter that suits it, and never moves one. */
+    bool in_order;
+};
+
 /*
- * Fills in the results. The first tenant is the one that the kernel rotates, which only works while
- * it holds most of the general counters, so it gets those before the others get their fill.
- * Returns whether all fit.
+ * Fills in the results, which must be zero. The first tenant is the one that the kernel rotates,
+ * which only works while it holds most of the general counters, so it gets those before the others
+ * get their fill. Returns whether all fit.
  */
-bool divide(struct tenant *tenants, size_t count, counter_mask available, counter_mask general);
+bool divide(struct tenant *tenants, size_t count, struct estate estate);

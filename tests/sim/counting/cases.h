@@ -9,6 +9,7 @@
 
 void add_accuracy_tests(TCase *tests);
 void add_sharing_tests(TCase *tests);
+void add_mips_tests(TCase *tests);
 void add_rival_tests(TCase *tests);
 void add_process_tests(TCase *tests);
 void add_cgroup_tests(TCase *tests);

@@ -79,22 +79,6 @@ START_TEST(the_armv7_cycle_counter_has_a_stand_in)
 }
 END_TEST
 
-START_TEST(mips_members_move_aside_and_a_closed_leader_stays)
-{
-    STAGE stage = busy_stage(SIM_MIPS74K);
-    struct ticket leader = stage_open(&stage, "'events':['ICACHE_MISSES']");
-    struct ticket ticket = stage_open(&stage, "'events':['cycles']");
-
-    stage_wait_ms(&stage, 300);
-    stage_open(&stage, "'events':['LOAD_INSNS','NOP_INSNS']");
-    stage_wait_ms(&stage, 300);
-    stage_close(&stage, &leader);
-    stage_wait_ms(&stage, 300);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
-                 truth_since(&stage, &ticket, CYCLES, EVERYWHERE), EXACTLY);
-}
-END_TEST
-
 static const struct {
     enum sim_model model;
     const char *table;
@@ -269,7 +253,6 @@ void add_sharing_tests(TCase *tests)
     tcase_add_test(tests, spellings_and_bundles_of_one_event_share_a_counter);
     tcase_add_test(tests, each_cpu_is_planned_by_itself);
     tcase_add_test(tests, the_armv7_cycle_counter_has_a_stand_in);
-    tcase_add_test(tests, mips_members_move_aside_and_a_closed_leader_stays);
     tcase_add_loop_test(tests, a_whole_table_runs_at_once_in_equal_turns, 0,
                         ARRAY_LENGTH(whole_tables));
     tcase_add_test(tests, mips_packs_its_122_events_into_31_groups);

@@ -37,7 +37,7 @@ START_TEST(shares_are_disjoint_and_pinned_ones_come_first)
             wanting(divisions[_i].wanted[i], GENERAL, i == 2 && divisions[_i].last_is_pinned);
         all_fit &= divisions[_i].granted[i] == divisions[_i].wanted[i];
     }
-    ck_assert(divide(tenants, 3, GENERAL, GENERAL) == all_fit);
+    ck_assert(divide(tenants, 3, (struct estate){GENERAL, GENERAL, false}) == all_fit);
     for (size_t i = 0; i < 3; i++) {
         ck_assert_uint_eq(counter_count(tenants[i].share), divisions[_i].granted[i]);
         ck_assert_uint_eq(tenants[i].share & taken, 0);
@@ -52,7 +52,7 @@ START_TEST(a_tenant_with_pairs_gets_two_counters_before_another_gets_a_majority)
     struct tenant tenants[] = {wanting(20, 0xf, false), wanting(6, 0xf, false)};
 
     tenants[1].paired = true;
-    divide(tenants, 2, 0xf, 0xf);
+    divide(tenants, 2, (struct estate){0xf, 0xf, false});
     ck_assert_uint_eq(counter_count(tenants[1].share), 2);
 }
 END_TEST
@@ -61,7 +61,7 @@ START_TEST(a_counter_that_nobody_wants_goes_to_a_rotation)
 {
     struct tenant tenant = wanting(_i ? 7 : 6, GENERAL, false);
 
-    divide(&tenant, 1, GENERAL | FIXED, GENERAL);
+    divide(&tenant, 1, (struct estate){GENERAL | FIXED, GENERAL, false});
     ck_assert_uint_eq(tenant.share, _i ? GENERAL | FIXED : GENERAL);
 }
 END_TEST

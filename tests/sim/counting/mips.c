@@ -1,0 +1,132 @@
+/* The 74K, whose driver hands out its even and odd counters in order and never moves an event. */
+#include <stdio.h>
+
+#include "tests/sim/counting/cases.h"
+
+enum target { WHOLE_CPU, PROCESS, CGROUP };
+
+/* r0 and r1 suit any counter, r9x the odd ones, and the others the even ones. */
+static const char *const lists[] = {
+    "'r0'",
+    "'r97'",
+    "'r0','r1'",
+    "'r6','r97'",
+    /* Pinned, the rest could leave another session no counter of a kind. */
+    "'r97','r98'",
+    "'r4','r6'",
+    "'r0','r4','r6'",
+    "'r0','r97','r98'",
+    "'cache-miss-ratio'",
+    "'r0','r1','r4','r6','r97','r98'",
+};
+
+#define PINNABLE_LISTS 4
+
+static const struct kind {
+    enum target target;
+    bool pinned;
+} kinds[] = {
+    {WHOLE_CPU, false}, {PROCESS, false}, {CGROUP, false}, {WHOLE_CPU, true}, {PROCESS, true}};
+
+static struct stage busy_stage(pid_t *process)
+{
+    struct stage stage = stage_new((struct sim_machine){.model = SIM_MIPS74K, .seed = 11});
+
+    *process = sim_spawn_process(stage.sim, (struct sim_process){0});
+    sim_create_cgroup(stage.sim, "work", 0);
+    sim_set_load(stage.sim, 0,
+                 &(struct sim_load){.shape = SIM_STEADY, .thread = *process, .cgroup = "work"});
+    return stage;
+}
+
+static struct ticket open_kind(const struct stage *stage, struct kind kind, const char *list,
+                               pid_t process)
+{
+    char target[32] = "";
+
+    if (kind.target != WHOLE_CPU)
+        snprintf(target, sizeof(target), kind.target == PROCESS ? ",'pid':%d" : ",'cgroup':'work'",
+                 process);
+    return stage_open(stage, "'events':[%s],'pinned':%s%s", list, kind.pinned ? "true" : "false",
+                      target);
+}
+
+static void assert_all_count(const struct stage *stage, const struct ticket *ticket, bool pinned,
+                             const char *scene)
+{
+    json_auto_t *reading = stage_read(stage, ticket, SINCE_LAST);
+    const char *name;
+    json_t *counter;
+
+    ck_assert_uint_gt(json_object_size(json_object_get(reading, "counters")), 0);
+    json_object_foreach (json_object_get(reading, "counters"), name, counter) {
+        struct figure figure = figure_of(reading, name);
+        bool shared = !pinned && !strcmp(figure.status, "estimated") && figure.running_s > 0.1;
+
+        ck_assert_msg(shared || !strcmp(figure.status, "exact"), "%s: %s is %s after %g s", scene,
+                      name, figure.status, figure.running_s);
+    }
+}
+
+static void try_pair(struct kind first, const char *first_list, struct kind second,
+                     const char *second_list)
+{
+    pid_t process;
+    STAGE stage = busy_stage(&process);
+    struct ticket earlier = open_kind(&stage, first, first_list, process);
+    struct ticket later = open_kind(&stage, second, second_list, process);
+    char scene[128];
+
+    snprintf(scene, sizeof(scene), "%s, then %s", first_list, second_list);
+    stage_wait_ms(&stage, 500);
+    json_decref(stage_read(&stage, &earlier, SINCE_LAST));
+    json_decref(stage_read(&stage, &later, SINCE_LAST));
+    stage_wait_ms(&stage, 3000);
+    assert_all_count(&stage, &earlier, first.pinned, scene);
+    assert_all_count(&stage, &later, second.pinned, scene);
+}
+
+static size_t lists_for(struct kind kind)
+{
+    return kind.pinned ? PINNABLE_LISTS : ARRAY_LENGTH(lists);
+}
+
+START_TEST(no_session_takes_the_counter_that_another_needs)
+{
+    struct kind first = kinds[(size_t)_i / ARRAY_LENGTH(kinds)];
+    struct kind second = kinds[(size_t)_i % ARRAY_LENGTH(kinds)];
+
+    for (size_t i = 0; i < lists_for(first); i++)
+        for (size_t j = 0; j < lists_for(second); j++)
+            try_pair(first, lists[i], second, lists[j]);
+}
+END_TEST
+
+START_TEST(members_move_aside_and_a_closed_leader_stays)
+{
+    pid_t process;
+    STAGE stage = busy_stage(&process);
+    struct ticket leader = stage_open(&stage, "'events':['ICACHE_MISSES']");
+    struct ticket ticket = stage_open(&stage, "'events':['cycles']");
+
+    stage_wait_ms(&stage, 300);
+
+    struct ticket more = stage_open(&stage, "'events':['LOAD_INSNS','NOP_INSNS']");
+
+    stage_wait_ms(&stage, 300);
+    stage_close(&stage, &leader);
+    stage_close(&stage, &more);
+    stage_wait_ms(&stage, 300);
+    stage_open(&stage, "'events':['r4']");
+    stage_wait_ms(&stage, 300);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
+                 truth_since(&stage, &ticket, CYCLES, EVERYWHERE), EXACTLY);
+}
+END_TEST
+
+void add_mips_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, no_session_takes_the_counter_that_another_needs, 0,
+                        ARRAY_LENGTH(kinds) * ARRAY_LENGTH(kinds));
+    tcase_add_test(tests, members_move_aside_and_a_closed_leader_stays);
+}
