@@ -20,6 +20,9 @@ enum {
 #define PMUV2_EVENTS UINT64_C(0x3ff80000)
 /* The codes 0x06, 0x07 and 0x0c to 0x0f: loads, stores and branches, counted as they complete. */
 #define COMPLETION_EVENTS UINT64_C(0xf0c0)
+/* The codes 0x16 to 0x1d: the second-level cache, the bus, and three others. */
+#define LAST_EIGHT_EVENTS UINT64_C(0x3fc00000)
+#define MEMORY_ERRORS (UINT64_C(1) << 0x1a)
 
 static const struct counter_class cycle_counter[] = {
     {CYCLE_COUNTER, PERF_COUNT_HW_CPU_CYCLES},
@@ -121,9 +124,20 @@ static void constrain_cycles(const struct pmu_state *pmu, uint64_t config,
 /* Here sysfs lists every event, whether or not the CPU has it. */
 static uint64_t armv7_lacking(const struct pmu_state *pmu)
 {
-    if (pmu->backend == &backend_cortex_a9 || strcmp(pmu->name, "armv7_cortex_a8") == 0)
-        return PMUV2_EVENTS;
-    return strcmp(pmu->name, "armv7_cortex_a15") == 0 ? COMPLETION_EVENTS : 0;
+    static const struct {
+        const char *name;
+        uint64_t lacking;
+    } cores[] = {
+        {"armv7_cortex_a5", LAST_EIGHT_EVENTS},
+        {"armv7_cortex_a8", PMUV2_EVENTS},
+        {"armv7_cortex_a15", COMPLETION_EVENTS},
+        {"armv7_cortex_a17", COMPLETION_EVENTS | MEMORY_ERRORS},
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(cores); i++)
+        if (strcmp(pmu->name, cores[i].name) == 0)
+            return cores[i].lacking;
+    return pmu->backend == &backend_cortex_a9 ? PMUV2_EVENTS : 0;
 }
 
 static const char *constrain_armv7(const struct pmu_state *pmu, uint64_t config,

@@ -4,8 +4,14 @@
 
 /* In the order in which they are asked to detect a CPU. */
 static const struct backend *const backends[] = {
-    &backend_arm64, &backend_cortex_a9, &backend_armv7,  &backend_skylake,
-    &backend_intel, &backend_mips74k,   &backend_xtensa,
+    &backend_arm64,
+    &backend_cortex_a9,
+    &backend_armv7,
+    &backend_skylake,
+    &backend_intel_leaky_threads,
+    &backend_intel,
+    &backend_mips74k,
+    &backend_xtensa,
 };
 
 const struct counter_class usual_fixed_counters[] = {

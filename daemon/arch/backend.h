@@ -59,7 +59,7 @@ struct backend {
 #define CONFIG_UNKNOWN UINT64_MAX
 
 extern const struct backend backend_arm64, backend_armv7, backend_cortex_a9, backend_skylake,
-    backend_intel, backend_mips74k, backend_xtensa, backend_generic;
+    backend_intel_leaky_threads, backend_intel, backend_mips74k, backend_xtensa, backend_generic;
 
 /* Cycles, instructions and reference cycles, numbered as Intel does. */
 extern const struct counter_class usual_fixed_counters[];

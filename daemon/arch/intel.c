@@ -28,15 +28,23 @@ static bool is_one_of(uint64_t number, const uint8_t *numbers, size_t count)
     return number <= UINT8_MAX && memchr(numbers, (int)number, count);
 }
 
+static unsigned long number_of(const char *cpuinfo, const char *key)
+{
+    return strtoul(cpuinfo_value(cpuinfo, key), NULL, 10);
+}
+
+static bool is_model_among(const char *cpuinfo, const uint8_t *numbers, size_t count)
+{
+    return is_intel(cpuinfo) && number_of(cpuinfo, "cpu family") == 6 &&
+           is_one_of(number_of(cpuinfo, "model"), numbers, count);
+}
+
 static const struct model *detect_skylake(const char *cpuinfo, const char *pmu_name)
 {
     static const uint8_t numbers[] = {0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6};
 
     (void)pmu_name;
-    if (is_intel(cpuinfo) && strtoul(cpuinfo_value(cpuinfo, "cpu family"), NULL, 10) == 6 &&
-        is_one_of(strtoul(cpuinfo_value(cpuinfo, "model"), NULL, 10), numbers, sizeof(numbers)))
-        return model_find("skylake");
-    return NULL;
+    return is_model_among(cpuinfo, numbers, sizeof(numbers)) ? model_find("skylake") : NULL;
 }
 
 /*
@@ -97,6 +105,50 @@ const struct backend backend_skylake = {
     .config_bits = UINT32_MAX | IN_TRANSACTION | CHECKPOINTED,
     .fixed = usual_fixed_counters,
     .limited = (const struct counter_class[]){{FIRST_FOUR, LOADS_RETIRED}, {0}},
+};
+
+/* Sandy Bridge, Ivy Bridge and Haswell, with two threads on a core. */
+static const struct model *detect_leaky_threads(const char *cpuinfo, const char *pmu_name)
+{
+    static const uint8_t numbers[] = {0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46};
+
+    (void)pmu_name;
+    if (is_model_among(cpuinfo, numbers, sizeof(numbers)) &&
+        number_of(cpuinfo, "siblings") > number_of(cpuinfo, "cpu cores"))
+        return model_find("generic");
+    return NULL;
+}
+
+/* The events 0xd0 to 0xd3, which are also what accesses to the data cache and TLB become. */
+static bool counts_retired_accesses(const struct event_code *code)
+{
+    uint64_t low = code->config & EVENT_BITS;
+
+    if (code->type == PERF_TYPE_HW_CACHE)
+        return (low == PERF_COUNT_HW_CACHE_L1D || low == PERF_COUNT_HW_CACHE_DTLB) &&
+               (code->config >> 16 & EVENT_BITS) == PERF_COUNT_HW_CACHE_RESULT_ACCESS;
+    return !code_is_generic(code) && low >= 0xd0 && low <= 0xd3;
+}
+
+/*
+ * Those leak into the other thread's counters. While one runs, Linux allows both threads only two
+ * counters, but it admits groups of four, which then never run. No trial shows that.
+ */
+static const char *constrain_leaky_threads(const struct pmu_state *pmu, uint64_t config,
+                                           struct encoding *encoding)
+{
+    constrain_intel(pmu, config, encoding);
+    if (!counts_retired_accesses(&encoding->code))
+        return NULL;
+    return "with Hyper-Threading, an erratum of this CPU makes it take half of a core's counters "
+           "from everyone; count it with `pmuctl reserve -- perf stat`";
+}
+
+const struct backend backend_intel_leaky_threads = {
+    .family = "intel-leaky-threads",
+    .detect = detect_leaky_threads,
+    .constrain = constrain_leaky_threads,
+    .fixed = usual_fixed_counters,
 };
 
 static const struct model *detect_intel(const char *cpuinfo, const char *pmu_name)

@@ -10,6 +10,7 @@ static const struct {
     counter_mask counters;
 } machines[] = {
     {SIM_ARM64, "arm64", 0x3f | CYCLE_COUNTER},
+    {SIM_CORTEX_A5, "armv7", 0x3 | CYCLE_COUNTER},
     {SIM_CORTEX_A7, "armv7", 0xf | CYCLE_COUNTER},
     {SIM_CORTEX_A8, "armv7", 0xf | CYCLE_COUNTER},
     {SIM_CORTEX_A9, "cortex-a9", 0x3f | CYCLE_COUNTER},

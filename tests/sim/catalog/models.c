@@ -162,6 +162,43 @@ START_TEST(other_armv7_cores_lack_other_events)
     rig_start(SIM_CORTEX_A8);
     assert_unsupported("MEM_ACCESS", "does not implement");
     assert_unsupported("cycles:k", "leave out :u");
+
+    rig_start(SIM_CORTEX_A5);
+    assert_unsupported("r16", "does not implement");
+    assert_unsupported("BUS_CYCLES", "does not implement");
+    ck_assert_uint_eq(rig_part("r15").counters, 0x3);
+
+    rig_start(SIM_CORTEX_A17);
+    assert_unsupported("MEMORY_READ", "does not implement");
+    assert_unsupported("MEMORY_ERROR", "does not implement");
+    ck_assert_uint_eq(rig_part("INST_SPEC").counters, 0x3f);
+}
+END_TEST
+
+static void start_haswell(unsigned siblings)
+{
+    char cpuinfo[128];
+
+    snprintf(cpuinfo, sizeof(cpuinfo),
+             "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 60\nsiblings\t: %u\ncpu "
+             "cores\t: 4\n",
+             siblings);
+    rig_prepare((struct sim_machine){.model = SIM_SKYLAKE});
+    sim_set_file(rig.sim, "/proc/cpuinfo", cpuinfo);
+    rig_attach();
+}
+
+START_TEST(haswell_refuses_the_events_that_halve_a_threads_counters)
+{
+    start_haswell(8);
+    assert_unsupported("L1-dcache-loads", "Hyper-Threading");
+    assert_unsupported("dTLB-stores", "Hyper-Threading");
+    assert_unsupported("r01d3", "Hyper-Threading");
+    ck_assert_uint_eq(rig_part("L1-dcache-load-misses").counters, 0xf);
+    ck_assert_uint_eq(rig_part("LLC-loads").counters, 0x3);
+
+    start_haswell(4);
+    ck_assert_uint_eq(rig_part("L1-dcache-loads").counters, 0xf);
 }
 END_TEST
 
@@ -225,6 +262,7 @@ void add_model_tests(TCase *tests)
     tcase_add_test(tests, armv7_has_two_codes_for_cycles);
     tcase_add_test(tests, the_cortex_a9_lacks_some_events_but_counts_instructions);
     tcase_add_test(tests, other_armv7_cores_lack_other_events);
+    tcase_add_test(tests, haswell_refuses_the_events_that_halve_a_threads_counters);
     tcase_add_test(tests, skylake_knows_its_fixed_and_limited_counters);
     tcase_add_test(tests, mips_and_xtensa_refuse_what_would_count_something_else);
     tcase_add_test(tests, the_122_events_of_mips_make_31_groups);

@@ -129,7 +129,7 @@ const struct driver sim_cortex_a72 =
 
 static const struct driver_file armv7_files[] = {{"format/event", "config:0-7"}, {0}};
 
-/* What the four cores have in common, after their own rows. */
+/* What the cores have in common, after their own rows. */
 static const struct mapping armv7_map[] = {
     MAP_HARDWARE(CPU_CYCLES, ARMV7_CYCLE_COUNTER),
     MAP_HARDWARE(INSTRUCTIONS, 0x08),
@@ -146,6 +146,8 @@ static const struct mapping armv7_map[] = {
     MAP_BOTH(BPU, MISS, 0x10),
     {0},
 };
+
+static const struct mapping cortex_a5_map[] = {MAP_CACHE(L1I, READ, ACCESS, 0x14), {0}};
 
 static const struct mapping cortex_a7_map[] = {
     MAP_HARDWARE(BUS_CYCLES, 0x1d),
@@ -190,8 +192,12 @@ static const struct mapping cortex_a15_map[] = {
         .listed = EVENTS_BELOW((version) == 1 ? 0x13 : 0x1e),                                      \
     }
 
+const struct driver sim_cortex_a5 = ARMV7_DRIVER("armv7_cortex_a5", cortex_a5_map, 2, 1, 0);
 const struct driver sim_cortex_a7 = ARMV7_DRIVER("armv7_cortex_a7", cortex_a7_map, 4, 2, 0);
 const struct driver sim_cortex_a8 = ARMV7_DRIVER("armv7_cortex_a8", cortex_a8_map, 4, 1, 0);
 /* It lacks 0x08 and 0x0e. */
 const struct driver sim_cortex_a9 = ARMV7_DRIVER("armv7_cortex_a9", cortex_a9_map, 6, 1, 0x4100);
 const struct driver sim_cortex_a15 = ARMV7_DRIVER("armv7_cortex_a15", cortex_a15_map, 6, 2, 0);
+/* Its driver's cache events differ a little from the A15's, which no test depends on. */
+const struct driver sim_cortex_a17 =
+    ARMV7_DRIVER("armv7_cortex_a17", cortex_a15_map, 6, 2, 0x400f0c0);

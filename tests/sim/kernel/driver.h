@@ -109,7 +109,8 @@ static inline struct meaning meaning_of_core_event(uint64_t raw, bool cycles, bo
 }
 
 extern const struct driver sim_cortex_a53, sim_cortex_a53_full, sim_cortex_a72;
-extern const struct driver sim_cortex_a7, sim_cortex_a8, sim_cortex_a9, sim_cortex_a15;
+extern const struct driver sim_cortex_a5, sim_cortex_a7, sim_cortex_a8, sim_cortex_a9;
+extern const struct driver sim_cortex_a15, sim_cortex_a17;
 extern const struct driver sim_skylake, sim_skylake_no_smt, sim_golden_cove, sim_gracemont;
 extern const struct driver sim_zen, sim_zen_dead, sim_mips74k, sim_xtensa;
 extern const struct driver sim_software, sim_msr, sim_power, sim_client_imc, sim_server_imc[2];

@@ -14,12 +14,15 @@ enum sim_model {
     SIM_ARM64,
     /* The same, but it has and lists every common event. */
     SIM_ARM64_FULL,
+    /* Cycles + 2. */
+    SIM_CORTEX_A5,
     /* Cycles + 4. */
     SIM_CORTEX_A7,
     SIM_CORTEX_A8,
     /* Cycles + 6. */
     SIM_CORTEX_A9,
     SIM_CORTEX_A15,
+    SIM_CORTEX_A17,
     /* 3 fixed + 4, with the PMUs uncore_imc, power and msr. */
     SIM_SKYLAKE,
     /* 3 fixed + 8. */
