@@ -47,12 +47,17 @@ static int open_event(const struct helper_request *request, const struct helper_
         return -EINVAL;
 
     int task = request->thread ? request->thread : -1;
-    long event =
-        syscall(SYS_perf_event_open, &attributes, has_cgroup ? given->items[has_leader] : task,
-                request->cpu, has_leader ? given->items[0] : -1,
-                PERF_FLAG_FD_CLOEXEC | (has_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 
-    return event < 0 ? -errno : (int)event;
+    /* Older drivers for Apple's CPUs take only events that leave out virtual machines. */
+    for (;; attributes.exclude_guest = 1) {
+        long event =
+            syscall(SYS_perf_event_open, &attributes, has_cgroup ? given->items[has_leader] : task,
+                    request->cpu, has_leader ? given->items[0] : -1,
+                    PERF_FLAG_FD_CLOEXEC | (has_cgroup ? PERF_FLAG_PID_CGROUP : 0));
+
+        if (event >= 0 || errno != EOPNOTSUPP || attributes.exclude_guest)
+            return event < 0 ? -errno : (int)event;
+    }
 }
 
 static bool may_count_cpus(void)

@@ -5,9 +5,11 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "daemon/helper/protocol.h"
 #include "daemon/kernel/files.h"
@@ -42,6 +44,42 @@ START_TEST(a_closed_member_leaves_its_group_at_once)
         ck_assert(kernel_event_read(kernel, leader, &group) == 0 && member >= 0 &&
                   group.count == 1);
     }
+    kernel_free(kernel);
+}
+END_TEST
+
+static bool refusing_guests;
+
+long real_syscall(long number, ...) __asm__("__real_syscall");
+long wrap_syscall(long number, ...) __asm__("__wrap_syscall");
+
+/* Stands in for a driver that cannot count inside virtual machines. */
+long wrap_syscall(long number, ...)
+{
+    va_list list;
+    long rest[5];
+
+    va_start(list, number);
+
+    const struct perf_event_attr *first = va_arg(list, const void *);
+
+    for (size_t i = 0; i < ARRAY_LENGTH(rest); i++)
+        rest[i] = va_arg(list, long);
+    va_end(list);
+    if (refusing_guests && number == SYS_perf_event_open && !first->exclude_guest) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
+    return real_syscall(number, first, rest[0], rest[1], rest[2], rest[3], rest[4]);
+}
+
+START_TEST(a_driver_that_must_leave_out_guests_still_counts)
+{
+    refusing_guests = true;
+
+    struct kernel *kernel = kernel_start();
+
+    ck_assert_int_ge(open_event(kernel, PERF_TYPE_SOFTWARE, KERNEL_NO_HANDLE), 0);
     kernel_free(kernel);
 }
 END_TEST
@@ -143,6 +181,7 @@ END_TEST
 void add_helper_tests(TCase *tests)
 {
     e2e_add_counting_test(tests, a_closed_member_leaves_its_group_at_once);
+    e2e_add_counting_test(tests, a_driver_that_must_leave_out_guests_still_counts);
     e2e_add_counting_test(tests, an_event_cannot_be_made_to_sample);
     tcase_add_test(tests, probes_tracepoints_and_breakpoints_are_refused);
     e2e_add_counting_test(tests, running_out_of_descriptors_leaks_nothing);
