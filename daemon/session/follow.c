@@ -160,6 +160,7 @@ static int enlist(struct session *session, const struct match *match, struct row
         return status ? status : -ENOMEM;
     }
     row->scope = scope;
+    row->dropped = false;
     if (was_skipped(session, match->path))
         row_add_gap(session, row);
     return 0;

@@ -36,6 +36,8 @@ struct row {
     /* It has had a whole crew: ever, and since its cgroup was last made. */
     bool counted, staffed;
     bool leaving;
+    /* A reload took it away. Its counts wait for its return, under no key. */
+    bool dropped;
     uint64_t removed_at;
 
     /* The counts of watches that are closed. */

@@ -86,6 +86,7 @@ static bool add_missing_rows(struct session *session, const struct session *olde
         if (!row)
             return false;
         row->counted = true;
+        row->dropped = old->scope || old->dropped;
         row->removed_at = old->scope ? loop_now(session->sessions->loop) : old->removed_at;
     }
     return true;

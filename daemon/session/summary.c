@@ -105,7 +105,8 @@ static size_t find_keys(const struct session *session, enum reading_by by, struc
     for (size_t i = 0; i < session->row_count; i++) {
         const struct row *row = session->rows[i];
 
-        row_keys[i] = by == READING_BY_CGROUP && row->kind == ROW_CGROUP ? count : NO_KEY;
+        row_keys[i] =
+            by == READING_BY_CGROUP && row->kind == ROW_CGROUP && !row->dropped ? count : NO_KEY;
         if (row_keys[i] != NO_KEY)
             keys[count++] = (struct reading_key){.cgroup = *row->path ? row->path : "/"};
         else if (by_place_of_cpu && row->kind == ROW_CPU)

@@ -112,6 +112,10 @@ START_TEST(a_dropped_cpu_or_cgroup_keeps_its_counts_and_returns_as_partial)
     reload(&stage, wider_targets[_i][0]);
     stage_wait_ms(&stage, 1000);
     ASSERT_COUNT(&stage, &standing, "cycles", "exact", counted, 0.01);
+
+    json_auto_t *by_key = stage_read(&stage, &standing, _i ? ",'by':'cgroup'" : ",'by':'cpu'");
+
+    ck_assert_uint_eq(json_array_size(json_object_get(by_key, "keys")), 1);
     reload(&stage, wider_targets[_i][1]);
     ASSERT_COUNT(&stage, &standing, "cycles", "partial", counted, 0.01);
 }
