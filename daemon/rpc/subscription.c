@@ -65,15 +65,29 @@ static void send_closed(struct view *view, const char *message)
     notification_end(connection);
 }
 
+/* A reload may have given the session another target. */
+static bool applies(const struct view *view)
+{
+    struct error error;
+
+    return session_check_by(view->entry->session, view->subscription.by, &error);
+}
+
+void subscription_review(struct view *view)
+{
+    if (view->subscription.cursor && !applies(view))
+        subscription_make_due(view);
+}
+
 static void send_sample(struct view *view)
 {
     struct subscription *subscription = &view->subscription;
     struct session *session = view->entry->session;
     struct error error;
 
-    /* A reload may have given the session another target. */
-    if (!session_check_by(session, subscription->by, &error)) {
-        send_closed(view, error.message);
+    if (!applies(view)) {
+        send_closed(view,
+                    "since a reload, the session counts no cgroups; subscribe with another `by`");
         return;
     }
     schedule(view);
@@ -93,11 +107,10 @@ void subscription_keep_last_sample(struct view *view)
 {
     struct subscription *subscription = &view->subscription;
     struct session *session = view->entry->session;
-    uint64_t now = loop_now(loop_of(view));
     struct error error;
 
-    if (!user_claim_sweep(view->connection->user, now))
-        session_refresh_at_once(session, now);
+    /* It cannot wait for the user's next sweep, and it comes only once for each opening. */
+    session_refresh_at_once(session, loop_now(loop_of(view)));
 
     const struct reading *reading =
         session_read(session, subscription->by, subscription->cursor, NULL, &error);

@@ -11,6 +11,8 @@
 void subscription_make_due(struct view *view);
 /* In that turn: begins its sample, or says that its session is gone. */
 void subscription_sample(struct view *view);
+/* After a reload: has it end soon if its `by` no longer applies. Accepts a view that has none. */
+void subscription_review(struct view *view);
 /* Accepts a view that has none. */
 void subscription_end(struct view *view);
 /* Call before the session closes. The sample is sent ahead of that news. */

@@ -91,6 +91,7 @@ void view_move(struct view *view, struct entry *entry)
         wait_cancel(view->connection);
         wait_for_counts(view, wait->not_before, wait->then);
     }
+    subscription_review(view);
 }
 
 static void interrupt(struct view *view)

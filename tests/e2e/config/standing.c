@@ -142,6 +142,21 @@ START_TEST(a_reload_drops_what_was_removed_with_its_descriptors)
 }
 END_TEST
 
+START_TEST(a_subscriber_hears_at_once_that_its_key_is_gone)
+{
+    start(SESSION "cgroup = pmud-test-absent\n");
+    json_decref(e2e_call(&client, PROTO_SESSION_SUBSCRIBE,
+                         "{'session':'s','by':'cgroup','interval_ms':3600000}"));
+    ck_assert(e2e_daemon_reload(&server, SESSION));
+
+    json_auto_t *notice = e2e_receive(&client);
+
+    ck_assert_str_eq(E2E_TEXT(notice, "method"), PROTO_SESSION_CLOSED);
+    e2e_assert_holds(E2E_TEXT(notice, "params", "message"), "reload");
+    stop();
+}
+END_TEST
+
 #define GOOD_PART "[session new]\nevents = cpu-clock\n[category added]\nevents = cpu-clock\n"
 
 START_TEST(a_bad_file_changes_nothing)
@@ -178,5 +193,6 @@ void add_standing_tests(TCase *tests)
     e2e_add_counting_test(tests, a_reload_keeps_the_count_of_every_event_that_remains);
     e2e_add_counting_test(tests, a_reload_counts_nothing_twice);
     e2e_add_counting_test(tests, a_reload_drops_what_was_removed_with_its_descriptors);
+    e2e_add_counting_test(tests, a_subscriber_hears_at_once_that_its_key_is_gone);
     e2e_add_counting_test(tests, a_bad_file_changes_nothing);
 }

@@ -88,8 +88,37 @@ START_TEST(more_connections_share_the_sweeps_and_gain_none)
 }
 END_TEST
 
+#define SUBSCRIBE_TO "{'session':'%s','interval_ms':3600000}"
+
+START_TEST(every_last_sample_reaches_the_close)
+{
+    struct world world;
+    char config[128];
+
+    snprintf(
+        config, sizeof(config),
+        "[session a]\nevents = cpu-clock\ncpus = %d\n[session b]\nevents = cpu-clock\ncgroup = /\n",
+        sched_getcpu());
+    world_start(&world);
+    ck_assert(e2e_daemon_reload(&world.daemon, config));
+    json_decref(e2e_call(&world.alice, PROTO_SESSION_SUBSCRIBE, SUBSCRIBE_TO, "a"));
+    json_decref(e2e_call(&world.alice, PROTO_SESSION_SUBSCRIBE, SUBSCRIBE_TO, "b"));
+    ck_assert(e2e_daemon_reload(&world.daemon, ""));
+    for (int samples = 0; samples < 2;) {
+        json_auto_t *notice = e2e_receive(&world.alice);
+
+        if (strcmp(E2E_TEXT(notice, "method"), PROTO_SESSION_SAMPLE) != 0)
+            continue;
+        ck_assert_double_gt(json_number_value(E2E_GET(notice, "params", "elapsed_s")), 0);
+        samples++;
+    }
+    world_stop(&world);
+}
+END_TEST
+
 void add_sweep_tests(TCase *tests)
 {
     e2e_add_root_test(tests, a_users_reads_wait_for_their_sweep_and_are_never_stale);
     e2e_add_root_test(tests, more_connections_share_the_sweeps_and_gain_none);
+    e2e_add_root_test(tests, every_last_sample_reaches_the_close);
 }
