@@ -83,6 +83,16 @@ bool child_release(struct child *child)
                     cause == ENOENT ? "its name and $PATH" : "that it is an executable file");
 }
 
+void child_pass_signal(struct child *child, int number, int code)
+{
+    /* What is typed at the terminal has reached the child already. */
+    bool typed = code == SI_KERNEL && number != SIGHUP;
+
+    child->interrupted |= typed && number == SIGINT;
+    if (child->pid && number != SIGCHLD && !typed)
+        kill(child->pid, number);
+}
+
 bool child_has_ended(struct child *child)
 {
     return collect(child, WNOHANG);

@@ -22,6 +22,8 @@ struct child {
 bool child_prepare(struct child *child, char **argv, const sigset_t *signal_mask);
 /* False if it could not be executed; it has then ended with 126 or 127. */
 bool child_release(struct child *child);
+/* For a signal that pmuctl got, with its si_code. */
+void child_pass_signal(struct child *child, int number, int code);
 /* Collects its status if it has ended, and says whether it has. */
 bool child_has_ended(struct child *child);
 /* Ends a child that was never released, and reaps one that has ended. */

@@ -1,13 +1,14 @@
 # What turns readings into text needs neither a daemon nor a terminal, and has unit tests.
 pmuctl_display = declare_dependency(
   link_with: static_library('pmuctl-display',
-    'figure.c', 'notes.c', 'output.c', 'table.c', 'text.c', 'top/board.c', 'top/picture.c',
+    'child.c', 'figure.c', 'notes.c', 'output.c', 'table.c', 'text.c', 'top/board.c',
+    'top/picture.c',
     dependencies: [libpmud, base]),
   dependencies: [libpmud, base, libm])
 
 ncurses = dependency('ncursesw', required: get_option('top'))
 pmuctl = executable('pmuctl',
-  'child.c', 'command.c', 'doctor.c', 'explain.c', 'list.c', 'main.c', 'options.c', 'report.c',
+  'command.c', 'doctor.c', 'explain.c', 'list.c', 'main.c', 'options.c', 'report.c',
   'reserve.c', 'stat.c', 'status.c', 'watch.c',
   ncurses.found() ? ['top/source.c', 'top/top.c'] : [],
   c_args: ncurses.found() ? '-DHAVE_TOP' : [],

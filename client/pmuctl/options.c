@@ -19,7 +19,7 @@ static const struct definition {
 } definitions[] = {
     {'e', true, "events", "LIST", "events, categories and metrics; may be repeated"},
     {'a', true, "all-cpus", NULL, "count on every CPU"},
-    {'C', true, "cpus", "CPUS", "count on these CPUs, such as 0-3,8"},
+    {'C', true, "cpus", "CPUS", "count on these CPUs, such as 0-3,8 or all"},
     {'p', true, "pid", "PID", "count this process, until it ends"},
     {'G', true, "cgroup", "CGROUP", "count cgroups, by path or glob; may be repeated"},
     {'P', false, "pinned", NULL, "never multiplex; fail if the events do not fit"},
@@ -59,6 +59,10 @@ static bool set_cpus(struct options *options, const char *cpus)
 {
     if (options->cpus)
         return COMPLAIN("-C is given twice; put all the CPUs in one list, such as 0-3,8");
+    if (strcmp(cpus, "all") == 0) {
+        options->all_cpus = true;
+        return true;
+    }
     options->cpus = cpus;
     pmud_spec_set_cpus(options->spec, cpus);
     return true;

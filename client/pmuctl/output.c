@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "client/pmuctl/child.h"
 #include "client/pmuctl/text.h"
 
 #define STUCK_MS 1000
@@ -29,8 +30,9 @@ void complain(const char *format, ...)
 
 static bool report_write_error(const struct output *output)
 {
-    const char *remedy = errno == EPIPE ? "its reader has gone, so the results are incomplete"
-                                        : "make room there, or send the results elsewhere";
+    const char *remedy = errno == EPIPE   ? "its reader has gone, so the results are incomplete"
+                         : errno == EBADF ? "it is not open for writing"
+                                          : "make room there, or send the results elsewhere";
 
     return COMPLAIN("cannot write to %s: %s; %s", output->path ? output->path : "standard output",
                     strerror(errno), remedy);
@@ -38,6 +40,9 @@ static bool report_write_error(const struct output *output)
 
 bool output_redirect(struct output *output, const char *path)
 {
+    if (strcmp(path, "-") == 0)
+        return true;
+
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 
     if (fd < 0)
@@ -48,26 +53,40 @@ bool output_redirect(struct output *output, const char *path)
     return true;
 }
 
-/* Signals are held back during a run, but a reader that is stuck must not make pmuctl unkillable.
- */
-static bool await_room(int fd)
+/* Signals are held back during a run, but a stuck reader must not make pmuctl unkillable. */
+static void obey_signals(const struct output *output)
 {
-    struct pollfd room = {fd, POLLOUT, 0};
-    sigset_t mask;
+    sigset_t ending;
+    siginfo_t info;
 
-    sigprocmask(SIG_BLOCK, NULL, &mask);
-    sigdelset(&mask, SIGINT);
-    sigdelset(&mask, SIGTERM);
-    sigdelset(&mask, SIGHUP);
-    return poll(&room, 1, STUCK_MS) > 0 || ppoll(&room, 1, NULL, &mask) > 0 || errno == EINTR;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGHUP);
+    if (sigtimedwait(&ending, &info, &(struct timespec){0}) < 0)
+        return;
+    if (output->child)
+        child_pass_signal(output->child, info.si_signo, info.si_code);
+    sigprocmask(SIG_UNBLOCK, &ending, NULL);
+    raise(info.si_signo);
+}
+
+static bool await_room(const struct output *output)
+{
+    struct pollfd room = {output->fd, POLLOUT, 0};
+    int ready;
+
+    while (!(ready = poll(&room, 1, STUCK_MS)))
+        obey_signals(output);
+    return ready > 0 || errno == EINTR;
 }
 
 /* The command that is being counted shares the descriptor, and may have made it non-blocking. */
-static bool write_all(int fd, const char *bytes, size_t length)
+static bool write_all(const struct output *output, const char *bytes, size_t length)
 {
-    while (length > 0 && await_room(fd)) {
+    while (length > 0 && await_room(output)) {
         /* A pipe that has room takes this much without blocking. */
-        ssize_t written = write(fd, bytes, length < PIPE_BUF ? length : PIPE_BUF);
+        ssize_t written = write(output->fd, bytes, length < PIPE_BUF ? length : PIPE_BUF);
 
         if (written >= 0) {
             bytes += written;
@@ -82,9 +101,9 @@ static bool write_all(int fd, const char *bytes, size_t length)
 bool output_flush(struct output *output)
 {
     struct buffer *text = &output->text;
-    bool written = text->failed ? COMPLAIN("out of memory")
-                                : write_all(output->fd, text->data, text->length) ||
-                                      report_write_error(output);
+    bool written = text->failed
+                       ? COMPLAIN("out of memory")
+                       : write_all(output, text->data, text->length) || report_write_error(output);
 
     buffer_truncate(text, 0);
     return written;

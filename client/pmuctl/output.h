@@ -3,13 +3,18 @@
 
 #include "base/buffer.h"
 
+struct child;
+
 struct output {
     struct buffer text;
     int fd;
     /* NULL for standard output. */
     const char *path;
+    /* The command that is running, or NULL. */
+    struct child *child;
 };
 
+/* "-" is standard output. */
 bool output_redirect(struct output *output, const char *path);
 bool output_flush(struct output *output);
 /* Flushes first. */

@@ -126,7 +126,7 @@ static void begin_table(struct report *report, const struct pmud_reading *readin
         {"VALUE", true, 14 * room},
         {"UNIT", false, 0},
         {"ERROR", true, 12 * room},
-        {"RATE", true, 8 * room},
+        {"RATE", true, 12 * room},
         {"COVERAGE", true, 0},
         {"STATUS", false, 0},
     };

@@ -70,6 +70,7 @@ static bool follow(struct report *report, const char *session, struct child *chi
 
     if (!redirect(report->context) || !begin_watch(&watch, report->context, child))
         return false;
+    report->context->output.child = child;
     do {
         wake = watch_next(&watch);
         if (wake == WAKE_END)
@@ -77,6 +78,7 @@ static bool follow(struct report *report, const char *session, struct child *chi
         printed = wake != WAKE_LOST && print_reading(report, session);
     } while (printed && wake == WAKE_TICK);
     watch_finish(&watch);
+    report->context->output.child = NULL;
     return printed;
 }
 

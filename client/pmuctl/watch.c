@@ -81,13 +81,7 @@ static bool take_signal(struct watch *watch)
 
     if (read(watch->fds[WATCH_SIGNALS].fd, &info, sizeof(info)) != sizeof(info) || !watch->child)
         return true;
-
-    /* What is typed at the terminal has reached the child already. */
-    bool typed = info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP;
-
-    watch->child->interrupted |= typed && info.ssi_signo == SIGINT;
-    if (info.ssi_signo != SIGCHLD && !typed)
-        kill(watch->child->pid, (int)info.ssi_signo);
+    child_pass_signal(watch->child, (int)info.ssi_signo, info.ssi_code);
     return child_has_ended(watch->child);
 }
 

@@ -62,7 +62,7 @@ pmuctl - count CPU events through pmud
 	Count on every CPU.
 
 *-C*, *--cpus* _CPUS_
-	Count on these CPUs, such as *0-3,8*.
+	Count on these CPUs, such as *0-3,8* or *all*.
 
 *-p*, *--pid* _PID_
 	Count this process, its threads and its new children, until it ends.
@@ -91,7 +91,7 @@ pmuctl - count CPU events through pmud
 	Print the daemon's result, one object a line, or CSV with a heading.
 
 *-o*, *--output* _FILE_
-	Write the results to _FILE_.
+	Write the results to _FILE_. *-* is standard output.
 
 *--socket* _PATH_
 	The daemon's socket; else *$PMUD_SOCKET*, else _/run/pmud/pmud.sock_.

@@ -217,6 +217,31 @@ START_TEST(a_reader_that_is_stuck_does_not_keep_sigterm_out)
 }
 END_TEST
 
+START_TEST(a_reader_that_is_stuck_does_not_keep_sigterm_from_the_command)
+{
+    SHELL(shell, "");
+
+    /* The pause lets the first interval's write begin. Without it, this passes the ordinary way. */
+    shell_run(&shell, 0,
+              "mkfifo full; exec 3<>full\n"
+              "dd if=/dev/zero of=full oflag=nonblock 2>/dev/null\n"
+              "pmuctl stat -e cs -I 1 -- sh -c 'trap \"touch told; exit\" TERM; touch ran\n"
+              "    while [ -e ran ]; do sleep 0.01; done' >&3 &\n"
+              "until [ -e ran ]; do sleep 0.01; done; sleep 0.2\n"
+              "while kill $! 2>/dev/null; do sleep 0.1; done\n"
+              "until [ -e told ]; do sleep 0.01; done");
+}
+END_TEST
+
+START_TEST(all_is_every_cpu_and_a_dash_is_standard_output)
+{
+    SHELL(shell, "");
+
+    assert_matches(shell_run(&shell, 0, "pmuctl stat -C all -o - -e cs -- true && [ ! -e ./- ]"),
+                   "^Counts for all CPUs");
+}
+END_TEST
+
 void add_stat_tests(TCase *tests)
 {
     /* Inherited by all that the tests run. */
@@ -241,4 +266,6 @@ void add_stat_tests(TCase *tests)
     e2e_add_counting_test(tests, mistakes_stop_the_run_early_and_harm_no_other_session);
     e2e_add_counting_test(tests, attaching_works_while_children_come_and_go);
     e2e_add_counting_test(tests, a_reader_that_is_stuck_does_not_keep_sigterm_out);
+    e2e_add_counting_test(tests, a_reader_that_is_stuck_does_not_keep_sigterm_from_the_command);
+    e2e_add_counting_test(tests, all_is_every_cpu_and_a_dash_is_standard_output);
 }
