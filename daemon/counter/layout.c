@@ -230,8 +230,9 @@ static struct group *source_for(const struct rig *rig, const struct tally *tally
         return rig->pinned;
     if (tally->pinned)
         return NULL;
+    /* An event that waits for a seat in the pinned group has been given no turn. */
     if (rig->rota)
-        return rota_source(rig->rota, tally);
+        return has_pinned_twin(rig, tally) ? NULL : rota_source(rig->rota, tally);
     return group_find(rig->steady, identity) == GROUP_NO_SLOT ? NULL : rig->steady;
 }
 

@@ -124,9 +124,36 @@ START_TEST(members_move_aside_and_a_closed_leader_stays)
 }
 END_TEST
 
+START_TEST(an_event_whose_pinned_twin_has_no_counter_takes_no_other_events_count)
+{
+    pid_t process;
+    STAGE stage = busy_stage(&process);
+
+    stage_open(&stage, "'events':['r97','r98'],'pinned':true");
+
+    struct ticket crowd = stage_open(&stage, "'events':['r97','r98','r4','r6','rd']");
+
+    json_decref(harness_call(stage.client, "pmu.reserve", NULL));
+    sim_add_rival(stage.sim,
+                  (struct sim_rival){.events = 1,
+                                     .code = &(struct event_code){.type = PERF_TYPE_HARDWARE},
+                                     .pinned = true});
+    json_decref(harness_call(stage.client, "pmu.release", NULL));
+    stage_wait_ms(&stage, 3000);
+    json_decref(stage_read(&stage, &crowd, SINCE_LAST));
+    stage_wait_ms(&stage, 1000);
+
+    json_auto_t *reading = stage_read(&stage, &crowd, SINCE_LAST);
+
+    ck_assert_double_gt(figure_of(reading, "r97").running_s, 0.9);
+    ck_assert_double_eq(figure_of(reading, "r98").running_s, 0);
+}
+END_TEST
+
 void add_mips_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, no_session_takes_the_counter_that_another_needs, 0,
                         ARRAY_LENGTH(kinds) * ARRAY_LENGTH(kinds));
     tcase_add_test(tests, members_move_aside_and_a_closed_leader_stays);
+    tcase_add_test(tests, an_event_whose_pinned_twin_has_no_counter_takes_no_other_events_count);
 }
