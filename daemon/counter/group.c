@@ -152,14 +152,18 @@ bool group_is_led_by(const struct group *group, size_t slot)
 
 int group_switch(struct group *group, bool on)
 {
-    int status = 0;
+    if (on == group->on)
+        return 0;
 
-    if (on != group->on)
-        status =
-            (on ? kernel_event_enable : kernel_event_disable)(group->place.kernel, group->leader);
+    int status =
+        (on ? kernel_event_enable : kernel_event_disable)(group->place.kernel, group->leader);
+
     if (status < 0)
         return status;
     group->on = on;
+    /* So that new counts are not forgotten along with the old ones. */
+    if (on && group->unread == -ENODATA)
+        group_read(group);
     return 0;
 }
 
@@ -229,6 +233,13 @@ static uint64_t advance(uint64_t *time, uint64_t now)
     return gain;
 }
 
+static void forget_gains(struct group *group)
+{
+    group->enabled_gain = group->running_gain = 0;
+    for (size_t slot = 0; slot < group->count; slot++)
+        group->members[slot].gain = 0;
+}
+
 void group_read(struct group *group)
 {
     struct kernel_group_values now;
@@ -237,7 +248,7 @@ void group_read(struct group *group)
     /* Linux refuses an inherited group while one of its copies is half made or half gone. */
     for (int tries = 0; status == -ECHILD && tries < 8; tries++)
         status = kernel_event_read(group->place.kernel, group->leader, &now);
-    group->health = status < 0 ? GROUP_INTERRUPTED : GROUP_HEALTHY;
+    group->health = status < 0 || group->unread ? GROUP_INTERRUPTED : GROUP_HEALTHY;
     if (status == -ENODATA)
         status = revive(group, &now);
     if (status >= 0 && now.count < first_slot(group) + group->count)
@@ -250,6 +261,10 @@ void group_read(struct group *group)
         member->gain = status < 0 ? 0 : now.values[first_slot(group) + slot] - member->value;
         member->value += member->gain;
     }
+    /* What it counted before it lost its counters belongs to spans that went out as missing. */
+    if (group->unread == -ENODATA)
+        forget_gains(group);
+    group->unread = status < 0 ? status : 0;
 }
 
 bool group_explain(int errnum, const char *target, struct error *error)

@@ -37,7 +37,7 @@ enum group_option {
 
 enum group_health {
     GROUP_HEALTHY,
-    /* The read failed, or the group is pinned and had lost its counters. */
+    /* This read or the last one failed, or the group is pinned and had lost its counters. */
     GROUP_INTERRUPTED,
     /* Its CPU has been offline. The gains are its last. */
     GROUP_DEAD,
@@ -62,6 +62,8 @@ struct group {
     struct member *members;
     size_t count;
     enum group_health health;
+    /* The negative errno of the last read, or 0. */
+    int unread;
     uint64_t enabled_ns, running_ns;
     uint64_t enabled_gain, running_gain;
     TAILQ_ENTRY(group) link;

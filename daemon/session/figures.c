@@ -24,6 +24,7 @@ void sum_add(struct sum *sum, const struct total *now, const struct total *earli
 
     if (earlier) {
         total_subtract(&span, earlier);
+        span.estimates += earlier->waiting_ns > now->waiting_ns;
         span.edge_variance += earlier->edge_variance +
                               pow(late_fill(&span, earlier->waiting_ns - now->waiting_ns), 2);
         span.waiting_ns = fmax(span.waiting_ns - earlier->waiting_ns, 0);
