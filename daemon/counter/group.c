@@ -167,6 +167,12 @@ int group_switch(struct group *group, bool on)
     return 0;
 }
 
+void group_revive(const struct group *group)
+{
+    if (group->on)
+        kernel_event_enable(group->place.kernel, group->leader);
+}
+
 void group_remove(struct group *group, size_t slot)
 {
     kernel_close(group->place.kernel, group->members[slot].handle);

@@ -81,6 +81,8 @@ int group_new_clock(const struct place *place, struct group **out);
 /* With `spare`, it opens the encoding's spare code. */
 int group_add(struct group *group, const struct encoding *encoding, bool spare);
 int group_switch(struct group *group, bool on);
+/* If it is on: puts it back, with its inherited copies, should it have lost its pinned counters. */
+void group_revive(const struct group *group);
 
 /* The options that a group of this PMU needs. */
 unsigned group_options_for(const struct pmu *pmu);

@@ -103,6 +103,7 @@ void rivals_probe(struct station *station)
     uint64_t pause = held == station->held && !is_free ? 2 * station->probe_pause_ns : 0;
 
     counters->probes++;
+    tasks_revive_pinned(counters);
     station->probe_pause_ns = pause < SHORTEST_PAUSE_NS  ? SHORTEST_PAUSE_NS
                               : pause > LONGEST_PAUSE_NS ? LONGEST_PAUSE_NS
                                                          : pause;

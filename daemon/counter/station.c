@@ -1,5 +1,7 @@
 #include "daemon/counter/station.h"
 
+#include "daemon/counter/task.h"
+
 #define RETRY_NS NS_PER_S
 
 void station_mark(struct rig *rig, bool shrinks)
@@ -40,11 +42,15 @@ static void review(struct timer *timer)
     counters_enqueue(station);
 }
 
-/* What others held may be free again, and that matters as soon as something does not fit. */
+/*
+ * What others held may be free again, and that matters as soon as something does not fit. But it is
+ * not worth a gap in a pinned process's counts.
+ */
 static bool wants_probe(const struct station *station)
 {
     return station->online && !station->counters->lent &&
-           (station->suspected || (station->held && !station->all_fit));
+           (station->suspected ||
+            (station->held && !station->all_fit && !tasks_are_pinned(station->counters)));
 }
 
 /* A station in good order has no timer. */

@@ -46,6 +46,9 @@ void task_add_to(const struct task *task, struct total *row);
 void tasks_demand(struct counters *counters, const struct pmu *pmu, struct tenant *unpinned,
                   struct tenant *pinned);
 bool tasks_hold_counters(struct counters *counters);
+/* Some task has pinned groups, which a probe puts off their counters until they are revived. */
+bool tasks_are_pinned(struct counters *counters);
+void tasks_revive_pinned(struct counters *counters);
 /* Somewhere, the tasks' events no longer all fit. */
 void tasks_expect_sharing(struct counters *counters);
 void tasks_follow_loan(struct counters *counters);

@@ -207,6 +207,7 @@ static enum task_progress finish(struct task *task, struct error *error)
     task->attached = true;
     task->probes = task->counters->probes;
     find_overlaps(task);
+    task_pinned_begin(task);
     task_follow_loan(task);
     if (task->counters->tight_stations)
         task_watch_sharing(task);

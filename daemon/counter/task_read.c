@@ -14,7 +14,7 @@ bool task_group_is_core(const struct task *task, size_t group)
     return group && task->groups[group].pmu->kind == PMU_CORE;
 }
 
-static void read_thread(struct task *task, const struct thread *thread)
+void task_read_thread(struct task *task, const struct thread *thread)
 {
     for (size_t i = 0; i < task->group_count; i++) {
         group_read(thread->groups[i]);
@@ -29,8 +29,7 @@ static void read_thread(struct task *task, const struct thread *thread)
     }
 }
 
-/* As far as the last read shows. Enabling its groups now would start them early. */
-static bool awaits_exec(const struct task *task, const struct thread *thread)
+bool task_awaits_exec(const struct task *task, const struct thread *thread)
 {
     return task->target.on_exec && !thread->groups[0]->enabled_ns;
 }
@@ -41,7 +40,7 @@ static void switch_thread(struct task *task, const struct thread *thread)
         if (!task_group_is_core(task, i))
             continue;
         /* A group that was opened during a loan is not started by the exec. */
-        if (awaits_exec(task, thread))
+        if (task_awaits_exec(task, thread))
             task->was_lent |= !thread->groups[i]->on;
         else if (group_switch(thread->groups[i], !task->counters->lent && i != task->resting))
             task->paused = true;
@@ -59,8 +58,8 @@ static void switch_core_groups(struct task *task)
 void task_follow_loan(struct task *task)
 {
     for (size_t i = 0; i < task->thread_count; i++)
-        if (task->core_groups && awaits_exec(task, &task->threads[i]))
-            read_thread(task, &task->threads[i]);
+        if (task->core_groups && task_awaits_exec(task, &task->threads[i]))
+            task_read_thread(task, &task->threads[i]);
     switch_core_groups(task);
 }
 
@@ -189,13 +188,14 @@ static bool ended_in_exec(struct task *task)
     if (!task->target.on_exec)
         return false;
     task->has_faulted |= task->events[task->faults_event].gain > 0;
-    return !task->has_faulted && !awaits_exec(task, task->threads);
+    return !task->has_faulted && !task_awaits_exec(task, task->threads);
 }
 
 static void feed_columns(struct task *task)
 {
     bool ended = ended_in_exec(task);
 
+    task_pinned_check(task);
     task->incomplete = task->incomplete || has_gained_privilege(task);
     for (size_t i = 0; i < task->order->column_count; i++) {
         struct task_column *column = &task->columns[i];
@@ -211,8 +211,9 @@ static void feed_columns(struct task *task)
     for (size_t i = 0; i < task->event_count; i++)
         task->events[i].gain = 0;
     for (size_t i = 0; i < task->group_count; i++)
-        task->groups[i] =
-            (struct task_group){.pmu = task->groups[i].pmu, .size = task->groups[i].size};
+        task->groups[i] = (struct task_group){.pmu = task->groups[i].pmu,
+                                              .size = task->groups[i].size,
+                                              .behind_ns = task->groups[i].behind_ns};
     task->probes = task->counters->probes;
     task->paused = task->was_lent = false;
     switch_core_groups(task);
@@ -224,7 +225,7 @@ bool task_refresh(struct task *task, uint64_t not_before)
         return false;
     if (!task->position)
         task->pass_began = loop_now(task->counters->loop);
-    read_thread(task, &task->threads[task->position++]);
+    task_read_thread(task, &task->threads[task->position++]);
     if (task->position == task->thread_count) {
         task->position = 0;
         task->read_at = task->pass_began ? task->pass_began : 1;

@@ -21,6 +21,8 @@ struct task_group {
     /* Summed over the threads since the columns were last fed. */
     uint64_t enabled_gain, running_gain;
     bool interrupted;
+    /* If pinned: how far its enabled time has fallen behind group 0's, unexplained. */
+    int64_t behind_ns;
 };
 
 struct task_column {
@@ -86,9 +88,22 @@ struct task {
 };
 
 /* task_attach.c */
+
 void task_detach(struct task *task);
 
+/* task_pinned.c */
+
+/* Once the task is attached. */
+void task_pinned_begin(struct task *task);
+/* Before the columns are fed: marks the groups that have lost their counters as interrupted. */
+void task_pinned_check(struct task *task);
+
 /* task_read.c */
+
+/* Adds to the gains. */
+void task_read_thread(struct task *task, const struct thread *thread);
+/* As far as the last read shows. Enabling its groups now would start them early. */
+bool task_awaits_exec(const struct task *task, const struct thread *thread);
 bool task_group_is_core(const struct task *task, size_t group);
 void task_follow_loan(struct task *task);
 /* Starts the timer that ends intervals, unless it is running. */

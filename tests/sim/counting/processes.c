@@ -256,6 +256,74 @@ START_TEST(a_loan_that_ends_before_the_exec_does_not_start_the_counting)
 }
 END_TEST
 
+/* A child's copies of the events fail by themselves, and no read shows it. */
+static struct ticket pin_a_worker(const struct stage *stage, bool child)
+{
+    pid_t process = spawn(stage, 0);
+    struct ticket ticket =
+        stage_open(stage, "'events':['branches'],'pid':%d,'pinned':true", process);
+
+    work(stage, 0, child ? spawn(stage, process) : process);
+    return ticket;
+}
+
+#define BRANCHES hardware_code(PERF_COUNT_HW_BRANCH_INSTRUCTIONS)
+
+START_TEST(a_pinned_process_that_loses_its_counter_says_so_and_recovers)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD});
+    struct ticket ticket = pin_a_worker(&stage, _i);
+
+    stage_wait_ms(&stage, 1000);
+
+    double counted = truth_since(&stage, &ticket, BRANCHES, EVERYWHERE);
+    unsigned rival = sim_add_rival(stage.sim, (struct sim_rival){.events = 6, .pinned = true});
+
+    stage_wait_ms(&stage, 1000);
+    sim_remove_rival(stage.sim, rival);
+    ASSERT_COUNT(&stage, &ticket, "branches", "partial", counted, 0.01);
+    stage_wait_ms(&stage, 100);
+    ASSERT_NEXT_WINDOW(&stage, &ticket, "branches", BRANCHES, "exact", EXACTLY);
+}
+END_TEST
+
+START_TEST(looking_for_free_counters_does_not_unseat_a_pinned_process)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .nmi_watchdog = true});
+
+    stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 12).text);
+
+    struct ticket ticket = pin_a_worker(&stage, _i);
+
+    stage_wait_ms(&stage, 15000);
+    ASSERT_COUNT(&stage, &ticket, "branches", "exact",
+                 truth_since(&stage, &ticket, BRANCHES, EVERYWHERE), EXACTLY);
+}
+END_TEST
+
+START_TEST(counts_from_before_a_lost_counter_do_not_swell_a_later_window)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD});
+    struct ticket ticket = pin_a_worker(&stage, false);
+
+    stage_wait_ms(&stage, 5000);
+
+    unsigned rival = sim_add_rival(stage.sim, (struct sim_rival){.events = 6, .pinned = true});
+
+    json_decref(harness_call(stage.client, "pmu.reserve", NULL));
+    json_decref(stage_read(&stage, &ticket, SINCE_LAST));
+    sim_remove_rival(stage.sim, rival);
+    ticket.opened_at = kernel_now(stage.sim);
+    json_decref(harness_call(stage.client, "pmu.release", NULL));
+    stage_wait_ms(&stage, 1000);
+
+    json_auto_t *window = stage_read(&stage, &ticket, SINCE_LAST);
+
+    ASSERT_NEAR(figure_of(window, "branches").value,
+                truth_since(&stage, &ticket, BRANCHES, EVERYWHERE), 0.01);
+}
+END_TEST
+
 void add_process_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_and_children_count_whenever_they_were_born);
@@ -270,4 +338,7 @@ void add_process_tests(TCase *tests)
     tcase_add_test(tests, an_unrelated_process_session_does_not_excuse_a_rivals_time);
     tcase_add_loop_test(tests, sessions_on_a_parent_and_its_child_take_turns, 0, 2);
     tcase_add_test(tests, a_loan_that_ends_before_the_exec_does_not_start_the_counting);
+    tcase_add_loop_test(tests, a_pinned_process_that_loses_its_counter_says_so_and_recovers, 0, 2);
+    tcase_add_loop_test(tests, looking_for_free_counters_does_not_unseat_a_pinned_process, 0, 2);
+    tcase_add_test(tests, counts_from_before_a_lost_counter_do_not_swell_a_later_window);
 }
