@@ -2,6 +2,9 @@
 #include "tests/guest/guest.h"
 
 #include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define MOST_COUNTERS 6
 
@@ -75,6 +78,40 @@ START_TEST(a_daemon_that_starts_beside_pinned_events_grows_when_they_go)
 }
 END_TEST
 
+/* The parent sleeps meanwhile, so its own events never fail. */
+START_TEST(a_pinned_process_whose_child_loses_the_counter_is_partial)
+{
+    CLEANUP(guest_stop) struct guest guest;
+    char target[48];
+    int status;
+
+    guest_start(&guest);
+    snprintf(target, sizeof(target), ",'pid':%d,'pinned':true", (int)getpid());
+
+    struct e2e_session session = guest_open_instructions(&guest, 1, target);
+
+    guest_assert_window(&guest, &session, "exact", 0.01);
+
+    pid_t child = fork();
+
+    if (child == 0) {
+        spin(SECOND_OF_WORK);
+
+        struct rival rival = rival_open(&guest, guest.counters, true);
+
+        rival_close_having_always_run(&rival);
+        spin(SECOND_OF_WORK);
+        _exit(EXIT_SUCCESS);
+    }
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+
+    json_auto_t *window = guest_read_window(&guest, &session);
+
+    assert_instructions(window, SECOND_OF_WORK, "partial", 0.02);
+    guest_assert_window(&guest, &session, "exact", 0.01);
+}
+END_TEST
+
 static void profile_with_every_counter(struct guest *guest)
 {
     struct rival profiler = rival_open(guest, guest->counters, false);
@@ -132,6 +169,7 @@ void add_lending_cases(Suite *suite)
 
     tcase_add_test(tests, another_programs_pinned_events_give_partial_then_a_repack_then_growth);
     tcase_add_test(tests, a_daemon_that_starts_beside_pinned_events_grows_when_they_go);
+    tcase_add_test(tests, a_pinned_process_whose_child_loses_the_counter_is_partial);
     tcase_add_test(tests, reserved_counters_are_free_and_their_time_is_missing);
     tcase_add_test(tests, counters_come_back_when_pmuctl_reserve_is_killed);
 }

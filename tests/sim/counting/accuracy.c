@@ -1,4 +1,5 @@
 /* How near estimates come to the truth, and what they cost. */
+#include "daemon/session/figures.h"
 #include "tests/sim/counting/cases.h"
 #include "tests/sim/counting/experiment.h"
 
@@ -221,6 +222,29 @@ START_TEST(clients_that_come_and_go_bias_nothing)
 }
 END_TEST
 
+START_TEST(a_window_that_takes_in_an_earlier_guess_is_an_estimate)
+{
+    struct series series = {0};
+    struct total waiting = {0};
+    struct total running = {0};
+    struct sum window = {0};
+
+    series_add_exact(&series, 1000, NS_PER_MS);
+
+    struct baseline baseline = baseline_of(&series);
+
+    series_bridge(&series, NS_PER_MS);
+    series_finish(&series);
+    total_add_series(&waiting, &series, &baseline);
+    series_add_exact(&series, 1000, NS_PER_MS);
+    total_add_series(&running, &series, &baseline);
+    sum_add(&window, &running, &waiting);
+    ck_assert_uint_eq(window.span.value.low, 2000);
+    ck_assert_int_eq(figure_counter(&(struct selected_event){.scale = 1}, &window).status,
+                     READING_ESTIMATED);
+}
+END_TEST
+
 void add_accuracy_tests(TCase *tests)
 {
     tcase_add_test(tests, periodic_loads_do_not_lock);
@@ -234,4 +258,5 @@ void add_accuracy_tests(TCase *tests)
     tcase_add_test(tests, four_groups_cost_at_most_45_calls_a_second_and_share_wakeups);
     tcase_add_test(tests, errors_of_many_cpus_add_up_honestly_on_one_frame_clock);
     tcase_add_test(tests, clients_that_come_and_go_bias_nothing);
+    tcase_add_test(tests, a_window_that_takes_in_an_earlier_guess_is_an_estimate);
 }
