@@ -82,7 +82,7 @@ static void plan_groups(struct task *task)
     const struct order *order = task->order;
 
     task->group_count = 1;
-    for (size_t i = 0; i < order->count && !order->pinned; i++)
+    for (size_t i = 0; i < order->count && !order->pinned && !task->loose; i++)
         for (size_t j = 0; j < i && order->lines[i].tight; j++)
             if (order->lines[j].bundle == order->lines[i].bundle)
                 pair(task, &task->events[task->line_events[j]],
@@ -94,9 +94,20 @@ static void plan_groups(struct task *task)
             const struct pmu *pmu = event->encoding->pmu;
 
             if (event->group == TASK_NO_GROUP && counter_count(counters_of(event)) == choices)
-                seat(task, event, pmu->kind == PMU_SOFTWARE ? 0 : add_group(task, pmu));
+                seat(task, event,
+                     pmu->kind == PMU_SOFTWARE && !task->loose ? 0 : add_group(task, pmu));
         }
     }
+}
+
+void task_loosen(struct task *task)
+{
+    memset(task->groups, 0, task->group_count * sizeof(*task->groups));
+    for (size_t i = 0; i < task->event_count; i++)
+        task->events[i].group = TASK_NO_GROUP;
+    task->core_groups = 0;
+    task->loose = true;
+    plan_groups(task);
 }
 
 static bool plan(struct task *task)
@@ -105,7 +116,7 @@ static bool plan(struct task *task)
 
     task->events = calloc(order->count + 2, sizeof(*task->events));
     task->line_events = calloc(order->count + 1, sizeof(*task->line_events));
-    task->groups = calloc(order->count + 1, sizeof(*task->groups));
+    task->groups = calloc(order->count + 2, sizeof(*task->groups));
     task->columns = calloc(order->column_count + 1, sizeof(*task->columns));
     if (!task->events || !task->line_events || !task->groups || !task->columns)
         return false;

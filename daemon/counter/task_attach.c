@@ -8,7 +8,7 @@
 #include "daemon/counter/task_state.h"
 
 #define ATTEMPTS 8
-#define THREAD_ATTEMPTS 64
+#define THREAD_ATTEMPTS 16
 /* How far up the tree of processes to look for other sessions. */
 #define DEEPEST 64
 
@@ -226,6 +226,12 @@ enum task_progress task_attach(struct task *task, struct error *error)
     if (raced && ++task->thread_attempts < THREAD_ATTEMPTS)
         return TASK_MORE;
     task->thread_attempts = 0;
+    /* A thread that forks all the time leaves no moment to put a group together in. */
+    if (raced && !task->loose) {
+        task_detach(task);
+        task_loosen(task);
+        return TASK_SURVEY_AGAIN;
+    }
     task->position++;
     if (raced)
         task->refusal = -status;

@@ -14,7 +14,8 @@ struct task_event {
     uint64_t gain;
 };
 
-/* Group 0 holds the software events. It always runs, so it is also the clock. */
+/* Group 0 holds the software events, unless they are loose. It always runs, so it is also the
+ * clock. */
 struct task_group {
     const struct pmu *pmu;
     size_t size;
@@ -55,6 +56,8 @@ struct task {
     struct task_group *groups;
     size_t group_count;
     size_t core_groups;
+    /* Every event has a group of its own. */
+    bool loose;
     bool has_room;
     struct task_column *columns;
 
@@ -86,6 +89,11 @@ struct task {
 
     LIST_ENTRY(task) link;
 };
+
+/* task.c */
+
+/* Plans a detached task again, with no two events in one group. */
+void task_loosen(struct task *task);
 
 /* task_attach.c */
 

@@ -324,6 +324,22 @@ START_TEST(counts_from_before_a_lost_counter_do_not_swell_a_later_window)
 }
 END_TEST
 
+START_TEST(a_process_that_forks_all_the_time_is_counted)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64});
+    pid_t process = sim_spawn_process(stage.sim, (struct sim_process){.restless = true});
+    struct ticket ticket = stage_open(&stage, "'events':['ipc','os'],'pid':%d", process);
+    struct sim_scope scope = {.process = process};
+
+    work(&stage, 0, process);
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth_since(&stage, &ticket, CYCLES, scope),
+                 EXACTLY);
+    ASSERT_COUNT(&stage, &ticket, "page-faults", "exact",
+                 truth_since(&stage, &ticket, PAGE_FAULTS, scope), EXACTLY);
+}
+END_TEST
+
 void add_process_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_and_children_count_whenever_they_were_born);
@@ -341,4 +357,5 @@ void add_process_tests(TCase *tests)
     tcase_add_loop_test(tests, a_pinned_process_that_loses_its_counter_says_so_and_recovers, 0, 2);
     tcase_add_loop_test(tests, looking_for_free_counters_does_not_unseat_a_pinned_process, 0, 2);
     tcase_add_test(tests, counts_from_before_a_lost_counter_do_not_swell_a_later_window);
+    tcase_add_test(tests, a_process_that_forks_all_the_time_is_counted);
 }

@@ -132,7 +132,7 @@ int sim_open_event(struct kernel *sim, const struct kernel_event_request *reques
     if (status < 0)
         return status;
     sim_settle_context(context);
-    if (leader && !may_join(&event, context))
+    if (leader && (!may_join(&event, context) || (context->task && context->task->restless)))
         return -EINVAL;
     /* A software group follows its first hardware member; a software member follows its group. */
     if (leader && leader->context->kind == KIND_SOFTWARE && context != leader->context)

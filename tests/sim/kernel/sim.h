@@ -193,6 +193,8 @@ struct sim_process {
     pid_t parent;
     uid_t owner;
     bool nested_namespace;
+    /* It forks between any two calls. Linux then swaps its events with the child's. */
+    bool restless;
 };
 
 pid_t sim_spawn_process(struct kernel *sim, struct sim_process process);

@@ -38,6 +38,7 @@ struct task {
     struct task *parent;
     uid_t owner;
     bool nested_namespace;
+    bool restless;
     /* Its latest load, which ties it to that load's CPU. */
     struct load *load;
     uint64_t run_ns;

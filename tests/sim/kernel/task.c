@@ -61,6 +61,7 @@ pid_t sim_spawn_process(struct kernel *sim, struct sim_process process)
     task->parent = creator ? creator->process : NULL;
     task->owner = process.owner;
     task->nested_namespace = process.nested_namespace;
+    task->restless = process.restless;
     return task->id;
 }
 
