@@ -39,11 +39,6 @@ static const char *check_implemented(const struct pmu_state *pmu, uint64_t lacki
            "those that it has";
 }
 
-static unsigned long cpuinfo_number(const char *cpuinfo, const char *key)
-{
-    return strtoul(cpuinfo_value(cpuinfo, key), NULL, 0);
-}
-
 static const struct model *detect_arm64(const char *cpuinfo, const char *pmu_name)
 {
     bool found = pmu_name ? starts_with(pmu_name, "armv8_") || starts_with(pmu_name, "armv9_")

@@ -65,3 +65,8 @@ const char *cpuinfo_value(const char *cpuinfo, const char *key)
     }
     return "";
 }
+
+unsigned long cpuinfo_number(const char *cpuinfo, const char *key)
+{
+    return strtoul(cpuinfo_value(cpuinfo, key), NULL, 0);
+}

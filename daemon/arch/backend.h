@@ -70,4 +70,6 @@ const struct backend *backend_detect(const char *cpuinfo, const char *pmu_name,
 
 /* What follows the first "key : " in /proc/cpuinfo, to the end of the text, or "". */
 const char *cpuinfo_value(const char *cpuinfo, const char *key);
+/* Decimal or hexadecimal. 0 if the key is absent. */
+unsigned long cpuinfo_number(const char *cpuinfo, const char *key);
 bool starts_with(const char *text, const char *prefix);

@@ -28,15 +28,10 @@ static bool is_one_of(uint64_t number, const uint8_t *numbers, size_t count)
     return number <= UINT8_MAX && memchr(numbers, (int)number, count);
 }
 
-static unsigned long number_of(const char *cpuinfo, const char *key)
-{
-    return strtoul(cpuinfo_value(cpuinfo, key), NULL, 10);
-}
-
 static bool is_model_among(const char *cpuinfo, const uint8_t *numbers, size_t count)
 {
-    return is_intel(cpuinfo) && number_of(cpuinfo, "cpu family") == 6 &&
-           is_one_of(number_of(cpuinfo, "model"), numbers, count);
+    return is_intel(cpuinfo) && cpuinfo_number(cpuinfo, "cpu family") == 6 &&
+           is_one_of(cpuinfo_number(cpuinfo, "model"), numbers, count);
 }
 
 static const struct model *detect_skylake(const char *cpuinfo, const char *pmu_name)
@@ -114,7 +109,7 @@ static const struct model *detect_leaky_threads(const char *cpuinfo, const char 
 
     (void)pmu_name;
     if (is_model_among(cpuinfo, numbers, sizeof(numbers)) &&
-        number_of(cpuinfo, "siblings") > number_of(cpuinfo, "cpu cores"))
+        cpuinfo_number(cpuinfo, "siblings") > cpuinfo_number(cpuinfo, "cpu cores"))
         return model_find("generic");
     return NULL;
 }

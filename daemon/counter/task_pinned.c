@@ -5,9 +5,6 @@
  */
 #include "daemon/counter/task_state.h"
 
-/* What reading one thread's groups one after another can put between their times. */
-#define SLACK_NS ((int64_t)NS_PER_MS)
-
 static bool is_pinned(const struct task *task)
 {
     return task->attached && task->core_groups && task->order->pinned;
@@ -40,8 +37,7 @@ static void revive(const struct task *task)
 void task_pinned_check(struct task *task)
 {
     /* A probe's outage is brief, but no less real. */
-    int64_t slack =
-        task->probes == task->counters->probes ? SLACK_NS * (int64_t)task->thread_count : 0;
+    int64_t slack = task->probes == task->counters->probes ? task_read_slack_ns(task) : 0;
     bool lost = false;
 
     for (size_t i = 0; is_pinned(task) && i < task->group_count; i++) {
@@ -73,10 +69,9 @@ void tasks_revive_pinned(struct counters *counters)
     struct task *task;
 
     LIST_FOREACH (task, &counters->tasks, link) {
-        for (size_t i = 0; is_pinned(task) && i < task->thread_count; i++)
-            if (task_awaits_exec(task, &task->threads[i]))
-                task_read_thread(task, &task->threads[i]);
-        if (is_pinned(task))
+        if (is_pinned(task)) {
+            task_notice_exec(task);
             revive(task);
+        }
     }
 }

@@ -6,8 +6,6 @@
 /* More threads than this would make spells costly. Each thread rotates by itself, which evens out.
  */
 #define MOST_THREADS_TO_REST 16
-/* What reading an event's parts one after another can add to its waiting time. */
-#define SLACK_NS ((int64_t)NS_PER_MS)
 
 bool task_group_is_core(const struct task *task, size_t group)
 {
@@ -55,11 +53,16 @@ static void switch_core_groups(struct task *task)
         switch_thread(task, &task->threads[i]);
 }
 
-void task_follow_loan(struct task *task)
+void task_notice_exec(struct task *task)
 {
     for (size_t i = 0; i < task->thread_count; i++)
         if (task->core_groups && task_awaits_exec(task, &task->threads[i]))
             task_read_thread(task, &task->threads[i]);
+}
+
+void task_follow_loan(struct task *task)
+{
+    task_notice_exec(task);
     switch_core_groups(task);
 }
 
@@ -120,7 +123,7 @@ static bool may_share(const struct task *task)
 static uint64_t waiting_time(const struct task *task, struct task_column *column,
                              const struct gain *gain)
 {
-    int64_t slack = gain->parts > 1 ? SLACK_NS * (int64_t)task->thread_count : 0;
+    int64_t slack = gain->parts > 1 ? task_read_slack_ns(task) : 0;
     int64_t lag = column->lag_ns + (int64_t)gain->sample.span_ns - (int64_t)gain->sample.running_ns;
 
     column->lag_ns = lag > slack ? 0 : lag;

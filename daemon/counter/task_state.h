@@ -14,8 +14,7 @@ struct task_event {
     uint64_t gain;
 };
 
-/* Group 0 holds the software events, unless they are loose. It always runs, so it is also the
- * clock. */
+/* Group 0 always runs, so it is the clock. It holds the software events, unless they are loose. */
 struct task_group {
     const struct pmu *pmu;
     size_t size;
@@ -90,6 +89,12 @@ struct task {
     LIST_ENTRY(task) link;
 };
 
+/* What reading each thread's groups one after another can put between their times. */
+static inline int64_t task_read_slack_ns(const struct task *task)
+{
+    return (int64_t)(NS_PER_MS * task->thread_count);
+}
+
 /* task.c */
 
 /* Plans a detached task again, with no two events in one group. */
@@ -112,6 +117,8 @@ void task_pinned_check(struct task *task);
 void task_read_thread(struct task *task, const struct thread *thread);
 /* As far as the last read shows. Enabling its groups now would start them early. */
 bool task_awaits_exec(const struct task *task, const struct thread *thread);
+/* Brings task_awaits_exec() up to date. */
+void task_notice_exec(struct task *task);
 bool task_group_is_core(const struct task *task, size_t group);
 void task_follow_loan(struct task *task);
 /* Starts the timer that ends intervals, unless it is running. */

@@ -14,10 +14,16 @@ static inline unsigned counter_count(counter_mask counters)
     return (unsigned)__builtin_popcountll(counters);
 }
 
+/* There must be at least one. */
+static inline unsigned highest_index(counter_mask counters)
+{
+    return (unsigned)(63 - __builtin_clzll(counters));
+}
+
 /* The highest of them, or 0. */
 static inline counter_mask highest_counter(counter_mask counters)
 {
-    return counters ? UINT64_C(1) << (63 - __builtin_clzll(counters)) : 0;
+    return counters ? UINT64_C(1) << highest_index(counters) : 0;
 }
 
 /* Events seated on counters. Earlier events move aside for later ones where they can. */

@@ -7,11 +7,6 @@ void seating_init(struct seating *seating, counter_mask available)
     seating->count = 0;
 }
 
-static unsigned highest(counter_mask counters)
-{
-    return (unsigned)(63 - __builtin_clzll(counters));
-}
-
 /* An augmenting path of bipartite matching. It changes nothing unless it succeeds. */
 static bool seat(struct seating *seating, uint8_t event, counter_mask *tried)
 {
@@ -19,12 +14,12 @@ static bool seat(struct seating *seating, uint8_t event, counter_mask *tried)
     counter_mask vacant = allowed & ~seating->taken;
 
     if (vacant) {
-        seating->taken |= UINT64_C(1) << highest(vacant);
-        seating->occupant[highest(vacant)] = event;
+        seating->taken |= highest_counter(vacant);
+        seating->occupant[highest_index(vacant)] = event;
         return true;
     }
     while (allowed & ~*tried) {
-        unsigned counter = highest(allowed & ~*tried);
+        unsigned counter = highest_index(allowed & ~*tried);
 
         *tried |= UINT64_C(1) << counter;
         if (seat(seating, seating->occupant[counter], tried)) {
@@ -51,7 +46,7 @@ bool seating_add(struct seating *seating, counter_mask allowed)
 counter_mask seating_counter(const struct seating *seating, size_t index)
 {
     for (counter_mask rest = seating->taken; rest;) {
-        unsigned counter = highest(rest);
+        unsigned counter = highest_index(rest);
 
         if (seating->occupant[counter] == index)
             return UINT64_C(1) << counter;
