@@ -115,6 +115,9 @@ START_TEST(members_move_aside_and_a_closed_leader_stays)
 
     stage_wait_ms(&stage, 300);
     stage_close(&stage, &leader);
+    stage_wait_ms(&stage, 300);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
+                 truth_since(&stage, &ticket, CYCLES, EVERYWHERE), EXACTLY);
     stage_close(&stage, &more);
     stage_wait_ms(&stage, 300);
     stage_open(&stage, "'events':['r4']");
