@@ -1,8 +1,10 @@
 test('e2e-privilege',
   executable('test-privilege', 'cgroups.c', 'helper.c', 'main.c', 'processes.c', 'rights.c',
     'separation.c', 'sweeps.c', 'tasks.c', 'uevents.c', 'world.c',
+    c_args: '-DPMUD_SIM="@0@"'.format(pmud_sim.full_path()),
     link_args: '-Wl,--wrap=syscall',
     dependencies: [e2e_support, linux_kernel]),
   env: e2e_env,
+  depends: pmud_sim,
   suite: 'e2e',
   timeout: 300)

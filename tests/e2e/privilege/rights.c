@@ -115,6 +115,29 @@ START_TEST(a_user_may_not_count_energy)
 }
 END_TEST
 
+START_TEST(a_user_may_not_count_a_simulated_skylakes_energy_or_memory_controller)
+{
+    static const char *const names[] = {"power", "power/energy-pkg/", "uncore_imc/data_reads/"};
+    struct e2e_daemon daemon;
+    struct e2e_client root;
+    struct e2e_client alice;
+
+    e2e_daemon_init(&daemon, NULL);
+    e2e_spawn(&daemon.process, E2E_ARGV(PMUD_SIM, "--socket", daemon.socket), NULL, NULL);
+    E2E_AWAIT(strstr(e2e_peek(&daemon.process)->err, "listening on"));
+    e2e_connect(&root, &daemon);
+    e2e_connect_as(&alice, &daemon, ALICE);
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        e2e_open(&root, "{'events':['%s']}", names[i]);
+        e2e_refused(&alice, PROTO_PERMISSION_DENIED, "only an administrator", PROTO_SESSION_OPEN,
+                    "{'events':['%s']}", names[i]);
+    }
+    e2e_disconnect(&root);
+    e2e_disconnect(&alice);
+    e2e_daemon_stop(&daemon);
+}
+END_TEST
+
 START_TEST(no_name_reaches_a_probe_or_leads_out_of_the_pmus)
 {
     static const char *const names[] = {
@@ -200,6 +223,7 @@ void add_rights_tests(TCase *tests)
     e2e_add_root_test(tests, a_user_may_neither_pin_nor_reserve);
     add_pmu_test(tests, a_user_may_not_count_other_pmus_under_any_name, PMUS "msr");
     add_pmu_test(tests, a_user_may_not_count_energy, PMUS "power");
+    e2e_add_root_test(tests, a_user_may_not_count_a_simulated_skylakes_energy_or_memory_controller);
     e2e_add_root_test(tests, no_name_reaches_a_probe_or_leads_out_of_the_pmus);
     e2e_add_root_test(tests, a_user_neither_sees_nor_touches_others_sessions);
 }
