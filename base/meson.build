@@ -1,4 +1,4 @@
 base = declare_dependency(
   include_directories: root,
-  link_with: static_library('base', 'buffer.c', 'cpuset.c', 'error.c',
+  link_with: static_library('base', 'buffer.c', 'cpuset.c', 'error.c', 'files.c', 'log.c',
     include_directories: root, pic: true))

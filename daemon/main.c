@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "daemon/log.h"
-#include "daemon/run.h"
+#include "base/log.h"
+#include "daemon/service/run.h"
 #include "proto/protocol.h"
 
 #define EXIT_USAGE 2

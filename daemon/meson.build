@@ -1,17 +1,20 @@
 # Each folder adds itself to these. The kernel layer stays apart, so the simulator can replace it.
-daemon_sources = files(
-  'changes.c', 'daemon.c', 'listener.c', 'log.c', 'resolve.c', 'standing.c')
+daemon_sources = []
 daemon_dependencies = [base, libm, libuv, jansson]
 
 subdir('loop')
 subdir('mux')
 subdir('arch')
+subdir('machine')
 subdir('catalog')
+subdir('cgroup')
 subdir('counter')
+subdir('source')
 subdir('session')
 subdir('config')
 subdir('diagnose')
 subdir('rpc')
+subdir('service')
 subdir('helper')
 subdir('kernel')
 
@@ -20,7 +23,7 @@ daemon_core = declare_dependency(
   dependencies: daemon_dependencies)
 
 libsystemd = dependency('libsystemd', required: get_option('systemd'))
-pmud = executable('pmud', 'check.c', 'main.c', 'run.c',
-  libsystemd.found() ? 'manager_systemd.c' : 'manager_none.c',
+pmud = executable('pmud', 'main.c', 'service/check.c', 'service/run.c',
+  libsystemd.found() ? 'service/systemd.c' : 'service/systemd_absent.c',
   dependencies: [daemon_core, linux_kernel, libsystemd],
   install: true)

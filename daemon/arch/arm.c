@@ -1,6 +1,6 @@
 /* Arm's PMUv3 (arm64) and its 32-bit forerunners: a cycle counter, and general ones all alike. */
-#include "daemon/arch/state.h"
-#include "daemon/arch/sysfs.h"
+#include "daemon/machine/state.h"
+#include "daemon/machine/sysfs.h"
 
 enum {
     SOFTWARE_INCREMENT = 0x00,
@@ -110,10 +110,10 @@ static void constrain_cycles(const struct pmu_state *pmu, uint64_t config,
 
     encoding->identity.config = CYCLES;
     encoding->counters = fixed ? CYCLE_COUNTER : GENERAL_COUNTERS;
-    encoding->spare_counters = fixed ? GENERAL_COUNTERS : CYCLE_COUNTER;
-    encoding->spare_code = encoding->code;
-    encoding->spare_code.type = pmu_raw_code(pmu, 0).type;
-    encoding->spare_code.config = fixed ? CYCLES : ARMV7_CYCLE_COUNTER;
+    encoding->alternate_counters = fixed ? GENERAL_COUNTERS : CYCLE_COUNTER;
+    encoding->alternate_code = encoding->code;
+    encoding->alternate_code.type = pmu_raw_code(pmu, 0).type;
+    encoding->alternate_code.config = fixed ? CYCLES : ARMV7_CYCLE_COUNTER;
 }
 
 /* Here sysfs lists every event, whether or not the CPU has it. */

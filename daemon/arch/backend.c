@@ -21,7 +21,7 @@ const struct counter_class usual_fixed_counters[] = {
     {0},
 };
 
-/* It assumes nothing: its counters and each event's constraints are found by trial. */
+/* It assumes nothing: its counters and each event's constraints are found by test open. */
 const struct backend backend_generic = {.family = "generic", .fixed = usual_fixed_counters};
 
 const struct backend *backend_of_model(const struct model *model)

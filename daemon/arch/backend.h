@@ -1,7 +1,7 @@
 /* What differs between families of core PMUs. */
 #pragma once
 
-#include "daemon/arch/machine.h"
+#include "daemon/machine/machine.h"
 #include "events/model.h"
 
 #define GENERAL_COUNTERS_MAX 32
@@ -35,12 +35,12 @@ struct backend {
     bool (*prepare)(struct pmu_state *pmu, struct error *error);
     /*
      * Narrows `counters`, which begins as all general ones, and settles the identity and the
-     * spare. `config` is the raw code or the best guess at it; only a backend that does not know
-     * the constraints is given CONFIG_UNKNOWN. Returns why it cannot count, or NULL. Optional.
+     * alternate. `config` is the raw code or the best guess at it; only a backend that does not
+     * know the constraints is given CONFIG_UNKNOWN. Returns why it cannot count, or NULL. Optional.
      */
     const char *(*constrain)(const struct pmu_state *pmu, uint64_t config,
                              struct encoding *encoding);
-    /* `constrain` knows the counters of every raw code, so that no trial has to find them. */
+    /* `constrain` knows the counters of every raw code, so that no test open has to find them. */
     bool knows_constraints;
     /* As in struct pmu, where that matters: some events suit all counters, and others only some. */
     bool seats_in_order;

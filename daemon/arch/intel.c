@@ -1,5 +1,5 @@
-/* Intel's cores: Skylake from its table, and the others by trial. */
-#include "daemon/arch/state.h"
+/* Intel's cores: Skylake from its table, and the others by test open. */
+#include "daemon/machine/state.h"
 
 enum {
     EVENT_BITS = 0xff,
@@ -44,7 +44,7 @@ static const struct model *detect_skylake(const char *cpuinfo, const char *pmu_n
 
 /*
  * Some events keep a filter in a register beside the counters: two serve the off-core responses,
- * and one each the others. A trial with equal events cannot see that, since they share it.
+ * and one each the others. A test open with equal events cannot see that, since they share it.
  * Allowing as many counters as there are registers keeps every group within them.
  */
 static counter_mask within_filter_registers(const struct event_code *code)
@@ -127,7 +127,7 @@ static bool counts_retired_accesses(const struct event_code *code)
 
 /*
  * Those leak into the other thread's counters. While one runs, Linux allows both threads only two
- * counters, but it admits groups of four, which then never run. No trial shows that.
+ * counters, but it admits groups of four, which then never run. No test open shows that.
  */
 static const char *constrain_leaky_threads(const struct pmu_state *pmu, uint64_t config,
                                            struct encoding *encoding)

@@ -1,5 +1,5 @@
 /* The MIPS 74K, whose even and odd counters have different events. */
-#include "daemon/arch/state.h"
+#include "daemon/machine/state.h"
 
 enum {
     INSTRUCTIONS = 0x01,

@@ -1,5 +1,5 @@
 /* Xtensa: up to eight counters, all alike. An event is a selector and a mask of its cases. */
-#include "daemon/arch/state.h"
+#include "daemon/machine/state.h"
 
 enum {
     KERNEL_COUNT_BIT = 0x08,

@@ -66,7 +66,7 @@ static bool find_model_machine(struct catalog *catalog, const char *name, struct
     }
     if (!ARRAY_RESERVE(catalog->models, catalog->model_count))
         return FAIL_MEMORY(error);
-    *out = machine_imagine(model, error);
+    *out = machine_from_model(model, error);
     if (*out)
         catalog->models[catalog->model_count++] = *out;
     return *out;

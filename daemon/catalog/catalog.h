@@ -10,7 +10,7 @@ void catalog_free(struct catalog *catalog);
 
 /*
  * Resolves names of events, categories and metrics for this machine. An event that the kernel
- * would refuse, or would accept and never count, gets a `reason`. The trial opens behind that are
+ * would refuse, or would accept and never count, gets a `reason`. The test opens behind that are
  * remembered, and disturb no running counter. Fails with ERROR_UNKNOWN_EVENT and near names,
  * ERROR_INVALID, ERROR_LIMIT, or ERROR_PERMISSION_DENIED and the remedy if the daemon may not
  * count.

@@ -41,7 +41,7 @@ static void add_items(struct packing *packing, const size_t *events, size_t coun
         packing->owners[packing->count] = events[i];
         packing->items[packing->count++] = (struct pack_item){
             .event = first_equal(packing->selection, part),
-            .allowed = part->counters | part->spare_counters,
+            .allowed = part->counters | part->alternate_counters,
             .bundle = bundle,
             .tight = tight,
         };

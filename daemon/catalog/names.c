@@ -1,8 +1,8 @@
 /* Every name that a machine offers, for lists and for suggestions. */
 #include <stdio.h>
 
-#include "daemon/arch/pfm.h"
 #include "daemon/catalog/resolver.h"
+#include "daemon/machine/pfm.h"
 #include "events/perf_names.h"
 #include "events/suggest.h"
 

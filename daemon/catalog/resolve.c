@@ -1,8 +1,8 @@
 /* Decides what kind of name a name is. docs/events.md gives the order, and this file keeps it. */
 #include <linux/perf_event.h>
 
-#include "daemon/arch/pfm.h"
 #include "daemon/catalog/resolver.h"
+#include "daemon/machine/pfm.h"
 #include "events/perf_names.h"
 
 typedef enum lookup name_kind(struct draft *draft, const char *name, struct error *error);

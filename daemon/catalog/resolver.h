@@ -1,9 +1,9 @@
 /* What the files of this folder share: the means to look up names on one machine. */
 #pragma once
 
-#include "daemon/arch/encode.h"
-#include "daemon/arch/sysfs.h"
 #include "daemon/catalog/definitions.h"
+#include "daemon/machine/encode.h"
+#include "daemon/machine/sysfs.h"
 
 struct resolver {
     struct machine *machine;

@@ -1,7 +1,7 @@
 /* What a list of names came to: events to count, and the metrics and categories over them. */
 #pragma once
 
-#include "daemon/arch/machine.h"
+#include "daemon/machine/machine.h"
 
 struct selected_event {
     /* As the client wrote it, or as its category or metric does. No two are equal. */

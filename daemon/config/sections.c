@@ -155,24 +155,24 @@ static const struct section_key *find_key(const struct reader *reader, unsigned 
 }
 
 static bool assign(struct reader *reader, const struct section_key *key, unsigned *first_line,
-                   const struct assignment *assignment)
+                   const struct setting *setting)
 {
     if (*first_line)
-        return SOURCE_FAIL(reader->source, assignment->line,
+        return SOURCE_FAIL(reader->source, setting->line,
                            "\"%s\" is already set on line %u; keep one, and separate a list's "
                            "items with commas",
                            key->name, *first_line);
-    if (!assignment->value[strspn(assignment->value, " \t\n\"'")])
-        return SOURCE_FAIL(reader->source, assignment->line,
+    if (!setting->value[strspn(setting->value, " \t\n\"'")])
+        return SOURCE_FAIL(reader->source, setting->line,
                            "\"%s\" has no value; give it one, or remove the line", key->name);
-    *first_line = assignment->line;
-    return key->assign(assignment);
+    *first_line = setting->line;
+    return key->assign(setting);
 }
 
 static bool take_setting(void *context, unsigned line, const char *name, char *value)
 {
     struct reader *reader = context;
-    struct assignment assignment = {reader->config, reader->source, line, NULL};
+    struct setting setting = {reader->config, reader->source, line, NULL};
 
     if (reader->count == 0)
         return SOURCE_FAIL(reader->source, line,
@@ -183,8 +183,8 @@ static bool take_setting(void *context, unsigned line, const char *name, char *v
     const struct section_kind *kind = reader->sections[reader->count - 1].kind;
     const struct section_key *key = find_key(reader, line, kind, name);
 
-    assignment.value = value;
-    return key && assign(reader, key, &reader->key_lines[key - kind->keys], &assignment);
+    setting.value = value;
+    return key && assign(reader, key, &reader->key_lines[key - kind->keys], &setting);
 }
 
 bool sections_read(struct config *config, struct source *source)

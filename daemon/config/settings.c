@@ -23,23 +23,23 @@ char *text_unwrap(char *text)
 }
 
 /* The value as one line. */
-static char *scalar(const struct assignment *assignment)
+static char *scalar(const struct setting *setting)
 {
-    for (char *newline = assignment->value; (newline = strchr(newline, '\n'));)
+    for (char *newline = setting->value; (newline = strchr(newline, '\n'));)
         *newline = ' ';
-    return text_unwrap(assignment->value);
+    return text_unwrap(setting->value);
 }
 
-static bool copy_scalar(const struct assignment *assignment, char **out)
+static bool copy_scalar(const struct setting *setting, char **out)
 {
-    *out = strdup(scalar(assignment));
-    return *out || FAIL_MEMORY(assignment->source->error);
+    *out = strdup(scalar(setting));
+    return *out || FAIL_MEMORY(setting->source->error);
 }
 
-static bool assign_socket_group(const struct assignment *assignment)
+static bool assign_socket_group(const struct setting *setting)
 {
-    assignment->config->socket_group_line = assignment->line;
-    return copy_scalar(assignment, &assignment->config->socket_group);
+    setting->config->socket_group_line = setting->line;
+    return copy_scalar(setting, &setting->config->socket_group);
 }
 
 static bool add_session(struct config *config, char *name, unsigned line)
@@ -51,54 +51,54 @@ static bool add_session(struct config *config, char *name, unsigned line)
     return true;
 }
 
-static struct config_session *session_of(const struct assignment *assignment)
+static struct config_session *session_of(const struct setting *setting)
 {
-    return &assignment->config->sessions[assignment->config->session_count - 1];
+    return &setting->config->sessions[setting->config->session_count - 1];
 }
 
-static bool assign_session_events(const struct assignment *assignment)
+static bool assign_session_events(const struct setting *setting)
 {
-    return list_parse_events(&session_of(assignment)->events, assignment->source, assignment->line,
-                             assignment->value);
+    return list_parse_events(&session_of(setting)->events, setting->source, setting->line,
+                             setting->value);
 }
 
-static bool assign_cgroups(const struct assignment *assignment)
+static bool assign_cgroups(const struct setting *setting)
 {
-    return list_parse_cgroups(&session_of(assignment)->cgroups, assignment->source,
-                              assignment->line, assignment->value);
+    return list_parse_cgroups(&session_of(setting)->cgroups, setting->source, setting->line,
+                              setting->value);
 }
 
-static bool assign_cpus(const struct assignment *assignment)
+static bool assign_cpus(const struct setting *setting)
 {
-    struct config_session *session = session_of(assignment);
-    const char *text = scalar(assignment);
+    struct config_session *session = session_of(setting);
+    const char *text = scalar(setting);
     struct error error;
 
     if (strcasecmp(text, "all") == 0)
         return true;
     session->cpus = malloc(sizeof(*session->cpus));
     if (!session->cpus)
-        return FAIL_MEMORY(assignment->source->error);
+        return FAIL_MEMORY(setting->source->error);
     if (!cpuset_parse(session->cpus, text, &error))
-        return SOURCE_FAIL(assignment->source, assignment->line, "%s", error.message);
+        return SOURCE_FAIL(setting->source, setting->line, "%s", error.message);
     if (cpuset_count(session->cpus) == 0)
-        return SOURCE_FAIL(assignment->source, assignment->line,
+        return SOURCE_FAIL(setting->source, setting->line,
                            "the CPU list is empty; write one like \"0-3,8\", or remove the line");
     return true;
 }
 
-static bool assign_pinned(const struct assignment *assignment)
+static bool assign_pinned(const struct setting *setting)
 {
     static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
-    const char *text = scalar(assignment);
+    const char *text = scalar(setting);
 
     for (size_t i = 0; i < ARRAY_LENGTH(words); i++) {
         if (strcasecmp(text, words[i]) == 0) {
-            session_of(assignment)->pinned = i % 2;
+            session_of(setting)->pinned = i % 2;
             return true;
         }
     }
-    return SOURCE_FAIL(assignment->source, assignment->line, "pinned is \"%.60s\"; write yes or no",
+    return SOURCE_FAIL(setting->source, setting->line, "pinned is \"%.60s\"; write yes or no",
                        text);
 }
 
@@ -112,24 +112,24 @@ static bool add_definition(struct config *config, char *name, unsigned line)
 }
 
 /* A definition has one key, and is known by that key's line. */
-static struct config_definition *definition_of(const struct assignment *assignment)
+static struct config_definition *definition_of(const struct setting *setting)
 {
-    struct config *config = assignment->config;
+    struct config *config = setting->config;
     struct config_definition *definition = &config->definitions[config->definition_count - 1];
 
-    definition->line = assignment->line;
+    definition->line = setting->line;
     return definition;
 }
 
-static bool assign_category_events(const struct assignment *assignment)
+static bool assign_category_events(const struct setting *setting)
 {
-    return list_parse_events(&definition_of(assignment)->events, assignment->source,
-                             assignment->line, assignment->value);
+    return list_parse_events(&definition_of(setting)->events, setting->source, setting->line,
+                             setting->value);
 }
 
-static bool assign_expression(const struct assignment *assignment)
+static bool assign_expression(const struct setting *setting)
 {
-    return copy_scalar(assignment, &definition_of(assignment)->expression);
+    return copy_scalar(setting, &definition_of(setting)->expression);
 }
 
 const struct section_kind section_kinds[] = {

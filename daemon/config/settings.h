@@ -7,7 +7,7 @@
 #define SECTION_KEYS_MAX 4
 
 /* One setting, which goes into the configuration's newest section of its kind. */
-struct assignment {
+struct setting {
     struct config *config;
     const struct source *source;
     unsigned line;
@@ -17,7 +17,7 @@ struct assignment {
 
 struct section_key {
     const char *name;
-    bool (*assign)(const struct assignment *assignment);
+    bool (*assign)(const struct setting *setting);
 };
 
 struct section_kind {

@@ -2,7 +2,7 @@
 
 void draft_init(struct draft *draft, counter_mask share)
 {
-    seating_init(&draft->seating, share);
+    assignment_init(&draft->assignment, share);
 }
 
 static size_t copies(const struct draft *draft, size_t end, const struct event_code *identity)
@@ -16,15 +16,15 @@ static size_t copies(const struct draft *draft, size_t end, const struct event_c
 
 static bool append(struct draft *draft, const struct encoding *encoding, counter_mask allowed)
 {
-    if (!seating_add(&draft->seating, allowed))
+    if (!assignment_add(&draft->assignment, allowed))
         return false;
-    draft->encodings[draft->seating.count - 1] = encoding;
+    draft->encodings[draft->assignment.count - 1] = encoding;
     return true;
 }
 
 bool draft_include(struct draft *draft, const struct encoding *encoding, counter_mask allowed)
 {
-    return copies(draft, draft->seating.count, &encoding->identity) ||
+    return copies(draft, draft->assignment.count, &encoding->identity) ||
            append(draft, encoding, allowed);
 }
 
@@ -39,9 +39,9 @@ bool draft_pad(struct draft *draft, const struct pmu *pmu)
     return append(draft, &pmu->filler, pmu->filler.counters);
 }
 
-static bool uses_spare(const struct draft *draft, size_t index)
+static bool uses_alternate(const struct draft *draft, size_t index)
 {
-    return !(seating_counter(&draft->seating, index) & draft->encodings[index]->counters);
+    return !(assignment_counter(&draft->assignment, index) & draft->encodings[index]->counters);
 }
 
 /* The kernel knows nothing of shares: the member may land on any of these. */
@@ -49,31 +49,31 @@ static counter_mask opened_counters(const struct draft *draft, size_t index)
 {
     const struct encoding *encoding = draft->encodings[index];
 
-    return uses_spare(draft, index) ? encoding->spare_counters : encoding->counters;
+    return uses_alternate(draft, index) ? encoding->alternate_counters : encoding->counters;
 }
 
-static bool seat_all(struct seating *seating, const struct draft *draft)
+static bool seat_all(struct assignment *assignment, const struct draft *draft)
 {
-    for (size_t i = 0; i < draft->seating.count; i++)
-        if (!seating_add(seating, opened_counters(draft, i)))
+    for (size_t i = 0; i < draft->assignment.count; i++)
+        if (!assignment_add(assignment, opened_counters(draft, i)))
             return false;
     return true;
 }
 
 bool drafts_fit_together(const struct draft *first, const struct draft *second, counter_mask room)
 {
-    struct seating seating;
+    struct assignment assignment;
 
-    seating_init(&seating, room);
-    return first->seating.count + second->seating.count <= counter_count(room) &&
-           seat_all(&seating, first) && seat_all(&seating, second);
+    assignment_init(&assignment, room);
+    return first->assignment.count + second->assignment.count <= counter_count(room) &&
+           seat_all(&assignment, first) && seat_all(&assignment, second);
 }
 
 static bool is_wanted(const struct draft *draft, const struct member *member)
 {
-    for (size_t i = 0; i < draft->seating.count; i++)
+    for (size_t i = 0; i < draft->assignment.count; i++)
         if (event_codes_equal(&draft->encodings[i]->identity, &member->encoding.identity) &&
-            seating_counter(&draft->seating, i) & member->encoding.counters)
+            assignment_counter(&draft->assignment, i) & member->encoding.counters)
             return true;
     return false;
 }
@@ -91,8 +91,8 @@ static bool is_opened(const struct draft *draft, size_t index, const struct grou
 
 bool draft_matches(const struct draft *draft, const struct group *group)
 {
-    if (!group || group->count != draft->seating.count)
-        return !group && !draft->seating.count;
+    if (!group || group->count != draft->assignment.count)
+        return !group && !draft->assignment.count;
     for (size_t i = 0; i < group->count; i++)
         if (!is_wanted(draft, &group->members[i]) || !is_opened(draft, i, group))
             return false;
@@ -101,8 +101,8 @@ bool draft_matches(const struct draft *draft, const struct group *group)
 
 bool draft_is_orderly(const struct draft *draft, const struct group *group)
 {
-    counter_mask vacant = draft->seating.available;
-    struct seating newcomers;
+    counter_mask vacant = draft->assignment.available;
+    struct assignment newcomers;
 
     for (size_t slot = 0; slot < group->count; slot++) {
         counter_mask suitable = group->members[slot].encoding.counters & vacant;
@@ -113,9 +113,9 @@ bool draft_is_orderly(const struct draft *draft, const struct group *group)
             return false;
         vacant &= ~highest_counter(suitable);
     }
-    seating_init(&newcomers, vacant);
-    for (size_t i = 0; i < draft->seating.count; i++)
-        if (!is_opened(draft, i, group) && !seating_add(&newcomers, opened_counters(draft, i)))
+    assignment_init(&newcomers, vacant);
+    for (size_t i = 0; i < draft->assignment.count; i++)
+        if (!is_opened(draft, i, group) && !assignment_add(&newcomers, opened_counters(draft, i)))
             return false;
     return true;
 }
@@ -138,11 +138,11 @@ int draft_fill(const struct draft *draft, struct group *group)
 
     /* The choosiest first, for drivers that hand out counters in order. */
     for (unsigned choices = 1; choices <= PACK_COUNTERS_MAX; choices++) {
-        for (size_t i = 0; i < draft->seating.count; i++) {
+        for (size_t i = 0; i < draft->assignment.count; i++) {
             if (counter_count(opened_counters(draft, i)) != choices || is_opened(draft, i, group))
                 continue;
 
-            int status = group_add(group, draft->encodings[i], uses_spare(draft, i));
+            int status = group_add(group, draft->encodings[i], uses_alternate(draft, i));
 
             failure = status ? status : failure;
         }

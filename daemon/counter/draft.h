@@ -4,8 +4,8 @@
 #include "daemon/counter/group.h"
 
 struct draft {
-    struct seating seating;
-    /* Parallel to the seating's events. */
+    struct assignment assignment;
+    /* Parallel to the assignment's events. */
     const struct encoding *encodings[PACK_COUNTERS_MAX];
     struct encoding idle_leader;
 };

@@ -115,13 +115,13 @@ static int move_last(struct group *group, size_t slot)
     return status < 0 ? status : 0;
 }
 
-int group_add(struct group *group, const struct encoding *encoding, bool spare)
+int group_add(struct group *group, const struct encoding *encoding, bool alternate)
 {
-    counter_mask needed = spare ? encoding->spare_counters : encoding->counters;
+    counter_mask needed = alternate ? encoding->alternate_counters : encoding->counters;
     struct member member = {.encoding = {
                                 .pmu = encoding->pmu,
                                 .identity = encoding->identity,
-                                .code = spare ? encoding->spare_code : encoding->code,
+                                .code = alternate ? encoding->alternate_code : encoding->code,
                                 .counters = needed,
                             }};
     int status = group->count < GROUP_MEMBERS_MAX ? append(group, member) : -ENOSPC;
@@ -233,17 +233,17 @@ static void salvage(struct group *group, struct kernel_group_values *now)
 
 static uint64_t advance(uint64_t *time, uint64_t now)
 {
-    uint64_t gain = now > *time ? now - *time : 0;
+    uint64_t delta = now > *time ? now - *time : 0;
 
-    *time += gain;
-    return gain;
+    *time += delta;
+    return delta;
 }
 
-static void forget_gains(struct group *group)
+static void forget_deltas(struct group *group)
 {
-    group->enabled_gain = group->running_gain = 0;
+    group->enabled_delta = group->running_delta = 0;
     for (size_t slot = 0; slot < group->count; slot++)
-        group->members[slot].gain = 0;
+        group->members[slot].delta = 0;
 }
 
 void group_read(struct group *group)
@@ -259,17 +259,17 @@ void group_read(struct group *group)
         status = revive(group, &now);
     if (status >= 0 && now.count < first_slot(group) + group->count)
         salvage(group, &now);
-    group->enabled_gain = status < 0 ? 0 : advance(&group->enabled_ns, now.enabled_ns);
-    group->running_gain = status < 0 ? 0 : advance(&group->running_ns, now.running_ns);
+    group->enabled_delta = status < 0 ? 0 : advance(&group->enabled_ns, now.enabled_ns);
+    group->running_delta = status < 0 ? 0 : advance(&group->running_ns, now.running_ns);
     for (size_t slot = 0; slot < group->count; slot++) {
         struct member *member = &group->members[slot];
 
-        member->gain = status < 0 ? 0 : now.values[first_slot(group) + slot] - member->value;
-        member->value += member->gain;
+        member->delta = status < 0 ? 0 : now.values[first_slot(group) + slot] - member->value;
+        member->value += member->delta;
     }
     /* What it counted before it lost its counters belongs to spans that went out as missing. */
     if (group->unread == -ENODATA)
-        forget_gains(group);
+        forget_deltas(group);
     group->unread = status < 0 ? status : 0;
 }
 

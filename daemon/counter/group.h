@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "daemon/counter/order.h"
+#include "daemon/counter/event_list.h"
 
 /* Where events count. */
 struct place {
@@ -39,18 +39,18 @@ enum group_health {
     GROUP_HEALTHY,
     /* This read or the last one failed, or the group is pinned and had lost its counters. */
     GROUP_INTERRUPTED,
-    /* Its CPU has been offline. The gains are its last. */
+    /* Its CPU has been offline. The deltas are its last. */
     GROUP_DEAD,
-    /* The same, and some of its last gains could not be read. */
+    /* The same, and some of its last deltas could not be read. */
     GROUP_LOST,
 };
 
 struct member {
-    /* As it was opened, so it has no spare. */
+    /* As it was opened, so it has no alternate. */
     struct encoding encoding;
     kernel_handle handle;
     uint64_t value;
-    uint64_t gain;
+    uint64_t delta;
 };
 
 struct group {
@@ -65,7 +65,7 @@ struct group {
     /* The negative errno of the last read, or 0. */
     int unread;
     uint64_t enabled_ns, running_ns;
-    uint64_t enabled_gain, running_gain;
+    uint64_t enabled_delta, running_delta;
     TAILQ_ENTRY(group) link;
 };
 
@@ -78,8 +78,8 @@ TAILQ_HEAD(group_list, group);
 int group_new(const struct place *place, enum group_role role, unsigned options,
               struct group **out);
 int group_new_clock(const struct place *place, struct group **out);
-/* With `spare`, it opens the encoding's spare code. */
-int group_add(struct group *group, const struct encoding *encoding, bool spare);
+/* With `alternate`, it opens the encoding's alternate code. */
+int group_add(struct group *group, const struct encoding *encoding, bool alternate);
 int group_switch(struct group *group, bool on);
 /* If it is on: puts it back, with its inherited copies, should it have lost its pinned counters. */
 void group_revive(const struct group *group);

@@ -1,4 +1,4 @@
 daemon_sources += files(
-  'counters.c', 'draft.c', 'feed.c', 'group.c', 'layout.c', 'plain.c', 'rig.c', 'rivals.c',
-  'rota.c', 'rota_plan.c', 'scope.c', 'shares.c', 'station.c', 'task.c', 'task_attach.c',
-  'task_pinned.c', 'task_read.c', 'total.c', 'watch.c')
+  'cgroup_ref.c', 'contention.c', 'counter_set.c', 'cpu_context.c', 'draft.c', 'group.c',
+  'layout.c', 'plain.c', 'pmu_context.c', 'rotation.c', 'rotation_plan.c', 'scheduler.c',
+  'shares.c', 'total.c', 'update.c')

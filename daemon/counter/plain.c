@@ -3,93 +3,94 @@
  * so each batch of new ones gets a group of its own. Other PMUs' events stand alone, which lets the
  * kernel rotate them if it must.
  */
-#include "daemon/counter/rig.h"
+#include "daemon/counter/pmu_context.h"
 
-static bool is_used(const struct rig *rig, const struct member *member)
+static bool is_used(const struct pmu_context *pmu_ctx, const struct member *member)
 {
-    const struct tally *tally;
+    const struct vcounter *vcounter;
 
-    TAILQ_FOREACH (tally, &rig->tallies, link)
-        if (event_codes_equal(&tally->encoding.identity, &member->encoding.identity))
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+        if (event_codes_equal(&vcounter->encoding.identity, &member->encoding.identity))
             return true;
     return false;
 }
 
-static void prune(struct rig *rig)
+static void prune(struct pmu_context *pmu_ctx)
 {
-    for (struct group *group = TAILQ_FIRST(&rig->groups), *next; group; group = next) {
+    for (struct group *group = TAILQ_FIRST(&pmu_ctx->groups), *next; group; group = next) {
         size_t used = 0;
 
         next = TAILQ_NEXT(group, link);
         for (size_t slot = 0; slot < group->count; slot++)
-            used += is_used(rig, &group->members[slot]);
+            used += is_used(pmu_ctx, &group->members[slot]);
         for (size_t slot = group->count; used && slot--;)
-            if (!is_used(rig, &group->members[slot]))
+            if (!is_used(pmu_ctx, &group->members[slot]))
                 group_remove(group, slot);
         if (!used)
-            rig_drop_group(rig, group);
+            pmu_context_drop_group(pmu_ctx, group);
     }
 }
 
-/* Returns whether the tally has a source. */
-static bool attach(struct rig *rig, struct tally *tally)
+/* Returns whether the virtual counter has a source. */
+static bool attach(struct pmu_context *pmu_ctx, struct vcounter *vcounter)
 {
     struct group *group;
 
-    TAILQ_FOREACH (group, &rig->groups, link) {
-        tally->slot = group_find(group, &tally->encoding.identity);
-        if (tally->slot != GROUP_NO_SLOT)
+    TAILQ_FOREACH (group, &pmu_ctx->groups, link) {
+        vcounter->slot = group_find(group, &vcounter->encoding.identity);
+        if (vcounter->slot != GROUP_NO_SLOT)
             break;
     }
-    if (group && !tally->group)
-        tally->change = TALLY_PLACED;
-    tally->group = group;
+    if (group && !vcounter->group)
+        vcounter->change = VCOUNTER_PLACED;
+    vcounter->group = group;
     return group;
 }
 
-static int add_unplaced(const struct rig *rig, const struct tally *tally, struct group *group)
+static int add_unplaced(const struct pmu_context *pmu_ctx, const struct vcounter *vcounter,
+                        struct group *group)
 {
-    size_t most = rig->pmu->kind == PMU_SOFTWARE ? GROUP_MEMBERS_MAX : 1;
+    size_t most = pmu_ctx->pmu->kind == PMU_SOFTWARE ? GROUP_MEMBERS_MAX : 1;
     int status = 0;
 
-    for (; tally && !status && group->count < most; tally = TAILQ_NEXT(tally, link))
-        if (!tally->group && group_find(group, &tally->encoding.identity) == GROUP_NO_SLOT)
-            status = group_add(group, &tally->encoding, false);
+    for (; vcounter && !status && group->count < most; vcounter = TAILQ_NEXT(vcounter, link))
+        if (!vcounter->group && group_find(group, &vcounter->encoding.identity) == GROUP_NO_SLOT)
+            status = group_add(group, &vcounter->encoding, false);
     return status;
 }
 
-static int open_group(struct rig *rig, const struct tally *first)
+static int open_group(struct pmu_context *pmu_ctx, const struct vcounter *first)
 {
-    struct place place = rig_place(rig);
+    struct place place = pmu_context_place(pmu_ctx);
     struct group *group = NULL;
-    int status = group_new(&place, GROUP_PLAIN, group_options_for(rig->pmu), &group);
+    int status = group_new(&place, GROUP_PLAIN, group_options_for(pmu_ctx->pmu), &group);
 
     if (!status)
-        status = add_unplaced(rig, first, group);
+        status = add_unplaced(pmu_ctx, first, group);
     if (!status)
         status = group_switch(group, true);
     if (status)
         group_free(group);
     else
-        TAILQ_INSERT_TAIL(&rig->groups, group, link);
+        TAILQ_INSERT_TAIL(&pmu_ctx->groups, group, link);
     return status;
 }
 
-void plain_apply(struct rig *rig)
+void plain_apply(struct pmu_context *pmu_ctx)
 {
-    struct tally *tally;
+    struct vcounter *vcounter;
     bool placed = false;
 
-    prune(rig);
-    TAILQ_FOREACH (tally, &rig->tallies, link)
-        attach(rig, tally);
-    TAILQ_FOREACH (tally, &rig->tallies, link) {
-        if (!tally->group && !attach(rig, tally) && !rig->failure) {
-            rig->failure = -open_group(rig, tally);
-            attach(rig, tally);
+    prune(pmu_ctx);
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+        attach(pmu_ctx, vcounter);
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
+        if (!vcounter->group && !attach(pmu_ctx, vcounter) && !pmu_ctx->failure) {
+            pmu_ctx->failure = -open_group(pmu_ctx, vcounter);
+            attach(pmu_ctx, vcounter);
         }
-        placed |= tally->change == TALLY_PLACED;
+        placed |= vcounter->change == VCOUNTER_PLACED;
     }
     if (placed)
-        rig_read(rig);
+        pmu_context_read(pmu_ctx);
 }

@@ -1,67 +1,68 @@
 /*
- * Decides who may use which of a CPU's counters. The tenants are those who can be counting at one
- * instant: the whole CPU, one task, and one cgroup for each level of nesting. Each has a pinned
+ * Decides who may use which of a CPU's counters. The consumers are those who can be counting at one
+ * instant: the whole CPU, one process, and one cgroup for each level of nesting. Each has a pinned
  * twin.
  */
-#include "daemon/counter/station.h"
-#include "daemon/counter/task.h"
+#include "daemon/counter/cpu_context.h"
+#include "daemon/source/process/process.h"
 
 /* Deeper cgroups share the last level, and report gaps when they collide. */
 #define LEVELS 6
 
-enum { TENANT_CPU, TENANT_TASKS, TENANT_CGROUPS, KINDS = TENANT_CGROUPS + LEVELS };
+enum { CONSUMER_CPU, CONSUMER_PROCESSES, CONSUMER_CGROUPS, KINDS = CONSUMER_CGROUPS + LEVELS };
 
 struct shares {
     const struct pmu *pmu;
     counter_mask available;
     /* The unpinned ones, then their pinned twins. */
-    struct tenant tenants[2 * KINDS];
+    struct consumer consumers[2 * KINDS];
 };
 
-static size_t kind_of(const struct rig *rig)
+static size_t kind_of(const struct pmu_context *pmu_ctx)
 {
-    size_t level = rig->scope ? scope_level(rig->scope) : 0;
+    size_t level = pmu_ctx->cgroup_ref ? cgroup_ref_level(pmu_ctx->cgroup_ref) : 0;
 
-    return rig->scope ? TENANT_CGROUPS + (level < LEVELS ? level : LEVELS - 1) : TENANT_CPU;
+    return pmu_ctx->cgroup_ref ? CONSUMER_CGROUPS + (level < LEVELS ? level : LEVELS - 1)
+                               : CONSUMER_CPU;
 }
 
 static enum precedence precedence_of(size_t kind, bool pinned)
 {
-    if (kind == TENANT_CPU)
+    if (kind == CONSUMER_CPU)
         return pinned ? PRECEDENCE_CPU_PINNED : PRECEDENCE_CPU;
-    if (kind == TENANT_TASKS)
+    if (kind == CONSUMER_PROCESSES)
         return pinned ? PRECEDENCE_TASK_PINNED : PRECEDENCE_TASK;
     return PRECEDENCE_CGROUP;
 }
 
-static void gather(struct shares *shares, const struct station *station, bool sticky)
+static void gather(struct shares *shares, const struct cpu_context *cpu_ctx, bool sticky)
 {
-    struct tenant *tenants = shares->tenants;
-    const struct rig *rig;
+    struct consumer *consumers = shares->consumers;
+    const struct pmu_context *pmu_ctx;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(shares->tenants); i++)
-        tenants[i] = (struct tenant){.pinned = i >= KINDS,
-                                     .precedence = precedence_of(i % KINDS, i >= KINDS)};
-    TAILQ_FOREACH (rig, &station->rigs, link) {
+    for (size_t i = 0; i < ARRAY_LENGTH(shares->consumers); i++)
+        consumers[i] = (struct consumer){.pinned = i >= KINDS,
+                                         .precedence = precedence_of(i % KINDS, i >= KINDS)};
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
         struct demand pinned;
         struct demand rest;
 
-        if (rig->pmu->kind != PMU_CORE)
+        if (pmu_ctx->pmu->kind != PMU_CORE)
             continue;
-        layout_demand(rig, sticky, &pinned, &rest);
-        demand_cover(&tenants[kind_of(rig)].demand, &rest);
-        demand_cover(&tenants[KINDS + kind_of(rig)].demand, &pinned);
+        layout_demand(pmu_ctx, sticky, &pinned, &rest);
+        demand_cover(&consumers[kind_of(pmu_ctx)].demand, &rest);
+        demand_cover(&consumers[KINDS + kind_of(pmu_ctx)].demand, &pinned);
     }
-    tasks_demand(station->counters, shares->pmu, &tenants[TENANT_TASKS],
-                 &tenants[KINDS + TENANT_TASKS]);
+    processes_demand(cpu_ctx->scheduler, shares->pmu, &consumers[CONSUMER_PROCESSES],
+                     &consumers[KINDS + CONSUMER_PROCESSES]);
 }
 
-static bool divide_as(struct shares *shares, const struct station *station, bool sticky)
+static bool divide_as(struct shares *shares, const struct cpu_context *cpu_ctx, bool sticky)
 {
-    gather(shares, station, sticky);
-    return divide(
-        shares->tenants, ARRAY_LENGTH(shares->tenants),
-        (struct estate){shares->available, shares->pmu->general, shares->pmu->seats_in_order});
+    gather(shares, cpu_ctx, sticky);
+    return divide(shares->consumers, ARRAY_LENGTH(shares->consumers),
+                  (struct counter_pool){shares->available, shares->pmu->general,
+                                        shares->pmu->seats_in_order});
 }
 
 static size_t events_of(const struct shares *shares, size_t first, size_t end)
@@ -69,120 +70,121 @@ static size_t events_of(const struct shares *shares, size_t first, size_t end)
     size_t events = 0;
 
     for (size_t i = first; i < end; i++)
-        events += demand_size(&shares->tenants[i].demand);
+        events += demand_size(&shares->consumers[i].demand);
     return events;
 }
 
 static bool has_neighbours(const struct shares *shares)
 {
-    size_t tenants = shares->available != shares->pmu->counters;
+    size_t consumers = shares->available != shares->pmu->counters;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(shares->tenants); i++)
-        tenants += shares->tenants[i].share != 0;
-    return tenants > 1;
+    for (size_t i = 0; i < ARRAY_LENGTH(shares->consumers); i++)
+        consumers += shares->consumers[i].share != 0;
+    return consumers > 1;
 }
 
-static void set_terms(const struct shares *shares, struct rig *rig, size_t others)
+static void set_terms(const struct shares *shares, struct pmu_context *pmu_ctx, size_t others)
 {
-    struct terms old = rig->terms;
-    size_t kind = kind_of(rig);
+    struct terms old = pmu_ctx->terms;
+    size_t kind = kind_of(pmu_ctx);
 
-    rig->terms = (struct terms){
-        .pinned_share = shares->tenants[KINDS + kind].share,
-        .share = shares->tenants[kind].share,
-        .room = shares->available & ~shares->tenants[KINDS + TENANT_CPU].share,
+    pmu_ctx->terms = (struct terms){
+        .pinned_share = shares->consumers[KINDS + kind].share,
+        .share = shares->consumers[kind].share,
+        .room = shares->available & ~shares->consumers[KINDS + CONSUMER_CPU].share,
         .crowded = others > 0,
         .orderly = shares->pmu->seats_in_order && has_neighbours(shares),
     };
 
-    bool changed =
-        old.share != rig->terms.share || old.pinned_share != rig->terms.pinned_share ||
-        old.orderly != rig->terms.orderly ||
-        (rig->rota && (old.room != rig->terms.room || old.crowded != rig->terms.crowded));
-    bool grows = counter_count(rig->terms.share | rig->terms.pinned_share) >
+    bool changed = old.share != pmu_ctx->terms.share ||
+                   old.pinned_share != pmu_ctx->terms.pinned_share ||
+                   old.orderly != pmu_ctx->terms.orderly ||
+                   (pmu_ctx->rotation &&
+                    (old.room != pmu_ctx->terms.room || old.crowded != pmu_ctx->terms.crowded));
+    bool grows = counter_count(pmu_ctx->terms.share | pmu_ctx->terms.pinned_share) >
                  counter_count(old.share | old.pinned_share);
 
     if (changed)
-        station_mark(rig, !grows);
+        cpu_context_mark(pmu_ctx, !grows);
 }
 
-static void set_tasks_fit(struct station *station, bool fit)
+static void set_processes_fit(struct cpu_context *cpu_ctx, bool fit)
 {
-    struct counters *counters = station->counters;
+    struct scheduler *scheduler = cpu_ctx->scheduler;
 
-    if (fit == station->tasks_fit)
+    if (fit == cpu_ctx->processes_fit)
         return;
-    station->tasks_fit = fit;
+    cpu_ctx->processes_fit = fit;
     if (fit)
-        counters->tight_stations--;
-    else if (!counters->tight_stations++)
-        tasks_expect_sharing(counters);
+        scheduler->tight_cpu_contexts--;
+    else if (!scheduler->tight_cpu_contexts++)
+        processes_expect_sharing(scheduler);
 }
 
-static void divide_counters(struct shares *shares, struct station *station)
+static void divide_counters(struct shares *shares, struct cpu_context *cpu_ctx)
 {
-    shares->available = station->counters->lent ? 0 : shares->pmu->counters & ~station->held;
-    station->all_fit = divide_as(shares, station, true) || divide_as(shares, station, false);
+    shares->available = cpu_ctx->scheduler->lent ? 0 : shares->pmu->counters & ~cpu_ctx->held;
+    cpu_ctx->all_fit = divide_as(shares, cpu_ctx, true) || divide_as(shares, cpu_ctx, false);
 }
 
-void shares_divide(struct station *station)
+void shares_divide(struct cpu_context *cpu_ctx)
 {
-    struct counters *counters = station->counters;
-    struct shares shares = {.pmu = machine_core_pmu(counters->machine, station->cpu)};
-    struct rig *rig;
+    struct scheduler *scheduler = cpu_ctx->scheduler;
+    struct shares shares = {.pmu = machine_core_pmu(scheduler->machine, cpu_ctx->cpu)};
+    struct pmu_context *pmu_ctx;
 
-    if (!shares.pmu || !station->online) {
-        set_tasks_fit(station, true);
+    if (!shares.pmu || !cpu_ctx->online) {
+        set_processes_fit(cpu_ctx, true);
         return;
     }
-    divide_counters(&shares, station);
-    if (events_of(&shares, 0, ARRAY_LENGTH(shares.tenants)) && rivals_probe_is_free(station)) {
-        rivals_probe(station);
-        divide_counters(&shares, station);
+    divide_counters(&shares, cpu_ctx);
+    if (events_of(&shares, 0, ARRAY_LENGTH(shares.consumers)) && rivals_probe_is_free(cpu_ctx)) {
+        rivals_probe(cpu_ctx);
+        divide_counters(&shares, cpu_ctx);
     }
 
-    size_t others = events_of(&shares, TENANT_CPU + 1, KINDS) +
-                    events_of(&shares, KINDS + TENANT_CPU + 1, ARRAY_LENGTH(shares.tenants));
+    size_t others = events_of(&shares, CONSUMER_CPU + 1, KINDS) +
+                    events_of(&shares, KINDS + CONSUMER_CPU + 1, ARRAY_LENGTH(shares.consumers));
 
-    TAILQ_FOREACH (rig, &station->rigs, link)
-        if (rig->pmu->kind == PMU_CORE)
-            set_terms(&shares, rig, others);
-    set_tasks_fit(station, counters->lent || shares.tenants[TENANT_TASKS].fits);
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
+        if (pmu_ctx->pmu->kind == PMU_CORE)
+            set_terms(&shares, pmu_ctx, others);
+    set_processes_fit(cpu_ctx, scheduler->lent || shares.consumers[CONSUMER_PROCESSES].fits);
 }
 
-static bool refuse(const struct shares *shares, const struct station *station, const char *why,
+static bool refuse(const struct shares *shares, const struct cpu_context *cpu_ctx, const char *why,
                    enum error_kind kind, struct error *error)
 {
     return FAIL(error, kind,
                 "cannot pin: %s. CPU %d has %u counters (%u general, %u held by other programs); "
                 "pinned sessions would need %zu, and %zu other events are being counted. Pin fewer "
                 "events, or leave out `pinned`",
-                why, station->cpu, counter_count(shares->pmu->counters),
-                counter_count(shares->pmu->general), counter_count(station->held),
-                events_of(shares, KINDS, ARRAY_LENGTH(shares->tenants)),
+                why, cpu_ctx->cpu, counter_count(shares->pmu->counters),
+                counter_count(shares->pmu->general), counter_count(cpu_ctx->held),
+                events_of(shares, KINDS, ARRAY_LENGTH(shares->consumers)),
                 events_of(shares, 0, KINDS));
 }
 
-bool shares_admit_pinned(struct station *station, struct error *error)
+bool shares_admit_pinned(struct cpu_context *cpu_ctx, struct error *error)
 {
-    struct shares shares = {.pmu = machine_core_pmu(station->counters->machine, station->cpu)};
+    struct shares shares = {.pmu = machine_core_pmu(cpu_ctx->scheduler->machine, cpu_ctx->cpu)};
 
-    if (!shares.pmu || !station->online)
+    if (!shares.pmu || !cpu_ctx->online)
         return true;
-    if (rivals_probe_is_free(station))
-        rivals_probe(station);
-    shares.available = shares.pmu->counters & ~station->held;
-    if (divide_as(&shares, station, false))
+    if (rivals_probe_is_free(cpu_ctx))
+        rivals_probe(cpu_ctx);
+    shares.available = shares.pmu->counters & ~cpu_ctx->held;
+    if (divide_as(&shares, cpu_ctx, false))
         return true;
     /* So that asking again finds the counters, if their holder has left. */
-    if (station->held)
-        station_suspect(station);
-    for (size_t i = KINDS; i < ARRAY_LENGTH(shares.tenants); i++)
-        if (!shares.tenants[i].fits)
-            return refuse(&shares, station, "the events do not fit",
-                          station->held ? ERROR_BUSY : ERROR_LIMIT, error);
+    if (cpu_ctx->held)
+        cpu_context_suspect(cpu_ctx);
+    for (size_t i = KINDS; i < ARRAY_LENGTH(shares.consumers); i++)
+        if (!shares.consumers[i].fits)
+            return refuse(&shares, cpu_ctx, "the events do not fit",
+                          cpu_ctx->held ? ERROR_BUSY : ERROR_LIMIT, error);
     for (size_t i = 0; i < KINDS; i++)
-        if (shares.tenants[i].starved)
-            return refuse(&shares, station, "it would starve other sessions", ERROR_BUSY, error);
+        if (shares.consumers[i].starved)
+            return refuse(&shares, cpu_ctx, "it would starve other sessions", ERROR_BUSY, error);
     return true;
 }

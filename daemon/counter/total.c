@@ -1,43 +1,43 @@
 #include "daemon/counter/total.h"
 
-struct baseline baseline_of(const struct series *series)
+struct baseline baseline_of(const struct estimator *estimator)
 {
     return (struct baseline){
-        .value = series->value,
-        .raw = series->raw,
-        .enabled_ns = series->enabled_ns,
-        .running_ns = series->running_ns,
-        .gaps = series->gaps,
-        .estimates = series->estimates,
-        .variance = series->variance,
-        .edge_variance = series_edge_variance(series),
+        .value = estimator->value,
+        .raw = estimator->raw,
+        .enabled_ns = estimator->enabled_ns,
+        .running_ns = estimator->running_ns,
+        .gaps = estimator->gaps,
+        .estimates = estimator->estimates,
+        .variance = estimator->variance,
+        .edge_variance = estimator_edge_variance(estimator),
     };
 }
 
-void total_add_series(struct total *total, const struct series *series,
-                      const struct baseline *baseline)
+void total_add_estimator(struct total *total, const struct estimator *estimator,
+                         const struct baseline *baseline)
 {
-    uint64_t enabled_ns = series->enabled_ns - baseline->enabled_ns;
-    uint64_t running_ns = series->running_ns - baseline->running_ns;
-    uint64_t raw = series->raw - baseline->raw;
+    uint64_t enabled_ns = estimator->enabled_ns - baseline->enabled_ns;
+    uint64_t running_ns = estimator->running_ns - baseline->running_ns;
+    uint64_t raw = estimator->raw - baseline->raw;
 
     /* Until it has run, its value would only be a guess from before the baseline. */
     wide_add(&total->value,
-             (struct wide){.low = running_ns ? series->value - baseline->value : raw});
+             (struct wide){.low = running_ns ? estimator->value - baseline->value : raw});
     wide_add(&total->raw, (struct wide){.low = raw});
     wide_add(&total->enabled_ns, (struct wide){.low = enabled_ns});
     wide_add(&total->running_ns, (struct wide){.low = running_ns});
-    total->gaps += series->gaps - baseline->gaps;
+    total->gaps += estimator->gaps - baseline->gaps;
     total->present = true;
-    if (series->estimates == baseline->estimates)
+    if (estimator->estimates == baseline->estimates)
         return;
 
-    uint64_t unjudged_ns = running_ns ? series_unjudged_ns(series) : enabled_ns;
+    uint64_t unjudged_ns = running_ns ? estimator_unjudged_ns(estimator) : enabled_ns;
 
     total->waiting_ns += running_ns ? 0 : (double)enabled_ns;
-    total->estimates += series->estimates - baseline->estimates;
-    total->variance += series->variance - baseline->variance + baseline->edge_variance;
-    total->edge_variance += series_edge_variance(series);
+    total->estimates += estimator->estimates - baseline->estimates;
+    total->variance += estimator->variance - baseline->variance + baseline->edge_variance;
+    total->edge_variance += estimator_edge_variance(estimator);
     total->unjudged_ns += (double)(unjudged_ns < enabled_ns ? unjudged_ns : enabled_ns);
 }
 

@@ -1,7 +1,7 @@
-/* Sums of series, over CPUs and cgroups, and their differences over time. */
+/* Sums of estimator, over CPUs and cgroups, and their differences over time. */
 #pragma once
 
-#include "daemon/mux/series.h"
+#include "daemon/mux/estimator.h"
 
 /* 128 bits, modular. One CPU's count fits 64, but a machine's sum can outgrow them in months. */
 struct wide {
@@ -33,7 +33,7 @@ static inline double wide_to_double(struct wide number)
 
 /* Zeroed, it is the sum of nothing. */
 struct total {
-    /* These grow with time, as in a series. */
+    /* These grow with time, as in an estimator. */
     struct wide value;
     struct wide raw;
     struct wide enabled_ns;
@@ -44,21 +44,21 @@ struct total {
     /* These belong to the instant. */
     double edge_variance;
     double unjudged_ns;
-    /* The time of series that have had no turn, and so add nothing to the value yet. */
+    /* The time of estimator that have had no turn, and so add nothing to the value yet. */
     double waiting_ns;
     /* The event exists somewhere in the sum. */
     bool present;
 };
 
-/* A series at the moment that a session began to follow it. */
+/* An estimator at the moment that a session began to follow it. */
 struct baseline {
     uint64_t value, raw, enabled_ns, running_ns, gaps, estimates;
     double variance, edge_variance;
 };
 
-struct baseline baseline_of(const struct series *series);
-void total_add_series(struct total *total, const struct series *series,
-                      const struct baseline *baseline);
+struct baseline baseline_of(const struct estimator *estimator);
+void total_add_estimator(struct total *total, const struct estimator *estimator,
+                         const struct baseline *baseline);
 void total_add(struct total *total, const struct total *term);
 /* Takes away the parts that grow. */
 void total_subtract(struct total *total, const struct total *term);

@@ -1,6 +1,6 @@
 #include "daemon/diagnose/inquiry.h"
 
-bool diagnose(struct kernel *kernel, struct machine *machine, struct counters *counters,
+bool diagnose(struct kernel *kernel, struct machine *machine, struct scheduler *scheduler,
               size_t skipped_cgroups, finding_visitor *visit, void *context, struct error *error)
 {
     struct inquiry inquiry = {.kernel = kernel,
@@ -11,8 +11,8 @@ bool diagnose(struct kernel *kernel, struct machine *machine, struct counters *c
 
     check_access(&inquiry);
     if (inquiry.may_count)
-        counters_survey(counters);
-    counters_status(counters, &inquiry.status);
+        scheduler_survey(scheduler);
+    scheduler_status(scheduler, &inquiry.status);
     check_hardware(&inquiry);
     check_sharing(&inquiry);
     check_descriptors(&inquiry);

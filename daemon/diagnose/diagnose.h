@@ -1,7 +1,7 @@
 /* What can be counted here, and for what cannot, the cause and the fix. */
 #pragma once
 
-#include "daemon/counter/counters.h"
+#include "daemon/counter/scheduler.h"
 
 enum finding_severity { FINDING_OK, FINDING_WARNING, FINDING_ERROR };
 
@@ -18,5 +18,5 @@ struct finding {
 /* The finding lasts only for the call. Returns false when out of memory. */
 typedef bool finding_visitor(void *context, const struct finding *finding);
 
-bool diagnose(struct kernel *kernel, struct machine *machine, struct counters *counters,
+bool diagnose(struct kernel *kernel, struct machine *machine, struct scheduler *scheduler,
               size_t skipped_cgroups, finding_visitor *visit, void *context, struct error *error);

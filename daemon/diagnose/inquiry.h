@@ -9,7 +9,7 @@
 struct inquiry {
     struct kernel *kernel;
     struct machine *machine;
-    struct counters_status status;
+    struct scheduler_status status;
     size_t skipped_cgroups;
     finding_visitor *visit;
     void *context;

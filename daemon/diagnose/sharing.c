@@ -1,7 +1,7 @@
 /* Who else wants the hardware counters. */
 #include "daemon/diagnose/inquiry.h"
 
-static const struct finding all_free = {.id = "counters_free", .severity = FINDING_OK};
+static const struct finding all_free = {.id = "scheduler_free", .severity = FINDING_OK};
 
 static const struct finding watchdog = {
     .id = "nmi_watchdog",
@@ -45,7 +45,7 @@ static bool has_core_pmu(const struct machine *machine)
 
 static void check_holders(struct inquiry *inquiry)
 {
-    const struct counters_status *status = &inquiry->status;
+    const struct scheduler_status *status = &inquiry->status;
     bool watched = strcmp(inquiry_read(inquiry, "/proc/sys/kernel/nmi_watchdog"), "1") == 0;
 
     if (watched)

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 
-#include "daemon/kernel/files.h"
+#include "base/files.h"
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 

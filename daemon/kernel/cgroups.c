@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "daemon/kernel/files.h"
+#include "base/files.h"
 #include "daemon/kernel/mounts.h"
 #include "daemon/kernel/state.h"
 

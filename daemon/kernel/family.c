@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "base/array.h"
-#include "daemon/kernel/files.h"
+#include "base/files.h"
 #include "daemon/kernel/tasks.h"
 
 struct process {

@@ -4,7 +4,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "daemon/kernel/files.h"
+#include "base/files.h"
 
 /* mountinfo writes a space, tab, newline or backslash as a backslash and three octal digits. */
 static void unescape(char *text)

@@ -5,7 +5,7 @@
 #include <sys/inotify.h>
 #include <sys/timerfd.h>
 
-#include "daemon/kernel/files.h"
+#include "base/files.h"
 #include "daemon/kernel/state.h"
 #include "daemon/kernel/uevents.h"
 

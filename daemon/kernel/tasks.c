@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
 #include "base/random.h"
-#include "daemon/kernel/files.h"
 
 /* Numbered as in proc(5). */
 enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_THREADS = 20, STAT_START_TIME = 22 };

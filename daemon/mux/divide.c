@@ -46,41 +46,43 @@ bool demand_is_seated(const struct demand *demand)
 }
 
 struct division {
-    struct tenant *tenants;
+    struct consumer *consumers;
     size_t count;
-    struct estate estate;
-    struct seating seating;
+    struct counter_pool pool;
+    struct assignment assignment;
     /* Whose each seated event is. */
-    struct tenant *owners[PACK_COUNTERS_MAX];
+    struct consumer *owners[PACK_COUNTERS_MAX];
 };
 
-static bool seat_anywhere(struct division *division, struct tenant *tenant, counter_mask allowed)
+static bool seat_anywhere(struct division *division, struct consumer *consumer,
+                          counter_mask allowed)
 {
-    if (!seating_add(&division->seating, allowed))
+    if (!assignment_add(&division->assignment, allowed))
         return false;
-    division->owners[division->seating.count - 1] = tenant;
-    for (size_t i = 0; i < division->seating.count; i++)
+    division->owners[division->assignment.count - 1] = consumer;
+    for (size_t i = 0; i < division->assignment.count; i++)
         division->owners[i]->share = 0;
-    for (size_t i = 0; i < division->seating.count; i++)
-        division->owners[i]->share |= seating_counter(&division->seating, i);
+    for (size_t i = 0; i < division->assignment.count; i++)
+        division->owners[i]->share |= assignment_counter(&division->assignment, i);
     return true;
 }
 
 /* Brings the shares up to date, or changes nothing and returns false. */
-static bool add_seat(struct division *division, struct tenant *tenant, struct demand_class *class)
+static bool add_seat(struct division *division, struct consumer *consumer,
+                     struct demand_class *class)
 {
     class->seats++;
 
-    bool seated = division->estate.in_order ? in_order_seat(division->tenants, division->count,
-                                                            division->estate.available)
-                                            : seat_anywhere(division, tenant, class->allowed);
+    bool seated = division->pool.in_order ? in_order_seat(division->consumers, division->count,
+                                                          division->pool.available)
+                                          : seat_anywhere(division, consumer, class->allowed);
 
     class->seats -= !seated;
     return seated;
 }
 
 /* Seats one more event, of the neediest class that has fewer than `most` seats and finds room. */
-static bool grant(struct division *division, struct tenant *tenant, size_t most)
+static bool grant(struct division *division, struct consumer *consumer, size_t most)
 {
     unsigned refused = 0;
 
@@ -88,12 +90,12 @@ static bool grant(struct division *division, struct tenant *tenant, size_t most)
         size_t best = DEMAND_CLASSES_MAX;
         double best_need = 0;
 
-        for (size_t i = 0; i < tenant->demand.class_count; i++) {
-            size_t events = tenant->demand.classes[i].events;
-            size_t seats = tenant->demand.classes[i].seats;
+        for (size_t i = 0; i < consumer->demand.class_count; i++) {
+            size_t events = consumer->demand.classes[i].events;
+            size_t seats = consumer->demand.classes[i].seats;
             /* A class that few counters serve goes first: its seat may serve the others too. */
             double need = (double)events / (double)(seats + 1) -
-                          counter_count(tenant->demand.classes[i].allowed) / 128.0;
+                          counter_count(consumer->demand.classes[i].allowed) / 128.0;
 
             if (!(refused >> i & 1) && seats < events && seats < most && need > best_need) {
                 best = i;
@@ -102,73 +104,74 @@ static bool grant(struct division *division, struct tenant *tenant, size_t most)
         }
         if (best == DEMAND_CLASSES_MAX)
             return false;
-        if (add_seat(division, tenant, &tenant->demand.classes[best]))
+        if (add_seat(division, consumer, &consumer->demand.classes[best]))
             return true;
         refused |= 1U << best;
     }
 }
 
-/* The tenants take turns, so that none is left out while another has plenty. */
+/* The consumers take turns, so that none is left out while another has plenty. */
 static void grant_in_turn(struct division *division, bool minimum)
 {
     for (bool granted = true; granted;) {
         granted = false;
         for (size_t i = 0; i < division->count; i++) {
-            /* Beyond the minimum, the first tenant has had its head start. */
-            struct tenant *tenant = &division->tenants[minimum ? i : (i + 1) % division->count];
-            size_t least = tenant->paired ? 2 : 1;
+            /* Beyond the minimum, the first consumer has had its head start. */
+            struct consumer *consumer =
+                &division->consumers[minimum ? i : (i + 1) % division->count];
+            size_t least = consumer->paired ? 2 : 1;
 
-            granted |= grant(division, tenant, minimum ? least : SIZE_MAX);
+            granted |= grant(division, consumer, minimum ? least : SIZE_MAX);
         }
     }
 }
 
 static void grant_majority(struct division *division)
 {
-    struct tenant *tenants = division->tenants;
-    counter_mask general = division->estate.general & division->estate.available;
+    struct consumer *consumers = division->consumers;
+    counter_mask general = division->pool.general & division->pool.available;
 
     for (size_t i = 0; i < division->count; i++)
-        if (tenants[i].pinned)
-            general &= ~tenants[i].share;
-    while (counter_count(tenants->share & general) * 2 <= counter_count(general))
-        if (!grant(division, tenants, SIZE_MAX))
+        if (consumers[i].pinned)
+            general &= ~consumers[i].share;
+    while (counter_count(consumers->share & general) * 2 <= counter_count(general))
+        if (!grant(division, consumers, SIZE_MAX))
             return;
 }
 
-static void judge(struct tenant *tenant)
+static void judge(struct consumer *consumer)
 {
-    tenant->fits = demand_is_seated(&tenant->demand);
-    tenant->starved = false;
-    for (size_t i = 0; i < tenant->demand.class_count; i++)
-        tenant->starved |= !(tenant->demand.classes[i].allowed & tenant->share);
+    consumer->fits = demand_is_seated(&consumer->demand);
+    consumer->starved = false;
+    for (size_t i = 0; i < consumer->demand.class_count; i++)
+        consumer->starved |= !(consumer->demand.classes[i].allowed & consumer->share);
 }
 
-bool divide(struct tenant *tenants, size_t count, struct estate estate)
+bool divide(struct consumer *consumers, size_t count, struct counter_pool pool)
 {
-    struct division division = {.tenants = tenants, .count = count, .estate = estate};
-    counter_mask spare = estate.available;
+    struct division division = {.consumers = consumers, .count = count, .pool = pool};
+    counter_mask spare = pool.available;
     bool all_fit = true;
 
-    seating_init(&division.seating, estate.available);
+    assignment_init(&division.assignment, pool.available);
     for (size_t i = 0; i < count; i++)
-        while (tenants[i].pinned && grant(&division, &tenants[i], SIZE_MAX))
+        while (consumers[i].pinned && grant(&division, &consumers[i], SIZE_MAX))
             continue;
     grant_in_turn(&division, true);
     grant_majority(&division);
     grant_in_turn(&division, false);
     for (size_t i = 0; i < count; i++) {
-        counter_mask share = tenants[i].share;
+        counter_mask share = consumers[i].share;
 
-        judge(&tenants[i]);
-        all_fit &= tenants[i].fits;
+        judge(&consumers[i]);
+        all_fit &= consumers[i].fits;
         spare &= ~share;
         /* In order, there is no getting past a counter that is meant for someone later. */
-        if (estate.in_order && share && tenants[i].precedence > tenants->precedence)
+        if (pool.in_order && share && consumers[i].precedence > consumers->precedence)
             spare &= ~(highest_counter(share) - 1);
     }
     /* What nobody asked for, such as a cycle counter, may still help a rotation. */
-    if (!tenants->fits)
-        tenants->share |= spare;
+    if (!consumers->fits)
+        consumers->share |= spare;
     return all_fit;
 }

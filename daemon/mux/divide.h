@@ -1,5 +1,5 @@
 /*
- * Divides one CPU's counters between tenants: the kinds of event that can be running at the same
+ * Divides one CPU's counters between consumers: the kinds of event that can be running at the same
  * instant. The kernel is not fair between them, so each gets a share and multiplexes inside it.
  */
 #pragma once
@@ -35,7 +35,7 @@ enum precedence {
     PRECEDENCE_COUNT,
 };
 
-struct tenant {
+struct consumer {
     struct demand demand;
     /* It gets all of its demand before anyone else gets any. */
     bool pinned;
@@ -50,7 +50,7 @@ struct tenant {
     bool starved;
 };
 
-struct estate {
+struct counter_pool {
     counter_mask available;
     counter_mask general;
     /* The driver gives each event the highest free counter that suits it, and never moves one. */
@@ -58,8 +58,8 @@ struct estate {
 };
 
 /*
- * Fills in the results, which must be zero. The first tenant is the one that the kernel rotates,
+ * Fills in the results, which must be zero. The first consumer is the one that the kernel rotates,
  * which only works while it holds most of the general counters, so it gets those before the others
  * get their fill. Returns whether all fit.
  */
-bool divide(struct tenant *tenants, size_t count, struct estate estate);
+bool divide(struct consumer *consumers, size_t count, struct counter_pool pool);

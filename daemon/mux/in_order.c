@@ -1,9 +1,9 @@
 #include "daemon/mux/in_order.h"
 
 /* A group opens its choosiest members first. Returns false if one finds no counter. */
-static bool find_share(const struct tenant *tenant, counter_mask vacant, counter_mask *share)
+static bool find_share(const struct consumer *consumer, counter_mask vacant, counter_mask *share)
 {
-    const struct demand *demand = &tenant->demand;
+    const struct demand *demand = &consumer->demand;
 
     *share = 0;
     for (unsigned choices = 1; choices <= PACK_COUNTERS_MAX; choices++) {
@@ -18,30 +18,30 @@ static bool find_share(const struct tenant *tenant, counter_mask vacant, counter
         }
     }
     /* Groups that take turns differ, and one of them may land on any higher counter. */
-    if (*share && !tenant->pinned && !demand_is_seated(demand))
+    if (*share && !consumer->pinned && !demand_is_seated(demand))
         *share |= vacant & ~((*share & -*share) - 1);
     return true;
 }
 
-static bool walk(struct tenant *tenants, size_t count, counter_mask vacant, bool record)
+static bool walk(struct consumer *consumers, size_t count, counter_mask vacant, bool record)
 {
     for (enum precedence precedence = 0; precedence < PRECEDENCE_COUNT; precedence++) {
         for (size_t i = 0; i < count; i++) {
             counter_mask share;
 
-            if (tenants[i].precedence != precedence)
+            if (consumers[i].precedence != precedence)
                 continue;
-            if (!find_share(&tenants[i], vacant, &share))
+            if (!find_share(&consumers[i], vacant, &share))
                 return false;
             vacant &= ~share;
             if (record)
-                tenants[i].share = share;
+                consumers[i].share = share;
         }
     }
     return true;
 }
 
-bool in_order_seat(struct tenant *tenants, size_t count, counter_mask available)
+bool in_order_seat(struct consumer *consumers, size_t count, counter_mask available)
 {
-    return walk(tenants, count, available, false) && walk(tenants, count, available, true);
+    return walk(consumers, count, available, false) && walk(consumers, count, available, true);
 }

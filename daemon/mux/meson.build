@@ -1,1 +1,2 @@
-daemon_sources += files('divide.c', 'in_order.c', 'pack.c', 'schedule.c', 'seating.c', 'series.c')
+daemon_sources += files(
+  'assignment.c', 'divide.c', 'estimator.c', 'in_order.c', 'pack.c', 'schedule.c')

@@ -8,7 +8,7 @@
 #include "base/macros.h"
 
 struct bin {
-    struct seating seating;
+    struct assignment assignment;
     size_t events[PACK_COUNTERS_MAX];
 };
 
@@ -27,7 +27,7 @@ struct parcel {
 
 static bool bin_holds(const struct bin *bin, size_t event)
 {
-    for (size_t i = 0; i < bin->seating.count; i++)
+    for (size_t i = 0; i < bin->assignment.count; i++)
         if (bin->events[i] == event)
             return true;
     return false;
@@ -37,9 +37,9 @@ static bool bin_add(struct bin *bin, const struct pack_item *item)
 {
     if (bin_holds(bin, item->event))
         return true;
-    if (!seating_add(&bin->seating, item->allowed))
+    if (!assignment_add(&bin->assignment, item->allowed))
         return false;
-    bin->events[bin->seating.count - 1] = item->event;
+    bin->events[bin->assignment.count - 1] = item->event;
     return true;
 }
 
@@ -68,7 +68,7 @@ static bool is_elsewhere(const struct packing *packing, const struct pack_item *
 
 static bool bin_add_all(struct bin *bin, const struct packing *packing, struct parcel parcel)
 {
-    if (bin->seating.taken == bin->seating.available && overlap(bin, parcel) == 0)
+    if (bin->assignment.taken == bin->assignment.available && overlap(bin, parcel) == 0)
         return false;
 
     struct bin trial = *bin;
@@ -91,7 +91,7 @@ static bool reserve_bin(struct packing *packing)
         packing->bins = bins;
         packing->capacity = capacity;
     }
-    seating_init(&packing->bins[packing->count].seating, packing->available);
+    assignment_init(&packing->bins[packing->count].assignment, packing->available);
     return true;
 }
 

@@ -27,7 +27,7 @@ static inline counter_mask highest_counter(counter_mask counters)
 }
 
 /* Events seated on counters. Earlier events move aside for later ones where they can. */
-struct seating {
+struct assignment {
     counter_mask available;
     counter_mask taken;
     size_t count;
@@ -36,11 +36,11 @@ struct seating {
     uint8_t occupant[PACK_COUNTERS_MAX];
 };
 
-void seating_init(struct seating *seating, counter_mask available);
+void assignment_init(struct assignment *assignment, counter_mask available);
 /* Seats one more event, on its highest free counter, or changes nothing and returns false. */
-bool seating_add(struct seating *seating, counter_mask allowed);
+bool assignment_add(struct assignment *assignment, counter_mask allowed);
 /* The counter of the event that was added `index`th. */
-counter_mask seating_counter(const struct seating *seating, size_t index);
+counter_mask assignment_counter(const struct assignment *assignment, size_t index);
 
 #define PACK_NOWHERE SIZE_MAX
 

@@ -29,7 +29,7 @@ static uint64_t vary(struct schedule *schedule, uint64_t middle, uint64_t percen
     return middle - reach + random_below(&schedule->random, 2 * reach + 1);
 }
 
-/* The spacer takes one slot in each round of the rotation, which it makes one tick longer. */
+/* The delay group takes one slot in each round of the rotation, which it makes one tick longer. */
 static uint64_t hold_for(const struct schedule *schedule, uint64_t slots)
 {
     uint64_t round = (schedule->groups + 1) * schedule->tick_ns;
@@ -49,7 +49,7 @@ static uint64_t pick_dwell(struct schedule *schedule)
     double revolutions = fastest * (1 - random_fraction(&schedule->random) / 2);
     uint64_t ticks = (uint64_t)((double)NS_PER_S / (revolutions * groups)) / schedule->tick_ns + 1;
 
-    /* The spacer needs a round to drift back to the head of the kernel's queue. */
+    /* The delay group needs a round to drift back to the head of the kernel's queue. */
     ticks = ticks > schedule->groups + 3 ? ticks : schedule->groups + 3;
     /* Its own slots must fall on every part of a locked load too. */
     while (!are_coprime(ticks, schedule->groups))
@@ -58,8 +58,9 @@ static uint64_t pick_dwell(struct schedule *schedule)
 }
 
 /*
- * Speeds of one slot a step are too alike to escape a period that lies among them. With the spacer
- * on for nearly all of each step, the rotation is much slower. The stride must visit every phase.
+ * Speeds of one slot a step are too alike to escape a period that lies among them. With the delay
+ * group on for nearly all of each step, the rotation is much slower. The stride must visit every
+ * phase.
  */
 static void lengthen_stride(struct schedule *schedule)
 {
@@ -123,13 +124,14 @@ static uint64_t steer(struct schedule *schedule)
 }
 
 /*
- * The phase moves while the spacer does the opposite of what it mostly does. Returns the slots of
- * the interval's first step.
+ * The phase moves while the delay group does the opposite of what it mostly does. Returns the slots
+ * of the interval's first step.
  */
 static uint64_t begin_with_jump(struct schedule *schedule, uint64_t jump)
 {
     uint64_t round = schedule->groups + 1;
-    /* Otherwise a period could stay locked to the spacer's own turns, and hide work from all. */
+    /* Otherwise a period could stay locked to the delay group's own turns, and hide work from all.
+     */
     uint64_t slip = schedule->jumping ? random_below(&schedule->random, round) : 0;
 
     schedule->pause_ns = (slip + (schedule->stride > 1 ? jump * round : 0)) * schedule->tick_ns;
@@ -160,7 +162,7 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     uint64_t slots = schedule->stride;
 
     if (schedule->hold_ns) {
-        move.actions = SCHEDULE_SPACER_OFF;
+        move.actions = SCHEDULE_DELAY_GROUP_OFF;
         move.wait_ns = schedule->dwell_ns - hold_for(schedule, slots) + schedule->pause_ns;
         schedule->hold_ns = schedule->pause_ns = 0;
         return move;
@@ -181,7 +183,7 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     }
     schedule->step++;
     schedule->hold_ns = hold_for(schedule, slots);
-    move.actions |= slots ? SCHEDULE_SPACER_ON : 0;
+    move.actions |= slots ? SCHEDULE_DELAY_GROUP_ON : 0;
     move.wait_ns = slots ? schedule->hold_ns : schedule->dwell_ns;
     return move;
 }

@@ -13,8 +13,8 @@ enum schedule_action {
     /* Read the groups, and end the interval or mark its tail. */
     SCHEDULE_CLOSE = 1 << 0,
     SCHEDULE_MARK = 1 << 1,
-    SCHEDULE_SPACER_ON = 1 << 2,
-    SCHEDULE_SPACER_OFF = 1 << 3,
+    SCHEDULE_DELAY_GROUP_ON = 1 << 2,
+    SCHEDULE_DELAY_GROUP_OFF = 1 << 3,
     /* Enable `group` in place of the one before. */
     SCHEDULE_TURN = 1 << 4,
 };
@@ -31,7 +31,7 @@ struct schedule {
     size_t groups;
     uint64_t tick_ns;
 
-    /* Set it after a SCHEDULE_CLOSE, as series_disagreement() gives it. */
+    /* Set it after a SCHEDULE_CLOSE, as estimator_disagreement() gives it. */
     double disagreement;
 
     uint64_t intervals, intervals_at_speed;
@@ -47,9 +47,9 @@ struct schedule {
 
 /*
  * The kernel rotates the groups, one a tick, in a fixed order that locks onto periodic loads. An
- * extra group, the spacer, is enabled for a tick now and then, which delays the rotation by exactly
- * one slot. Each interval steps through all the phases a whole number of times, with the same dwell
- * at each, so a locked load shows every group all of itself.
+ * extra group, the delay group, is enabled for a tick now and then, which delays the rotation by
+ * exactly one slot. Each interval steps through all the phases a whole number of times, with the
+ * same dwell at each, so a locked load shows every group all of itself.
  */
 struct schedule_move schedule_next_shift(struct schedule *schedule);
 

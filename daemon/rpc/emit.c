@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "daemon/text.h"
+#include "base/utf8.h"
 
 /* The most that one byte of a string, and one number, can become. */
 #define ESCAPE_MAX 6

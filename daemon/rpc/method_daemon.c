@@ -41,9 +41,9 @@ static void emit_machine(struct buffer *out, const struct machine *machine)
 
 static void emit_use(struct buffer *out, const struct server *server)
 {
-    struct counters_status status;
+    struct scheduler_status status;
 
-    counters_status(server->services.counters, &status);
+    scheduler_status(server->services.scheduler, &status);
     emit_bool(out, "reserved", status.lent);
     emit_cpus(out, "multiplexed", &status.multiplexed);
     emit_size(out, "descriptors", status.descriptors);
@@ -89,7 +89,7 @@ bool method_daemon_diagnose(struct connection *connection, json_t *params, struc
 
     (void)params;
     emit_open(out, "findings", '[');
-    if (!diagnose(services->kernel, services->machine, services->counters,
+    if (!diagnose(services->kernel, services->machine, services->scheduler,
                   sessions_skipped_cgroups(services->sessions), emit_finding, out, error))
         return false;
     emit_close(out, ']');

@@ -134,7 +134,7 @@ static bool start(struct entry *entry, struct order *order, struct error *error)
     order->request.client = (struct session_client){.uid = user->uid,
                                                     .pid = connection->pid,
                                                     .administrator = user->administrator,
-                                                    .allowance = user_allowance(user)};
+                                                    .fd_quota = user_fd_quota(user)};
     entry->session =
         session_open(server->services.sessions, &order->request, on_opened, entry, error);
     order->request.selection = NULL;

@@ -24,7 +24,7 @@ void reservation_end(struct connection *connection)
     if (server->reserver != connection)
         return;
     server->reserver = NULL;
-    counters_lend(server->services.counters, false);
+    scheduler_lend(server->services.scheduler, false);
 }
 
 bool method_pmu_reserve(struct connection *connection, json_t *params, struct error *error)
@@ -35,7 +35,7 @@ bool method_pmu_reserve(struct connection *connection, json_t *params, struct er
     if (!check_may_reserve(connection, error))
         return false;
     if (!server->reserver)
-        counters_lend(server->services.counters, true);
+        scheduler_lend(server->services.scheduler, true);
     server->reserver = connection;
     wait_for_counters(connection);
     return true;

@@ -10,7 +10,7 @@ struct services {
     struct loop *loop;
     struct machine *machine;
     struct catalog *catalog;
-    struct counters *counters;
+    struct scheduler *scheduler;
     struct sessions *sessions;
 };
 

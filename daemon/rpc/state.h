@@ -1,7 +1,7 @@
 /* What the server's files share. */
 #pragma once
 
-#include "daemon/log.h"
+#include "base/log.h"
 #include "daemon/rpc/account.h"
 #include "daemon/rpc/memo.h"
 #include "daemon/rpc/server.h"

@@ -101,23 +101,23 @@ void user_release(struct user *user)
     free_if_unused(user);
 }
 
-struct session_allowance *user_allowance(struct user *user)
+struct fd_quota *user_fd_quota(struct user *user)
 {
-    struct counters_status status;
+    struct scheduler_status status;
     struct user *other;
 
     if (user->administrator)
         return NULL;
-    counters_status(user->server->services.counters, &status);
+    scheduler_status(user->server->services.scheduler, &status);
 
     size_t share = status.descriptor_budget / USER_SHARE_DIVISOR;
     size_t left = status.descriptor_budget / POOL_SHARE_DIVISOR;
 
     LIST_FOREACH (other, &user->server->users, link)
-        left = less(left, other->allowance.used);
-    left += user->allowance.used;
-    user->allowance.limit = left < share ? left : share;
-    return &user->allowance;
+        left = less(left, other->fd_quota.used);
+    left += user->fd_quota.used;
+    user->fd_quota.limit = left < share ? left : share;
+    return &user->fd_quota;
 }
 
 uint64_t user_claim_sweep(struct user *user, uint64_t not_before)

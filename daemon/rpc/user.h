@@ -10,7 +10,7 @@ struct user {
     /* The administrators', or `own_account`. */
     struct account *account;
     struct account own_account;
-    struct session_allowance allowance;
+    struct fd_quota fd_quota;
     /* When it may next have the counters read, unless it is an administrator. */
     uint64_t next_sweep;
     LIST_HEAD(, connection) connections;
@@ -26,7 +26,7 @@ struct user *user_admit(struct server *server, uid_t uid, struct error *error);
 void user_release(struct user *user);
 
 /* The descriptors that its sessions may need, or NULL for an administrator. */
-struct session_allowance *user_allowance(struct user *user);
+struct fd_quota *user_fd_quota(struct user *user);
 /* Returns 0 if it may now have counts as new as `not_before`, and otherwise when to ask again. */
 uint64_t user_claim_sweep(struct user *user, uint64_t not_before);
 /* Closes the connections that hold the most memory, until the user's account and pool fit. */

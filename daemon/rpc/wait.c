@@ -42,7 +42,7 @@ void wait_for_counts(struct view *view, uint64_t not_before, wait_continuation *
     pass_gate(&wait->sweep_gate);
 }
 
-static void on_settled(struct counters_waiter *waiter)
+static void on_settled(struct scheduler_waiter *waiter)
 {
     struct connection *connection = CONTAINER_OF(waiter, struct connection, wait.settling);
 
@@ -54,7 +54,7 @@ static void on_settled(struct counters_waiter *waiter)
 void wait_for_counters(struct connection *connection)
 {
     connection->wait.active = true;
-    counters_await(connection->server->services.counters, &connection->wait.settling, on_settled);
+    scheduler_await(connection->server->services.scheduler, &connection->wait.settling, on_settled);
 }
 
 void wait_cancel(struct connection *connection)
@@ -64,7 +64,7 @@ void wait_cancel(struct connection *connection)
 
     timer_stop(services->loop, &wait->sweep_gate);
     session_refresh_cancel(&wait->refresh);
-    counters_cancel(services->counters, &wait->settling);
+    scheduler_cancel(services->scheduler, &wait->settling);
     wait->active = false;
     wait->view = NULL;
 }

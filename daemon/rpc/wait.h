@@ -20,7 +20,7 @@ struct wait {
     wait_continuation *then;
     struct timer sweep_gate;
     struct session_refresh refresh;
-    struct counters_waiter settling;
+    struct scheduler_waiter settling;
     /* The parameters that outlast the request's tree. */
     enum reading_by by;
     bool since_last;

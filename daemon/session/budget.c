@@ -1,9 +1,9 @@
-/* Descriptors: the daemon's budget, and each user's allowance. */
+/* Descriptors: the daemon's budget, and each user's quota. */
 #include "daemon/session/state.h"
 
 /* What a user pays for sessions that are alike, and so share all their descriptors. */
 struct bill {
-    struct session_allowance *allowance;
+    struct fd_quota *fd_quota;
     uint64_t signature;
     size_t sessions;
     size_t charge;
@@ -12,19 +12,19 @@ struct bill {
 
 bool budget_join(struct session *session, uint64_t signature)
 {
-    struct session_allowance *allowance = session->client.allowance;
+    struct fd_quota *fd_quota = session->client.fd_quota;
     struct bill *bill;
 
-    if (!allowance)
+    if (!fd_quota)
         return true;
     LIST_FOREACH (bill, &session->sessions->bills, link)
-        if (bill->allowance == allowance && bill->signature == signature)
+        if (bill->fd_quota == fd_quota && bill->signature == signature)
             break;
     if (!bill) {
         bill = malloc(sizeof(*bill));
         if (!bill)
             return false;
-        *bill = (struct bill){.allowance = allowance, .signature = signature};
+        *bill = (struct bill){.fd_quota = fd_quota, .signature = signature};
         LIST_INSERT_HEAD(&session->sessions->bills, bill, link);
     }
     bill->sessions++;
@@ -39,7 +39,7 @@ void budget_charge(struct session *session, size_t charge)
     session->charge = charge;
     if (!bill || (charge < bill->charge && bill->sessions > 1))
         return;
-    bill->allowance->used += charge - bill->charge;
+    bill->fd_quota->used += charge - bill->charge;
     bill->charge = charge;
 }
 
@@ -59,7 +59,7 @@ bool budget_take(struct session *session, size_t descriptors, size_t spare, size
                  struct error *error)
 {
     const struct bill *bill = session->bill;
-    size_t budget = counters_descriptor_budget(session->sessions->counters);
+    size_t budget = scheduler_descriptor_budget(session->sessions->scheduler);
     size_t used = kernel_handle_count(session->sessions->kernel);
 
     if (descriptors && used + descriptors + spare > budget)
@@ -69,11 +69,11 @@ bool budget_take(struct session *session, size_t descriptors, size_t spare, size
                     "(LimitNOFILE)",
                     descriptors, used, budget);
     if (bill && charge > bill->charge &&
-        bill->allowance->used + charge - bill->charge > bill->allowance->limit)
+        bill->fd_quota->used + charge - bill->charge > bill->fd_quota->limit)
         return FAIL(error, ERROR_LIMIT,
                     "your sessions would need %zu descriptors, and one user may have %zu; close "
                     "some, or count fewer events or targets",
-                    bill->allowance->used + charge - bill->charge, bill->allowance->limit);
+                    bill->fd_quota->used + charge - bill->charge, bill->fd_quota->limit);
     budget_charge(session, charge);
     return true;
 }

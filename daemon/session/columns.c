@@ -34,14 +34,14 @@ static uint64_t bundle_of(const struct selection *selection, const size_t *membe
     return core_events > 1 ? random_mix(hash) | 1 : 0;
 }
 
-static bool add_lines(struct order *order, const struct selected_event *event,
-                      struct order_line line)
+static bool add_lines(struct event_list *event_list, const struct selected_event *event,
+                      struct event_item line)
 {
     for (size_t i = 0; !event->reason && i < event->part_count; i++) {
-        if (!ARRAY_RESERVE(order->lines, order->count))
+        if (!ARRAY_RESERVE(event_list->items, event_list->count))
             return false;
         line.encoding = &event->parts[i];
-        order->lines[order->count++] = line;
+        event_list->items[event_list->count++] = line;
     }
     return true;
 }
@@ -56,16 +56,16 @@ static bool add_metric(struct columns *columns, const struct selection *selectio
         size_t event = metric->inputs[i];
         bool bound = bundle && is_core(&selection->events[event]);
         bool further = own_inputs || (bound && ordered[event]);
-        struct order_line line = {.bundle = bound ? bundle : 0, .tight = bound, .column = event};
+        struct event_item line = {.bundle = bound ? bundle : 0, .tight = bound, .column = event};
 
         if (bound && !ordered[event] &&
-            !add_lines(&columns->order, &selection->events[event], line))
+            !add_lines(&columns->event_list, &selection->events[event], line))
             return false;
         ordered[event] |= bound;
-        line.column = further ? columns->order.column_count++ : event;
+        line.column = further ? columns->event_list.column_count++ : event;
         columns->events[line.column] = event;
         columns->inputs[index][i] = line.column;
-        if (further && !add_lines(&columns->order, &selection->events[event], line))
+        if (further && !add_lines(&columns->event_list, &selection->events[event], line))
             return false;
     }
     return true;
@@ -78,13 +78,13 @@ static bool add_category(struct columns *columns, const struct selection *select
 
     for (size_t i = 0; bundle && i < category->member_count; i++) {
         size_t event = category->members[i];
-        size_t column = ordered[event] ? ORDER_NO_COLUMN : event;
+        size_t column = ordered[event] ? EVENT_NO_COLUMN : event;
 
         if (!is_core(&selection->events[event]))
             continue;
         ordered[event] = true;
-        if (!add_lines(&columns->order, &selection->events[event],
-                       (struct order_line){.bundle = bundle, .column = column}))
+        if (!add_lines(&columns->event_list, &selection->events[event],
+                       (struct event_item){.bundle = bundle, .column = column}))
             return false;
     }
     return true;
@@ -97,7 +97,7 @@ bool columns_init(struct columns *columns, const struct selection *selection, bo
     bool *ordered = calloc(selection->event_count + 1, sizeof(*ordered));
 
     *columns = (struct columns){
-        .order = {.column_count = selection->event_count, .pinned = pinned},
+        .event_list = {.column_count = selection->event_count, .pinned = pinned},
         .events = calloc(most, sizeof(*columns->events)),
         .ids = calloc(most, sizeof(*columns->ids)),
         .births = calloc(most, sizeof(*columns->births)),
@@ -113,10 +113,10 @@ bool columns_init(struct columns *columns, const struct selection *selection, bo
         built = add_category(columns, selection, &selection->categories[i], ordered);
     for (size_t i = 0; built && i < selection->event_count; i++) {
         columns->events[i] = i;
-        built = ordered[i] ||
-                add_lines(&columns->order, &selection->events[i], (struct order_line){.column = i});
+        built = ordered[i] || add_lines(&columns->event_list, &selection->events[i],
+                                        (struct event_item){.column = i});
     }
-    for (size_t i = 0; built && i < columns->order.column_count; i++) {
+    for (size_t i = 0; built && i < columns->event_list.column_count; i++) {
         columns->ids[i].own = columns->ids[i].origin = (*next_id)++;
         columns->births[i] = columns->ids[0].own;
     }
@@ -126,7 +126,7 @@ bool columns_init(struct columns *columns, const struct selection *selection, bo
 
 void columns_free(struct columns *columns)
 {
-    free(columns->order.lines);
+    free(columns->event_list.items);
     free(columns->events);
     free(columns->ids);
     free(columns->births);
@@ -137,7 +137,7 @@ uint64_t columns_signature(const struct columns *columns)
 {
     uint64_t hash = 0;
 
-    for (size_t i = 0; i < columns->order.count; i++)
-        hash += hash_encoding(columns->order.lines[i].encoding);
+    for (size_t i = 0; i < columns->event_list.count; i++)
+        hash += hash_encoding(columns->event_list.items[i].encoding);
     return hash;
 }

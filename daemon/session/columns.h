@@ -5,11 +5,11 @@
 #pragma once
 
 #include "daemon/catalog/selection.h"
-#include "daemon/counter/order.h"
+#include "daemon/counter/event_list.h"
 #include "daemon/session/sheet.h"
 
 struct columns {
-    struct order order;
+    struct event_list event_list;
     /* The event of each column. */
     size_t *events;
     struct column_id *ids;

@@ -10,7 +10,7 @@
 static const char not_counted[] =
     "it has had no turn on a counter yet; they may be lent, pinned or held by another program";
 
-/* A series that gets its first turn fills in the time that it waited before the span, too. */
+/* An estimator that gets its first turn fills in the time that it waited before the span, too. */
 static double late_fill(const struct total *span, double waited_ns)
 {
     return waited_ns > 0 ? wide_to_double(span->value) * waited_ns /
@@ -92,7 +92,7 @@ static double error_of(const struct sum *sum)
 
     if (unjudged > MOST_UNJUDGED)
         return NAN;
-    return SERIES_CONFIDENCE * sqrt(fmax(span->variance, 0) + span->edge_variance) +
+    return ESTIMATOR_CONFIDENCE * sqrt(fmax(span->variance, 0) + span->edge_variance) +
            unjudged * wide_to_double(span->value);
 }
 

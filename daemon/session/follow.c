@@ -1,6 +1,6 @@
 /*
  * A round scans the tree, retires the cgroups that are gone, and admits new ones one at a time. The
- * session's upkeep opens each one's watches before the next is weighed against the budget.
+ * session's upkeep opens each one's counter sets before the next is weighed against the budget.
  */
 #include <errno.h>
 
@@ -59,7 +59,7 @@ static size_t live_cgroups(const struct session *session)
     size_t live = 0;
 
     for (size_t i = 0; i < session->row_count; i++)
-        live += session->rows[i]->scope != NULL;
+        live += session->rows[i]->cgroup_ref != NULL;
     return live;
 }
 
@@ -73,9 +73,9 @@ static void mark_leavers(struct session *session)
     for (size_t i = 0; i < session->row_count; i++) {
         struct row *row = session->rows[i];
         const struct match *match =
-            row->scope ? scan_find(session->following.scan, row->path) : NULL;
+            row->cgroup_ref ? scan_find(session->following.scan, row->path) : NULL;
 
-        if (row->scope && (!match || match->id != row->scope->cgroup.id))
+        if (row->cgroup_ref && (!match || match->id != row->cgroup_ref->cgroup.id))
             row->leaving = session->following.freed = true;
     }
 }
@@ -88,11 +88,11 @@ static bool retire_one(struct session *session)
         if (!row->leaving)
             continue;
         if (row->crew.count) {
-            row_retire_watch(session, row);
+            row_retire_counter_set(session, row);
             return true;
         }
-        scope_put(row->scope);
-        row->scope = NULL;
+        cgroup_ref_put(row->cgroup_ref);
+        row->cgroup_ref = NULL;
         row->leaving = row->staffed = false;
         row->removed_at = loop_now(session->sessions->loop);
         if (!row->counted)
@@ -103,12 +103,12 @@ static bool retire_one(struct session *session)
     return false;
 }
 
-static bool is_gone(const struct session *session, const struct scope *scope)
+static bool is_gone(const struct session *session, const struct cgroup_ref *cgroup_ref)
 {
     struct kernel_cgroup cgroup;
-    int status = kernel_cgroup_describe(session->sessions->kernel, scope->path, &cgroup);
+    int status = kernel_cgroup_describe(session->sessions->kernel, cgroup_ref->path, &cgroup);
 
-    return status == -ENOENT || (!status && cgroup.id != scope->cgroup.id);
+    return status == -ENOENT || (!status && cgroup.id != cgroup_ref->cgroup.id);
 }
 
 void follow_give_up(struct session *session, struct row *row, const struct error *error)
@@ -116,22 +116,23 @@ void follow_give_up(struct session *session, struct row *row, const struct error
     /* If it is gone, the notice of that is on its way. */
     if (error->kind != ERROR_NO_SUCH_TARGET)
         upkeep_retry(session);
-    if (!is_gone(session, row->scope))
+    if (!is_gone(session, row->cgroup_ref))
         skip(session, row->path);
     row->leaving = true;
 }
 
 static size_t cost_of(struct session *session, const struct match *match)
 {
-    struct counters *counters = session->sessions->counters;
-    struct site site = {.scope = scope_find(counters, match->id), .company = &session->members};
+    struct scheduler *scheduler = session->sessions->scheduler;
+    struct counter_target target = {.cgroup_ref = cgroup_ref_find(scheduler, match->id),
+                                    .company = &session->members};
     size_t cost = 0;
 
-    if (!site.scope)
+    if (!target.cgroup_ref)
         return charge_for(session, 1);
     CPUSET_FOREACH (cpu, &session->members) {
-        site.cpu = cpu;
-        cost += watch_cost(counters, &session->columns.order, &site, false);
+        target.cpu = cpu;
+        cost += counter_set_cost(scheduler, &session->columns.event_list, &target, false);
     }
     return cost;
 }
@@ -150,16 +151,16 @@ static int check_owner(const struct session *session, const struct match *match)
 
 static int enlist(struct session *session, const struct match *match, struct row *row)
 {
-    struct scope *scope = NULL;
-    int status = scope_get(session->sessions->counters, match->path, match->id, &scope);
+    struct cgroup_ref *cgroup_ref = NULL;
+    int status = cgroup_ref_get(session->sessions->scheduler, match->path, match->id, &cgroup_ref);
 
     if (!status && !row)
         row = row_add(session, ROW_CGROUP, session->sessions->next_id++, match->path);
     if (status || !row) {
-        scope_put(scope);
+        cgroup_ref_put(cgroup_ref);
         return status ? status : -ENOMEM;
     }
-    row->scope = scope;
+    row->cgroup_ref = cgroup_ref;
     row->dropped = false;
     if (was_skipped(session, match->path))
         row_add_gap(session, row);
@@ -171,12 +172,12 @@ static enum progress admit(struct session *session, const struct match *match, s
     struct row *row = row_find_cgroup(session, match->path);
     bool refusable = session->phase == SESSION_OPENING && !session->standing;
 
-    if (row && row->scope)
+    if (row && row->cgroup_ref)
         return PROGRESS_MORE;
 
     size_t live = live_cgroups(session);
     /* A wide glob must not leave other clients with nothing. */
-    size_t spare = live ? counters_descriptor_budget(session->sessions->counters) / 8 : 0;
+    size_t spare = live ? scheduler_descriptor_budget(session->sessions->scheduler) / 8 : 0;
     int status = check_owner(session, match);
 
     if (status == -EPERM && refusable) {

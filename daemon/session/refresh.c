@@ -1,6 +1,7 @@
 /*
- * There is no sweep as such. Every rig knows when it was last read, and each waiting reader reads
- * those of its rigs that are too old for it, so readers who wait together share the work.
+ * There is no sweep as such. Every PMU context knows when it was last read, and each waiting reader
+ * reads those of its PMU contexts that are too old for it, so readers who wait together share the
+ * work.
  */
 #include "daemon/session/state.h"
 
@@ -11,8 +12,8 @@ static bool read_one(struct session_refresh *refresh)
 {
     const struct session *session = refresh->session;
 
-    if (session->task)
-        return task_refresh(session->task, refresh->not_before);
+    if (session->process)
+        return process_refresh(session->process, refresh->not_before);
     if (refresh->layout != session->layout) {
         refresh->layout = session->layout;
         refresh->position = 0;
@@ -27,7 +28,7 @@ static bool read_one(struct session_refresh *refresh)
         const struct crew *crew = rows_crew(session, number);
 
         for (; crew && index < crew->count; index++) {
-            if (watch_refresh(crew->watches[index], refresh->not_before)) {
+            if (counter_set_refresh(crew->sets[index], refresh->not_before)) {
                 refresh->position = number * session->cpu_count + index;
                 return true;
             }
@@ -82,7 +83,7 @@ bool session_is_of_one_moment(const struct session *session, uint64_t not_before
         const struct crew *crew = rows_crew(session, number);
 
         for (size_t i = 0; crew && i < crew->count; i++) {
-            watch_note_read_times(crew->watches[i], &times);
+            counter_set_note_read_times(crew->sets[i], &times);
             sweep_ns += SLOW_READ_NS;
         }
     }

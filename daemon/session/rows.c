@@ -44,7 +44,7 @@ void rows_sort(struct session *session)
 struct row *row_add(struct session *session, enum row_kind kind, uint64_t id, const char *path)
 {
     struct row *row =
-        calloc(1, sizeof(*row) + session->columns.order.column_count * sizeof(struct total));
+        calloc(1, sizeof(*row) + session->columns.event_list.column_count * sizeof(struct total));
 
     if (!row || !ARRAY_RESERVE(session->rows, session->row_count) ||
         (path && !(row->path = strdup(path)))) {
@@ -60,7 +60,7 @@ struct row *row_add(struct session *session, enum row_kind kind, uint64_t id, co
 
 void row_add_gap(const struct session *session, struct row *row)
 {
-    for (size_t i = 0; i < session->columns.order.column_count; i++)
+    for (size_t i = 0; i < session->columns.event_list.column_count; i++)
         row->carried[i].gaps++;
 }
 
@@ -73,15 +73,15 @@ void rows_add_gap_to_total(const struct session *session)
 static void disband(struct crew *crew)
 {
     while (crew->count)
-        watch_close(crew->watches[--crew->count]);
-    free(crew->watches);
-    crew->watches = NULL;
+        counter_set_close(crew->sets[--crew->count]);
+    free(crew->sets);
+    crew->sets = NULL;
 }
 
 static void row_free(struct row *row)
 {
     disband(&row->crew);
-    scope_put(row->scope);
+    cgroup_ref_put(row->cgroup_ref);
     free(row->path);
     free(row);
 }
@@ -93,7 +93,8 @@ static void remove_where(struct session *session, const struct row *doomed, uint
     for (size_t i = 0; i < session->row_count; i++) {
         struct row *row = session->rows[i];
 
-        if ((row->kind == ROW_CGROUP && !row->scope && row->removed_at + KEEP_REMOVED_NS < now) ||
+        if ((row->kind == ROW_CGROUP && !row->cgroup_ref &&
+             row->removed_at + KEEP_REMOVED_NS < now) ||
             row == doomed) {
             row_free(row);
             session->layout++;
@@ -115,23 +116,23 @@ void rows_expire(struct session *session)
     remove_where(session, NULL, loop_now(session->sessions->loop));
 }
 
-static void carry(const struct session *session, struct row *row, const struct watch *watch)
+static void carry(const struct session *session, struct row *row, const struct counter_set *set)
 {
-    watch_add_to(watch, row->carried);
-    for (size_t i = 0; i < session->columns.order.column_count; i++)
+    counter_set_add_to(set, row->carried);
+    for (size_t i = 0; i < session->columns.event_list.column_count; i++)
         total_freeze(&row->carried[i]);
 }
 
-void row_retire_watch(struct session *session, struct row *row)
+void row_retire_counter_set(struct session *session, struct row *row)
 {
-    struct watch *watch = row->crew.watches[--row->crew.count];
+    struct counter_set *set = row->crew.sets[--row->crew.count];
     uint64_t now = loop_now(session->sessions->loop);
 
-    while (watch_refresh(watch, now))
+    while (counter_set_refresh(set, now))
         continue;
-    carry(session, row, watch);
-    carry(session, session->cpus[row->crew.count], watch);
-    watch_close(watch);
+    carry(session, row, set);
+    carry(session, session->cpus[row->crew.count], set);
+    counter_set_close(set);
     session->layout++;
 }
 
@@ -140,10 +141,10 @@ void rows_clear(struct session *session)
     while (session->row_count)
         row_free(session->rows[--session->row_count]);
     disband(&session->crew);
-    task_close(session->task);
+    process_close(session->process);
     free(session->rows);
     free(session->cpus);
-    session->task = NULL;
+    session->process = NULL;
     session->rows = session->cpus = NULL;
     session->cpu_count = 0;
     session->starting = NULL;
@@ -163,17 +164,17 @@ static void add_crew(const struct session *session, size_t number, struct sheet 
     struct read_times times = {.newest = sheet->time};
 
     for (size_t i = 0; crew && i < crew->count; i++) {
-        watch_note_read_times(crew->watches[i], &times);
-        watch_add_to(crew->watches[i], sheet_row(sheet, session->cpus[i]->index));
+        counter_set_note_read_times(crew->sets[i], &times);
+        counter_set_add_to(crew->sets[i], sheet_row(sheet, session->cpus[i]->index));
         if (number < session->row_count)
-            watch_add_to(crew->watches[i], sheet_row(sheet, number));
+            counter_set_add_to(crew->sets[i], sheet_row(sheet, number));
     }
     sheet->time = times.newest;
 }
 
 bool rows_snapshot(const struct session *session, struct sheet *sheet)
 {
-    size_t columns = session->columns.order.column_count;
+    size_t columns = session->columns.event_list.column_count;
 
     if (!sheet_resize(sheet, session->row_count, columns))
         return false;
@@ -182,9 +183,9 @@ bool rows_snapshot(const struct session *session, struct sheet *sheet)
         sheet->row_ids[i] = session->rows[i]->id;
         memcpy(sheet_row(sheet, i), session->rows[i]->carried, columns * sizeof(struct total));
     }
-    sheet->time = session->task ? task_read_at(session->task) : 0;
-    if (session->task)
-        task_add_to(session->task, sheet_row(sheet, 0));
+    sheet->time = session->process ? process_read_at(session->process) : 0;
+    if (session->process)
+        process_add_to(session->process, sheet_row(sheet, 0));
     for (size_t number = 0; number <= session->row_count; number++)
         add_crew(session, number, sheet);
     if (!sheet->time)

@@ -47,9 +47,9 @@ static uint64_t signature_of(struct session *session)
     return hash;
 }
 
-static bool prepare_task(struct session *session, struct error *error)
+static bool prepare_process(struct session *session, struct error *error)
 {
-    struct task_target target = {
+    struct process_target target = {
         .pid = session->target.pid,
         .on_exec = session->target.on_exec,
         .owner = session->client.uid,
@@ -58,8 +58,9 @@ static bool prepare_task(struct session *session, struct error *error)
 
     if (!row_add(session, ROW_REST, session->sessions->next_id++, NULL))
         return FAIL_MEMORY(error);
-    session->task = task_open(session->sessions->counters, &session->columns.order, &target, error);
-    return session->task;
+    session->process =
+        process_open(session->sessions->scheduler, &session->columns.event_list, &target, error);
+    return session->process;
 }
 
 static bool prepare(struct session *session, const struct session_request *request,
@@ -75,8 +76,8 @@ static bool prepare(struct session *session, const struct session_request *reque
     if (!budget_join(session, signature_of(session)))
         return FAIL_MEMORY(error);
     if (target->pid)
-        return prepare_task(session, error);
-    if (!target->cgroup_count || !session->columns.order.count)
+        return prepare_process(session, error);
+    if (!target->cgroup_count || !session->columns.event_list.count)
         return true;
     session->following.stale = true;
     session->following.scan =
@@ -121,7 +122,7 @@ void session_close(struct session *session)
 
     job_stop(sessions->loop, &session->job);
     timer_stop(sessions->loop, &session->retry);
-    counters_cancel(sessions->counters, &session->waiter);
+    scheduler_cancel(sessions->scheduler, &session->waiter);
     rows_clear(session);
     follow_free(&session->following);
     budget_leave(session);
@@ -151,7 +152,7 @@ const struct session_target *session_target(const struct session *session)
 
 bool session_is_pinned(const struct session *session)
 {
-    return session->columns.order.pinned;
+    return session->columns.event_list.pinned;
 }
 
 const struct cpuset *session_isolated(const struct session *session)

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "daemon/catalog/selection.h"
-#include "daemon/counter/counters.h"
+#include "daemon/counter/scheduler.h"
 #include "daemon/session/reading.h"
 
 /* What all sessions share. */
@@ -15,7 +15,7 @@ struct sessions;
 struct session;
 
 struct sessions *sessions_new(struct loop *loop, struct kernel *kernel, struct machine *machine,
-                              struct counters *counters, struct error *error);
+                              struct scheduler *scheduler, struct error *error);
 /* Every session must be closed by now. */
 void sessions_free(struct sessions *sessions);
 /* Follows hotplug, which includes updating the machine and the counters, and cgroups. */
@@ -24,7 +24,7 @@ void sessions_notice(struct sessions *sessions, unsigned notices);
 size_t sessions_skipped_cgroups(const struct sessions *sessions);
 
 /* The descriptors that one user's sessions may need together. It must outlive them. */
-struct session_allowance {
+struct fd_quota {
     size_t limit;
     size_t used;
 };
@@ -36,7 +36,7 @@ struct session_client {
     /* Others may count only core and software events, on CPUs and on what they own, unpinned. */
     bool administrator;
     /* NULL for no limit but the daemon's. */
-    struct session_allowance *allowance;
+    struct fd_quota *fd_quota;
 };
 
 /* Everything is copied. */

@@ -2,7 +2,7 @@
 #include "daemon/session/state.h"
 
 struct sessions *sessions_new(struct loop *loop, struct kernel *kernel, struct machine *machine,
-                              struct counters *counters, struct error *error)
+                              struct scheduler *scheduler, struct error *error)
 {
     struct sessions *sessions = malloc(sizeof(*sessions));
 
@@ -14,7 +14,7 @@ struct sessions *sessions_new(struct loop *loop, struct kernel *kernel, struct m
         .loop = loop,
         .kernel = kernel,
         .machine = machine,
-        .counters = counters,
+        .scheduler = scheduler,
         .next_id = CPUSET_SIZE,
         .salt = kernel_random_seed(kernel),
     };
@@ -25,7 +25,7 @@ void sessions_free(struct sessions *sessions)
 {
     if (!sessions)
         return;
-    counters_cancel(sessions->counters, &sessions->freed);
+    scheduler_cancel(sessions->scheduler, &sessions->freed);
     timer_stop(sessions->loop, &sessions->hotplug_retry);
     sheet_free(&sessions->now);
     summary_free(sessions->summary);
@@ -43,7 +43,7 @@ static void follow_hotplug(struct timer *timer)
         timer_stop(sessions->loop, timer);
     else
         timer_start(sessions->loop, timer, loop_now(sessions->loop) + NS_PER_S, follow_hotplug);
-    counters_follow_hotplug(sessions->counters, updated);
+    scheduler_follow_hotplug(sessions->scheduler, updated);
     LIST_FOREACH (session, &sessions->all, link) {
         session->cpus_stale = true;
         upkeep_start(session);
@@ -80,12 +80,12 @@ size_t sessions_skipped_cgroups(const struct sessions *sessions)
     return count;
 }
 
-static void retry_skipped(struct counters_waiter *waiter)
+static void retry_skipped(struct scheduler_waiter *waiter)
 {
     rescan(CONTAINER_OF(waiter, struct sessions, freed), true);
 }
 
 void sessions_reconsider(struct sessions *sessions)
 {
-    counters_await(sessions->counters, &sessions->freed, retry_skipped);
+    scheduler_await(sessions->scheduler, &sessions->freed, retry_skipped);
 }

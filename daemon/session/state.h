@@ -4,15 +4,15 @@
  */
 #pragma once
 
-#include "daemon/counter/task.h"
+#include "daemon/cgroup/scan.h"
 #include "daemon/session/columns.h"
-#include "daemon/session/scan.h"
 #include "daemon/session/session.h"
 #include "daemon/session/sheet.h"
+#include "daemon/source/process/process.h"
 
-/* One target's watches, parallel to the session's `cpus`. It is whole once it has them all. */
+/* One target's counter sets, parallel to the session's `cpus`. It is whole once it has them all. */
 struct crew {
-    struct watch **watches;
+    struct counter_set **sets;
     size_t count;
 };
 
@@ -29,9 +29,9 @@ struct row {
     uint64_t id;
     size_t index;
 
-    /* For a cgroup. Without a scope it is removed, and only waits to expire. */
+    /* For a cgroup. Without a cgroup reference it is removed, and only waits to expire. */
     char *path;
-    struct scope *scope;
+    struct cgroup_ref *cgroup_ref;
     struct crew crew;
     /* It has had a whole crew: ever, and since its cgroup was last made. */
     bool counted, staffed;
@@ -40,7 +40,7 @@ struct row {
     bool dropped;
     uint64_t removed_at;
 
-    /* The counts of watches that are closed. */
+    /* The counts of counter sets that are closed. */
     struct total carried[];
 };
 
@@ -87,11 +87,11 @@ struct session {
     size_t cpu_count;
     struct cpuset members, isolated;
     bool avoids_isolated;
-    /* Changes when watches come or go. */
+    /* Changes when counter sets come or go. */
     uint64_t layout;
     /* One of these three counts. */
     struct crew crew;
-    struct task *task;
+    struct process *process;
     struct following following;
 
     enum session_phase phase;
@@ -100,9 +100,10 @@ struct session {
     struct error failure;
     struct job job;
     struct timer retry;
-    struct counters_waiter waiter;
+    struct scheduler_waiter waiter;
     size_t position;
-    /* The crew whose last watch is starting, its row if it has one, and the handles before it. */
+    /* The crew whose last counter set is starting, its row if it has one, and the handles before
+     * it. */
     struct crew *starting;
     struct row *starting_row;
     size_t handles_before;
@@ -122,14 +123,14 @@ struct sessions {
     struct loop *loop;
     struct kernel *kernel;
     struct machine *machine;
-    struct counters *counters;
+    struct scheduler *scheduler;
     LIST_HEAD(, session) all;
     LIST_HEAD(, bill) bills;
     struct scan_list scans;
     /* For rows and columns. It starts above every CPU. */
     uint64_t next_id;
     uint64_t salt;
-    struct counters_waiter freed;
+    struct scheduler_waiter freed;
     struct timer hotplug_retry;
     /* Memory for readings. */
     struct sheet now;
@@ -159,7 +160,7 @@ struct row *row_find(const struct session *session, uint64_t id);
 struct row *row_find_cgroup(const struct session *session, const char *path);
 /* `path` is for a cgroup. NULL when out of memory. */
 struct row *row_add(struct session *session, enum row_kind kind, uint64_t id, const char *path);
-/* Closes its watches and forgets their counts. */
+/* Closes its counter sets and forgets their counts. */
 void row_remove(struct session *session, struct row *row);
 /* Something went uncounted, in every column. */
 void row_add_gap(const struct session *session, struct row *row);
@@ -167,8 +168,8 @@ void rows_add_gap_to_total(const struct session *session);
 void rows_sort(struct session *session);
 /* Forgets the cgroups that were removed long enough ago. */
 void rows_expire(struct session *session);
-/* Closes a cgroup's last watch and keeps its counts. */
-void row_retire_watch(struct session *session, struct row *row);
+/* Closes a cgroup's last counter set and keeps its counts. */
+void row_retire_counter_set(struct session *session, struct row *row);
 /* Closes everything that the session counts with. */
 void rows_clear(struct session *session);
 bool rows_snapshot(const struct session *session, struct sheet *sheet);
@@ -186,7 +187,7 @@ bool session_wants_cpu(const struct session *session, int cpu);
 
 /* PROGRESS_DONE if there was nothing to do. It only fails while the session is opening. */
 enum progress follow_step(struct session *session, struct error *error);
-/* A cgroup's watch could not be opened. */
+/* A cgroup's counter set could not be opened. */
 void follow_give_up(struct session *session, struct row *row, const struct error *error);
 /* Makes the total partial up to now, if cgroups are being skipped. */
 void follow_note_skipped(struct session *session);

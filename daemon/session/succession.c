@@ -14,7 +14,7 @@ static bool counts_the_same(const struct selected_event *a, const struct selecte
 struct succession {
     struct session *session;
     const struct session *older;
-    /* Both read the same tallies, so the two sheets are of the same instant. */
+    /* Both read the same virtual counters, so the two sheets are of the same instant. */
     struct sheet old_sheet, new_sheet;
 };
 
@@ -38,7 +38,7 @@ static size_t find_predecessor(const struct session *older, const struct selecte
 static size_t find_born_in(const struct session *older, const struct selected_event *event,
                            uint64_t birth)
 {
-    for (size_t i = 0; i < older->columns.order.column_count; i++)
+    for (size_t i = 0; i < older->columns.event_list.column_count; i++)
         if (older->columns.births[i] == birth && counts_the_same(event, event_of(older, i)))
             return i;
     return SIZE_MAX;
@@ -51,7 +51,7 @@ static uint64_t find_common_birth(const struct succession *succession, const siz
     const struct session *older = succession->older;
     uint64_t earliest = UINT64_MAX;
 
-    for (size_t i = 0; i < older->columns.order.column_count; i++) {
+    for (size_t i = 0; i < older->columns.event_list.column_count; i++) {
         uint64_t birth = older->columns.births[i];
         size_t found = 0;
 
@@ -86,8 +86,8 @@ static bool add_missing_rows(struct session *session, const struct session *olde
         if (!row)
             return false;
         row->counted = true;
-        row->dropped = old->scope || old->dropped;
-        row->removed_at = old->scope ? loop_now(session->sessions->loop) : old->removed_at;
+        row->dropped = old->cgroup_ref || old->dropped;
+        row->removed_at = old->cgroup_ref ? loop_now(session->sessions->loop) : old->removed_at;
     }
     return true;
 }
@@ -141,7 +141,7 @@ static void carry_inputs_over(const struct succession *succession, const size_t 
 
 static bool is_counting(const struct row *row)
 {
-    return row && (row->kind == ROW_CPU || row->scope);
+    return row && (row->kind == ROW_CPU || row->cgroup_ref);
 }
 
 /* What the edit adds to the target has been running uncounted. */
@@ -158,7 +158,7 @@ static void join_rows(struct session *session, const struct session *older)
 
         more_cpus |= added && row->kind == ROW_CPU;
         wider |= added && row->kind == ROW_CGROUP;
-        if (added || (more_cpus && row->scope))
+        if (added || (more_cpus && row->cgroup_ref))
             row_add_gap(session, row);
         if (old)
             row->id = old->id;

@@ -168,7 +168,7 @@ static void write_lines(const struct session *session, const struct sum *sums, s
                         struct reading_line *lines, struct reading_cell *cells)
 {
     const struct selection *selection = session->selection;
-    size_t columns = session->columns.order.column_count;
+    size_t columns = session->columns.event_list.column_count;
 
     for (size_t i = 0; i < selection->event_count + selection->metric_count; i++, cells += keys) {
         bool is_metric = i >= selection->event_count;
@@ -195,7 +195,7 @@ static bool summarise(const struct session *session, enum reading_by by, const s
                       struct summary *summary)
 {
     const struct selection *selection = session->selection;
-    size_t columns = session->columns.order.column_count;
+    size_t columns = session->columns.event_list.column_count;
     size_t line_count = selection->event_count + selection->metric_count;
     struct reading_key *keys = scratch(&summary->keys, session->row_count, sizeof(*keys));
     size_t *row_keys = scratch(&summary->row_keys, session->row_count, sizeof(*row_keys));

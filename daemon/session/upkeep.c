@@ -1,6 +1,6 @@
 /*
- * Each session has one job that brings its watches in line with its CPUs and cgroups. Its first run
- * is the opening, where a failure is the client's answer; later runs follow the machine.
+ * Each session has one job that brings its counter sets in line with its CPUs and cgroups. Its
+ * first run is the opening, where a failure is the client's answer; later runs follow the machine.
  */
 #include "base/array.h"
 #include "daemon/session/state.h"
@@ -63,39 +63,43 @@ static bool add_cpus(struct session *session, struct error *error)
     return true;
 }
 
-/* `company` is where the CPUs go that the site's uncore events depend on. */
-static struct site site_of(const struct session *session, const struct row *cgroup, size_t index,
-                           struct cpuset *company)
+/* `company` is where the CPUs go that the target's uncore events depend on. */
+static struct counter_target counter_target_of(const struct session *session,
+                                               const struct row *cgroup, size_t index,
+                                               struct cpuset *company)
 {
-    struct site site = {
+    struct counter_target target = {
         .cpu = (int)session->cpus[index]->id,
-        .scope = cgroup ? cgroup->scope : NULL,
+        .cgroup_ref = cgroup ? cgroup->cgroup_ref : NULL,
         .company = &session->members,
         .late = index >= session->first_cpus,
     };
 
     if (session->cpu_count > session->first_cpus) {
         *company = (struct cpuset){0};
-        for (size_t i = 0; i < (site.late ? index : session->first_cpus); i++)
+        for (size_t i = 0; i < (target.late ? index : session->first_cpus); i++)
             cpuset_add(company, (int)session->cpus[i]->id);
-        site.company = company;
+        target.company = company;
     }
-    return site;
+    return target;
 }
 
 static enum progress add_up_cost(struct session *session, struct error *error)
 {
-    struct counters *counters = session->sessions->counters;
+    struct scheduler *scheduler = session->sessions->scheduler;
     struct cpuset company;
 
     if (!session->position && !add_cpus(session, error))
         return PROGRESS_FAILED;
     session->first_cpus = session->cpu_count;
     if (session->position < session->cpu_count) {
-        struct site site = site_of(session, NULL, session->position++, &company);
+        struct counter_target target =
+            counter_target_of(session, NULL, session->position++, &company);
 
-        session->crew_cost += watch_cost(counters, &session->columns.order, &site, false);
-        session->crew_cost_alone += watch_cost(counters, &session->columns.order, &site, true);
+        session->crew_cost +=
+            counter_set_cost(scheduler, &session->columns.event_list, &target, false);
+        session->crew_cost_alone +=
+            counter_set_cost(scheduler, &session->columns.event_list, &target, true);
         return PROGRESS_MORE;
     }
     session->phase = SESSION_OPENING;
@@ -114,17 +118,17 @@ static enum progress stumble(struct session *session, struct row *cgroup, const 
 
     if (session->phase == SESSION_OPENING && !vanished && !can_wait)
         return PROGRESS_FAILED;
-    /* Once it counts, a watch that has trouble on a new CPU stays, and reports gaps. */
+    /* Once it counts, a counter set that has trouble on a new CPU stays, and reports gaps. */
     if (cgroup && !cgroup->staffed)
         follow_give_up(session, cgroup, error);
     return PROGRESS_MORE;
 }
 
-static enum progress start_watch(struct session *session, struct error *error)
+static enum progress start_counter_set(struct session *session, struct error *error)
 {
     struct sessions *sessions = session->sessions;
     struct crew *crew = session->starting;
-    enum progress progress = watch_start(crew->watches[crew->count - 1], error);
+    enum progress progress = counter_set_start(crew->sets[crew->count - 1], error);
     size_t handles = kernel_handle_count(sessions->kernel);
 
     if (progress == PROGRESS_MORE)
@@ -134,7 +138,7 @@ static enum progress start_watch(struct session *session, struct error *error)
     /* Other sessions that were opening at the same time may have used up the budget. */
     if (progress == PROGRESS_DONE && session->phase == SESSION_OPENING &&
         handles > session->handles_before &&
-        handles > counters_descriptor_budget(sessions->counters) &&
+        handles > scheduler_descriptor_budget(sessions->scheduler) &&
         !budget_take(session, handles - session->handles_before, 0, session->charge, error))
         progress = PROGRESS_FAILED;
     if (progress == PROGRESS_FAILED)
@@ -144,24 +148,25 @@ static enum progress start_watch(struct session *session, struct error *error)
     return PROGRESS_MORE;
 }
 
-static enum progress open_watch(struct session *session, struct crew *crew, struct row *cgroup,
-                                struct error *error)
+static enum progress open_counter_set(struct session *session, struct crew *crew,
+                                      struct row *cgroup, struct error *error)
 {
     struct cpuset company;
-    struct site site = site_of(session, cgroup, crew->count, &company);
-    struct watch *watch = NULL;
+    struct counter_target target = counter_target_of(session, cgroup, crew->count, &company);
+    struct counter_set *set = NULL;
 
-    if (ARRAY_RESERVE(crew->watches, crew->count))
-        watch = watch_open(session->sessions->counters, &session->columns.order, &site, error);
+    if (ARRAY_RESERVE(crew->sets, crew->count))
+        set = counter_set_open(session->sessions->scheduler, &session->columns.event_list, &target,
+                               error);
     else
         (void)FAIL_MEMORY(error);
-    if (!watch && (!cgroup || cgroup->staffed) && session->phase == SESSION_COUNTING) {
+    if (!set && (!cgroup || cgroup->staffed) && session->phase == SESSION_COUNTING) {
         upkeep_retry(session);
         return PROGRESS_DONE;
     }
-    if (!watch)
+    if (!set)
         return stumble(session, cgroup, error);
-    crew->watches[crew->count++] = watch;
+    crew->sets[crew->count++] = set;
     session->starting = crew;
     session->starting_row = cgroup;
     session->handles_before = kernel_handle_count(session->sessions->kernel);
@@ -171,16 +176,16 @@ static enum progress open_watch(struct session *session, struct crew *crew, stru
 static enum progress staff(struct session *session, struct error *error)
 {
     if (session->starting)
-        return start_watch(session, error);
+        return start_counter_set(session, error);
     if (session->cpus_stale && !add_cpus(session, error))
         upkeep_retry(session);
     if (!session->target.cgroup_count && session->crew.count < session->cpu_count)
-        return open_watch(session, &session->crew, NULL, error);
+        return open_counter_set(session, &session->crew, NULL, error);
     for (size_t i = session->row_count; i--;) {
         struct row *row = session->rows[i];
 
-        if (row->scope && !row->leaving && row->crew.count < session->cpu_count)
-            return open_watch(session, &row->crew, row, error);
+        if (row->cgroup_ref && !row->leaving && row->crew.count < session->cpu_count)
+            return open_counter_set(session, &row->crew, row, error);
     }
     return follow_step(session, error);
 }
@@ -197,7 +202,7 @@ static enum progress align(struct session *session)
         if (number > session->row_count)
             break;
         if (crew && index < crew->count) {
-            session->position += watch_start(crew->watches[index], &ignored) != PROGRESS_MORE;
+            session->position += counter_set_start(crew->sets[index], &ignored) != PROGRESS_MORE;
             return PROGRESS_MORE;
         }
         if (!crew)
@@ -206,39 +211,39 @@ static enum progress align(struct session *session)
     return PROGRESS_DONE;
 }
 
-static void settled(struct counters_waiter *waiter)
+static void settled(struct scheduler_waiter *waiter)
 {
     upkeep_start(CONTAINER_OF(waiter, struct session, waiter));
 }
 
-static enum progress survey_task(struct session *session, struct error *error)
+static enum progress survey_process(struct session *session, struct error *error)
 {
     size_t descriptors = 0;
 
     session->phase = SESSION_OPENING;
-    return task_survey(session->task, &descriptors, error) &&
+    return process_survey(session->process, &descriptors, error) &&
                    budget_take(session, descriptors, 0, descriptors, error)
                ? PROGRESS_MORE
                : PROGRESS_FAILED;
 }
 
-/* Checks the process and its cost, has the stations make room, and only then attaches. */
-static enum progress attach_task(struct session *session, struct error *error)
+/* Checks the process and its cost, has the CPU contexts make room, and only then attaches. */
+static enum progress attach_process(struct session *session, struct error *error)
 {
     if (session->phase == SESSION_COSTING)
-        return survey_task(session, error);
+        return survey_process(session, error);
     if (!session->position++) {
-        if (!task_make_room(session->task, error))
+        if (!process_make_room(session->process, error))
             return PROGRESS_FAILED;
-        counters_await(session->sessions->counters, &session->waiter, settled);
+        scheduler_await(session->sessions->scheduler, &session->waiter, settled);
         return PROGRESS_MORE;
     }
-    switch (task_attach(session->task, error)) {
-    case TASK_MORE:
+    switch (process_attach(session->process, error)) {
+    case PROCESS_MORE:
         return PROGRESS_MORE;
-    case TASK_SURVEY_AGAIN:
-        return survey_task(session, error);
-    case TASK_DONE:
+    case PROCESS_SURVEY_AGAIN:
+        return survey_process(session, error);
+    case PROCESS_DONE:
         return PROGRESS_DONE;
     default:
         return PROGRESS_FAILED;
@@ -247,8 +252,8 @@ static enum progress attach_task(struct session *session, struct error *error)
 
 static enum progress open_on(struct session *session, struct error *error)
 {
-    if (session->task)
-        return attach_task(session, error);
+    if (session->process)
+        return attach_process(session, error);
     if (session->phase == SESSION_COSTING)
         return add_up_cost(session, error);
     if (session->phase == SESSION_ALIGNING)
@@ -272,7 +277,7 @@ static void fail(struct session *session)
     budget_leave(session);
 }
 
-static void report_failure(struct counters_waiter *waiter)
+static void report_failure(struct scheduler_waiter *waiter)
 {
     struct session *session = CONTAINER_OF(waiter, struct session, waiter);
 
@@ -285,7 +290,7 @@ static void run(struct job *job)
     struct sessions *sessions = session->sessions;
 
     if (session->phase == SESSION_COUNTING) {
-        if (!session->task && staff(session, &session->failure) == PROGRESS_MORE)
+        if (!session->process && staff(session, &session->failure) == PROGRESS_MORE)
             upkeep_start(session);
         return;
     }
@@ -295,7 +300,7 @@ static void run(struct job *job)
     if (progress == PROGRESS_FAILED) {
         fail(session);
         /* The client hears of it once nothing is left behind. */
-        counters_await(sessions->counters, &session->waiter, report_failure);
+        scheduler_await(sessions->scheduler, &session->waiter, report_failure);
         return;
     }
     upkeep_start(session);

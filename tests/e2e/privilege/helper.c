@@ -11,8 +11,8 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "base/files.h"
 #include "daemon/helper/protocol.h"
-#include "daemon/kernel/files.h"
 #include "daemon/kernel/state.h"
 #include "tests/e2e/privilege/parts.h"
 #include "tests/e2e/privilege/world.h"

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/kernel/files.h"
+#include "base/files.h"
 #include "daemon/kernel/tasks.h"
 
 void world_start(struct world *world)

@@ -126,9 +126,9 @@ START_TEST(armv7_has_two_codes_for_cycles)
     struct encoding general = rig_part("r11");
 
     ck_assert(fixed.code.config == 0xff && fixed.counters == CYCLE_COUNTER);
-    ck_assert(fixed.spare_code.config == 0x11 && fixed.spare_counters == 0xf);
-    ck_assert(fixed.spare_code.exclude_kernel);
-    ck_assert(general.counters == 0xf && general.spare_code.config == 0xff);
+    ck_assert(fixed.alternate_code.config == 0x11 && fixed.alternate_counters == 0xf);
+    ck_assert(fixed.alternate_code.exclude_kernel);
+    ck_assert(general.counters == 0xf && general.alternate_code.config == 0xff);
     assert_same_event(NAMES("cycles", "CCNT", "r11", "rff", "cpu/cpu_cycles/"));
     assert_unsupported("r111", "another event");
     ck_assert_uint_eq(rig_explain(NULL, NAMES("CCNT", "arch:l1_data"))->group_count, 1);

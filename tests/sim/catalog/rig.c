@@ -108,8 +108,8 @@ void assert_same_event(const char *const *names)
         struct encoding other = rig_part(*names);
 
         ck_assert_msg(encodings_count_the_same(&first, &other), "%s is another event", *names);
-        ck_assert_msg((first.counters | first.spare_counters) ==
-                          (other.counters | other.spare_counters),
+        ck_assert_msg((first.counters | first.alternate_counters) ==
+                          (other.counters | other.alternate_counters),
                       "%s has other counters", *names);
     }
 }

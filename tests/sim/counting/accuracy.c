@@ -224,20 +224,20 @@ END_TEST
 
 START_TEST(a_window_that_takes_in_an_earlier_guess_is_an_estimate)
 {
-    struct series series = {0};
+    struct estimator estimator = {0};
     struct total waiting = {0};
     struct total running = {0};
     struct sum window = {0};
 
-    series_add_exact(&series, 1000, NS_PER_MS);
+    estimator_add_exact(&estimator, 1000, NS_PER_MS);
 
-    struct baseline baseline = baseline_of(&series);
+    struct baseline baseline = baseline_of(&estimator);
 
-    series_bridge(&series, NS_PER_MS);
-    series_finish(&series);
-    total_add_series(&waiting, &series, &baseline);
-    series_add_exact(&series, 1000, NS_PER_MS);
-    total_add_series(&running, &series, &baseline);
+    estimator_bridge(&estimator, NS_PER_MS);
+    estimator_finish(&estimator);
+    total_add_estimator(&waiting, &estimator, &baseline);
+    estimator_add_exact(&estimator, 1000, NS_PER_MS);
+    total_add_estimator(&running, &estimator, &baseline);
     sum_add(&window, &running, &waiting);
     ck_assert_uint_eq(window.span.value.low, 2000);
     ck_assert_int_eq(figure_counter(&(struct selected_event){.scale = 1}, &window).status,

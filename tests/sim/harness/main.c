@@ -2,7 +2,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "daemon/run.h"
+#include "daemon/service/run.h"
 #include "tests/sim/kernel/sim.h"
 
 #define EXIT_USAGE 2

@@ -3,6 +3,6 @@ sim_harness = declare_dependency(
     dependencies: [base, jansson, libuv]),
   dependencies: [daemon_core, proto, sim_kernel])
 
-pmud_sim = executable('pmud-sim', 'main.c', '../../../daemon/run.c',
-  '../../../daemon/manager_none.c',
+pmud_sim = executable('pmud-sim', 'main.c', '../../../daemon/service/run.c',
+  '../../../daemon/service/systemd_absent.c',
   dependencies: [daemon_core, proto, sim_kernel])

@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "daemon/daemon.h"
+#include "daemon/service/daemon.h"
 #include "proto/framer.h"
 #include "tests/sim/harness/harness.h"
 #include "tests/sim/kernel/arena.h"

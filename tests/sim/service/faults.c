@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-#include "daemon/daemon.h"
+#include "daemon/service/daemon.h"
 #include "tests/sim/kernel/arena.h"
 
 #define BLOCKS_MAX 8192

@@ -1,4 +1,4 @@
-/* Seating events on counters, and packing them into groups. */
+/* Assignment events on counters, and packing them into groups. */
 #include "base/random.h"
 #include "daemon/mux/pack.h"
 #include "tests/unit/mux/parts.h"
@@ -25,20 +25,20 @@ START_TEST(an_event_is_seated_whenever_any_arrangement_has_room)
         counter_mask available = random_below(&random, 128) | 1;
         counter_mask allowed[PACK_COUNTERS_MAX];
         counter_mask used = 0;
-        struct seating seating;
+        struct assignment assignment;
 
-        seating_init(&seating, available);
+        assignment_init(&assignment, available);
         for (unsigned attempt = 0; attempt < 10; attempt++) {
-            size_t count = seating.count;
+            size_t count = assignment.count;
 
             allowed[count] = random_below(&random, 128);
             allowed[count] &= random_below(&random, 128);
-            ck_assert(seating_add(&seating, allowed[count]) ==
+            ck_assert(assignment_add(&assignment, allowed[count]) ==
                       can_seat(allowed, count + 1, available));
         }
-        for (size_t i = 0; i < seating.count; i++) {
-            ck_assert(seating_counter(&seating, i) & allowed[i] & available & ~used);
-            used |= seating_counter(&seating, i);
+        for (size_t i = 0; i < assignment.count; i++) {
+            ck_assert(assignment_counter(&assignment, i) & allowed[i] & available & ~used);
+            used |= assignment_counter(&assignment, i);
         }
     }
 }
@@ -100,12 +100,12 @@ END_TEST
 
 static bool fit_at_once(const struct pack_item *items, size_t first, size_t second)
 {
-    struct seating seating;
+    struct assignment assignment;
 
-    seating_init(&seating, FOUR);
+    assignment_init(&assignment, FOUR);
     for (size_t i = 0; i < ITEMS_MAX; i++)
         if ((items[i].group == first || items[i].group == second) &&
-            !seating_add(&seating, items[i].allowed))
+            !assignment_add(&assignment, items[i].allowed))
             return false;
     return true;
 }

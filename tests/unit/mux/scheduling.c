@@ -19,17 +19,17 @@ struct interval {
 static struct interval shift_through_interval(struct schedule *schedule)
 {
     struct interval interval = {0};
-    bool spacer_on = false;
+    bool delay_group_on = false;
 
     for (;;) {
         struct schedule_move move = schedule_next_shift(schedule);
 
-        ck_assert(spacer_on == !!(move.actions & SCHEDULE_SPACER_OFF));
+        ck_assert(delay_group_on == !!(move.actions & SCHEDULE_DELAY_GROUP_OFF));
         if (move.actions & SCHEDULE_CLOSE)
             return interval;
-        spacer_on = move.actions & SCHEDULE_SPACER_ON;
+        delay_group_on = move.actions & SCHEDULE_DELAY_GROUP_ON;
         /* An interval's first shift is a jump of any size, even none. */
-        interval.shifts += spacer_on || !interval.length_ns;
+        interval.shifts += delay_group_on || !interval.length_ns;
         interval.marks += !!(move.actions & SCHEDULE_MARK);
         interval.length_ns += move.wait_ns;
     }

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "daemon/log.h"
+#include "base/log.h"
 #include "tests/unit/rpc/parts.h"
 
 static void expect_log(void (*write_log)(void), const char *expected)

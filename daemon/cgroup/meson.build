@@ -1,0 +1,2 @@
+daemon_sources += files(
+  'pattern.c', 'scan.c')

@@ -1,0 +1,264 @@
+#include "daemon/counter/counter_set.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "daemon/counter/cpu_context.h"
+
+#define NO_CPU (-1)
+
+struct counter_ref {
+    struct vcounter *vcounter;
+    size_t column;
+    struct baseline baseline;
+};
+
+struct counter_set {
+    struct scheduler *scheduler;
+    enum { COUNTER_SET_OPENED, COUNTER_SET_READ, COUNTER_SET_COUNTING } state;
+    size_t count;
+    struct counter_ref refs[];
+};
+
+static int first_in_package(const struct machine *machine, const struct cpuset *cpus, int package)
+{
+    CPUSET_FOREACH (cpu, cpus)
+        if (machine_place(machine, cpu).package == package)
+            return cpu;
+    return NO_CPU;
+}
+
+/* A package is counted once if the session has any of its CPUs, even none of the cpumask's. */
+static int uncore_cpu(const struct machine *machine, const struct pmu *pmu,
+                      const struct counter_target *target)
+{
+    int package = machine_place(machine, target->cpu).package;
+    struct cpuset hosts = pmu->cpus;
+
+    if (target->late && first_in_package(machine, target->company, package) != NO_CPU)
+        return NO_CPU;
+    if (cpuset_has(&pmu->cpus, target->cpu))
+        return target->cpu;
+    cpuset_intersect(&hosts, target->company);
+    if (!target->late && (first_in_package(machine, &hosts, package) != NO_CPU ||
+                          first_in_package(machine, target->company, package) != target->cpu))
+        return NO_CPU;
+    return first_in_package(machine, &pmu->cpus, package);
+}
+
+/* Where a line is opened for this target. */
+static int line_cpu(const struct machine *machine, const struct event_item *line,
+                    const struct counter_target *target)
+{
+    const struct pmu *pmu = line->encoding->pmu;
+
+    if (pmu->kind == PMU_UNCORE)
+        return uncore_cpu(machine, pmu, target);
+    if (pmu->kind == PMU_CORE && pmu != machine_core_pmu(machine, target->cpu))
+        return NO_CPU;
+    return target->cpu;
+}
+
+static bool is_counted(struct scheduler *scheduler, const struct counter_target *target, int cpu,
+                       const struct encoding *encoding)
+{
+    struct cpu_context *cpu_ctx =
+        cpu < scheduler->cpu_context_count ? scheduler->cpu_contexts[cpu] : NULL;
+    const struct pmu_context *pmu_ctx =
+        cpu_ctx ? pmu_context_find(cpu_ctx, target->cgroup_ref, encoding->pmu) : NULL;
+
+    for (const struct vcounter *vcounter = pmu_ctx ? TAILQ_FIRST(&pmu_ctx->vcounters) : NULL;
+         vcounter; vcounter = TAILQ_NEXT(vcounter, link))
+        if (encodings_count_the_same(&vcounter->encoding, encoding))
+            return true;
+    return false;
+}
+
+static bool repeats(const struct event_list *event_list, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (encodings_count_the_same(event_list->items[i].encoding,
+                                     event_list->items[index].encoding))
+            return true;
+    return false;
+}
+
+/* Each group has a leader. A rotation's also have cycles, and it has a delay group or a clock. */
+static size_t core_overhead(const struct pmu *pmu, size_t events)
+{
+    size_t general = counter_count(pmu->general) ? counter_count(pmu->general) : 1;
+
+    return events <= counter_count(pmu->counters) ? 1 : 2 * (events / general + 2) + general;
+}
+
+size_t counter_set_cost(struct scheduler *scheduler, const struct event_list *event_list,
+                        const struct counter_target *target, bool alone)
+{
+    size_t events[PMU_UNCORE + 1] = {0};
+
+    for (size_t i = 0; i < event_list->count; i++) {
+        const struct encoding *encoding = event_list->items[i].encoding;
+        int cpu = line_cpu(scheduler->machine, &event_list->items[i], target);
+
+        if (cpu != NO_CPU && (alone || !is_counted(scheduler, target, cpu, encoding)) &&
+            !repeats(event_list, i))
+            events[encoding->pmu->kind]++;
+    }
+
+    size_t core = events[PMU_CORE];
+
+    if (core)
+        core += core_overhead(machine_core_pmu(scheduler->machine, target->cpu), core);
+    return events[PMU_SOFTWARE] + (events[PMU_SOFTWARE] > 0) + core + 2 * events[PMU_PER_CPU] +
+           events[PMU_UNCORE];
+}
+
+static bool take_refs(struct counter_set *set, const struct event_list *event_list,
+                      const struct counter_target *target, struct error *error)
+{
+    struct cpu_context *pinning = NULL;
+
+    for (size_t i = 0; i < event_list->count; i++) {
+        const struct event_item *line = &event_list->items[i];
+        int cpu = line_cpu(set->scheduler->machine, line, target);
+
+        if (cpu == NO_CPU)
+            continue;
+
+        struct cpu_context *cpu_ctx = scheduler_cpu_context(set->scheduler, cpu);
+        struct vcounter *vcounter =
+            cpu_ctx ? vcounter_get(cpu_ctx, target->cgroup_ref, line, event_list->pinned) : NULL;
+
+        if (!vcounter)
+            return FAIL_MEMORY(error);
+        set->refs[set->count++] =
+            (struct counter_ref){.vcounter = vcounter, .column = line->column};
+        if (vcounter->pinned && vcounter->references == 1)
+            pinning = cpu_ctx;
+    }
+    /* A session that was admitted is not turned away from a CPU that joins it later. */
+    return !pinning || target->late || shares_admit_pinned(pinning, error);
+}
+
+struct counter_set *counter_set_open(struct scheduler *scheduler,
+                                     const struct event_list *event_list,
+                                     const struct counter_target *target, struct error *error)
+{
+    struct counter_set *set = malloc(sizeof(*set) + event_list->count * sizeof(struct counter_ref));
+
+    if (!set) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    *set = (struct counter_set){.scheduler = scheduler};
+    if (take_refs(set, event_list, target, error))
+        return set;
+    counter_set_close(set);
+    return NULL;
+}
+
+void counter_set_close(struct counter_set *set)
+{
+    for (size_t i = 0; set && i < set->count; i++)
+        vcounter_put(set->refs[i].vcounter);
+    free(set);
+}
+
+static bool is_settled(const struct counter_set *set)
+{
+    const struct cpu_context *settled = NULL;
+
+    for (size_t i = 0; i < set->count; i++) {
+        struct cpu_context *cpu_ctx = set->refs[i].vcounter->pmu_ctx->cpu_ctx;
+
+        if (cpu_ctx != settled && cpu_ctx->ticket && !cpu_context_step(cpu_ctx))
+            return false;
+        settled = cpu_ctx;
+    }
+    return true;
+}
+
+static bool check_sources(const struct counter_set *set, struct error *error)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        const struct vcounter *vcounter = set->refs[i].vcounter;
+        const struct pmu_context *pmu_ctx = vcounter->pmu_ctx;
+        char target[160];
+
+        /* ENODEV: the CPU has just gone offline, and the notice is on its way. */
+        if (vcounter->group || !pmu_ctx->failure || pmu_ctx->failure == ENODEV)
+            continue;
+        if (pmu_ctx->cgroup_ref && pmu_ctx->failure == ENOENT)
+            return FAIL(error, ERROR_NO_SUCH_TARGET,
+                        "cannot count cgroup \"%.200s\": it is gone, or has no perf_event "
+                        "controller; enable one in its parent's cgroup.subtree_control",
+                        pmu_ctx->cgroup_ref->path);
+        snprintf(target, sizeof(target), "CPU %d%s%.120s", pmu_ctx->cpu_ctx->cpu,
+                 pmu_ctx->cgroup_ref ? " for cgroup " : "",
+                 pmu_ctx->cgroup_ref ? pmu_ctx->cgroup_ref->path : "");
+        return group_explain(pmu_ctx->failure, target, error);
+    }
+    return true;
+}
+
+static void read_all(struct counter_set *set)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        size_t first = 0;
+
+        while (set->refs[first].vcounter->pmu_ctx != set->refs[i].vcounter->pmu_ctx)
+            first++;
+        if (first == i)
+            pmu_context_read(set->refs[i].vcounter->pmu_ctx);
+    }
+}
+
+enum progress counter_set_start(struct counter_set *set, struct error *error)
+{
+    if (!is_settled(set))
+        return PROGRESS_MORE;
+    read_all(set);
+    /* That read may show that the new groups cannot run. Let the CPU context answer that, once. */
+    if (set->state == COUNTER_SET_OPENED) {
+        set->state = COUNTER_SET_READ;
+        if (!is_settled(set))
+            return PROGRESS_MORE;
+    }
+    for (size_t i = 0; i < set->count; i++)
+        set->refs[i].baseline = baseline_of(&set->refs[i].vcounter->estimator);
+    set->state = COUNTER_SET_COUNTING;
+    return check_sources(set, error) ? PROGRESS_DONE : PROGRESS_FAILED;
+}
+
+bool counter_set_refresh(struct counter_set *set, uint64_t not_before)
+{
+    for (size_t i = 0; set->state == COUNTER_SET_COUNTING && i < set->count; i++) {
+        struct pmu_context *pmu_ctx = set->refs[i].vcounter->pmu_ctx;
+
+        if (pmu_ctx->read_at < not_before) {
+            pmu_context_read(pmu_ctx);
+            return true;
+        }
+    }
+    return false;
+}
+
+void counter_set_note_read_times(const struct counter_set *set, struct read_times *times)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        uint64_t read_at = set->refs[i].vcounter->pmu_ctx->read_at;
+
+        times->oldest = read_at < times->oldest ? read_at : times->oldest;
+        times->newest = read_at > times->newest ? read_at : times->newest;
+    }
+}
+
+void counter_set_add_to(const struct counter_set *set, struct total *row)
+{
+    for (size_t i = 0; set->state == COUNTER_SET_COUNTING && i < set->count; i++) {
+        const struct counter_ref *ref = &set->refs[i];
+
+        if (ref->column != EVENT_NO_COLUMN)
+            total_add_estimator(&row[ref->column], &ref->vcounter->estimator, &ref->baseline);
+    }
+}

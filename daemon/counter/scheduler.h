@@ -1,0 +1,48 @@
+/* The machine's shared counters, seen as a whole. Sessions use them through counter_set.h. */
+#pragma once
+
+#include "daemon/loop/loop.h"
+#include "daemon/machine/machine.h"
+
+struct scheduler;
+
+struct scheduler *scheduler_new(struct loop *loop, struct kernel *kernel, struct machine *machine,
+                                struct error *error);
+/* Every counter set must be closed by now. */
+void scheduler_free(struct scheduler *scheduler);
+
+/* Call after machine_update(), with whether that succeeded. */
+void scheduler_follow_hotplug(struct scheduler *scheduler, bool updated);
+
+/* Gives up every core counter, or takes them back. It has happened once the counters settle. */
+void scheduler_lend(struct scheduler *scheduler, bool lent);
+
+/* Waits until the kernel's events match what is watched. Zeroed, it is idle. */
+struct scheduler_waiter {
+    void (*done)(struct scheduler_waiter *waiter);
+    uint64_t turn;
+    bool waiting;
+    TAILQ_ENTRY(scheduler_waiter) link;
+};
+
+/* `done` is called from the loop, once all changes made so far have been carried out. */
+void scheduler_await(struct scheduler *scheduler, struct scheduler_waiter *waiter,
+                     void (*done)(struct scheduler_waiter *waiter));
+void scheduler_cancel(struct scheduler *scheduler, struct scheduler_waiter *waiter);
+
+struct scheduler_status {
+    bool lent;
+    /* CPUs whose counters are shared in time. */
+    struct cpuset multiplexed;
+    /* CPUs where other programs were found to hold counters, and the most they hold on one. */
+    struct cpuset contested;
+    unsigned most_held;
+    /* Descriptors that counting holds, and may hold. */
+    size_t descriptors;
+    size_t descriptor_budget;
+};
+
+size_t scheduler_descriptor_budget(struct scheduler *scheduler);
+void scheduler_status(struct scheduler *scheduler, struct scheduler_status *out);
+/* Looks for other programs' pinned events on the CPUs where that disturbs no count. */
+void scheduler_survey(struct scheduler *scheduler);

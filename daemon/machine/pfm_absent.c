@@ -1,0 +1,14 @@
+/* For a build without libpfm4. */
+#include "daemon/machine/pfm.h"
+
+bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out)
+{
+    (void)pmu, (void)name, (void)out;
+    return false;
+}
+
+bool pfm_visit(const struct pmu *pmu, char initial, pfm_visitor *visit, void *context)
+{
+    (void)pmu, (void)initial, (void)visit, (void)context;
+    return true;
+}

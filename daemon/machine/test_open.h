@@ -1,0 +1,49 @@
+/* Opens events for a moment, to learn what no file tells. */
+#pragma once
+
+#include "daemon/machine/state.h"
+
+enum test_open_style {
+    /* One enabled group. It takes the counters, so it is only for a PMU that we do not use yet. */
+    TEST_OPEN_RUNNING,
+    /* One group whose leader stays disabled. It disturbs nothing. */
+    TEST_OPEN_IDLE,
+    /* Pinned events, each on its own. */
+    TEST_OPEN_PINNED,
+};
+
+struct test_open {
+    struct kernel *kernel;
+    int cpu;
+    enum test_open_style style;
+    kernel_handle handles[KERNEL_GROUP_MAX];
+    size_t count;
+};
+
+struct test_open test_open_begin(const struct pmu_state *pmu, int cpu, enum test_open_style style);
+void test_open_end(struct test_open *test);
+/* Returns 0 or a negative errno. A pinned event that finds no counter gives -ENOSPC. */
+int test_open_add(struct test_open *test, struct event_code code);
+/* Adds up to `limit` of one event. Returns how many fitted, or a negative errno for a fault. */
+int test_open_fill(struct test_open *test, struct event_code code, unsigned limit);
+/* How many of `code` fit in a group that is never enabled, after one `first` if it is given. */
+int test_open_count_idle(const struct pmu_state *pmu, int cpu, const struct event_code *first,
+                         struct event_code code, unsigned limit);
+
+/* An online CPU of the PMU above `after`, or -1. It is isolated only if they all are. */
+int test_open_cpu(const struct pmu_state *pmu, int after);
+
+extern const struct event_code test_open_dummy;
+
+/* The driver does not take this event, or not in this group. */
+bool status_is_refusal(int status);
+bool status_is_denial(int status);
+/* Sets the error for any other status, and is false. */
+bool test_open_fail(const struct pmu_state *pmu, int status, struct error *error);
+
+/*
+ * Whether the kernel accepts an event and, if `measure` is set, how many of it fit at once. What
+ * cannot change is remembered.
+ */
+bool test_open_event(const struct pmu_state *pmu, const struct event_code *code, bool measure,
+                     struct test_open_result *out, struct error *error);

@@ -1,0 +1,56 @@
+#include "daemon/mux/pack.h"
+
+void assignment_init(struct assignment *assignment, counter_mask available)
+{
+    assignment->available = available;
+    assignment->taken = 0;
+    assignment->count = 0;
+}
+
+/* An augmenting path of bipartite matching. It changes nothing unless it succeeds. */
+static bool seat(struct assignment *assignment, uint8_t event, counter_mask *tried)
+{
+    counter_mask allowed = assignment->allowed[event];
+    counter_mask vacant = allowed & ~assignment->taken;
+
+    if (vacant) {
+        assignment->taken |= highest_counter(vacant);
+        assignment->occupant[highest_index(vacant)] = event;
+        return true;
+    }
+    while (allowed & ~*tried) {
+        unsigned counter = highest_index(allowed & ~*tried);
+
+        *tried |= UINT64_C(1) << counter;
+        if (seat(assignment, assignment->occupant[counter], tried)) {
+            assignment->occupant[counter] = event;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool assignment_add(struct assignment *assignment, counter_mask allowed)
+{
+    counter_mask tried = 0;
+
+    if (assignment->taken == assignment->available)
+        return false;
+    assignment->allowed[assignment->count] = allowed & assignment->available;
+    if (!seat(assignment, (uint8_t)assignment->count, &tried))
+        return false;
+    assignment->count++;
+    return true;
+}
+
+counter_mask assignment_counter(const struct assignment *assignment, size_t index)
+{
+    for (counter_mask rest = assignment->taken; rest;) {
+        unsigned counter = highest_index(rest);
+
+        if (assignment->occupant[counter] == index)
+            return UINT64_C(1) << counter;
+        rest &= ~(UINT64_C(1) << counter);
+    }
+    return 0;
+}

@@ -1,0 +1,38 @@
+#include "daemon/service/run.h"
+
+#include "daemon/helper/privilege.h"
+#include "daemon/service/listener.h"
+#include "daemon/service/resolve.h"
+
+/* With privilege, finding the PMU's size would take counters from a daemon that is running. */
+static bool drop_privilege(struct error *error)
+{
+    int status = privilege_keep_only(KERNEL_PRIVILEGE_NONE);
+
+    return status == 0 ||
+           FAIL(error, ERROR_FAULT, "cannot drop capabilities: %s", strerror(-status));
+}
+
+static bool check_names(const struct config *config, struct error *error)
+{
+    struct kernel *kernel = kernel_new(error);
+    struct machine *machine = kernel ? machine_new(kernel, error) : NULL;
+    struct catalog *catalog = machine ? catalog_new(kernel, machine, error) : NULL;
+    bool good = catalog && resolve_check(catalog, config, error);
+
+    catalog_free(catalog);
+    machine_free(machine);
+    kernel_free(kernel);
+    return good;
+}
+
+bool run_check(const struct daemon_options *options, struct error *error)
+{
+    struct config *config = config_load(options->config_path, options->config_required, error);
+    gid_t group;
+    bool good = config && drop_privilege(error) && check_names(config, error) &&
+                listener_find_group(config, &group, error);
+
+    config_free(config);
+    return good;
+}

@@ -1,0 +1,2 @@
+daemon_sources += files(
+  'changes.c', 'daemon.c', 'listener.c', 'resolve.c', 'standing.c')

@@ -1,0 +1,82 @@
+#include "daemon/service/resolve.h"
+
+#include "daemon/session/session.h"
+
+bool error_locate(struct error *error, const struct config *config, unsigned line)
+{
+    struct error cause = *error;
+
+    return FAIL(error, cause.kind, "%s:%u: %s", config->path, line, cause.message);
+}
+
+bool resolve_definitions(struct catalog *catalog, const struct config *config, struct error *error)
+{
+    size_t count = config->definition_count;
+    struct catalog_definition *all = calloc(count + 1, sizeof(*all));
+    size_t culprit = count;
+
+    if (!all)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++) {
+        const struct config_definition *given = &config->definitions[i];
+
+        all[i] = (struct catalog_definition){given->name, config_items(&given->events),
+                                             given->events.count, given->expression};
+    }
+
+    bool defined = catalog_define(catalog, all, count, &culprit, error);
+
+    free(all);
+    if (!defined && culprit < count)
+        error_locate(error, config, config->definitions[culprit].line);
+    return defined;
+}
+
+/* Tries the names one by one, which finds the line. */
+static bool check_names(struct catalog *catalog, const struct config *config,
+                        const struct config_list *names, struct error *error)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        struct selection *selection = catalog_select(catalog, config_items(names) + i, 1, error);
+
+        if (!selection && error->kind != ERROR_PERMISSION_DENIED)
+            return error_locate(error, config, names->lines[i]);
+        selection_free(selection);
+    }
+    return true;
+}
+
+struct selection *resolve_session(struct catalog *catalog, const struct config *config,
+                                  const struct config_session *session, struct error *error)
+{
+    const struct config_list *names = &session->events;
+
+    for (size_t i = 0; i < session->cgroups.count; i++) {
+        if (!session_check_cgroup(session->cgroups.items[i], error)) {
+            error_locate(error, config, session->cgroups.lines[i]);
+            return NULL;
+        }
+    }
+    if (!check_names(catalog, config, names, error))
+        return NULL;
+
+    struct selection *selection = catalog_select(catalog, config_items(names), names->count, error);
+
+    if (!selection)
+        error_locate(error, config, session->line);
+    return selection;
+}
+
+bool resolve_check(struct catalog *catalog, const struct config *config, struct error *error)
+{
+    if (!resolve_definitions(catalog, config, error))
+        return false;
+    for (size_t i = 0; i < config->session_count; i++) {
+        struct selection *selection = resolve_session(catalog, config, &config->sessions[i], error);
+
+        if (!selection && error->kind != ERROR_PERMISSION_DENIED)
+            return false;
+        selection_free(selection);
+    }
+    return true;
+}

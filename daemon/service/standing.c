@@ -1,0 +1,265 @@
+#include "daemon/service/standing.h"
+
+#include "base/log.h"
+#include "daemon/service/changes.h"
+#include "daemon/service/listener.h"
+#include "daemon/service/resolve.h"
+
+struct opening {
+    struct load *load;
+    const struct config_session *wanted;
+    /* NULL if it is unchanged or left out. */
+    struct session *session;
+};
+
+struct load {
+    struct standing *standing;
+    struct config *config;
+    size_t waiting;
+    bool failed;
+    struct error error;
+    struct job finish;
+    /* One for each of the configuration's sessions. */
+    struct opening openings[];
+};
+
+struct standing {
+    struct services services;
+    struct server *server;
+    standing_loaded *loaded;
+    void *context;
+    /* In effect. NULL until the first load has finished. */
+    struct config *config;
+    struct load *load;
+};
+
+static void load_free(struct load *load)
+{
+    if (!load)
+        return;
+    for (size_t i = 0; i < load->config->session_count; i++)
+        session_close(load->openings[i].session);
+    job_stop(load->standing->services.loop, &load->finish);
+    config_free(load->config);
+    free(load);
+}
+
+static void restore_definitions(struct standing *standing)
+{
+    const struct config *config = standing->load ? standing->load->config : standing->config;
+    struct error error;
+
+    if (config && !resolve_definitions(standing->services.catalog, config, &error))
+        log_line("cannot go back to the earlier categories and metrics: %s", error.message);
+}
+
+/* Logs the error and is true if the load can do without that session. */
+static bool leave_out(const struct opening *opening, const struct error *error)
+{
+    const struct standing *standing = opening->load->standing;
+    const char *name = opening->wanted->name;
+    bool mistake = error->kind == ERROR_INVALID || error->kind == ERROR_UNKNOWN_EVENT;
+
+    if (mistake || error->kind == ERROR_FAULT)
+        return false;
+    if (standing->config && (server_find_standing(standing->server, name) ||
+                             !config_has_same_session(standing->config, opening->wanted)))
+        return false;
+    log_line("session \"%s\" is left out: %s", name, error->message);
+    return true;
+}
+
+static void remove_missing(struct standing *standing, const struct config *after)
+{
+    const struct config *before = standing->config;
+
+    for (size_t i = 0; i < before->session_count; i++)
+        if (!config_find_session(after, before->sessions[i].name))
+            server_remove_standing(standing->server, before->sessions[i].name);
+    if (!config_has_same_group(before, after))
+        log_line("the new socket_group takes effect at the next start");
+}
+
+/* Only a lack of memory can stop this halfway. The next reload then does the rest. */
+static bool serve_opened(struct load *load)
+{
+    for (size_t i = 0; i < load->config->session_count; i++) {
+        struct opening *opening = &load->openings[i];
+        const struct config_list *events = &opening->wanted->events;
+
+        if (opening->session &&
+            !server_add_standing(load->standing->server, opening->session, config_items(events),
+                                 events->count, &load->error))
+            return error_locate(&load->error, load->config, opening->wanted->line);
+        opening->session = NULL;
+    }
+    return true;
+}
+
+static void finish(struct job *job)
+{
+    struct load *load = CONTAINER_OF(job, struct load, finish);
+    struct standing *standing = load->standing;
+
+    standing->load = NULL;
+    if (load->failed || !serve_opened(load)) {
+        struct error error = load->error;
+
+        load_free(load);
+        restore_definitions(standing);
+        standing->loaded(standing->context, &error);
+        return;
+    }
+    if (standing->config)
+        remove_missing(standing, load->config);
+    config_free(standing->config);
+    standing->config = load->config;
+    free(load);
+    standing->loaded(standing->context, NULL);
+}
+
+static void count_down(struct load *load)
+{
+    if (--load->waiting == 0)
+        job_start(load->standing->services.loop, &load->finish, finish);
+}
+
+static bool competes_with_itself(const struct opening *opening, const struct error *error)
+{
+    const struct session *running =
+        server_find_standing(opening->load->standing->server, opening->wanted->name);
+
+    return running && session_is_pinned(running) && opening->wanted->pinned &&
+           (error->kind == ERROR_LIMIT || error->kind == ERROR_BUSY);
+}
+
+static void on_opened(void *context, struct session *session, const struct error *error)
+{
+    struct opening *opening = context;
+    struct load *load = opening->load;
+
+    if (error) {
+        struct error located = *error;
+
+        if (competes_with_itself(opening, error))
+            error_set(&located, error->kind,
+                      "the session's old events keep their counters until the reload succeeds, so "
+                      "drop them in a reload of their own first: %s",
+                      error->message);
+        /* This frees `error`. */
+        session_close(session);
+        opening->session = NULL;
+        error_locate(&located, load->config, opening->wanted->line);
+        if (!load->failed && !leave_out(opening, &located)) {
+            load->failed = true;
+            load->error = located;
+        }
+    }
+    count_down(load);
+}
+
+static bool is_unchanged(const struct opening *opening, const struct selection *selection)
+{
+    const struct standing *standing = opening->load->standing;
+    const struct session *running = server_find_standing(standing->server, opening->wanted->name);
+
+    return running && config_has_same_session(standing->config, opening->wanted) &&
+           selection_is_unchanged(session_selection(running), standing->config, selection,
+                                  opening->load->config);
+}
+
+static bool open_session(struct opening *opening, struct error *error)
+{
+    const struct config_session *wanted = opening->wanted;
+    struct load *load = opening->load;
+    const struct services *services = &load->standing->services;
+    struct session_request request = {
+        .id = wanted->name,
+        .selection = resolve_session(services->catalog, load->config, wanted, error),
+        .target = {.cpus = wanted->cpus,
+                   .cgroups = config_items(&wanted->cgroups),
+                   .cgroup_count = wanted->cgroups.count},
+        .pinned = wanted->pinned,
+        .succeeds = server_find_standing(load->standing->server, wanted->name) != NULL,
+        .client = {.administrator = true},
+        .standing = true,
+    };
+
+    if (!request.selection)
+        return false;
+    if (is_unchanged(opening, request.selection)) {
+        selection_free(request.selection);
+        return true;
+    }
+    opening->session = session_open(services->sessions, &request, on_opened, opening, error);
+    if (!opening->session)
+        return error_locate(error, load->config, wanted->line);
+    load->waiting++;
+    return true;
+}
+
+static bool open_sessions(struct load *load, struct error *error)
+{
+    for (size_t i = 0; i < load->config->session_count; i++) {
+        struct opening *opening = &load->openings[i];
+
+        *opening = (struct opening){.load = load, .wanted = &load->config->sessions[i]};
+        if (!open_session(opening, error) && !leave_out(opening, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_new_group(const struct standing *standing, const struct config *config,
+                            struct error *error)
+{
+    gid_t group;
+
+    return !standing->config || config_has_same_group(standing->config, config) ||
+           listener_find_group(config, &group, error);
+}
+
+bool standing_load(struct standing *standing, struct config *config, struct error *error)
+{
+    struct load *load = calloc(1, sizeof(*load) + config->session_count * sizeof(struct opening));
+
+    if (!load) {
+        config_free(config);
+        return FAIL_MEMORY(error);
+    }
+    *load = (struct load){.standing = standing, .config = config, .waiting = 1};
+    if (!check_new_group(standing, config, error) ||
+        !resolve_definitions(standing->services.catalog, config, error) ||
+        !open_sessions(load, error)) {
+        load_free(load);
+        restore_definitions(standing);
+        return false;
+    }
+    load_free(standing->load);
+    standing->load = load;
+    count_down(load);
+    return true;
+}
+
+struct standing *standing_new(const struct services *services, struct server *server,
+                              standing_loaded *loaded, void *context, struct error *error)
+{
+    struct standing *standing = malloc(sizeof(*standing));
+
+    if (!standing) {
+        error_set(error, ERROR_FAULT, "out of memory");
+        return NULL;
+    }
+    *standing = (struct standing){
+        .services = *services, .server = server, .loaded = loaded, .context = context};
+    return standing;
+}
+
+void standing_free(struct standing *standing)
+{
+    if (!standing)
+        return;
+    load_free(standing->load);
+    config_free(standing->config);
+    free(standing);
+}

@@ -1,0 +1,2 @@
+daemon_sources += files(
+  'attach.c', 'pinned.c', 'process.c', 'read.c')

@@ -1,0 +1,54 @@
+/*
+ * Counts a process, its threads and its descendants.
+ *
+ * Inherited events cannot be regrouped without losing the children that have them, so a process's
+ * core events are opened once, alone or in a metric's pair, and the kernel rotates them through
+ * whatever counters the CPU contexts leave free.
+ */
+#pragma once
+
+#include "daemon/counter/counter_set.h"
+#include "daemon/mux/divide.h"
+
+struct process_target {
+    pid_t pid;
+    bool on_exec;
+    /* Only threads of this owner are counted, unless `any_owner`. */
+    uid_t owner;
+    bool any_owner;
+};
+
+struct process;
+
+/* Opens nothing yet. The event list must outlive the process. */
+struct process *process_open(struct scheduler *scheduler, const struct event_list *event_list,
+                             const struct process_target *target, struct error *error);
+/* Accepts NULL. */
+void process_close(struct process *process);
+
+/* Finds the threads to count, and says how many descriptors they need. */
+bool process_survey(struct process *process, size_t *descriptors, struct error *error);
+/* Has the CPU contexts leave it a share of their counters. */
+bool process_make_room(struct process *process, struct error *error);
+
+enum process_progress { PROCESS_MORE, PROCESS_DONE, PROCESS_SURVEY_AGAIN, PROCESS_FAILED };
+
+/* Call once the counters have settled, until it is done. */
+enum process_progress process_attach(struct process *process, struct error *error);
+
+/* Reads one thread, unless all were read since `not_before`. Returns false if they were. */
+bool process_refresh(struct process *process, uint64_t not_before);
+uint64_t process_read_at(const struct process *process);
+void process_add_to(const struct process *process, struct total *row);
+
+/* For the CPU contexts */
+
+void processes_demand(struct scheduler *scheduler, const struct pmu *pmu, struct consumer *unpinned,
+                      struct consumer *pinned);
+bool processes_counter_ref_counters(struct scheduler *scheduler);
+/* Some process has pinned groups, which a probe puts off their counters until they are revived. */
+bool processes_are_pinned(struct scheduler *scheduler);
+void processes_revive_pinned(struct scheduler *scheduler);
+/* Somewhere, the processes' events no longer all fit. */
+void processes_expect_sharing(struct scheduler *scheduler);
+void processes_follow_loan(struct scheduler *scheduler);
