@@ -123,6 +123,14 @@ struct session_cursor;
 
 struct session_cursor *session_cursor_new(void);
 void session_cursor_free(struct session_cursor *cursor);
+/* The bytes that a cursor holds once it is moved to the session's latest reading. */
+size_t session_cursor_size(const struct session *session);
+/*
+ * Moves it to the end of the reading that session_read() has just returned. On failure, which is
+ * for want of memory, it stays where it was.
+ */
+bool session_cursor_move(struct session_cursor *cursor, const struct session *session,
+                         struct error *error);
 
 /* Whether the session's target can be broken down this way. */
 bool session_check_by(const struct session *session, enum reading_by by, struct error *error);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t size_for(size_t rows, size_t columns)
+size_t sheet_size(size_t rows, size_t columns)
 {
     return rows * columns * sizeof(struct total) + rows * sizeof(uint64_t) +
            columns * sizeof(struct column_id);
@@ -11,7 +11,7 @@ static size_t size_for(size_t rows, size_t columns)
 
 bool sheet_resize(struct sheet *sheet, size_t rows, size_t columns)
 {
-    size_t size = size_for(rows, columns) + 1;
+    size_t size = sheet_size(rows, columns) + 1;
 
     if (size > sheet->capacity) {
         struct total *cells = malloc(size);
@@ -33,7 +33,7 @@ bool sheet_copy(struct sheet *sheet, const struct sheet *source)
 {
     if (!sheet_resize(sheet, source->rows, source->columns))
         return false;
-    memcpy(sheet->cells, source->cells, size_for(source->rows, source->columns));
+    memcpy(sheet->cells, source->cells, sheet_size(source->rows, source->columns));
     sheet->time = source->time;
     return true;
 }

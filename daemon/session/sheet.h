@@ -27,6 +27,7 @@ struct sheet {
     size_t capacity;
 };
 
+size_t sheet_size(size_t rows, size_t columns);
 /* Leaves the contents undefined. When out of memory, it returns false and changes nothing. */
 bool sheet_resize(struct sheet *sheet, size_t rows, size_t columns);
 bool sheet_copy(struct sheet *sheet, const struct sheet *source);

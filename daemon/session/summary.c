@@ -26,6 +26,19 @@ void session_cursor_free(struct session_cursor *cursor)
     free(cursor);
 }
 
+size_t session_cursor_size(const struct session *session)
+{
+    return sheet_size(session->row_count, session->columns.event_list.column_count);
+}
+
+bool session_cursor_move(struct session_cursor *cursor, const struct session *session,
+                         struct error *error)
+{
+    if (!sheet_copy(&cursor->sheet, &session->sessions->now))
+        return FAIL_MEMORY(error);
+    return true;
+}
+
 void summary_free(struct summary *summary)
 {
     if (!summary)
