@@ -3,31 +3,26 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "base/utf8.h"
+#include "base/escape.h"
 
 #define TEXT_MAX 1024
-#define ESCAPE_LENGTH 4
+
+static const char *program = "pmud";
+
+void log_set_program(const char *name)
+{
+    program = name;
+}
 
 PRINTF_LIKE(1, 0) static void write_line(const char *format, va_list arguments)
 {
     char text[TEXT_MAX];
-    char line[TEXT_MAX * ESCAPE_LENGTH];
-    char *end = line;
+    char line[TEXT_MAX * ESCAPE_GROWTH];
 
     vsnprintf(text, sizeof(text), format, arguments);
-    for (const char *next = text; *next;) {
-        struct character character = utf8_decode(next);
-
-        if (character.valid && !is_control(character)) {
-            end = mempcpy(end, next, character.length);
-            next += character.length;
-        } else {
-            end += snprintf(end, ESCAPE_LENGTH + 1, "\\x%02x", (unsigned char)*next++);
-        }
-    }
-    fprintf(stderr, "pmud: %.*s\n", (int)(end - line), line);
+    *escape_write(line, text, ESCAPE_TERMINAL) = '\0';
+    fprintf(stderr, "%s: %s\n", program, line);
 }
 
 void log_line(const char *format, ...)

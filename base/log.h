@@ -1,8 +1,10 @@
-/* The daemon's log, on standard error. A call makes one line, whatever its arguments hold. */
+/* A service's log, on standard error. A call makes one line, whatever its arguments hold. */
 #pragma once
 
 #include "base/macros.h"
 
+/* The name that begins each line, if it is not "pmud". */
+void log_set_program(const char *name);
 PRINTF_LIKE(1, 2) void log_line(const char *format, ...);
 
 #define LOG_BURST 10

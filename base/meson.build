@@ -1,4 +1,5 @@
 base = declare_dependency(
   include_directories: root,
-  link_with: static_library('base', 'buffer.c', 'cpuset.c', 'error.c', 'files.c', 'log.c',
+  link_with: static_library('base', 'buffer.c', 'cpuset.c', 'error.c', 'escape.c', 'files.c',
+    'log.c',
     include_directories: root, pic: true))

@@ -32,9 +32,3 @@ static inline struct character utf8_decode(const char *text)
         return invalid;
     return (struct character){point, length, true};
 }
-
-/* C0, DEL and C1, on which a terminal may act. */
-static inline bool is_control(struct character character)
-{
-    return character.point < ' ' || (character.point >= 0x7f && character.point < 0xa0);
-}

@@ -1,5 +1,6 @@
 proto = declare_dependency(
-  link_with: static_library('proto', 'framer.c', 'protocol.c', dependencies: base, pic: true),
+  link_with: static_library('proto', 'framer.c', 'json_scan.c', 'protocol.c',
+    dependencies: base, pic: true),
   dependencies: base)
 
 # The daemon serves the OpenRPC document from a string, without the file's line breaks.

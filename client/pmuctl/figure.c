@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "base/macros.h"
 
 /* Past this a double no longer has every digit. */
@@ -94,7 +95,7 @@ double coverage_of(const struct pmud_series *series, size_t key)
 
 static bool has_unit(const struct pmud_series *series, const char *unit)
 {
-    return pmud_series_unit(series) && strcasecmp(pmud_series_unit(series), unit) == 0;
+    return pmud_series_unit(series) && ascii_equal_nocase(pmud_series_unit(series), unit);
 }
 
 double rate_of(const struct pmud_reading *reading, const struct pmud_series *series, size_t key)

@@ -2,31 +2,15 @@
 
 #include <wchar.h>
 
+#include "base/escape.h"
 #include "base/utf8.h"
 
 /* Narrower than this, wrapping reads worse than long lines. */
 #define MIN_WRAP_WIDTH 24
 
-/* Controls, and the marks that end a line or reorder it. */
-static bool steers(uint32_t point)
-{
-    return point < 0x20 || (point >= 0x7f && point <= 0x9f) || point == 0x61c || point == 0x200e ||
-           point == 0x200f || (point >= 0x2028 && point <= 0x202e) ||
-           (point >= 0x2066 && point <= 0x2069);
-}
-
 void text_append_safe(struct buffer *out, const char *text)
 {
-    while (*text) {
-        struct character next = utf8_decode(text);
-
-        if (next.valid && !steers(next.point))
-            buffer_append(out, text, next.length);
-        else
-            for (size_t i = 0; i < next.length; i++)
-                buffer_printf(out, "\\x%02x", (unsigned char)text[i]);
-        text += next.length;
-    }
+    escape_append(out, text, ESCAPE_TERMINAL);
 }
 
 void text_append_csv(struct buffer *out, const char *text)
@@ -48,18 +32,7 @@ void text_append_csv(struct buffer *out, const char *text)
 
 void text_append_json_line(struct buffer *out, const char *json)
 {
-    while (*json) {
-        struct character next = utf8_decode(json);
-
-        if (next.point > 0xffff)
-            buffer_printf(out, "\\u%04x\\u%04x", 0xd7c0 + (next.point >> 10),
-                          0xdc00 + (next.point & 0x3ff));
-        else if (next.point >= 0x7f)
-            buffer_printf(out, "\\u%04x", next.point);
-        else
-            buffer_append(out, next.point < ' ' ? " " : json, 1);
-        json += next.length;
-    }
+    escape_append(out, json, ESCAPE_JSON_LINE);
     buffer_append_text(out, "\n");
 }
 

@@ -3,10 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/utf8.h"
+#include "base/escape.h"
 
-/* The most that one byte of a string, and one number, can become. */
-#define ESCAPE_MAX 6
+/* The most that one number can become. */
 #define NUMBER_MAX 32
 
 /*
@@ -14,41 +13,15 @@
  * write_*() functions then move a bare pointer and return where they ended.
  */
 
-static bool is_plain_ascii(char byte)
-{
-    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '%';
-}
-
-static char *write_character(char *to, const char *text, struct character character, bool path)
-{
-    if (!character.valid || (path && *text == '%' && text[1] == 'x'))
-        return to + snprintf(to, ESCAPE_MAX + 1, "%%x%02X", (unsigned char)*text);
-    if (is_control(character))
-        return to + snprintf(to, ESCAPE_MAX + 1, "\\u%04x", character.point);
-    if (*text == '"' || *text == '\\')
-        *to++ = '\\';
-    return mempcpy(to, text, character.length);
-}
-
 static size_t string_room(const char *text)
 {
-    return strlen(text) * ESCAPE_MAX + sizeof("\"\"");
+    return strlen(text) * ESCAPE_GROWTH + sizeof("\"\"");
 }
 
-static char *write_string(char *to, const char *text, bool path)
+static char *write_string(char *to, const char *text, enum escape_style style)
 {
     *to++ = '"';
-    for (;;) {
-        while (is_plain_ascii(*text))
-            *to++ = *text++;
-        if (!*text)
-            break;
-
-        struct character character = utf8_decode(text);
-
-        to = write_character(to, text, character, path);
-        text += character.length;
-    }
+    to = escape_write(to, text, style);
     *to++ = '"';
     return to;
 }
@@ -64,7 +37,7 @@ static char *begin(struct buffer *out, const char *key, size_t room)
     if (out->length && to[-1] != '{' && to[-1] != '[')
         *to++ = ',';
     if (key) {
-        to = write_string(to, key, false);
+        to = write_string(to, key, ESCAPE_JSON);
         *to++ = ':';
     }
     return to;
@@ -111,18 +84,19 @@ void emit_bool(struct buffer *out, const char *key, bool value)
     emit_verbatim(out, key, word, strlen(word));
 }
 
-static void emit_string(struct buffer *out, const char *key, const char *text, bool path)
+static void emit_string(struct buffer *out, const char *key, const char *text,
+                        enum escape_style style)
 {
     char *to = begin(out, key, string_room(text));
 
     if (to)
-        end(out, write_string(to, text, path));
+        end(out, write_string(to, text, style));
 }
 
 void emit_text(struct buffer *out, const char *key, const char *text)
 {
     if (text)
-        emit_string(out, key, text, false);
+        emit_string(out, key, text, ESCAPE_JSON);
     else
         emit_null(out, key);
 }
@@ -130,12 +104,12 @@ void emit_text(struct buffer *out, const char *key, const char *text)
 void emit_optional_text(struct buffer *out, const char *key, const char *text)
 {
     if (text)
-        emit_string(out, key, text, false);
+        emit_string(out, key, text, ESCAPE_JSON);
 }
 
 void emit_path(struct buffer *out, const char *key, const char *path)
 {
-    emit_string(out, key, path, true);
+    emit_string(out, key, path, ESCAPE_JSON_PATH);
 }
 
 void emit_texts(struct buffer *out, const char *key, const char *const *texts, size_t count)

@@ -1,6 +1,6 @@
 #include "daemon/rpc/message.h"
 
-#include "daemon/rpc/outline.h"
+#include "proto/json_scan.h"
 
 #define CHECKED_BYTES_PER_STEP 4096
 
@@ -9,13 +9,13 @@ void message_begin(struct message *message, struct span text)
     *message = (struct message){.stage = MESSAGE_SINGLE, .text = span_trim(text)};
     if (message->text.length && *message->text.text == '[') {
         message->stage = MESSAGE_CHECKING;
-        message->rest = outline_inside(message->text);
+        message->rest = json_scan_inside(message->text);
     }
 }
 
 static bool check_member(struct message *message, struct request *refusal)
 {
-    struct outline member = outline_next(&message->rest);
+    struct json_scan member = json_scan_next(&message->rest);
     bool last = member.end == ']' && message->rest.length == 0;
 
     if (last && message->checked == 0 && member.value.length == 0)
@@ -34,7 +34,7 @@ static bool check_member(struct message *message, struct request *refusal)
     if (last) {
         message->stage = MESSAGE_SERVING;
         message->batch = true;
-        message->rest = outline_inside(message->text);
+        message->rest = json_scan_inside(message->text);
     }
     return true;
 }
@@ -60,7 +60,7 @@ bool message_step(struct message *message, struct request *request)
         return true;
     }
     memo_parse(message->memo, request,
-               message->batch ? outline_next(&message->rest).value : message->text);
+               message->batch ? json_scan_next(&message->rest).value : message->text);
     if (message->rest.length == 0)
         message->stage = MESSAGE_DONE;
     return true;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "daemon/rpc/decode.h"
-#include "daemon/rpc/outline.h"
+#include "proto/json_scan.h"
 
 #define EXAMPLE "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"daemon.info\"}"
 
@@ -23,17 +23,17 @@ bool request_refuse(struct request *request, enum proto_code code, const char *f
 
 static bool check_limits(struct request *request, struct span text)
 {
-    struct outline outline = outline_next(&text);
+    struct json_scan scan = json_scan_next(&text);
 
-    if (outline.nesting > PROTO_NESTING_MAX)
+    if (scan.nesting > PROTO_NESTING_MAX)
         return request_refuse(request, PROTO_LIMIT,
                               "the request nests %zu deep and the limit is %d; flatten it",
-                              outline.nesting, PROTO_NESTING_MAX);
-    if (outline.values > PROTO_VALUES_MAX)
+                              scan.nesting, PROTO_NESTING_MAX);
+    if (scan.values > PROTO_VALUES_MAX)
         return request_refuse(request, PROTO_LIMIT,
                               "the request holds %zu values and the limit is %d; ask for less at "
                               "a time",
-                              outline.values, PROTO_VALUES_MAX);
+                              scan.values, PROTO_VALUES_MAX);
     return true;
 }
 
@@ -75,9 +75,9 @@ static struct span find_id(struct span object)
 {
     if (object.length == 0 || *object.text != '{')
         return REQUEST_NULL_ID;
-    for (struct span rest = outline_inside(object); rest.length;) {
-        struct outline key = outline_next(&rest);
-        struct outline member = outline_next(&rest);
+    for (struct span rest = json_scan_inside(object); rest.length;) {
+        struct json_scan key = json_scan_next(&rest);
+        struct json_scan member = json_scan_next(&rest);
 
         if (is_id_key(key.value))
             return member.nesting ? REQUEST_NULL_ID : member.value;

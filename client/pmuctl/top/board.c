@@ -1,8 +1,8 @@
 #include "client/pmuctl/top/board.h"
 
 #include <math.h>
-#include <strings.h>
 
+#include "base/ascii.h"
 #include "client/pmuctl/figure.h"
 #include "client/pmuctl/notes.h"
 
@@ -74,10 +74,10 @@ static size_t find_sort(const struct board *board)
 {
     const char *name = buffer_text(&board->sort_name);
 
-    if (strcasecmp(name, KEY_NAME) == 0)
+    if (ascii_equal_nocase(name, KEY_NAME))
         return SORT_BY_KEY;
     for (size_t i = 0; i < board->column_count; i++) {
-        if (strcasecmp(name, pmud_series_name(board->columns[i].series)) == 0)
+        if (ascii_equal_nocase(name, pmud_series_name(board->columns[i].series)))
             return i;
     }
     return first_counter(board);
@@ -90,7 +90,7 @@ static bool is_supported(const struct pmud_series *series)
 
 bool board_can_sort(const struct pmud_reading *reading, const char *name)
 {
-    return strcasecmp(name, KEY_NAME) == 0 || is_supported(pmud_reading_find(reading, name));
+    return ascii_equal_nocase(name, KEY_NAME) || is_supported(pmud_reading_find(reading, name));
 }
 
 static void add_column(struct board *board, const struct pmud_series *series, bool is_metric)

@@ -7,7 +7,7 @@
 
 #include "proto/framer.h"
 
-struct outline {
+struct json_scan {
     /* Without white space around it. */
     struct span value;
     /* What ended it: a comma, a colon or a closing bracket, or NUL at the end of the text. */
@@ -18,6 +18,10 @@ struct outline {
 };
 
 /* Takes the first value off `rest`, with what ended it. */
-struct outline outline_next(struct span *rest);
+struct json_scan json_scan_next(struct span *rest);
 /* What follows the first byte, which is the bracket of an object or an array. */
-struct span outline_inside(struct span container);
+struct span json_scan_inside(struct span container);
+/* The value of an object's first member of this name, written without escapes, or no bytes. */
+struct span json_scan_member(struct span object, const char *name);
+/* Whether the value is this text in quotes. */
+bool json_scan_is_string(struct span value, const char *text);
