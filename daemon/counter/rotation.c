@@ -1,6 +1,7 @@
 #include "daemon/counter/rotation.h"
 
 #include "daemon/counter/cpu_context.h"
+#include "daemon/mux/accounting.h"
 
 /* An interval this long can stand by itself when its rotation is replaced. */
 #define SHORTEST_INTERVAL_NS (500 * NS_PER_MS)
@@ -226,12 +227,9 @@ void rotation_feed(const struct rotation *rotation, struct vcounter *vcounter)
         slice.all_cycles = rotation->all_cycles;
         slice.all_running_ns = rotation->all_running_ns;
     }
-    /* It stands only for the rounds that it took part in. */
-    if ((rotation->robbed || group->health != GROUP_HEALTHY) &&
-        slice.running_ns * turns < span_ns) {
-        slice.span_ns = slice.running_ns * turns;
-        estimator_add_missing(&vcounter->estimator, span_ns - slice.span_ns);
-    }
-    slice.due_ns = slice.span_ns / turns;
-    estimator_add_slice(&vcounter->estimator, &slice);
+    slice.due_ns = span_ns / turns;
+    if (rotation->robbed || group->health != GROUP_HEALTHY)
+        account_interrupted(&vcounter->estimator, &slice, turns);
+    else
+        estimator_add_slice(&vcounter->estimator, &slice);
 }

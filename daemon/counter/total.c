@@ -32,7 +32,7 @@ void total_add_estimator(struct total *total, const struct estimator *estimator,
     if (estimator->estimates == baseline->estimates)
         return;
 
-    uint64_t unjudged_ns = running_ns ? estimator_unjudged_ns(estimator) : enabled_ns;
+    uint64_t unjudged_ns = running_ns ? estimator_unbounded_ns(estimator) : enabled_ns;
 
     total->waiting_ns += running_ns ? 0 : (double)enabled_ns;
     total->estimates += estimator->estimates - baseline->estimates;

@@ -3,8 +3,8 @@
 
 #include "daemon/counter/cpu_context.h"
 #include "daemon/counter/rotation.h"
+#include "daemon/mux/accounting.h"
 
-#define INTERVAL_NS NS_PER_S
 /* No kernel clock is so coarse that it stands still for this long. */
 #define FROZEN_NS (50 * NS_PER_MS)
 
@@ -26,14 +26,12 @@ static void end_uncore_interval(struct timer *timer)
     struct vcounter *vcounter;
 
     pmu_context_read(pmu_ctx);
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
-        if (pmu_ctx->seen_shared)
-            estimator_close(&vcounter->estimator, INTERVAL_NS / 50);
-        else
-            estimator_finish(&vcounter->estimator);
-    }
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+        account_interval_end(&vcounter->estimator,
+                             pmu_ctx->seen_shared ? SHARING_TURNS : SHARING_NONE,
+                             ESTIMATOR_INTERVAL_NS / 50);
     if (pmu_ctx->seen_shared)
-        timer_start(loop, timer, loop_now(loop) + INTERVAL_NS, end_uncore_interval);
+        timer_start(loop, timer, loop_now(loop) + ESTIMATOR_INTERVAL_NS, end_uncore_interval);
     pmu_ctx->seen_shared = false;
 }
 
@@ -44,11 +42,13 @@ static void feed_uncore(struct pmu_context *pmu_ctx, struct vcounter *vcounter, 
                           .running_ns = vcounter->group->running_delta,
                           .span_ns = vcounter->group->enabled_delta};
 
-    if (estimator_observe(&vcounter->estimator, &slice, INTERVAL_NS / 4) != OBSERVED_SHARED)
+    if (account_kernel_rotated(&vcounter->estimator, &slice, ESTIMATOR_INTERVAL_NS / 4) !=
+        SHARING_TURNS)
         return;
     pmu_ctx->seen_shared = true;
     if (!pmu_ctx->timer.armed)
-        timer_start(loop, &pmu_ctx->timer, loop_now(loop) + INTERVAL_NS, end_uncore_interval);
+        timer_start(loop, &pmu_ctx->timer, loop_now(loop) + ESTIMATOR_INTERVAL_NS,
+                    end_uncore_interval);
 }
 
 /* The daemon planned for it to run all the time, so any shortfall is another program's doing. */
@@ -56,12 +56,13 @@ static void feed_steady(struct pass *pass, struct vcounter *vcounter, uint64_t r
 {
     const struct group *group = vcounter->group;
     bool can_wait = group->role == GROUP_STEADY && !(group->options & GROUP_WITH_PIN);
+    struct slice slice = {
+        .raw = raw, .running_ns = group->running_delta, .span_ns = group->enabled_delta};
 
-    estimator_add_exact(&vcounter->estimator, raw, group->running_delta);
-    if (can_wait && group->enabled_delta > group->running_delta) {
-        estimator_add_missing(&vcounter->estimator, group->enabled_delta - group->running_delta);
+    if (!can_wait)
+        estimator_add_exact(&vcounter->estimator, raw, group->running_delta);
+    else if (account_unscaled(&vcounter->estimator, &slice))
         pass->robbed = true;
-    }
 }
 
 static void feed_from_source(struct pass *pass, struct vcounter *vcounter)
@@ -81,8 +82,7 @@ static void feed_from_source(struct pass *pass, struct vcounter *vcounter)
 
     if (group->health == GROUP_INTERRUPTED || group->health == GROUP_LOST ||
         (pass->dead && pmu_context_is_online(pass->pmu_ctx)))
-        estimator_add_missing(&vcounter->estimator,
-                              pass->span_ns > covered ? pass->span_ns - covered : 0);
+        account_gap(&vcounter->estimator, pass->span_ns, covered);
     pass->robbed |= group->health == GROUP_INTERRUPTED && kind == PMU_CORE;
 }
 
@@ -105,7 +105,7 @@ static void feed(struct pass *pass, struct vcounter *vcounter)
         feed_from_source(pass, vcounter);
     } else if (pass->was_online && (pass->span_ns || !pmu_ctx->clock) &&
                !has_lost_its_target(pmu_ctx)) {
-        estimator_add_missing(&vcounter->estimator, pass->span_ns);
+        account_gap(&vcounter->estimator, pass->span_ns, 0);
     }
     vcounter->change = VCOUNTER_STAYED;
 }

@@ -235,7 +235,7 @@ static void end_interval(struct estimator *estimator, double estimate)
     estimator->closed += open->raw + to_count(estimate - (double)open->raw);
     estimator->variance += chance_variance(open);
     estimator->unjudged_filled += estimate - (double)open->raw;
-    estimator->unjudged_ns +=
+    estimator->unbounded_ns +=
         open->span_ns > open->running_ns ? open->span_ns - open->running_ns : 0;
     if (open->running_ns) {
         estimator->rate = estimate / (double)open->span_ns;
@@ -250,7 +250,7 @@ static void judge(struct estimator *estimator, double variance)
 {
     estimator->variance += variance;
     estimator->unjudged_squares = estimator->unjudged_filled = 0;
-    estimator->unjudged_ns = 0;
+    estimator->unbounded_ns = 0;
 }
 
 void estimator_close(struct estimator *estimator, uint64_t cycle_ns)
@@ -306,27 +306,16 @@ void estimator_add_exact(struct estimator *estimator, uint64_t raw, uint64_t run
     }
 }
 
-void estimator_add_missing(struct estimator *estimator, uint64_t missing_ns)
+void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns)
 {
-    estimator->enabled_ns += missing_ns;
+    estimator->enabled_ns += gap_ns;
     estimator->gaps++;
 }
 
-enum observation estimator_observe(struct estimator *estimator, const struct slice *slice,
-                                   uint64_t patience_ns)
+uint64_t estimator_note_wait(struct estimator *estimator, const struct slice *slice)
 {
-    bool whole = slice->running_ns >= slice->span_ns;
-
-    estimator->dry_ns = slice->running_ns ? 0 : estimator->dry_ns + slice->span_ns;
-    if (!whole && estimator->dry_ns > patience_ns) {
-        estimator_add_missing(estimator, slice->span_ns);
-        return OBSERVED_STARVED;
-    }
-    if (whole && !estimator_is_open(estimator))
-        estimator_add_exact(estimator, slice->raw, slice->running_ns);
-    else
-        estimator_add_slice(estimator, slice);
-    return whole ? OBSERVED_EXACT : OBSERVED_SHARED;
+    estimator->waited_ns = slice->running_ns ? 0 : estimator->waited_ns + slice->span_ns;
+    return estimator->waited_ns;
 }
 
 double estimator_disagreement(const struct estimator *estimator)
@@ -361,12 +350,12 @@ double estimator_edge_variance(const struct estimator *estimator)
                 margin(history) * history->noise / history->seconds * provisional);
 }
 
-uint64_t estimator_unjudged_ns(const struct estimator *estimator)
+uint64_t estimator_unbounded_ns(const struct estimator *estimator)
 {
     const struct slice *open = &estimator->open;
 
     if (estimator->history.intervals >= JUDGED_AFTER)
         return 0;
-    return estimator->unjudged_ns +
+    return estimator->unbounded_ns +
            (open->span_ns > open->running_ns ? open->span_ns - open->running_ns : 0);
 }

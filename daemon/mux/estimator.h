@@ -10,6 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Intervals last about this long. */
+#define ESTIMATOR_INTERVAL_NS UINT64_C(1000000000)
+
 /* What a shared counter saw of some stretch of time. */
 struct slice {
     uint64_t raw;
@@ -65,27 +68,21 @@ struct estimator {
     struct history history;
     /* Closed intervals whose error is not in `variance` yet. */
     double unjudged_squares, unjudged_filled;
-    uint64_t unjudged_ns;
-    /* How long estimator_observe() has not seen it run. */
-    uint64_t dry_ns;
+    uint64_t unbounded_ns;
+    /* How long estimator_note_wait() has not seen it run. */
+    uint64_t waited_ns;
 };
 
 /* Also ends any estimating. */
 void estimator_add_exact(struct estimator *estimator, uint64_t raw, uint64_t running_ns);
-/* Time in which the event could not run. It is left out of the value. */
-void estimator_add_missing(struct estimator *estimator, uint64_t missing_ns);
+/* For account_gap() alone. */
+void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns);
 void estimator_add_slice(struct estimator *estimator, const struct slice *slice);
 /* A moment between two counters, filled in at the event's rate. */
 void estimator_bridge(struct estimator *estimator, uint64_t gap_ns);
 
-enum observation { OBSERVED_EXACT, OBSERVED_SHARED, OBSERVED_STARVED };
-
-/*
- * For a counter that the kernel rotates as it sees fit: adds the slice as exact if it is whole,
- * and as missing once the event has waited longer than `patience_ns` for a turn.
- */
-enum observation estimator_observe(struct estimator *estimator, const struct slice *slice,
-                                   uint64_t patience_ns);
+/* Returns how long the event has gone without a turn, up to the end of this slice. */
+uint64_t estimator_note_wait(struct estimator *estimator, const struct slice *slice);
 
 /* Notes the provisional tail, to learn at the interval's end how wrong tails are. */
 void estimator_mark(struct estimator *estimator);
@@ -108,7 +105,7 @@ double estimator_disagreement(const struct estimator *estimator);
 /* The variance that comes from reading now, in mid-interval. It does not add up over time. */
 double estimator_edge_variance(const struct estimator *estimator);
 /* Filled-in time whose error cannot be judged yet. */
-uint64_t estimator_unjudged_ns(const struct estimator *estimator);
+uint64_t estimator_unbounded_ns(const struct estimator *estimator);
 
 /* The truth is within this many standard deviations 19 times in 20. */
 #define ESTIMATOR_CONFIDENCE 1.96

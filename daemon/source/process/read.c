@@ -1,7 +1,7 @@
 /* Reads a process's threads, feeds its columns, and keeps the kernel's rotation from locking. */
+#include "daemon/mux/accounting.h"
 #include "daemon/source/process/state.h"
 
-#define INTERVAL_NS NS_PER_S
 #define LONGEST_SPELL_NS (120 * NS_PER_MS)
 /* More threads than this would make spells costly. Each thread rotates by itself, which evens out.
  */
@@ -131,14 +131,6 @@ static uint64_t waiting_time(const struct process *process, struct process_colum
     return lag > slack ? (uint64_t)lag : 0;
 }
 
-static void leave_out(struct estimator *estimator, const struct slice *slice, bool flagged)
-{
-    estimator_add_exact(estimator, slice->raw, slice->running_ns);
-    if (slice->span_ns > slice->running_ns || flagged)
-        estimator_add_missing(
-            estimator, slice->span_ns > slice->running_ns ? slice->span_ns - slice->running_ns : 0);
-}
-
 static void feed_core(struct process *process, struct process_column *column, struct delta *delta)
 {
     struct scheduler *scheduler = process->scheduler;
@@ -156,18 +148,19 @@ static void feed_core(struct process *process, struct process_column *column, st
         slice->span_ns = process->groups[0].enabled_delta;
     slice->due_ns = slice->span_ns / process->core_groups;
     if (process->was_lent || delta->interrupted || !is_everywhere) {
-        leave_out(&column->estimator, slice, delta->interrupted);
+        account_unscaled(&column->estimator, slice);
     } else if (waited && !probed && !may_share(process) && !process->sharing) {
-        leave_out(&column->estimator, slice, false);
+        account_unscaled(&column->estimator, slice);
         scheduler_visit(scheduler, cpu_context_suspect);
     } else {
-        uint64_t patience = INTERVAL_NS / 4 + 3 * process->core_groups * delta->pmu->tick_ns;
-        enum observation seen = estimator_observe(&column->estimator, slice, patience);
+        uint64_t patience =
+            ESTIMATOR_INTERVAL_NS / 4 + 3 * process->core_groups * delta->pmu->tick_ns;
+        enum sharing seen = account_kernel_rotated(&column->estimator, slice, patience);
 
         process->contended |= waited && !probed;
-        if (seen == OBSERVED_STARVED)
+        if (seen == SHARING_STARVED)
             scheduler_visit(scheduler, cpu_context_suspect);
-        else if (seen == OBSERVED_SHARED)
+        else if (seen == SHARING_TURNS)
             process_monitor_sharing(process);
     }
 }
@@ -208,9 +201,9 @@ static void feed_columns(struct process *process)
         if (delta.parts && delta.pmu->kind == PMU_CORE)
             feed_core(process, column, &delta);
         else if (delta.parts)
-            leave_out(&column->estimator, &delta.slice, delta.interrupted);
-        if (process->incomplete || ended)
-            estimator_add_missing(&column->estimator, 0);
+            account_unscaled(&column->estimator, &delta.slice);
+        if (delta.interrupted || process->incomplete || ended)
+            account_gap(&column->estimator, 0, 0);
     }
     for (size_t i = 0; i < process->event_count; i++)
         process->events[i].delta = 0;
@@ -277,12 +270,10 @@ static void end_interval(struct job *job)
     process->resting = PROCESS_NO_GROUP;
     switch_core_groups(process);
     process->paused = false;
-    for (size_t i = 0; i < process->event_list->column_count; i++) {
-        if (process->sharing)
-            estimator_close(&process->columns[i].estimator, process->core_groups * 4 * NS_PER_MS);
-        else
-            estimator_finish(&process->columns[i].estimator);
-    }
+    for (size_t i = 0; i < process->event_list->column_count; i++)
+        account_interval_end(&process->columns[i].estimator,
+                             process->sharing ? SHARING_TURNS : SHARING_NONE,
+                             process->core_groups * 4 * NS_PER_MS);
     if (process->sharing || scheduler->tight_cpu_contexts)
         process_monitor_sharing(process);
 }
@@ -311,6 +302,6 @@ void process_monitor_sharing(struct process *process)
         return;
     /* The first look comes early, so that spells begin soon. */
     process->interval_end =
-        loop_now(process->scheduler->loop) + INTERVAL_NS / (process->sharing ? 1 : 4);
+        loop_now(process->scheduler->loop) + ESTIMATOR_INTERVAL_NS / (process->sharing ? 1 : 4);
     plan_spell(process);
 }

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "daemon/mux/estimator.h"
+#include "daemon/mux/accounting.h"
 #include "tests/unit/mux/parts.h"
 
 #define ROUND_NS (16 * NS_PER_MS)
@@ -25,7 +25,7 @@ START_TEST(exact_counts_add_up_and_missing_time_is_not_filled_in)
     struct estimator estimator = {0};
 
     estimator_add_exact(&estimator, 1000, NS_PER_S);
-    estimator_add_missing(&estimator, NS_PER_S);
+    estimator_add_gap(&estimator, NS_PER_S);
     estimator_add_exact(&estimator, 500, NS_PER_S);
     ck_assert_uint_eq(estimator.value, 1500);
     ck_assert_uint_eq(estimator.enabled_ns, 3 * NS_PER_S);
@@ -85,7 +85,7 @@ START_TEST(the_error_is_judged_after_three_intervals_and_follows_the_scatter)
         double raw = 1e6 * (1 + spread * (random_fraction(&random) - 0.5));
 
         add_interval(&estimator, quarter((uint64_t)raw, NS_PER_S));
-        ck_assert((estimator_unjudged_ns(&estimator) == 0) == (i >= 2));
+        ck_assert((estimator_unbounded_ns(&estimator) == 0) == (i >= 2));
     }
 
     double deviation = 4e6 * spread * sqrt(400.0 / 12);
@@ -99,15 +99,15 @@ START_TEST(an_event_that_waits_too_long_for_a_turn_is_missing)
 {
     struct estimator estimator = {0};
     struct slice whole = {.raw = 1000, .running_ns = 100, .span_ns = 100};
-    struct slice dry = {.span_ns = 100};
+    struct slice waiting = {.span_ns = 100};
 
-    ck_assert_int_eq(estimator_observe(&estimator, &whole, 150), OBSERVED_EXACT);
-    ck_assert_int_eq(estimator_observe(&estimator, &dry, 150), OBSERVED_SHARED);
+    ck_assert_int_eq(account_kernel_rotated(&estimator, &whole, 150), SHARING_NONE);
+    ck_assert_int_eq(account_kernel_rotated(&estimator, &waiting, 150), SHARING_TURNS);
     ck_assert_uint_eq(estimator.gaps, 0);
 
     uint64_t value = estimator.value;
 
-    ck_assert_int_eq(estimator_observe(&estimator, &dry, 150), OBSERVED_STARVED);
+    ck_assert_int_eq(account_kernel_rotated(&estimator, &waiting, 150), SHARING_STARVED);
     ck_assert(estimator.gaps && estimator.value == value);
 }
 END_TEST
@@ -124,7 +124,7 @@ static void add_at_random(struct estimator *estimator, struct random *random)
         estimator_add_exact(estimator, slice.raw, span_ns);
         break;
     case 1:
-        estimator_add_missing(estimator, span_ns);
+        estimator_add_gap(estimator, span_ns);
         break;
     case 2:
         estimator_bridge(estimator, span_ns);

@@ -1,0 +1,58 @@
+#include "daemon/mux/accounting.h"
+
+#include "base/macros.h"
+
+void account_gap(struct estimator *estimator, uint64_t span_ns, uint64_t covered_ns)
+{
+    estimator_add_gap(estimator, excess(span_ns, covered_ns));
+}
+
+bool account_unscaled(struct estimator *estimator, const struct slice *slice)
+{
+    estimator_add_exact(estimator, slice->raw, slice->running_ns);
+    if (slice->span_ns <= slice->running_ns)
+        return false;
+    account_gap(estimator, slice->span_ns, slice->running_ns);
+    return true;
+}
+
+void account_interrupted(struct estimator *estimator, const struct slice *slice, uint64_t groups)
+{
+    struct slice covered = *slice;
+
+    /* The count stands only for the rounds that it took part in. */
+    if (slice->running_ns * groups < slice->span_ns) {
+        covered.span_ns = slice->running_ns * groups;
+        covered.due_ns = slice->running_ns;
+        account_gap(estimator, slice->span_ns, covered.span_ns);
+    }
+    estimator_add_slice(estimator, &covered);
+}
+
+enum sharing account_kernel_rotated(struct estimator *estimator, const struct slice *slice,
+                                    uint64_t patience_ns)
+{
+    uint64_t waited_ns = estimator_note_wait(estimator, slice);
+
+    if (slice->running_ns >= slice->span_ns) {
+        if (estimator_is_open(estimator))
+            estimator_add_slice(estimator, slice);
+        else
+            estimator_add_exact(estimator, slice->raw, slice->running_ns);
+        return SHARING_NONE;
+    }
+    if (waited_ns > patience_ns) {
+        account_gap(estimator, slice->span_ns, 0);
+        return SHARING_STARVED;
+    }
+    estimator_add_slice(estimator, slice);
+    return SHARING_TURNS;
+}
+
+void account_interval_end(struct estimator *estimator, enum sharing sharing, uint64_t round_ns)
+{
+    if (sharing == SHARING_NONE)
+        estimator_finish(estimator);
+    else
+        estimator_close(estimator, round_ns);
+}
