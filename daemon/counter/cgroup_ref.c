@@ -41,7 +41,7 @@ static void join_tree(struct cgroup_ref *cgroup_ref)
 
 static void release(struct cgroup_ref *cgroup_ref)
 {
-    kernel_close(cgroup_ref->scheduler->kernel,
+    kernel_close(cgroup_ref->scheduler->env.kernel,
                  cgroup_ref->handle < 0 ? KERNEL_NO_HANDLE : cgroup_ref->handle);
     free(cgroup_ref->path);
     free(cgroup_ref);
@@ -57,9 +57,9 @@ int cgroup_ref_get(struct scheduler *scheduler, const char *path, uint64_t id,
         if (!cgroup_ref)
             return -ENOMEM;
         *cgroup_ref = (struct cgroup_ref){.scheduler = scheduler, .path = strdup(path)};
-        cgroup_ref->handle = cgroup_ref->path
-                                 ? kernel_cgroup_open(scheduler->kernel, path, &cgroup_ref->cgroup)
-                                 : -ENOMEM;
+        cgroup_ref->handle =
+            cgroup_ref->path ? kernel_cgroup_open(scheduler->env.kernel, path, &cgroup_ref->cgroup)
+                             : -ENOMEM;
         if (cgroup_ref->handle < 0 || cgroup_ref->cgroup.id != id) {
             int status = cgroup_ref->handle < 0 ? cgroup_ref->handle : -ENOENT;
 

@@ -1,7 +1,6 @@
 /* Finds out which counters other programs hold. */
 #include "daemon/counter/cpu_context.h"
 #include "daemon/counter/rotation.h"
-#include "daemon/source/process/process.h"
 
 /* Probes that find nothing new come ever less often. */
 #define SHORTEST_PAUSE_NS (250 * NS_PER_MS)
@@ -19,14 +18,14 @@ bool rivals_probe_is_free(const struct cpu_context *cpu_ctx)
     const struct pmu_context *pmu_ctx;
     bool named = false;
 
-    if (scheduler->lent || !cpu_ctx->online || processes_counter_ref_counters(scheduler))
+    if (scheduler->lent || !cpu_ctx->online || task_list_holds_counters(&scheduler->tasks))
         return false;
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
         if (pmu_ctx->pinned || pmu_ctx->steady || pmu_ctx->rotation)
             return false;
         named = true;
     }
-    return named || !cpuset_has(machine_isolated(scheduler->machine), cpu_ctx->cpu);
+    return named || !cpuset_has(machine_isolated(scheduler->env.machine), cpu_ctx->cpu);
 }
 
 /* The probe cannot tell the daemon's own pinned groups from others', if they were running. */
@@ -77,15 +76,15 @@ static counter_mask find_held(struct cpu_context *cpu_ctx, const struct pmu *pmu
         }
     }
 
-    uint64_t began = loop_now(cpu_ctx->scheduler->loop);
+    uint64_t began = loop_now(cpu_ctx->scheduler->env.loop);
     bool probed =
-        machine_probe_free_counters(cpu_ctx->scheduler->machine, cpu_ctx->cpu, &vacant, &error);
+        machine_probe_free_counters(cpu_ctx->scheduler->env.machine, cpu_ctx->cpu, &vacant, &error);
 
     assignment_init(&own, pmu->counters & ~vacant);
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
         if (pmu_ctx->pmu == pmu && !TAILQ_EMPTY(&pmu_ctx->groups)) {
             if (pmu_ctx->rotation)
-                rotation_excuse(pmu_ctx->rotation, loop_now(cpu_ctx->scheduler->loop) - began);
+                rotation_excuse(pmu_ctx->rotation, loop_now(cpu_ctx->scheduler->env.loop) - began);
             step_aside(pmu_ctx, false);
             pmu_context_read(pmu_ctx);
             seat_own_pinned(pmu_ctx, &own);
@@ -97,19 +96,19 @@ static counter_mask find_held(struct cpu_context *cpu_ctx, const struct pmu *pmu
 void rivals_probe(struct cpu_context *cpu_ctx)
 {
     struct scheduler *scheduler = cpu_ctx->scheduler;
-    const struct pmu *pmu = machine_core_pmu(scheduler->machine, cpu_ctx->cpu);
+    const struct pmu *pmu = machine_core_pmu(scheduler->env.machine, cpu_ctx->cpu);
     bool is_free = rivals_probe_is_free(cpu_ctx);
     counter_mask held = pmu ? find_held(cpu_ctx, pmu) : 0;
     uint64_t pause = held == cpu_ctx->held && !is_free ? 2 * cpu_ctx->probe_pause_ns : 0;
 
     scheduler->probes++;
-    processes_revive_pinned(scheduler);
+    task_list_notify(&scheduler->tasks, TASK_NOTICE_PROBE);
     cpu_ctx->probe_pause_ns = pause < SHORTEST_PAUSE_NS  ? SHORTEST_PAUSE_NS
                               : pause > LONGEST_PAUSE_NS ? LONGEST_PAUSE_NS
                                                          : pause;
     /* Finding all clear before counting starts must not delay the answer to a first rival. */
     cpu_ctx->next_probe =
-        is_free && !held ? 0 : loop_now(scheduler->loop) + cpu_ctx->probe_pause_ns;
+        is_free && !held ? 0 : loop_now(scheduler->env.loop) + cpu_ctx->probe_pause_ns;
     cpu_ctx->suspected = false;
     if (held != cpu_ctx->held)
         cpu_context_redivide(cpu_ctx);

@@ -98,7 +98,7 @@ size_t counter_set_cost(struct scheduler *scheduler, const struct event_list *ev
 
     for (size_t i = 0; i < event_list->count; i++) {
         const struct encoding *encoding = event_list->items[i].encoding;
-        int cpu = line_cpu(scheduler->machine, &event_list->items[i], target);
+        int cpu = line_cpu(scheduler->env.machine, &event_list->items[i], target);
 
         if (cpu != NO_CPU && (alone || !is_counted(scheduler, target, cpu, encoding)) &&
             !repeats(event_list, i))
@@ -108,7 +108,7 @@ size_t counter_set_cost(struct scheduler *scheduler, const struct event_list *ev
     size_t core = events[PMU_CORE];
 
     if (core)
-        core += core_overhead(machine_core_pmu(scheduler->machine, target->cpu), core);
+        core += core_overhead(machine_core_pmu(scheduler->env.machine, target->cpu), core);
     return events[PMU_SOFTWARE] + (events[PMU_SOFTWARE] > 0) + core + 2 * events[PMU_PER_CPU] +
            events[PMU_UNCORE];
 }
@@ -120,7 +120,7 @@ static bool take_refs(struct counter_set *set, const struct event_list *event_li
 
     for (size_t i = 0; i < event_list->count; i++) {
         const struct event_item *line = &event_list->items[i];
-        int cpu = line_cpu(set->scheduler->machine, line, target);
+        int cpu = line_cpu(set->scheduler->env.machine, line, target);
 
         if (cpu == NO_CPU)
             continue;

@@ -1,7 +1,5 @@
 #include "daemon/counter/cpu_context.h"
 
-#include "daemon/source/process/process.h"
-
 #define RETRY_NS NS_PER_S
 
 void cpu_context_mark(struct pmu_context *pmu_ctx, bool shrinks)
@@ -49,14 +47,14 @@ static void review(struct timer *timer)
 static bool wants_probe(const struct cpu_context *cpu_ctx)
 {
     return cpu_ctx->online && !cpu_ctx->scheduler->lent &&
-           (cpu_ctx->suspected ||
-            (cpu_ctx->held && !cpu_ctx->all_fit && !processes_are_pinned(cpu_ctx->scheduler)));
+           (cpu_ctx->suspected || (cpu_ctx->held && !cpu_ctx->all_fit &&
+                                   !task_list_holds_pinned(&cpu_ctx->scheduler->tasks)));
 }
 
 /* A CPU context in good order has no timer. */
 static void plan_review(struct cpu_context *cpu_ctx)
 {
-    struct loop *loop = cpu_ctx->scheduler->loop;
+    struct loop *loop = cpu_ctx->scheduler->env.loop;
     uint64_t deadline = wants_probe(cpu_ctx) ? cpu_ctx->next_probe : KERNEL_NEVER;
     uint64_t retry = loop_now(loop) + RETRY_NS;
     const struct pmu_context *pmu_ctx;
@@ -77,7 +75,8 @@ bool cpu_context_step(struct cpu_context *cpu_ctx)
     if (cpu_ctx->needs_division) {
         shares_divide(cpu_ctx);
         cpu_ctx->needs_division = false;
-    } else if (wants_probe(cpu_ctx) && loop_now(cpu_ctx->scheduler->loop) >= cpu_ctx->next_probe) {
+    } else if (wants_probe(cpu_ctx) &&
+               loop_now(cpu_ctx->scheduler->env.loop) >= cpu_ctx->next_probe) {
         rivals_probe(cpu_ctx);
     } else if (pmu_ctx) {
         TAILQ_REMOVE(&cpu_ctx->marked, pmu_ctx, mark_link);

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/random.h"
 #include "daemon/counter/pmu_context.h"
 
 struct cpu_context {
@@ -33,19 +32,14 @@ struct cpu_context {
     TAILQ_ENTRY(cpu_context) link;
 };
 
-struct process;
-
 struct scheduler {
-    struct loop *loop;
-    struct kernel *kernel;
-    struct machine *machine;
-    struct random random;
+    struct counter_env env;
     bool lent;
     /* By CPU id. NULL for a CPU that nothing has counted on. */
     struct cpu_context **cpu_contexts;
     int cpu_context_count;
     LIST_HEAD(, cgroup_ref) cgroup_refs;
-    LIST_HEAD(, process) processes;
+    struct task_list tasks;
     /* CPU contexts where the processes' events do not all fit. */
     size_t tight_cpu_contexts;
     /* Probes so far. Each takes the counters from processes for a moment. */

@@ -25,7 +25,7 @@ static struct pmu_context *pmu_context_new(struct cpu_context *cpu_ctx,
         .cpu_ctx = cpu_ctx,
         .cgroup_ref = cgroup_ref,
         .pmu = pmu,
-        .read_at = loop_now(cpu_ctx->scheduler->loop),
+        .read_at = loop_now(cpu_ctx->scheduler->env.loop),
         .duty = cgroup_ref ? 0 : 1,
     };
     TAILQ_INIT(&pmu_ctx->vcounters);
@@ -42,7 +42,7 @@ static struct pmu_context *pmu_context_new(struct cpu_context *cpu_ctx,
 static void pmu_context_free(struct pmu_context *pmu_ctx)
 {
     pmu_context_drop_groups(pmu_ctx);
-    timer_stop(pmu_ctx->cpu_ctx->scheduler->loop, &pmu_ctx->timer);
+    timer_stop(pmu_ctx->cpu_ctx->scheduler->env.loop, &pmu_ctx->timer);
     TAILQ_REMOVE(&pmu_ctx->cpu_ctx->pmu_contexts, pmu_ctx, link);
     if (pmu_ctx->cgroup_ref)
         pmu_ctx->cgroup_ref->core_pmu_contexts -= pmu_ctx->pmu->kind == PMU_CORE;
@@ -105,7 +105,7 @@ void vcounter_put(struct vcounter *vcounter)
 /* An uncore PMU can be reached through any CPU of its package. */
 static int reachable_cpu(const struct pmu_context *pmu_ctx)
 {
-    const struct machine *machine = pmu_ctx->cpu_ctx->scheduler->machine;
+    const struct machine *machine = pmu_ctx->cpu_ctx->scheduler->env.machine;
     int own = pmu_ctx->cpu_ctx->cpu;
 
     if (pmu_ctx->cpu_ctx->online || pmu_ctx->pmu->kind != PMU_UNCORE)
@@ -124,7 +124,7 @@ bool pmu_context_is_online(const struct pmu_context *pmu_ctx)
 struct place pmu_context_place(const struct pmu_context *pmu_ctx)
 {
     return (struct place){
-        .kernel = pmu_ctx->cpu_ctx->scheduler->kernel,
+        .kernel = pmu_ctx->cpu_ctx->scheduler->env.kernel,
         .cpu = reachable_cpu(pmu_ctx),
         .cgroup = pmu_ctx->cgroup_ref ? pmu_ctx->cgroup_ref->handle : KERNEL_NO_HANDLE,
     };

@@ -83,7 +83,7 @@ static void make_move(struct timer *timer)
 {
     struct rotation *rotation = CONTAINER_OF(timer, struct rotation, timer);
     struct cpu_context *cpu_ctx = rotation->pmu_ctx->cpu_ctx;
-    struct loop *loop = cpu_ctx->scheduler->loop;
+    struct loop *loop = cpu_ctx->scheduler->env.loop;
     struct schedule_move move = rotation->delay_group
                                     ? schedule_next_shift(&rotation->schedule)
                                     : schedule_next_turn(&rotation->schedule, cpu_ctx->turning);
@@ -149,7 +149,7 @@ struct rotation *rotation_stop(struct pmu_context *pmu_ctx)
         withdraw(pmu_ctx, rotation->groups[i]);
     if (rotation->delay_group)
         withdraw(pmu_ctx, rotation->delay_group);
-    timer_stop(pmu_ctx->cpu_ctx->scheduler->loop, &rotation->timer);
+    timer_stop(pmu_ctx->cpu_ctx->scheduler->env.loop, &rotation->timer);
     pmu_ctx->cpu_ctx->turning -= !rotation->delay_group;
     pmu_ctx->rotation = NULL;
     return rotation;

@@ -148,7 +148,7 @@ static int open_group(const struct pmu_context *pmu_ctx, const struct draft *dra
 static int open_rotation(struct pmu_context *pmu_ctx, const struct rotation_draft *draft,
                          struct rotation *rotation)
 {
-    struct random *random = &pmu_ctx->cpu_ctx->scheduler->random;
+    struct random *random = &pmu_ctx->cpu_ctx->scheduler->env.random;
     /* The kernel starts with the oldest group. Frequent repacking must not favour one. */
     size_t first = (size_t)random_below(random, draft->count);
     int status = 0;

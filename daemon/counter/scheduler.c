@@ -1,5 +1,4 @@
 #include "daemon/counter/cpu_context.h"
-#include "daemon/source/process/process.h"
 
 /* Descriptors that counting leaves to connections and to groups that are being replaced. */
 #define FEWEST_RESERVED 24
@@ -14,8 +13,7 @@ struct scheduler *scheduler_new(struct loop *loop, struct kernel *kernel, struct
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    *scheduler = (struct scheduler){
-        .loop = loop, .kernel = kernel, .machine = machine, .random = {kernel_random_seed(kernel)}};
+    *scheduler = (struct scheduler){.env = {loop, kernel, machine, {kernel_random_seed(kernel)}}};
     TAILQ_INIT(&scheduler->queue);
     TAILQ_INIT(&scheduler->waiters);
     return scheduler;
@@ -33,7 +31,7 @@ static void free_cpu_context(struct cpu_context *cpu_ctx)
     /* Without virtual counters, applying a PMU context frees it. */
     while (!TAILQ_EMPTY(&cpu_ctx->pmu_contexts))
         pmu_context_apply(TAILQ_FIRST(&cpu_ctx->pmu_contexts));
-    timer_stop(cpu_ctx->scheduler->loop, &cpu_ctx->timer);
+    timer_stop(cpu_ctx->scheduler->env.loop, &cpu_ctx->timer);
     free(cpu_ctx);
 }
 
@@ -42,7 +40,7 @@ void scheduler_free(struct scheduler *scheduler)
     if (!scheduler)
         return;
     scheduler_visit(scheduler, free_cpu_context);
-    job_stop(scheduler->loop, &scheduler->job);
+    job_stop(scheduler->env.loop, &scheduler->job);
     free(scheduler->cpu_contexts);
     free(scheduler);
 }
@@ -68,7 +66,7 @@ struct cpu_context *scheduler_cpu_context(struct scheduler *scheduler, int cpu)
     *cpu_ctx = (struct cpu_context){
         .scheduler = scheduler,
         .cpu = cpu,
-        .online = cpuset_has(machine_online(scheduler->machine), cpu),
+        .online = cpuset_has(machine_online(scheduler->env.machine), cpu),
         .all_fit = true,
         .processes_fit = true,
     };
@@ -84,7 +82,7 @@ static void settle(struct job *job)
     struct scheduler_waiter *waiter = TAILQ_FIRST(&scheduler->waiters);
 
     if (cpu_ctx || waiter)
-        job_start(scheduler->loop, job, settle);
+        job_start(scheduler->env.loop, job, settle);
     if (waiter && (!cpu_ctx || cpu_ctx->ticket > waiter->turn)) {
         scheduler_cancel(scheduler, waiter);
         waiter->done(waiter);
@@ -102,7 +100,7 @@ void scheduler_enqueue(struct cpu_context *cpu_ctx)
         return;
     cpu_ctx->ticket = ++scheduler->last_ticket;
     TAILQ_INSERT_TAIL(&scheduler->queue, cpu_ctx, link);
-    job_start(scheduler->loop, &scheduler->job, settle);
+    job_start(scheduler->env.loop, &scheduler->job, settle);
 }
 
 void scheduler_await(struct scheduler *scheduler, struct scheduler_waiter *waiter,
@@ -112,7 +110,7 @@ void scheduler_await(struct scheduler *scheduler, struct scheduler_waiter *waite
     *waiter =
         (struct scheduler_waiter){.done = done, .turn = scheduler->last_ticket, .waiting = true};
     TAILQ_INSERT_TAIL(&scheduler->waiters, waiter, link);
-    job_start(scheduler->loop, &scheduler->job, settle);
+    job_start(scheduler->env.loop, &scheduler->job, settle);
 }
 
 void scheduler_cancel(struct scheduler *scheduler, struct scheduler_waiter *waiter)
@@ -128,14 +126,14 @@ static void follow_hotplug(struct cpu_context *cpu_ctx)
     bool was_online = cpu_ctx->online;
     struct pmu_context *pmu_ctx;
 
-    cpu_ctx->online = cpuset_has(machine_online(scheduler->machine), cpu_ctx->cpu);
+    cpu_ctx->online = cpuset_has(machine_online(scheduler->env.machine), cpu_ctx->cpu);
     if (was_online ? !cpu_ctx->online : cpu_ctx->left_at == KERNEL_NEVER)
-        cpu_ctx->left_at = loop_now(scheduler->loop);
+        cpu_ctx->left_at = loop_now(scheduler->env.loop);
     /* It may have gone and come back since the last notice, so every PMU context is checked. */
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
         /* A CPU does no work while it is offline, so none of that time is missing. */
         if (!was_online && TAILQ_EMPTY(&pmu_ctx->groups) && pmu_ctx->read_at >= cpu_ctx->left_at)
-            pmu_ctx->read_at = loop_now(scheduler->loop);
+            pmu_ctx->read_at = loop_now(scheduler->env.loop);
         pmu_ctx->doubted = true;
         cpu_context_mark(pmu_ctx, false);
     }
@@ -161,7 +159,7 @@ void scheduler_lend(struct scheduler *scheduler, bool lent)
     if (lent == scheduler->lent)
         return;
     scheduler->lent = lent;
-    processes_follow_loan(scheduler);
+    task_list_notify(&scheduler->tasks, TASK_NOTICE_LOAN);
     scheduler_visit(scheduler, cpu_context_redivide);
 }
 
@@ -182,7 +180,7 @@ static void add_to_status(const struct cpu_context *cpu_ctx, struct scheduler_st
 
 size_t scheduler_descriptor_budget(struct scheduler *scheduler)
 {
-    size_t limit = kernel_descriptor_limit(scheduler->kernel);
+    size_t limit = kernel_descriptor_limit(scheduler->env.kernel);
     size_t reserved = limit / 8 < FEWEST_RESERVED ? FEWEST_RESERVED
                       : limit / 8 > MOST_RESERVED ? MOST_RESERVED
                                                   : limit / 8;
@@ -194,7 +192,7 @@ void scheduler_status(struct scheduler *scheduler, struct scheduler_status *out)
 {
     *out = (struct scheduler_status){
         .lent = scheduler->lent,
-        .descriptors = kernel_handle_count(scheduler->kernel),
+        .descriptors = kernel_handle_count(scheduler->env.kernel),
         .descriptor_budget = scheduler_descriptor_budget(scheduler),
     };
     for (int cpu = 0; cpu < scheduler->cpu_context_count; cpu++)
@@ -205,15 +203,88 @@ void scheduler_status(struct scheduler *scheduler, struct scheduler_status *out)
 void scheduler_survey(struct scheduler *scheduler)
 {
     /* The caller waits, so a large machine is only sampled. */
-    uint64_t end = loop_now(scheduler->loop) + 2 * NS_PER_MS;
+    uint64_t end = loop_now(scheduler->env.loop) + 2 * NS_PER_MS;
     size_t surveyed = 0;
 
-    CPUSET_FOREACH (cpu, machine_online(scheduler->machine)) {
+    CPUSET_FOREACH (cpu, machine_online(scheduler->env.machine)) {
         struct cpu_context *cpu_ctx = scheduler_cpu_context(scheduler, cpu);
 
-        if (surveyed++ >= 4 && loop_now(scheduler->loop) > end)
+        if (surveyed++ >= 4 && loop_now(scheduler->env.loop) > end)
             return;
         if (cpu_ctx && rivals_probe_is_free(cpu_ctx))
             rivals_probe(cpu_ctx);
     }
+}
+
+struct counter_env *scheduler_env(struct scheduler *scheduler)
+{
+    return &scheduler->env;
+}
+
+bool scheduler_is_lent(const struct scheduler *scheduler)
+{
+    return scheduler->lent;
+}
+
+void scheduler_add_task(struct scheduler *scheduler, struct task_context *task)
+{
+    LIST_INSERT_HEAD(&scheduler->tasks, task, link);
+}
+
+bool scheduler_reserve_task(struct scheduler *scheduler, struct task_context *task,
+                            struct error *error)
+{
+    task->reserved = true;
+    CPUSET_FOREACH (cpu, machine_online(scheduler->env.machine)) {
+        struct cpu_context *cpu_ctx = scheduler_cpu_context(scheduler, cpu);
+
+        if (!cpu_ctx)
+            return FAIL_MEMORY(error);
+        if (task->pinned && !shares_admit_pinned(cpu_ctx, error))
+            return false;
+        cpu_context_redivide(cpu_ctx);
+    }
+    return true;
+}
+
+void scheduler_remove_task(struct scheduler *scheduler, struct task_context *task)
+{
+    LIST_REMOVE(task, link);
+    if (task->reserved)
+        scheduler_visit(scheduler, cpu_context_redivide);
+}
+
+const struct task_list *scheduler_tasks(const struct scheduler *scheduler)
+{
+    return &scheduler->tasks;
+}
+
+bool scheduler_tasks_overcommitted(const struct scheduler *scheduler)
+{
+    return scheduler->tight_cpu_contexts > 0;
+}
+
+counter_mask scheduler_counters_in_use(const struct scheduler *scheduler)
+{
+    counter_mask used = 0;
+
+    for (int cpu = 0; cpu < scheduler->cpu_context_count; cpu++) {
+        const struct cpu_context *cpu_ctx = scheduler->cpu_contexts[cpu];
+        const struct pmu_context *pmu_ctx;
+
+        if (cpu_ctx)
+            TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
+                used |= pmu_ctx->terms.share | pmu_ctx->terms.pinned_share | cpu_ctx->held;
+    }
+    return used;
+}
+
+uint64_t scheduler_probe_count(const struct scheduler *scheduler)
+{
+    return scheduler->probes;
+}
+
+void scheduler_suspect_contention(struct scheduler *scheduler)
+{
+    scheduler_visit(scheduler, cpu_context_suspect);
 }

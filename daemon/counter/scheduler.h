@@ -1,8 +1,8 @@
 /* The machine's shared counters, seen as a whole. Sessions use them through counter_set.h. */
 #pragma once
 
-#include "daemon/loop/loop.h"
-#include "daemon/machine/machine.h"
+#include "daemon/counter/env.h"
+#include "daemon/counter/task_context.h"
 
 struct scheduler;
 
@@ -10,12 +10,14 @@ struct scheduler *scheduler_new(struct loop *loop, struct kernel *kernel, struct
                                 struct error *error);
 /* Every counter set must be closed by now. */
 void scheduler_free(struct scheduler *scheduler);
+struct counter_env *scheduler_env(struct scheduler *scheduler);
 
 /* Call after machine_update(), with whether that succeeded. */
 void scheduler_follow_hotplug(struct scheduler *scheduler, bool updated);
 
 /* Gives up every core counter, or takes them back. It has happened once the counters settle. */
 void scheduler_lend(struct scheduler *scheduler, bool lent);
+bool scheduler_is_lent(const struct scheduler *scheduler);
 
 /* Waits until the kernel's events match what is watched. Zeroed, it is idle. */
 struct scheduler_waiter {
@@ -46,3 +48,20 @@ size_t scheduler_descriptor_budget(struct scheduler *scheduler);
 void scheduler_status(struct scheduler *scheduler, struct scheduler_status *out);
 /* Looks for other programs' pinned events on the CPUs where that disturbs no count. */
 void scheduler_survey(struct scheduler *scheduler);
+
+/* For the owners of task contexts */
+
+void scheduler_add_task(struct scheduler *scheduler, struct task_context *task);
+/* Leaves it a share of each CPU's counters, once they settle. Only pinned events can be refused. */
+bool scheduler_reserve_task(struct scheduler *scheduler, struct task_context *task,
+                            struct error *error);
+void scheduler_remove_task(struct scheduler *scheduler, struct task_context *task);
+const struct task_list *scheduler_tasks(const struct scheduler *scheduler);
+/* Whether on some CPU the events of processes do not all fit. */
+bool scheduler_tasks_overcommitted(const struct scheduler *scheduler);
+/* The counters that, on any CPU, are given to it or to a cgroup, or held by other programs. */
+counter_mask scheduler_counters_in_use(const struct scheduler *scheduler);
+/* How many probes there have been. Each takes the counters from processes for a moment. */
+uint64_t scheduler_probe_count(const struct scheduler *scheduler);
+/* Events that should have run did not, so another program may hold counters on some CPU. */
+void scheduler_suspect_contention(struct scheduler *scheduler);

@@ -4,7 +4,6 @@
  * twin.
  */
 #include "daemon/counter/cpu_context.h"
-#include "daemon/source/process/process.h"
 
 /* Deeper cgroups share the last level, and report gaps when they collide. */
 #define LEVELS 6
@@ -53,7 +52,7 @@ static void gather(struct shares *shares, const struct cpu_context *cpu_ctx, boo
         demand_cover(&consumers[kind_of(pmu_ctx)].demand, &rest);
         demand_cover(&consumers[KINDS + kind_of(pmu_ctx)].demand, &pinned);
     }
-    processes_demand(cpu_ctx->scheduler, shares->pmu, &consumers[CONSUMER_PROCESSES],
+    task_list_demand(&cpu_ctx->scheduler->tasks, shares->pmu, &consumers[CONSUMER_PROCESSES],
                      &consumers[KINDS + CONSUMER_PROCESSES]);
 }
 
@@ -118,7 +117,7 @@ static void set_processes_fit(struct cpu_context *cpu_ctx, bool fit)
     if (fit)
         scheduler->tight_cpu_contexts--;
     else if (!scheduler->tight_cpu_contexts++)
-        processes_expect_sharing(scheduler);
+        task_list_notify(&scheduler->tasks, TASK_NOTICE_OVERCOMMIT);
 }
 
 static void divide_counters(struct shares *shares, struct cpu_context *cpu_ctx)
@@ -130,7 +129,7 @@ static void divide_counters(struct shares *shares, struct cpu_context *cpu_ctx)
 void shares_divide(struct cpu_context *cpu_ctx)
 {
     struct scheduler *scheduler = cpu_ctx->scheduler;
-    struct shares shares = {.pmu = machine_core_pmu(scheduler->machine, cpu_ctx->cpu)};
+    struct shares shares = {.pmu = machine_core_pmu(scheduler->env.machine, cpu_ctx->cpu)};
     struct pmu_context *pmu_ctx;
 
     if (!shares.pmu || !cpu_ctx->online) {
@@ -167,7 +166,7 @@ static bool refuse(const struct shares *shares, const struct cpu_context *cpu_ct
 
 bool shares_admit_pinned(struct cpu_context *cpu_ctx, struct error *error)
 {
-    struct shares shares = {.pmu = machine_core_pmu(cpu_ctx->scheduler->machine, cpu_ctx->cpu)};
+    struct shares shares = {.pmu = machine_core_pmu(cpu_ctx->scheduler->env.machine, cpu_ctx->cpu)};
 
     if (!shares.pmu || !cpu_ctx->online)
         return true;

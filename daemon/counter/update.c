@@ -22,7 +22,7 @@ struct pass {
 static void end_uncore_interval(struct timer *timer)
 {
     struct pmu_context *pmu_ctx = CONTAINER_OF(timer, struct pmu_context, timer);
-    struct loop *loop = pmu_ctx->cpu_ctx->scheduler->loop;
+    struct loop *loop = pmu_ctx->cpu_ctx->scheduler->env.loop;
     struct vcounter *vcounter;
 
     pmu_context_read(pmu_ctx);
@@ -37,7 +37,7 @@ static void end_uncore_interval(struct timer *timer)
 
 static void feed_uncore(struct pmu_context *pmu_ctx, struct vcounter *vcounter, uint64_t raw)
 {
-    struct loop *loop = pmu_ctx->cpu_ctx->scheduler->loop;
+    struct loop *loop = pmu_ctx->cpu_ctx->scheduler->env.loop;
     struct slice slice = {.raw = raw,
                           .running_ns = vcounter->group->running_delta,
                           .span_ns = vcounter->group->enabled_delta};
@@ -150,7 +150,7 @@ void pmu_context_read(struct pmu_context *pmu_ctx)
     struct pass pass = {.pmu_ctx = pmu_ctx,
                         .was_online = pmu_context_is_online(pmu_ctx) ||
                                       pmu_ctx->read_at < pmu_ctx->cpu_ctx->left_at};
-    uint64_t now = loop_now(pmu_ctx->cpu_ctx->scheduler->loop);
+    uint64_t now = loop_now(pmu_ctx->cpu_ctx->scheduler->env.loop);
     struct vcounter *vcounter;
 
     read_groups(&pass, now - pmu_ctx->read_at);

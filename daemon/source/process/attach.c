@@ -65,7 +65,7 @@ static bool check_process(struct process *process, struct error *error)
 {
     const struct process_target *target = &process->target;
     struct kernel_task task;
-    int status = kernel_task_describe(process->scheduler->kernel, target->pid, &task);
+    int status = kernel_task_describe(process->env->kernel, target->pid, &task);
 
     if (status < 0)
         return explain(process, -status, error);
@@ -92,8 +92,8 @@ bool process_survey(struct process *process, size_t *descriptors, struct error *
     process->attempts++;
     process->refusal = 0;
 
-    int status = kernel_task_list_family(process->scheduler->kernel, process->target.pid,
-                                         note_thread, process);
+    int status =
+        kernel_task_list_family(process->env->kernel, process->target.pid, note_thread, process);
 
     if (status < 0 || !process->thread_count)
         return explain(process, status < 0 ? -status : ESRCH, error);
@@ -104,9 +104,9 @@ bool process_survey(struct process *process, size_t *descriptors, struct error *
 
 static int open_group(const struct process *process, struct thread *thread, size_t index)
 {
-    struct place place = {process->scheduler->kernel, -1, thread->id, KERNEL_NO_HANDLE};
+    struct place place = {process->env->kernel, -1, thread->id, KERNEL_NO_HANDLE};
     bool is_core = process_group_is_core(process, index);
-    bool waits = is_core && process->scheduler->lent;
+    bool waits = is_core && scheduler_is_lent(process->scheduler);
     unsigned options = (index ? GROUP_WITHOUT_DUMMY : 0U) |
                        (is_core && process->event_list->pinned ? GROUP_WITH_PIN : 0U) |
                        (process->target.on_exec && !waits ? GROUP_ON_EXEC : 0U);
@@ -132,9 +132,8 @@ static int open_group(const struct process *process, struct thread *thread, size
 /* -ESRCH for a thread that is gone, and for one that is another user's, such as sudo. */
 static int check_owner(const struct process *process, pid_t id, struct kernel_task *thread)
 {
-    int status = process->target.any_owner
-                     ? 0
-                     : kernel_task_describe(process->scheduler->kernel, id, thread);
+    int status =
+        process->target.any_owner ? 0 : kernel_task_describe(process->env->kernel, id, thread);
 
     return status < 0 || process->target.any_owner || thread->owner == process->target.owner
                ? status
@@ -176,23 +175,26 @@ static int is_newborn(void *context, pid_t id)
 static void find_overlaps(struct process *process)
 {
     struct kernel_task ancestor = {.parent = process->target.pid};
-    struct process *other;
+    struct task_context *task;
 
     for (unsigned depth = 0; process->core_groups && ancestor.parent && depth < DEEPEST; depth++) {
-        LIST_FOREACH (other, &process->scheduler->processes, link)
+        LIST_FOREACH (task, scheduler_tasks(process->scheduler), link) {
+            struct process *other = CONTAINER_OF(task, struct process, task);
+
             if (other != process && other->core_groups &&
                 (other->target.pid == ancestor.parent ||
                  (!depth && has_thread(process, other->target.pid))))
                 other->overlaps = process->overlaps = true;
-        if (kernel_task_describe(process->scheduler->kernel, ancestor.parent, &ancestor) < 0)
+        }
+        if (kernel_task_describe(process->env->kernel, ancestor.parent, &ancestor) < 0)
             return;
     }
 }
 
 static enum process_progress finish(struct process *process, struct error *error)
 {
-    int newborn = kernel_task_list_family(process->scheduler->kernel, process->target.pid,
-                                          is_newborn, process);
+    int newborn =
+        kernel_task_list_family(process->env->kernel, process->target.pid, is_newborn, process);
     size_t counted = 0;
 
     if (newborn > 0 && process->attempts < ATTEMPTS)
@@ -208,11 +210,11 @@ static enum process_progress finish(struct process *process, struct error *error
     }
     process->incomplete = newborn > 0 || process->refusal;
     process->attached = true;
-    process->probes = process->scheduler->probes;
+    process->probes = scheduler_probe_count(process->scheduler);
     find_overlaps(process);
     process_pinned_begin(process);
     process_follow_loan(process);
-    if (process->scheduler->tight_cpu_contexts)
+    if (scheduler_tasks_overcommitted(process->scheduler))
         process_monitor_sharing(process);
     return PROCESS_DONE;
 }

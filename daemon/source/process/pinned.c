@@ -39,8 +39,9 @@ static void revive(const struct process *process)
 void process_pinned_check(struct process *process)
 {
     /* A probe's outage is brief, but no less real. */
-    int64_t slack =
-        process->probes == process->scheduler->probes ? process_read_slack_ns(process) : 0;
+    int64_t slack = process->probes == scheduler_probe_count(process->scheduler)
+                        ? process_read_slack_ns(process)
+                        : 0;
     bool lost = false;
 
     for (size_t i = 0; is_pinned(process) && i < process->group_count; i++) {
@@ -57,24 +58,10 @@ void process_pinned_check(struct process *process)
         revive(process);
 }
 
-bool processes_are_pinned(struct scheduler *scheduler)
+void process_pinned_revive(struct process *process)
 {
-    const struct process *process;
-
-    LIST_FOREACH (process, &scheduler->processes, link)
-        if (is_pinned(process))
-            return true;
-    return false;
-}
-
-void processes_revive_pinned(struct scheduler *scheduler)
-{
-    struct process *process;
-
-    LIST_FOREACH (process, &scheduler->processes, link) {
-        if (is_pinned(process)) {
-            process_notice_exec(process);
-            revive(process);
-        }
-    }
+    if (!is_pinned(process))
+        return;
+    process_notice_exec(process);
+    revive(process);
 }

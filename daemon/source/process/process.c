@@ -13,32 +13,17 @@ static size_t intern(struct process *process, const struct encoding *encoding)
     return process->event_count++;
 }
 
-static bool fixed_counter_in_use(struct scheduler *scheduler, counter_mask fixed)
-{
-    for (int cpu = 0; cpu < scheduler->cpu_context_count; cpu++) {
-        const struct cpu_context *cpu_ctx = scheduler->cpu_contexts[cpu];
-
-        for (const struct pmu_context *pmu_ctx = cpu_ctx ? TAILQ_FIRST(&cpu_ctx->pmu_contexts)
-                                                         : NULL;
-             pmu_ctx; pmu_ctx = TAILQ_NEXT(pmu_ctx, link))
-            if ((pmu_ctx->terms.share | pmu_ctx->terms.pinned_share | cpu_ctx->held) & fixed)
-                return true;
-    }
-    return false;
-}
-
 /* An event is bound to a fixed counter for good, so it only takes one that nobody has. */
 static void choose_codes(struct process *process)
 {
-    counter_mask claimed = 0;
+    counter_mask claimed = scheduler_counters_in_use(process->scheduler);
 
     for (size_t i = 0; i < process->event_count; i++) {
         const struct encoding *encoding = process->events[i].encoding;
 
         if (!encoding->alternate_counters)
             continue;
-        process->events[i].alternate = encoding->counters & claimed ||
-                                       fixed_counter_in_use(process->scheduler, encoding->counters);
+        process->events[i].alternate = encoding->counters & claimed;
         claimed |= encoding->counters;
     }
 }
@@ -130,7 +115,7 @@ static bool plan(struct process *process)
         struct event_code code = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS};
 
         process->faults = (struct encoding){
-            .pmu = machine_pmu(process->scheduler->machine, 0), .code = code, .identity = code};
+            .pmu = machine_pmu(process->env->machine, 0), .code = code, .identity = code};
         process->faults_event = intern(process, &process->faults);
     }
     choose_codes(process);
@@ -140,22 +125,51 @@ static bool plan(struct process *process)
 
 bool process_make_room(struct process *process, struct error *error)
 {
-    struct scheduler *scheduler = process->scheduler;
-
-    process->has_room = process->core_groups;
-    if (!process->has_room)
+    if (!process->core_groups)
         return true;
-    CPUSET_FOREACH (cpu, machine_online(scheduler->machine)) {
-        struct cpu_context *cpu_ctx = scheduler_cpu_context(scheduler, cpu);
-
-        if (!cpu_ctx)
-            return FAIL_MEMORY(error);
-        if (process->event_list->pinned && !shares_admit_pinned(cpu_ctx, error))
-            return false;
-        cpu_context_redivide(cpu_ctx);
-    }
-    return true;
+    return scheduler_reserve_task(process->scheduler, &process->task, error);
 }
+
+static bool add_demand(const struct task_context *task, const struct pmu *pmu,
+                       struct demand *demand)
+{
+    const struct process *process = CONTAINER_OF(task, struct process, task);
+    bool paired = false;
+
+    for (size_t i = 0; i < process->event_count; i++) {
+        const struct process_event *event = &process->events[i];
+
+        if (event->encoding->pmu != pmu)
+            continue;
+        demand_add(demand, counters_of(event), 1);
+        if (event->slot > 0)
+            paired = true;
+    }
+    return paired;
+}
+
+static bool holds_counters(const struct task_context *task)
+{
+    const struct process *process = CONTAINER_OF(task, struct process, task);
+
+    return process->core_groups && (process->attached || process->position);
+}
+
+static void notify(struct task_context *task, enum task_notice notice)
+{
+    struct process *process = CONTAINER_OF(task, struct process, task);
+
+    if (!process->attached)
+        return;
+    if (notice == TASK_NOTICE_LOAN)
+        process_follow_loan(process);
+    else if (notice == TASK_NOTICE_OVERCOMMIT)
+        process_monitor_sharing(process);
+    else
+        process_pinned_revive(process);
+}
+
+static const struct task_context_ops task_ops = {add_demand, holds_counters, notify};
 
 struct process *process_open(struct scheduler *scheduler, const struct event_list *event_list,
                              const struct process_target *target, struct error *error)
@@ -166,11 +180,14 @@ struct process *process_open(struct scheduler *scheduler, const struct event_lis
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    *process = (struct process){.scheduler = scheduler,
-                                .event_list = event_list,
-                                .target = *target,
-                                .resting = PROCESS_NO_GROUP};
-    LIST_INSERT_HEAD(&scheduler->processes, process, link);
+    *process = (struct process){
+        .scheduler = scheduler,
+        .env = scheduler_env(scheduler),
+        .task = {.ops = &task_ops, .pid = target->pid, .pinned = event_list->pinned},
+        .event_list = event_list,
+        .target = *target,
+        .resting = PROCESS_NO_GROUP};
+    scheduler_add_task(scheduler, &process->task);
     if (plan(process) || FAIL_MEMORY(error))
         return process;
     process_close(process);
@@ -182,66 +199,13 @@ void process_close(struct process *process)
     if (!process)
         return;
     process_detach(process);
-    timer_stop(process->scheduler->loop, &process->timer);
-    job_stop(process->scheduler->loop, &process->job);
-    LIST_REMOVE(process, link);
-    if (process->has_room)
-        scheduler_visit(process->scheduler, cpu_context_redivide);
+    timer_stop(process->env->loop, &process->timer);
+    job_stop(process->env->loop, &process->job);
+    scheduler_remove_task(process->scheduler, &process->task);
     free(process->threads);
     free(process->events);
     free(process->line_events);
     free(process->groups);
     free(process->columns);
     free(process);
-}
-
-static void add_demand(const struct process *process, const struct pmu *pmu, struct demand *demand,
-                       bool *paired)
-{
-    for (size_t i = 0; i < process->event_count; i++) {
-        const struct process_event *event = &process->events[i];
-
-        if (event->encoding->pmu == pmu) {
-            demand_add(demand, counters_of(event), 1);
-            *paired |= event->slot > 0;
-        }
-    }
-}
-
-void processes_demand(struct scheduler *scheduler, const struct pmu *pmu, struct consumer *unpinned,
-                      struct consumer *pinned)
-{
-    const struct process *process;
-
-    /* One process runs at a time. Sessions that overlap in a child take turns within the share. */
-    LIST_FOREACH (process, &scheduler->processes, link) {
-        struct consumer *consumer = process->event_list->pinned ? pinned : unpinned;
-        struct demand demand = {0};
-        const struct process *other;
-
-        LIST_FOREACH (other, &scheduler->processes, link)
-            if (other->has_room && other->event_list->pinned == process->event_list->pinned &&
-                (process->event_list->pinned || other->target.pid == process->target.pid))
-                add_demand(other, pmu, &demand, &consumer->paired);
-        demand_cover(&consumer->demand, &demand);
-    }
-}
-
-bool processes_counter_ref_counters(struct scheduler *scheduler)
-{
-    const struct process *process;
-
-    LIST_FOREACH (process, &scheduler->processes, link)
-        if (process->core_groups && (process->attached || process->position))
-            return true;
-    return false;
-}
-
-void processes_expect_sharing(struct scheduler *scheduler)
-{
-    struct process *process;
-
-    LIST_FOREACH (process, &scheduler->processes, link)
-        if (process->attached)
-            process_monitor_sharing(process);
 }

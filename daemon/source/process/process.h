@@ -8,7 +8,6 @@
 #pragma once
 
 #include "daemon/counter/counter_set.h"
-#include "daemon/mux/divide.h"
 
 struct process_target {
     pid_t pid;
@@ -40,15 +39,3 @@ enum process_progress process_attach(struct process *process, struct error *erro
 bool process_refresh(struct process *process, uint64_t not_before);
 uint64_t process_read_at(const struct process *process);
 void process_add_to(const struct process *process, struct total *row);
-
-/* For the CPU contexts */
-
-void processes_demand(struct scheduler *scheduler, const struct pmu *pmu, struct consumer *unpinned,
-                      struct consumer *pinned);
-bool processes_counter_ref_counters(struct scheduler *scheduler);
-/* Some process has pinned groups, which a probe puts off their counters until they are revived. */
-bool processes_are_pinned(struct scheduler *scheduler);
-void processes_revive_pinned(struct scheduler *scheduler);
-/* Somewhere, the processes' events no longer all fit. */
-void processes_expect_sharing(struct scheduler *scheduler);
-void processes_follow_loan(struct scheduler *scheduler);

@@ -41,14 +41,14 @@ static void switch_thread(struct process *process, const struct thread *thread)
         if (process_awaits_exec(process, thread))
             process->was_lent |= !thread->groups[i]->on;
         else if (group_switch(thread->groups[i],
-                              !process->scheduler->lent && i != process->resting))
+                              !scheduler_is_lent(process->scheduler) && i != process->resting))
             process->paused = true;
     }
 }
 
 static void switch_core_groups(struct process *process)
 {
-    process->was_lent |= process->scheduler->lent;
+    process->was_lent |= scheduler_is_lent(process->scheduler);
     process->paused |= process->resting != PROCESS_NO_GROUP;
     for (size_t i = 0; i < process->thread_count; i++)
         switch_thread(process, &process->threads[i]);
@@ -65,15 +65,6 @@ void process_follow_loan(struct process *process)
 {
     process_notice_exec(process);
     switch_core_groups(process);
-}
-
-void processes_follow_loan(struct scheduler *scheduler)
-{
-    struct process *process;
-
-    LIST_FOREACH (process, &scheduler->processes, link)
-        if (process->attached)
-            process_follow_loan(process);
 }
 
 /* One column's deltas, summed over the types of core that count it. */
@@ -117,7 +108,7 @@ static size_t core_types(const struct machine *machine)
 /* Whether the daemon itself may have asked for more than the counters that the process gets. */
 static bool may_share(const struct process *process)
 {
-    return process->overlaps || process->scheduler->tight_cpu_contexts > 0;
+    return process->overlaps || scheduler_tasks_overcommitted(process->scheduler);
 }
 
 /* How long the event was enabled and did not run. */
@@ -138,12 +129,13 @@ static void feed_core(struct process *process, struct process_column *column, st
     uint64_t waited = waiting_time(process, column, delta);
     /* On cores that lack the event, it waits without missing anything, and nothing says how long.
      */
-    bool is_everywhere = delta->parts == core_types(scheduler->machine);
+    bool is_everywhere = delta->parts == core_types(process->env->machine);
     /* After a probe, the counters are refilled at the next tick. */
-    bool probed = waited <= (scheduler->probes - process->probes) * 2 * delta->pmu->tick_ns;
+    bool probed =
+        waited <= (scheduler_probe_count(scheduler) - process->probes) * 2 * delta->pmu->tick_ns;
 
-    slice->span_ns =
-        slice->running_ns + (is_everywhere || scheduler->tight_cpu_contexts ? waited : 0);
+    slice->span_ns = slice->running_ns +
+                     (is_everywhere || scheduler_tasks_overcommitted(scheduler) ? waited : 0);
     if (process->paused || process->was_lent || delta->interrupted)
         slice->span_ns = process->groups[0].enabled_delta;
     slice->due_ns = slice->span_ns / process->core_groups;
@@ -151,7 +143,7 @@ static void feed_core(struct process *process, struct process_column *column, st
         account_unscaled(&column->estimator, slice);
     } else if (waited && !probed && !may_share(process) && !process->sharing) {
         account_unscaled(&column->estimator, slice);
-        scheduler_visit(scheduler, cpu_context_suspect);
+        scheduler_suspect_contention(scheduler);
     } else {
         uint64_t patience =
             ESTIMATOR_INTERVAL_NS / 4 + 3 * process->core_groups * delta->pmu->tick_ns;
@@ -159,7 +151,7 @@ static void feed_core(struct process *process, struct process_column *column, st
 
         process->contended |= waited && !probed;
         if (seen == SHARING_STARVED)
-            scheduler_visit(scheduler, cpu_context_suspect);
+            scheduler_suspect_contention(scheduler);
         else if (seen == SHARING_TURNS)
             process_monitor_sharing(process);
     }
@@ -174,7 +166,7 @@ static bool has_gained_privilege(const struct process *process)
     struct kernel_task now;
 
     return process->at_attach.owner &&
-           kernel_task_describe(process->scheduler->kernel, process->target.pid, &now) == 0 &&
+           kernel_task_describe(process->env->kernel, process->target.pid, &now) == 0 &&
            now.start_time == process->at_attach.start_time &&
            now.credentials != process->at_attach.credentials;
 }
@@ -211,7 +203,7 @@ static void feed_columns(struct process *process)
         process->groups[i] = (struct process_group){.pmu = process->groups[i].pmu,
                                                     .size = process->groups[i].size,
                                                     .behind_ns = process->groups[i].behind_ns};
-    process->probes = process->scheduler->probes;
+    process->probes = scheduler_probe_count(process->scheduler);
     process->paused = process->was_lent = false;
     switch_core_groups(process);
 }
@@ -221,7 +213,7 @@ bool process_refresh(struct process *process, uint64_t not_before)
     if (process->read_at >= not_before && process->read_at)
         return false;
     if (!process->position)
-        process->pass_began = loop_now(process->scheduler->loop);
+        process->pass_began = loop_now(process->env->loop);
     process_read_thread(process, &process->threads[process->position++]);
     if (process->position == process->thread_count) {
         process->position = 0;
@@ -247,11 +239,11 @@ static void next_spell(struct timer *timer);
 
 static void plan_spell(struct process *process)
 {
-    struct scheduler *scheduler = process->scheduler;
-    uint64_t end = loop_now(scheduler->loop) + random_below(&scheduler->random, LONGEST_SPELL_NS);
+    uint64_t end =
+        loop_now(process->env->loop) + random_below(&process->env->random, LONGEST_SPELL_NS);
     bool rests = process->sharing && process->thread_count <= MOST_THREADS_TO_REST;
 
-    timer_start(scheduler->loop, &process->timer,
+    timer_start(process->env->loop, &process->timer,
                 rests && end < process->interval_end ? end : process->interval_end, next_spell);
 }
 
@@ -260,12 +252,13 @@ static void end_interval(struct job *job)
     struct process *process = CONTAINER_OF(job, struct process, job);
     struct scheduler *scheduler = process->scheduler;
 
-    job_start(scheduler->loop, job, end_interval);
+    job_start(process->env->loop, job, end_interval);
     if (process_refresh(process, process->interval_end))
         return;
-    job_stop(scheduler->loop, job);
+    job_stop(process->env->loop, job);
     /* A process that only slept shows no contention, and keeps its history. */
-    process->sharing = process->contended || (process->sharing && scheduler->tight_cpu_contexts);
+    process->sharing =
+        process->contended || (process->sharing && scheduler_tasks_overcommitted(scheduler));
     process->contended = false;
     process->resting = PROCESS_NO_GROUP;
     switch_core_groups(process);
@@ -274,7 +267,7 @@ static void end_interval(struct job *job)
         account_interval_end(&process->columns[i].estimator,
                              process->sharing ? SHARING_TURNS : SHARING_NONE,
                              process->core_groups * 4 * NS_PER_MS);
-    if (process->sharing || scheduler->tight_cpu_contexts)
+    if (process->sharing || scheduler_tasks_overcommitted(scheduler))
         process_monitor_sharing(process);
 }
 
@@ -282,15 +275,15 @@ static void end_interval(struct job *job)
 static void next_spell(struct timer *timer)
 {
     struct process *process = CONTAINER_OF(timer, struct process, timer);
-    struct scheduler *scheduler = process->scheduler;
 
-    if (loop_now(scheduler->loop) >= process->interval_end) {
-        job_start(scheduler->loop, &process->job, end_interval);
+    if (loop_now(process->env->loop) >= process->interval_end) {
+        job_start(process->env->loop, &process->job, end_interval);
         return;
     }
-    process->resting = process->resting == PROCESS_NO_GROUP
-                           ? 1 + (size_t)random_below(&scheduler->random, process->group_count - 1)
-                           : PROCESS_NO_GROUP;
+    process->resting =
+        process->resting == PROCESS_NO_GROUP
+            ? 1 + (size_t)random_below(&process->env->random, process->group_count - 1)
+            : PROCESS_NO_GROUP;
     switch_core_groups(process);
     plan_spell(process);
 }
@@ -302,6 +295,6 @@ void process_monitor_sharing(struct process *process)
         return;
     /* The first look comes early, so that spells begin soon. */
     process->interval_end =
-        loop_now(process->scheduler->loop) + ESTIMATOR_INTERVAL_NS / (process->sharing ? 1 : 4);
+        loop_now(process->env->loop) + ESTIMATOR_INTERVAL_NS / (process->sharing ? 1 : 4);
     plan_spell(process);
 }

@@ -1,7 +1,7 @@
 /* The inside of a process, shared by the files that plan, attach and read it. */
 #pragma once
 
-#include "daemon/counter/cpu_context.h"
+#include "daemon/counter/group.h"
 #include "daemon/source/process/process.h"
 
 #define PROCESS_NO_GROUP SIZE_MAX
@@ -40,6 +40,8 @@ struct thread {
 
 struct process {
     struct scheduler *scheduler;
+    struct counter_env *env;
+    struct task_context task;
     const struct event_list *event_list;
     struct process_target target;
     /* The process as it was at the attaching. */
@@ -57,7 +59,6 @@ struct process {
     size_t core_groups;
     /* Every event has a group of its own. */
     bool loose;
-    bool has_room;
     struct process_column *columns;
 
     /* Sorted by id. */
@@ -85,8 +86,6 @@ struct process {
     uint64_t interval_end;
     bool contended, sharing;
     size_t resting;
-
-    LIST_ENTRY(process) link;
 };
 
 /* What reading each thread's groups one after another can put between their times. */
@@ -110,6 +109,8 @@ void process_detach(struct process *process);
 void process_pinned_begin(struct process *process);
 /* Before the columns are fed: marks the groups that have lost their counters as interrupted. */
 void process_pinned_check(struct process *process);
+/* A probe has put its pinned groups off their counters. */
+void process_pinned_revive(struct process *process);
 
 /* process_read.c */
 

@@ -1,0 +1,55 @@
+#include "daemon/counter/task_context.h"
+
+/* Only one process runs at a time. But pinned ones may be nested, and must never collide. */
+static bool run_together(const struct task_context *first, const struct task_context *second)
+{
+    return first->pinned == second->pinned && (first->pinned || first->pid == second->pid);
+}
+
+void task_list_demand(const struct task_list *tasks, const struct pmu *pmu,
+                      struct consumer *unpinned, struct consumer *pinned)
+{
+    const struct task_context *task;
+
+    LIST_FOREACH (task, tasks, link) {
+        struct consumer *consumer = task->pinned ? pinned : unpinned;
+        struct demand demand = {0};
+        const struct task_context *other;
+
+        LIST_FOREACH (other, tasks, link) {
+            if (!other->reserved || !run_together(task, other))
+                continue;
+            if (other->ops->add_demand(other, pmu, &demand))
+                consumer->paired = true;
+        }
+        demand_cover(&consumer->demand, &demand);
+    }
+}
+
+bool task_list_holds_counters(const struct task_list *tasks)
+{
+    const struct task_context *task;
+
+    LIST_FOREACH (task, tasks, link)
+        if (task->ops->holds_counters(task))
+            return true;
+    return false;
+}
+
+bool task_list_holds_pinned(const struct task_list *tasks)
+{
+    const struct task_context *task;
+
+    LIST_FOREACH (task, tasks, link)
+        if (task->pinned && task->ops->holds_counters(task))
+            return true;
+    return false;
+}
+
+void task_list_notify(const struct task_list *tasks, enum task_notice notice)
+{
+    struct task_context *task;
+
+    LIST_FOREACH (task, tasks, link)
+        task->ops->notify(task, notice);
+}
