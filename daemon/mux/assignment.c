@@ -1,4 +1,6 @@
-#include "daemon/mux/pack.h"
+#include "daemon/mux/assignment.h"
+
+#include <assert.h>
 
 void assignment_init(struct assignment *assignment, counter_mask available)
 {
@@ -8,22 +10,22 @@ void assignment_init(struct assignment *assignment, counter_mask available)
 }
 
 /* An augmenting path of bipartite matching. It changes nothing unless it succeeds. */
-static bool seat(struct assignment *assignment, uint8_t event, counter_mask *tried)
+static bool augment(struct assignment *assignment, uint8_t event, counter_mask *tried)
 {
     counter_mask allowed = assignment->allowed[event];
     counter_mask vacant = allowed & ~assignment->taken;
 
     if (vacant) {
         assignment->taken |= highest_counter(vacant);
-        assignment->occupant[highest_index(vacant)] = event;
+        assignment->event_on[highest_index(vacant)] = event;
         return true;
     }
     while (allowed & ~*tried) {
         unsigned counter = highest_index(allowed & ~*tried);
 
         *tried |= UINT64_C(1) << counter;
-        if (seat(assignment, assignment->occupant[counter], tried)) {
-            assignment->occupant[counter] = event;
+        if (augment(assignment, assignment->event_on[counter], tried)) {
+            assignment->event_on[counter] = event;
             return true;
         }
     }
@@ -37,7 +39,7 @@ bool assignment_add(struct assignment *assignment, counter_mask allowed)
     if (assignment->taken == assignment->available)
         return false;
     assignment->allowed[assignment->count] = allowed & assignment->available;
-    if (!seat(assignment, (uint8_t)assignment->count, &tried))
+    if (!augment(assignment, (uint8_t)assignment->count, &tried))
         return false;
     assignment->count++;
     return true;
@@ -45,12 +47,10 @@ bool assignment_add(struct assignment *assignment, counter_mask allowed)
 
 counter_mask assignment_counter(const struct assignment *assignment, size_t index)
 {
-    for (counter_mask rest = assignment->taken; rest;) {
-        unsigned counter = highest_index(rest);
+    counter_mask rest = assignment->taken;
 
-        if (assignment->occupant[counter] == index)
-            return UINT64_C(1) << counter;
-        rest &= ~(UINT64_C(1) << counter);
-    }
-    return 0;
+    assert(index < assignment->count);
+    while (assignment->event_on[highest_index(rest)] != index)
+        rest &= ~highest_counter(rest);
+    return highest_counter(rest);
 }

@@ -1,6 +1,11 @@
+/*
+ * Counters are granted one at a time, in four passes: pinned consumers get all that they ask for,
+ * everyone gets the least that it can rotate in, the first consumer gets a majority, and then all
+ * take turns at the rest. A grant stands only if the driver could place every event granted so far.
+ */
 #include "daemon/mux/divide.h"
 
-#include "daemon/mux/in_order.h"
+#include <assert.h>
 
 static struct demand_class *class_of(struct demand *demand, counter_mask allowed)
 {
@@ -37,10 +42,10 @@ size_t demand_size(const struct demand *demand)
     return events;
 }
 
-bool demand_is_seated(const struct demand *demand)
+static bool demand_is_met(const struct demand *demand)
 {
     for (size_t i = 0; i < demand->class_count; i++)
-        if (demand->classes[i].seats < demand->classes[i].events)
+        if (demand->classes[i].granted < demand->classes[i].events)
             return false;
     return true;
 }
@@ -50,12 +55,12 @@ struct division {
     size_t count;
     struct counter_pool pool;
     struct assignment assignment;
-    /* Whose each seated event is. */
+    /* The consumer of each event in the assignment. */
     struct consumer *owners[PACK_COUNTERS_MAX];
 };
 
-static bool seat_anywhere(struct division *division, struct consumer *consumer,
-                          counter_mask allowed)
+static bool assign_anywhere(struct division *division, struct consumer *consumer,
+                            counter_mask allowed)
 {
     if (!assignment_add(&division->assignment, allowed))
         return false;
@@ -67,21 +72,69 @@ static bool seat_anywhere(struct division *division, struct consumer *consumer,
     return true;
 }
 
-/* Brings the shares up to date, or changes nothing and returns false. */
-static bool add_seat(struct division *division, struct consumer *consumer,
-                     struct demand_class *class)
+/* A group opens its most constrained members first. Returns false if one finds no counter. */
+static bool find_share_in_order(const struct consumer *consumer, counter_mask vacant,
+                                counter_mask *share)
 {
-    class->seats++;
+    const struct demand *demand = &consumer->demand;
 
-    bool seated = division->pool.in_order ? in_order_seat(division->consumers, division->count,
-                                                          division->pool.available)
-                                          : seat_anywhere(division, consumer, class->allowed);
+    *share = 0;
+    for (unsigned choices = 1; choices <= PACK_COUNTERS_MAX; choices++) {
+        for (size_t i = 0; i < demand->class_count; i++) {
+            const struct demand_class *class = &demand->classes[i];
 
-    class->seats -= !seated;
-    return seated;
+            for (size_t n = 0; n < class->granted && counter_count(class->allowed) == choices;
+                 n++) {
+                if (!(class->allowed & vacant & ~*share))
+                    return false;
+                *share |= highest_counter(class->allowed & vacant & ~*share);
+            }
+        }
+    }
+    /* Groups that take turns differ, and one of them may land on any higher counter. */
+    if (*share && !consumer->pinned && !demand_is_met(demand))
+        *share |= vacant & ~((*share & -*share) - 1);
+    return true;
 }
 
-/* Seats one more event, of the neediest class that has fewer than `most` seats and finds room. */
+/*
+ * For a driver that gives each event the highest free counter that suits it, and never moves one.
+ * An event that suits any counter may then take the only one that suits a later event, so a share
+ * has to be what its consumer really gets. While a consumer is absent, later ones only move up.
+ */
+static bool assign_in_order(struct division *division)
+{
+    counter_mask vacant = division->pool.available;
+
+    for (enum precedence precedence = 0; precedence < PRECEDENCE_COUNT; precedence++) {
+        for (size_t i = 0; i < division->count; i++) {
+            struct consumer *consumer = &division->consumers[i];
+
+            if (consumer->precedence != precedence)
+                continue;
+            if (!find_share_in_order(consumer, vacant, &consumer->share))
+                return false;
+            vacant &= ~consumer->share;
+        }
+    }
+    return true;
+}
+
+/* Brings the shares up to date, or leaves them as they were and returns false. */
+static bool try_grant(struct division *division, struct consumer *consumer,
+                      struct demand_class *class)
+{
+    class->granted++;
+    if (division->pool.in_order ? assign_in_order(division)
+                                : assign_anywhere(division, consumer, class->allowed))
+        return true;
+    class->granted--;
+    if (division->pool.in_order)
+        assign_in_order(division);
+    return false;
+}
+
+/* Grants one more counter, to the neediest class that has fewer than `most` and finds room. */
 static bool grant(struct division *division, struct consumer *consumer, size_t most)
 {
     unsigned refused = 0;
@@ -92,36 +145,40 @@ static bool grant(struct division *division, struct consumer *consumer, size_t m
 
         for (size_t i = 0; i < consumer->demand.class_count; i++) {
             size_t events = consumer->demand.classes[i].events;
-            size_t seats = consumer->demand.classes[i].seats;
-            /* A class that few counters serve goes first: its seat may serve the others too. */
-            double need = (double)events / (double)(seats + 1) -
+            size_t granted = consumer->demand.classes[i].granted;
+            /* A class that few counters serve goes first: its counter may serve the others too. */
+            double need = (double)events / (double)(granted + 1) -
                           counter_count(consumer->demand.classes[i].allowed) / 128.0;
 
-            if (!(refused >> i & 1) && seats < events && seats < most && need > best_need) {
+            if (!(refused >> i & 1) && granted < events && granted < most && need > best_need) {
                 best = i;
                 best_need = need;
             }
         }
         if (best == DEMAND_CLASSES_MAX)
             return false;
-        if (add_seat(division, consumer, &consumer->demand.classes[best]))
+        if (try_grant(division, consumer, &consumer->demand.classes[best]))
             return true;
         refused |= 1U << best;
     }
 }
 
+enum grant_pass { GRANT_MINIMUM, GRANT_REST };
+
 /* The consumers take turns, so that none is left out while another has plenty. */
-static void grant_in_turn(struct division *division, bool minimum)
+static void grant_in_turn(struct division *division, enum grant_pass pass)
 {
+    /* Beyond the minimum, the first consumer has had its head start. */
+    size_t first = pass == GRANT_MINIMUM ? 0 : 1;
+
     for (bool granted = true; granted;) {
         granted = false;
         for (size_t i = 0; i < division->count; i++) {
-            /* Beyond the minimum, the first consumer has had its head start. */
-            struct consumer *consumer =
-                &division->consumers[minimum ? i : (i + 1) % division->count];
+            struct consumer *consumer = &division->consumers[(first + i) % division->count];
             size_t least = consumer->paired ? 2 : 1;
 
-            granted |= grant(division, consumer, minimum ? least : SIZE_MAX);
+            if (grant(division, consumer, pass == GRANT_MINIMUM ? least : SIZE_MAX))
+                granted = true;
         }
     }
 }
@@ -139,39 +196,42 @@ static void grant_majority(struct division *division)
             return;
 }
 
-static void judge(struct consumer *consumer)
+static bool is_starved(const struct consumer *consumer)
 {
-    consumer->fits = demand_is_seated(&consumer->demand);
-    consumer->starved = false;
     for (size_t i = 0; i < consumer->demand.class_count; i++)
-        consumer->starved |= !(consumer->demand.classes[i].allowed & consumer->share);
+        if (!(consumer->demand.classes[i].allowed & consumer->share))
+            return true;
+    return false;
 }
 
 bool divide(struct consumer *consumers, size_t count, struct counter_pool pool)
 {
     struct division division = {.consumers = consumers, .count = count, .pool = pool};
-    counter_mask spare = pool.available;
+    counter_mask unused = pool.available;
     bool all_fit = true;
 
+    assert(count > 0);
     assignment_init(&division.assignment, pool.available);
     for (size_t i = 0; i < count; i++)
         while (consumers[i].pinned && grant(&division, &consumers[i], SIZE_MAX))
             continue;
-    grant_in_turn(&division, true);
+    grant_in_turn(&division, GRANT_MINIMUM);
     grant_majority(&division);
-    grant_in_turn(&division, false);
+    grant_in_turn(&division, GRANT_REST);
     for (size_t i = 0; i < count; i++) {
         counter_mask share = consumers[i].share;
 
-        judge(&consumers[i]);
-        all_fit &= consumers[i].fits;
-        spare &= ~share;
+        consumers[i].fits = demand_is_met(&consumers[i].demand);
+        consumers[i].starved = is_starved(&consumers[i]);
+        if (!consumers[i].fits)
+            all_fit = false;
+        unused &= ~share;
         /* In order, there is no getting past a counter that is meant for someone later. */
         if (pool.in_order && share && consumers[i].precedence > consumers->precedence)
-            spare &= ~(highest_counter(share) - 1);
+            unused &= ~(highest_counter(share) - 1);
     }
     /* What nobody asked for, such as a cycle counter, may still help a rotation. */
     if (!consumers->fits)
-        consumers->share |= spare;
+        consumers->share |= unused;
     return all_fit;
 }

@@ -15,7 +15,7 @@ struct demand {
         counter_mask allowed;
         size_t events;
         /* How many of them a division lets run at once. */
-        size_t seats;
+        size_t granted;
     } classes[DEMAND_CLASSES_MAX];
 };
 
@@ -23,7 +23,6 @@ void demand_add(struct demand *demand, counter_mask allowed, size_t events);
 /* For events that run instead of those of `demand`. */
 void demand_cover(struct demand *demand, const struct demand *other);
 size_t demand_size(const struct demand *demand);
-bool demand_is_seated(const struct demand *demand);
 
 /* The order in which the kernel puts groups on the counters. */
 enum precedence {

@@ -12,7 +12,7 @@
 /* The mean square of that distance, for independent normal errors of variance 1. */
 #define SCATTER_PER_VARIANCE 0.78
 /* Scatter needs this many intervals. */
-#define JUDGED_AFTER 3
+#define BOUNDED_AFTER 3
 /* The mean squares follow about this many intervals. */
 #define MEMORY 8
 /* One mark an interval gives only a rough idea of the worst place to stop. */
@@ -20,7 +20,7 @@
 /* Allows for the error of the mean squares themselves. */
 #define MARGIN 1.6
 /* With this many events in an interval, chance moves its rate by a few percent at most. */
-#define PLENTY 1e4
+#define MANY_EVENTS 1e4
 
 static double square(double number)
 {
@@ -109,7 +109,8 @@ void estimator_add_slice(struct estimator *estimator, const struct slice *slice)
     open->cycles += slice->cycles;
     open->all_cycles += slice->all_cycles;
     open->all_running_ns += slice->all_running_ns;
-    estimator->open_lacks_cycles |= slice->running_ns > 0 && !slice->all_running_ns;
+    if (slice->running_ns && !slice->all_running_ns)
+        estimator->open_lacks_cycles = true;
 
     estimator->raw += slice->raw;
     estimator->running_ns += slice->running_ns;
@@ -145,7 +146,7 @@ static void average_in(double *mean, double value, unsigned count)
 /* A mean square of few intervals may be far too small. This widens it, as Student's t does. */
 static double margin(const struct history *history)
 {
-    return MARGIN * (1 + square(2.5 / (history->intervals - (JUDGED_AFTER - 1))));
+    return MARGIN * (1 + square(2.5 / (history->intervals - (BOUNDED_AFTER - 1))));
 }
 
 static double scatter(const struct history *history, double rate)
@@ -153,12 +154,12 @@ static double scatter(const struct history *history, double rate)
     double before = history->rates[1] - history->rates[0];
     double after = history->rates[1] - rate;
     /* The first must not be zero by luck, so it takes a ramp for noise too. */
-    bool extreme = before * after > 0 || history->intervals == JUDGED_AFTER;
+    bool extreme = before * after > 0 || history->intervals == BOUNDED_AFTER;
 
     return extreme ? fmin(fabs(before), fabs(after)) : 0;
 }
 
-static void learn(struct estimator *estimator, double estimate)
+static void update_history(struct estimator *estimator, double estimate)
 {
     struct history *history = &estimator->history;
     double exposed = exposure(estimator);
@@ -170,17 +171,18 @@ static void learn(struct estimator *estimator, double estimate)
 
     double level = fmax(fmax(rate, 0x1p-1000), fmax(history->rates[0], history->rates[1]));
     /* If the load changed inside this interval, its start may match the last one instead. */
-    double stray = fmin(fabs(estimator->mark_tail - rate * estimator->mark_exposure),
-                        fabs(estimator->mark_tail - history->rates[1] * estimator->mark_exposure));
+    double tail_error =
+        fmin(fabs(estimator->mark_tail - rate * estimator->mark_exposure),
+             fabs(estimator->mark_tail - history->rates[1] * estimator->mark_exposure));
 
     history->intervals++;
     history->scale = level * exposed;
     if (estimator->mark_exposure > 0)
-        average_in(&history->edge, square(stray / history->scale), history->intervals);
-    if (history->intervals >= JUDGED_AFTER)
+        average_in(&history->edge, square(tail_error / history->scale), history->intervals);
+    if (history->intervals >= BOUNDED_AFTER)
         average_in(&history->noise,
                    square(scatter(history, rate) / level) * history->seconds / SCATTER_PER_VARIANCE,
-                   history->intervals - (JUDGED_AFTER - 1));
+                   history->intervals - (BOUNDED_AFTER - 1));
     history->seconds = (double)estimator->open.span_ns / NS_PER_S;
     history->rates[0] = history->rates[1];
     history->rates[1] = rate;
@@ -188,7 +190,7 @@ static void learn(struct estimator *estimator, double estimate)
 
 /* Whenever the rate for unseen cycles moves, all that was filled in with it is that much in doubt.
  */
-static void learn_events_per_cycle(struct estimator *estimator)
+static void update_events_per_cycle(struct estimator *estimator)
 {
     struct history *history = &estimator->history;
     double before = past_events_per_cycle(history);
@@ -234,9 +236,8 @@ static void end_interval(struct estimator *estimator, double estimate)
 
     estimator->closed += open->raw + to_count(estimate - (double)open->raw);
     estimator->variance += chance_variance(open);
-    estimator->unjudged_filled += estimate - (double)open->raw;
-    estimator->unbounded_ns +=
-        open->span_ns > open->running_ns ? open->span_ns - open->running_ns : 0;
+    estimator->unbounded_filled += estimate - (double)open->raw;
+    estimator->unbounded_ns += excess(open->span_ns, open->running_ns);
     if (open->running_ns) {
         estimator->rate = estimate / (double)open->span_ns;
         estimator->has_rate = true;
@@ -246,10 +247,10 @@ static void end_interval(struct estimator *estimator, double estimate)
     estimator->mark_exposure = 0;
 }
 
-static void judge(struct estimator *estimator, double variance)
+static void add_variance(struct estimator *estimator, double variance)
 {
     estimator->variance += variance;
-    estimator->unjudged_squares = estimator->unjudged_filled = 0;
+    estimator->unbounded_squares = estimator->unbounded_filled = 0;
     estimator->unbounded_ns = 0;
 }
 
@@ -262,15 +263,15 @@ void estimator_close(struct estimator *estimator, uint64_t cycle_ns)
         return;
 
     double estimate = tail(estimator);
-    double doubtful = fmin(2 * filled_share(open), 1);
+    double weight = fmin(2 * filled_share(open), 1);
 
-    learn(estimator, estimate);
-    learn_events_per_cycle(estimator);
-    estimator->variance += step_variance(estimator, cycle_ns) * doubtful;
-    estimator->unjudged_squares += square(history->scale) / history->seconds * doubtful;
+    update_history(estimator, estimate);
+    update_events_per_cycle(estimator);
+    estimator->variance += step_variance(estimator, cycle_ns) * weight;
+    estimator->unbounded_squares += square(history->scale) / history->seconds * weight;
     end_interval(estimator, estimate);
-    if (history->intervals >= JUDGED_AFTER)
-        judge(estimator, margin(history) * history->noise * estimator->unjudged_squares);
+    if (history->intervals >= BOUNDED_AFTER)
+        add_variance(estimator, margin(history) * history->noise * estimator->unbounded_squares);
 }
 
 void estimator_finish(struct estimator *estimator)
@@ -278,15 +279,15 @@ void estimator_finish(struct estimator *estimator)
     if (!estimator_is_open(estimator) && !estimator->open.raw)
         return;
 
-    bool judged = estimator->history.intervals >= JUDGED_AFTER;
+    bool bounded = estimator->history.intervals >= BOUNDED_AFTER;
     double edge = estimator_edge_variance(estimator);
 
     /* With nothing seen now or before, there is no rate to fill the time in with. */
     if (estimator->open.span_ns && !estimator->open.running_ns && !estimator->has_rate)
         estimator->gaps++;
     end_interval(estimator, tail(estimator));
-    /* Too short to judge: all that was filled in may be wrong. */
-    judge(estimator, judged ? edge : edge + square(estimator->unjudged_filled));
+    /* Too short for a bound: all that was filled in may be wrong. */
+    add_variance(estimator, bounded ? edge : edge + square(estimator->unbounded_filled));
     estimator->estimates++;
     estimator->closed = estimator->value;
     estimator->history = (struct history){0};
@@ -323,7 +324,7 @@ double estimator_disagreement(const struct estimator *estimator)
     const struct history *history = &estimator->history;
     double higher = fmax(history->rates[0], history->rates[1]);
 
-    if (history->intervals < 2 || history->scale < PLENTY || higher == 0)
+    if (history->intervals < 2 || history->scale < MANY_EVENTS || higher == 0)
         return -1;
     return fabs(history->rates[0] - history->rates[1]) / higher;
 }
@@ -338,14 +339,14 @@ double estimator_edge_variance(const struct estimator *estimator)
     double provisional = tail(estimator);
     double held = square((double)(int64_t)(estimator->value - estimator->closed) - provisional);
 
-    if (history->intervals < JUDGED_AFTER)
+    if (history->intervals < BOUNDED_AFTER)
         return held;
 
-    double doubtful = estimator->open.span_ns ? fmin(2 * filled_share(&estimator->open), 1) : 0;
+    double weight = estimator->open.span_ns ? fmin(2 * filled_share(&estimator->open), 1) : 0;
     double scale = fmax(history->scale, provisional);
 
     return held + chance_variance(&estimator->open) +
-           doubtful * scale *
+           weight * scale *
                (EDGE_MARGIN * history->edge * scale +
                 margin(history) * history->noise / history->seconds * provisional);
 }
@@ -354,8 +355,7 @@ uint64_t estimator_unbounded_ns(const struct estimator *estimator)
 {
     const struct slice *open = &estimator->open;
 
-    if (estimator->history.intervals >= JUDGED_AFTER)
+    if (estimator->history.intervals >= BOUNDED_AFTER)
         return 0;
-    return estimator->unbounded_ns +
-           (open->span_ns > open->running_ns ? open->span_ns - open->running_ns : 0);
+    return estimator->unbounded_ns + excess(open->span_ns, open->running_ns);
 }

@@ -67,7 +67,7 @@ struct estimator {
     bool has_rate;
     struct history history;
     /* Closed intervals whose error is not in `variance` yet. */
-    double unjudged_squares, unjudged_filled;
+    double unbounded_squares, unbounded_filled;
     uint64_t unbounded_ns;
     /* How long estimator_note_wait() has not seen it run. */
     uint64_t waited_ns;
@@ -84,7 +84,7 @@ void estimator_bridge(struct estimator *estimator, uint64_t gap_ns);
 /* Returns how long the event has gone without a turn, up to the end of this slice. */
 uint64_t estimator_note_wait(struct estimator *estimator, const struct slice *slice);
 
-/* Notes the provisional tail, to learn at the interval's end how wrong tails are. */
+/* Notes the provisional tail, to update_history at the interval's end how wrong tails are. */
 void estimator_mark(struct estimator *estimator);
 /*
  * Ends the interval, unless it has seen too little to stand by itself. `cycle_ns` is how long the
@@ -104,7 +104,7 @@ static inline bool estimator_is_open(const struct estimator *estimator)
 double estimator_disagreement(const struct estimator *estimator);
 /* The variance that comes from reading now, in mid-interval. It does not add up over time. */
 double estimator_edge_variance(const struct estimator *estimator);
-/* Filled-in time whose error cannot be judged yet. */
+/* Filled-in time whose error has no bound yet. */
 uint64_t estimator_unbounded_ns(const struct estimator *estimator);
 
 /* The truth is within this many standard deviations 19 times in 20. */

@@ -20,7 +20,7 @@ struct packing {
 };
 
 /* Items that should share a group. */
-struct parcel {
+struct bundle {
     struct pack_item **items;
     size_t count;
 };
@@ -51,12 +51,12 @@ static size_t find_event(const struct packing *packing, size_t event)
     return PACK_NOWHERE;
 }
 
-static size_t overlap(const struct bin *bin, struct parcel parcel)
+static size_t overlap(const struct bin *bin, struct bundle bundle)
 {
     size_t held = 0;
 
-    for (size_t i = 0; i < parcel.count; i++)
-        held += bin_holds(bin, parcel.items[i]->event);
+    for (size_t i = 0; i < bundle.count; i++)
+        held += bin_holds(bin, bundle.items[i]->event);
     return held;
 }
 
@@ -66,17 +66,17 @@ static bool is_elsewhere(const struct packing *packing, const struct pack_item *
     return !item->tight && find_event(packing, item->event) != PACK_NOWHERE;
 }
 
-static bool bin_add_all(struct bin *bin, const struct packing *packing, struct parcel parcel)
+static bool bin_add_all(struct bin *bin, const struct packing *packing, struct bundle bundle)
 {
-    if (bin->assignment.taken == bin->assignment.available && overlap(bin, parcel) == 0)
+    if (bin->assignment.taken == bin->assignment.available && overlap(bin, bundle) == 0)
         return false;
 
-    struct bin trial = *bin;
+    struct bin attempt = *bin;
 
-    for (size_t i = 0; i < parcel.count; i++)
-        if (!is_elsewhere(packing, parcel.items[i]) && !bin_add(&trial, parcel.items[i]))
+    for (size_t i = 0; i < bundle.count; i++)
+        if (!is_elsewhere(packing, bundle.items[i]) && !bin_add(&attempt, bundle.items[i]))
             return false;
-    *bin = trial;
+    *bin = attempt;
     return true;
 }
 
@@ -95,30 +95,30 @@ static bool reserve_bin(struct packing *packing)
     return true;
 }
 
-/* Prefers groups that hold some of the parcel already. The last resort is the reserved bin. */
-static size_t place(struct packing *packing, struct parcel parcel)
+/* Prefers groups that hold some of the bundle already. The last resort is the reserved bin. */
+static size_t place(struct packing *packing, struct bundle bundle)
 {
     for (size_t i = 0; i < packing->count; i++)
-        if (overlap(&packing->bins[i], parcel) && bin_add_all(&packing->bins[i], packing, parcel))
+        if (overlap(&packing->bins[i], bundle) && bin_add_all(&packing->bins[i], packing, bundle))
             return i;
     for (size_t i = 0; i < packing->count; i++)
-        if (bin_add_all(&packing->bins[i], packing, parcel))
+        if (bin_add_all(&packing->bins[i], packing, bundle))
             return i;
-    if (bin_add_all(&packing->bins[packing->count], packing, parcel))
+    if (bin_add_all(&packing->bins[packing->count], packing, bundle))
         return packing->count++;
     return PACK_NOWHERE;
 }
 
-static bool pack_parcel(struct packing *packing, struct parcel parcel)
+static bool pack_bundle(struct packing *packing, struct bundle bundle)
 {
     if (!reserve_bin(packing))
         return false;
 
-    size_t group = place(packing, parcel);
+    size_t group = place(packing, bundle);
 
-    for (size_t i = 0; i < parcel.count && group != PACK_NOWHERE; i++)
-        if (bin_holds(&packing->bins[group], parcel.items[i]->event))
-            parcel.items[i]->group = group;
+    for (size_t i = 0; i < bundle.count && group != PACK_NOWHERE; i++)
+        if (bin_holds(&packing->bins[group], bundle.items[i]->event))
+            bundle.items[i]->group = group;
     return true;
 }
 
@@ -135,7 +135,7 @@ static int by_bundle(const void *left, const void *right)
     return a->bundle != b->bundle ? compare(a->bundle, b->bundle) : (a > b) - (a < b);
 }
 
-static int by_freedom(const void *left, const void *right)
+static int by_counter_count(const void *left, const void *right)
 {
     const struct pack_item *a = *(struct pack_item *const *)left;
     const struct pack_item *b = *(struct pack_item *const *)right;
@@ -144,10 +144,10 @@ static int by_freedom(const void *left, const void *right)
     return order ? order : (a > b) - (a < b);
 }
 
-static int by_difficulty(const void *left, const void *right)
+static int by_packing_order(const void *left, const void *right)
 {
-    const struct parcel *a = left;
-    const struct parcel *b = right;
+    const struct bundle *a = left;
+    const struct bundle *b = right;
 
     if (a->items[0]->tight != b->items[0]->tight)
         return a->items[0]->tight ? 1 : -1;
@@ -158,33 +158,33 @@ static int by_difficulty(const void *left, const void *right)
 
 static bool pack_bundles(struct packing *packing, struct pack_item **items, size_t count)
 {
-    CLEANUP(free_pointer) struct parcel *parcels = calloc(count + 1, sizeof(*parcels));
-    size_t parcel_count = 0;
+    CLEANUP(free_pointer) struct bundle *bundles = calloc(count + 1, sizeof(*bundles));
+    size_t bundle_count = 0;
 
-    if (!parcels)
+    if (!bundles)
         return false;
     qsort(items, count, sizeof(*items), by_bundle);
     for (size_t i = 0; i < count; i++) {
         if (!items[i]->bundle)
             continue;
-        if (!parcel_count || parcels[parcel_count - 1].items[0]->bundle != items[i]->bundle)
-            parcels[parcel_count++].items = &items[i];
-        parcels[parcel_count - 1].count++;
+        if (!bundle_count || bundles[bundle_count - 1].items[0]->bundle != items[i]->bundle)
+            bundles[bundle_count++].items = &items[i];
+        bundles[bundle_count - 1].count++;
     }
-    qsort(parcels, parcel_count, sizeof(*parcels), by_difficulty);
-    for (size_t i = 0; i < parcel_count; i++)
-        if (!pack_parcel(packing, parcels[i]))
+    qsort(bundles, bundle_count, sizeof(*bundles), by_packing_order);
+    for (size_t i = 0; i < bundle_count; i++)
+        if (!pack_bundle(packing, bundles[i]))
             return false;
     return true;
 }
 
 static bool pack_singles(struct packing *packing, struct pack_item **items, size_t count)
 {
-    qsort(items, count, sizeof(*items), by_freedom);
+    qsort(items, count, sizeof(*items), by_counter_count);
     for (size_t i = 0; i < count; i++) {
         if (items[i]->group == PACK_NOWHERE)
             items[i]->group = find_event(packing, items[i]->event);
-        if (items[i]->group == PACK_NOWHERE && !pack_parcel(packing, (struct parcel){&items[i], 1}))
+        if (items[i]->group == PACK_NOWHERE && !pack_bundle(packing, (struct bundle){&items[i], 1}))
             return false;
     }
     return true;

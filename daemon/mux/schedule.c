@@ -1,17 +1,23 @@
+/*
+ * A schedule of shifts goes through these states in each interval. It plans the interval, and
+ * chooses its speed and its opening jump. In each step it turns the delay group on for `hold_ns`,
+ * and off for the rest of `dwell_ns`. After the last step it asks for the interval to be closed.
+ */
 #include "daemon/mux/schedule.h"
 
 #include <assert.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/macros.h"
+#include "daemon/mux/estimator.h"
 
-#define INTERVAL_NS NS_PER_S
 /* Each second. A shift is two ioctls, so with the reads four groups stay under 45 calls. */
 #define FASTEST_REVOLUTIONS 4.0
 #define MOST_SHIFTS 24.0
 /* Disagreement above which the speed changes, and below which intervals count as alike. */
-#define INTOLERABLE 0.25
-#define CALM 0.02
+#define TOO_DIFFERENT 0.25
+#define ALIKE 0.02
 /* A speed is kept while it is this much better than the last, as the load may vary by itself. */
 #define IMPROVEMENT 0.6
 #define TESTS_EVERY 16
@@ -20,7 +26,7 @@
 /* A longer jump would spend too much of its interval out of step. */
 #define LONGEST_JUMP_NS (160 * NS_PER_MS)
 #define TURN_NS (60 * NS_PER_MS)
-#define TURNS_PER_CROWD_NS (5 * NS_PER_MS)
+#define TURN_PER_ROTATION_NS (5 * NS_PER_MS)
 
 static uint64_t vary(struct schedule *schedule, uint64_t middle, uint64_t percent)
 {
@@ -50,7 +56,7 @@ static uint64_t pick_dwell(struct schedule *schedule)
     uint64_t ticks = (uint64_t)((double)NS_PER_S / (revolutions * groups)) / schedule->tick_ns + 1;
 
     /* The delay group needs a round to drift back to the head of the kernel's queue. */
-    ticks = ticks > schedule->groups + 3 ? ticks : schedule->groups + 3;
+    ticks = MAX(ticks, schedule->groups + 3);
     /* Its own slots must fall on every part of a locked load too. */
     while (!are_coprime(ticks, schedule->groups))
         ticks++;
@@ -72,7 +78,7 @@ static void lengthen_stride(struct schedule *schedule)
 
     uint64_t dwell_ns = (stride * round + 2) * schedule->tick_ns;
 
-    if (dwell_ns * schedule->groups <= INTERVAL_NS) {
+    if (dwell_ns * schedule->groups <= ESTIMATOR_INTERVAL_NS) {
         schedule->stride = stride;
         schedule->dwell_ns = dwell_ns;
     }
@@ -91,7 +97,7 @@ static void change_speed(struct schedule *schedule)
     schedule->stride = 1;
     if (lengthen)
         lengthen_stride(schedule);
-    schedule->fled = schedule->disagreement;
+    schedule->previous_disagreement = schedule->disagreement;
     schedule->intervals_at_speed = 0;
     schedule->jumping = false;
 }
@@ -105,10 +111,10 @@ static void change_speed(struct schedule *schedule)
  *
  * Returns the jump, in phases.
  */
-static uint64_t steer(struct schedule *schedule)
+static uint64_t choose_jump(struct schedule *schedule)
 {
     double disagreement = schedule->disagreement;
-    double tolerated = fmax(INTOLERABLE, IMPROVEMENT * schedule->fled);
+    double tolerated = fmax(TOO_DIFFERENT, IMPROVEMENT * schedule->previous_disagreement);
     uint64_t phases = schedule->groups;
 
     while (phases > 2 && hold_for(schedule, phases - 1) > LONGEST_JUMP_NS)
@@ -117,7 +123,8 @@ static uint64_t steer(struct schedule *schedule)
         change_speed(schedule);
         return random_below(&schedule->random, phases);
     }
-    schedule->jumping |= schedule->intervals_at_speed > 2 && disagreement < CALM;
+    if (schedule->intervals_at_speed > 2 && disagreement < ALIKE)
+        schedule->jumping = true;
     if (schedule->jumping)
         return random_below(&schedule->random, phases);
     return schedule->intervals_at_speed % TESTS_EVERY == 1 ? phases / 2 : 0;
@@ -143,15 +150,15 @@ static void plan_shifts(struct schedule *schedule)
     assert(schedule->groups > 1);
 
     uint64_t revolution_ns = schedule->dwell_ns * schedule->groups;
-    size_t revolutions = (size_t)((INTERVAL_NS + revolution_ns * 2 / 3) / revolution_ns);
-    size_t steps = (size_t)(INTERVAL_NS / schedule->dwell_ns);
+    size_t revolutions = (size_t)((ESTIMATOR_INTERVAL_NS + revolution_ns * 2 / 3) / revolution_ns);
+    size_t steps = (size_t)(ESTIMATOR_INTERVAL_NS / schedule->dwell_ns);
 
     if (schedule->intervals++ < SHORT_INTERVALS && revolutions)
         revolutions = 1;
     /* With very many groups, one revolution takes several intervals. */
-    schedule->steps = revolutions ? revolutions * schedule->groups : steps > 2 ? steps : 2;
-    steps = revolutions ? schedule->groups : schedule->steps;
-    schedule->mark = 1 + (size_t)random_below(&schedule->random, steps - 1);
+    schedule->steps = revolutions ? revolutions * schedule->groups : MAX(steps, 2);
+    schedule->mark =
+        1 + (size_t)random_below(&schedule->random, MIN(schedule->steps, schedule->groups) - 1);
     schedule->step = 0;
     schedule->intervals_at_speed++;
 }
@@ -174,7 +181,7 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     if (!schedule->steps) {
         /* New groups are opened in a random order, so their first interval needs no jump. */
         if (schedule->intervals)
-            slots = begin_with_jump(schedule, steer(schedule));
+            slots = begin_with_jump(schedule, choose_jump(schedule));
         else
             change_speed(schedule);
         plan_shifts(schedule);
@@ -183,23 +190,25 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     }
     schedule->step++;
     schedule->hold_ns = hold_for(schedule, slots);
-    move.actions |= slots ? SCHEDULE_DELAY_GROUP_ON : 0;
+    if (slots)
+        move.actions |= SCHEDULE_DELAY_GROUP_ON;
     move.wait_ns = slots ? schedule->hold_ns : schedule->dwell_ns;
     return move;
 }
 
-struct schedule_move schedule_next_turn(struct schedule *schedule, size_t crowd)
+struct schedule_move schedule_next_turn(struct schedule *schedule, size_t rotations)
 {
     struct schedule_move move = {.actions = SCHEDULE_TURN};
     size_t groups = schedule->groups;
 
     if (schedule->step == schedule->steps) {
-        uint64_t turn = crowd * TURNS_PER_CROWD_NS > TURN_NS ? crowd * TURNS_PER_CROWD_NS : TURN_NS;
-        size_t rounds = (size_t)((INTERVAL_NS + turn * groups / 2) / (turn * groups));
+        uint64_t turn = MAX(rotations * TURN_PER_ROTATION_NS, TURN_NS);
+        size_t rounds = (size_t)((ESTIMATOR_INTERVAL_NS + turn * groups / 2) / (turn * groups));
 
-        move.actions |= schedule->steps ? SCHEDULE_CLOSE : 0;
+        if (schedule->steps)
+            move.actions |= SCHEDULE_CLOSE;
         schedule->dwell_ns = vary(schedule, turn, 25);
-        schedule->steps = (rounds ? rounds : 1) * groups;
+        schedule->steps = MAX(rounds, 1) * groups;
         schedule->mark = 1 + (size_t)random_below(&schedule->random, schedule->steps - 1);
         schedule->step = 0;
     } else if (schedule->step == schedule->mark) {

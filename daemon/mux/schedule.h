@@ -36,7 +36,7 @@ struct schedule {
 
     uint64_t intervals, intervals_at_speed;
     /* The disagreement at which the last speed was left. */
-    double fled;
+    double previous_disagreement;
     bool jumping;
     size_t step, steps, mark;
     /* A step takes `dwell_ns`, and shifts the rotation by `stride` slots. */
@@ -54,7 +54,7 @@ struct schedule {
 struct schedule_move schedule_next_shift(struct schedule *schedule);
 
 /*
- * The daemon gives the groups turns, where the kernel will not rotate them. `crowd` is the number
- * of such rotations on the CPU; turns grow longer with it, to bound their cost.
+ * The daemon gives the groups turns, where the kernel will not rotate them. `rotations` is the
+ * number of such rotations on the CPU; turns grow longer with it, to bound their cost.
  */
-struct schedule_move schedule_next_turn(struct schedule *schedule, size_t crowd);
+struct schedule_move schedule_next_turn(struct schedule *schedule, size_t rotations);

@@ -9,15 +9,15 @@
 #define ITEMS_MAX 24
 
 /* Tries every way. */
-static bool can_seat(const counter_mask *allowed, size_t count, counter_mask vacant)
+static bool can_assign(const counter_mask *allowed, size_t count, counter_mask vacant)
 {
     for (counter_mask rest = count ? *allowed & vacant : 0; rest; rest &= rest - 1)
-        if (can_seat(allowed + 1, count - 1, vacant & ~(rest & -rest)))
+        if (can_assign(allowed + 1, count - 1, vacant & ~(rest & -rest)))
             return true;
     return count == 0;
 }
 
-START_TEST(an_event_is_seated_whenever_any_arrangement_has_room)
+START_TEST(an_event_is_assigned_whenever_any_arrangement_has_room)
 {
     struct random random = {1};
 
@@ -34,7 +34,7 @@ START_TEST(an_event_is_seated_whenever_any_arrangement_has_room)
             allowed[count] = random_below(&random, 128);
             allowed[count] &= random_below(&random, 128);
             ck_assert(assignment_add(&assignment, allowed[count]) ==
-                      can_seat(allowed, count + 1, available));
+                      can_assign(allowed, count + 1, available));
         }
         for (size_t i = 0; i < assignment.count; i++) {
             ck_assert(assignment_counter(&assignment, i) & allowed[i] & available & ~used);
@@ -52,7 +52,7 @@ static size_t pack(struct pack_item *items, size_t count, counter_mask available
     return groups;
 }
 
-START_TEST(free_events_fill_the_seats_that_choosy_ones_leave)
+START_TEST(free_events_fill_the_counters_that_constrained_ones_leave)
 {
     struct pack_item items[12];
 
@@ -62,7 +62,7 @@ START_TEST(free_events_fill_the_seats_that_choosy_ones_leave)
 }
 END_TEST
 
-START_TEST(equal_events_share_a_seat_and_uncountable_ones_get_none)
+START_TEST(equal_events_share_a_counter_and_uncountable_ones_get_none)
 {
     struct pack_item items[] = {
         {.event = 0, .allowed = 1}, {.event = 0, .allowed = 1}, {.event = 2, .allowed = 0x10}};
@@ -137,9 +137,9 @@ END_TEST
 
 void add_packing_tests(TCase *tests)
 {
-    tcase_add_test(tests, an_event_is_seated_whenever_any_arrangement_has_room);
-    tcase_add_test(tests, free_events_fill_the_seats_that_choosy_ones_leave);
-    tcase_add_test(tests, equal_events_share_a_seat_and_uncountable_ones_get_none);
+    tcase_add_test(tests, an_event_is_assigned_whenever_any_arrangement_has_room);
+    tcase_add_test(tests, free_events_fill_the_counters_that_constrained_ones_leave);
+    tcase_add_test(tests, equal_events_share_a_counter_and_uncountable_ones_get_none);
     tcase_add_test(tests, a_category_stays_whole_if_it_fits_and_is_split_if_not);
     tcase_add_loop_test(tests, an_event_is_counted_twice_for_a_metric_but_not_for_a_category, 0, 2);
     tcase_add_test(tests, every_group_fits_and_no_two_fit_together);

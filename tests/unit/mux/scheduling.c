@@ -102,7 +102,7 @@ START_TEST(turns_give_every_group_the_same_time_in_each_interval)
 }
 END_TEST
 
-START_TEST(a_crowd_of_cgroups_switches_no_more_than_a_few_hundred_times_a_second)
+START_TEST(a_thousand_cgroups_switch_no_more_than_a_few_hundred_times_a_second)
 {
     struct schedule schedule = schedule_of(3);
 
@@ -119,5 +119,5 @@ void add_scheduling_tests(TCase *tests)
                         2);
     tcase_add_loop_test(tests, turns_give_every_group_the_same_time_in_each_interval, 2,
                         GROUPS_MAX + 1);
-    tcase_add_test(tests, a_crowd_of_cgroups_switches_no_more_than_a_few_hundred_times_a_second);
+    tcase_add_test(tests, a_thousand_cgroups_switch_no_more_than_a_few_hundred_times_a_second);
 }
