@@ -1,2 +1,1 @@
 daemon_sources += files('config.c', 'lists.c', 'sections.c', 'settings.c', 'source.c', 'syntax.c')
-daemon_dependencies += dependency('inih')

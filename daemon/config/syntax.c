@@ -1,12 +1,5 @@
-/*
- * inih cuts lines at 200 bytes and section titles at 49, takes an indented key for a continuation,
- * and never mentions an empty section. So it is given only the head of each line that is no
- * continuation, to check its form and find its key; titles and values come from the whole line.
- */
+/* Cuts the file into section titles and settings. A setting's value may go on over many lines. */
 #include "daemon/config/syntax.h"
-
-#include <ini.h>
-#include <stdio.h>
 
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
@@ -79,25 +72,6 @@ static bool finish_setting(struct reader *reader)
                                              setting->value.data);
 }
 
-static int begin_setting(void *context, const char *section, const char *key, const char *head)
-{
-    struct reader *reader = context;
-    const struct source *source = reader->source;
-    struct setting *setting = &reader->setting;
-    const char *value = source->line.data + strcspn(source->line.data, "=:") + 1;
-
-    (void)section;
-    (void)head;
-    setting->line = setting->last_line = source->number;
-    setting->indent = source->indent;
-    setting->after_backslash = false;
-    buffer_truncate(&setting->key, 0);
-    buffer_truncate(&setting->value, 0);
-    buffer_append_text(&setting->key, key);
-    extend(setting, value + strspn(value, " \t"), source->number);
-    return *key != '\0';
-}
-
 static bool read_section(struct reader *reader)
 {
     struct source *source = reader->source;
@@ -117,20 +91,28 @@ static bool read_section(struct reader *reader)
 static bool read_setting(struct reader *reader)
 {
     const struct source *source = reader->source;
-    char head[128];
+    struct setting *setting = &reader->setting;
+    const char *line = source->line.data;
+    const char *separator = strpbrk(line, "=:");
 
-    snprintf(head, sizeof(head), "%s", source->line.data);
+    if (!separator || separator == line)
+        return SOURCE_FAIL(source, source->number,
+                           "\"%.60s\" is neither \"key = value\" nor a [section]; indent it to go "
+                           "on with a list, or begin it with # to make it a comment",
+                           line);
 
-    int status = ini_parse_string(head, begin_setting, reader);
+    size_t key_length = (size_t)(separator - line);
 
-    if (status < 0)
-        return FAIL_MEMORY(source->error);
-    if (status == 0 && reader->setting.line)
-        return true;
-    return SOURCE_FAIL(source, source->number,
-                       "\"%.60s\" is neither \"key = value\" nor a [section]; indent it to go on "
-                       "with a list, or begin it with # to make it a comment",
-                       head);
+    while (strchr(" \t", line[key_length - 1]))
+        key_length--;
+    setting->line = setting->last_line = source->number;
+    setting->indent = source->indent;
+    setting->after_backslash = false;
+    buffer_truncate(&setting->key, 0);
+    buffer_truncate(&setting->value, 0);
+    buffer_append(&setting->key, line, key_length);
+    extend(setting, separator + 1 + strspn(separator + 1, " \t"), source->number);
+    return true;
 }
 
 static bool read_line(struct reader *reader)

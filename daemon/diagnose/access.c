@@ -66,30 +66,30 @@ static const struct finding untested = {
     .remedy = "close some sessions or raise the limit, and ask again",
 };
 
-static const struct finding *explain_refusal(enum kernel_privilege privilege, long paranoid)
+static const struct finding *explain_refusal(enum privilege privilege, long paranoid)
 {
-    if (privilege == KERNEL_PRIVILEGE_SYS_ADMIN || paranoid <= 0)
+    if (privilege == PRIVILEGE_SYS_ADMIN || paranoid <= 0)
         return &blocked;
-    if (privilege == KERNEL_PRIVILEGE_PERFMON)
+    if (privilege == PRIVILEGE_PERFMON)
         return paranoid >= PARANOID_STRICT ? &level_was_raised : &blocked;
     return paranoid >= PARANOID_STRICT ? &needs_sys_admin : &needs_perfmon;
 }
 
-static void report_allowed(struct inquiry *inquiry, enum kernel_privilege privilege, long paranoid)
+static void report_allowed(struct inquiry *inquiry, enum privilege privilege, long paranoid)
 {
-    if (privilege == KERNEL_PRIVILEGE_NONE)
+    if (privilege == PRIVILEGE_NONE)
         inquiry_report(inquiry, no_capability,
                        "Other users' processes cannot be counted (perf_event_paranoid is %ld)",
                        paranoid);
     else
-        inquiry_report(
-            inquiry, allowed, "The daemon may count, with %s (perf_event_paranoid is %ld)",
-            privilege == KERNEL_PRIVILEGE_PERFMON ? "CAP_PERFMON" : "CAP_SYS_ADMIN", paranoid);
+        inquiry_report(inquiry, allowed,
+                       "The daemon may count, with %s (perf_event_paranoid is %ld)",
+                       privilege == PRIVILEGE_PERFMON ? "CAP_PERFMON" : "CAP_SYS_ADMIN", paranoid);
 }
 
 void check_access(struct inquiry *inquiry)
 {
-    enum kernel_privilege privilege = kernel_privilege(inquiry->kernel);
+    enum privilege privilege = kernel_privilege(inquiry->kernel);
     const char *level = inquiry_read(inquiry, "/proc/sys/kernel/perf_event_paranoid");
     long paranoid = strtol(level, NULL, 10);
     int status =

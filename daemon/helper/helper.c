@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/helper/privilege.h"
-#include "daemon/helper/protocol.h"
 #include "daemon/helper/server.h"
 
 /*
@@ -44,9 +43,11 @@ static int await_greeting(struct helper *helper)
     struct helper_descriptors none;
     int status = helper_receive(helper->channel, &greeting, sizeof(greeting), &none);
 
-    if (status < 0 || greeting < 0)
-        return status < 0 ? status : greeting;
-    helper->privilege = (enum kernel_privilege)greeting;
+    if (status < 0)
+        return status;
+    if (greeting < 0)
+        return greeting;
+    helper->privilege = (enum privilege)greeting;
     return 0;
 }
 
@@ -59,7 +60,7 @@ bool helper_start(struct helper *helper, struct error *error)
                     "cannot start the helper process: %s; check the limits on processes and "
                     "descriptors",
                     strerror(-status));
-    status = privilege_keep_only(KERNEL_PRIVILEGE_NONE);
+    status = privilege_keep_only(PRIVILEGE_NONE);
     if (status == 0)
         status = await_greeting(helper);
     if (status == 0)
@@ -79,34 +80,6 @@ void helper_stop(struct helper *helper)
     TEMP_FAILURE_RETRY(waitpid(helper->pid, NULL, 0));
 }
 
-static uint32_t flags_of(const struct kernel_event_request *request)
-{
-    return (request->code.exclude_user ? HELPER_EXCLUDE_USER : 0U) |
-           (request->code.exclude_kernel ? HELPER_EXCLUDE_KERNEL : 0U) |
-           (request->disabled ? HELPER_DISABLED : 0U) | (request->pinned ? HELPER_PINNED : 0U) |
-           (request->enable_on_exec ? HELPER_ENABLE_ON_EXEC : 0U) |
-           (request->leader != KERNEL_NO_HANDLE ? HELPER_LEADER : 0U) |
-           (request->cgroup != KERNEL_NO_HANDLE ? HELPER_CGROUP : 0U);
-}
-
-static int send_request(int channel, const struct kernel_event_request *request)
-{
-    struct helper_descriptors descriptors = {0};
-    struct helper_request message = {.type = request->code.type,
-                                     .config = request->code.config,
-                                     .config1 = request->code.config1,
-                                     .config2 = request->code.config2,
-                                     .flags = flags_of(request),
-                                     .cpu = request->cpu,
-                                     .thread = request->thread};
-
-    if (message.flags & HELPER_LEADER)
-        descriptors.items[descriptors.count++] = request->leader;
-    if (message.flags & HELPER_CGROUP)
-        descriptors.items[descriptors.count++] = request->cgroup;
-    return helper_send(channel, &message, sizeof(message), &descriptors);
-}
-
 /* Returns the reply, or -EPIPE. */
 static int receive_reply(int channel, struct helper_descriptors *descriptors)
 {
@@ -120,11 +93,12 @@ static int receive_reply(int channel, struct helper_descriptors *descriptors)
     return -EPIPE;
 }
 
-int helper_open_event(struct helper *helper, const struct kernel_event_request *request)
+int helper_open_event(struct helper *helper, const struct helper_request *request,
+                      const struct helper_descriptors *given)
 {
     struct helper_descriptors event;
     struct helper_descriptors none;
-    int status = send_request(helper->channel, request);
+    int status = helper_send(helper->channel, request, sizeof(*request), given);
 
     if (status < 0)
         return status;

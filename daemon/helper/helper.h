@@ -1,13 +1,15 @@
 /* The daemon's end of privilege separation: a forked process that opens events for it. */
 #pragma once
 
-#include "daemon/kernel/kernel.h"
+#include "base/error.h"
+#include "daemon/helper/privilege.h"
+#include "daemon/helper/protocol.h"
 
 struct helper {
     pid_t pid;
     /* Hangs up when the helper dies. */
     int channel;
-    enum kernel_privilege privilege;
+    enum privilege privilege;
 };
 
 /* Forks the helper, and leaves the caller without capabilities for good. */
@@ -15,4 +17,5 @@ bool helper_start(struct helper *helper, struct error *error);
 /* Waits until it has ended. */
 void helper_stop(struct helper *helper);
 /* Returns the only descriptor of a new event, or a negative errno: -EPIPE if the helper is dead. */
-int helper_open_event(struct helper *helper, const struct kernel_event_request *request);
+int helper_open_event(struct helper *helper, const struct helper_request *request,
+                      const struct helper_descriptors *given);

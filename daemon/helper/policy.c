@@ -17,17 +17,17 @@ static const char *const refused_prefixes[] = {
     "arm_spe", "hisi_ptt", "cpum_sf",  "cpum_cf_diag", "pai_", "vpa_dtl",
 };
 
-enum verdict { VERDICT_ALLOWED = 1, VERDICT_REFUSED };
+enum pmu_access { PMU_ALLOWED = 1, PMU_REFUSED };
 
-static enum verdict judge_name(const char *name)
+static enum pmu_access access_of(const char *name)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(refused_prefixes); i++)
         if (strncmp(name, refused_prefixes[i], strlen(refused_prefixes[i])) == 0)
-            return VERDICT_REFUSED;
-    return VERDICT_ALLOWED;
+            return PMU_REFUSED;
+    return PMU_ALLOWED;
 }
 
-static int judge_if_wanted(void *context, const struct dirent *entry)
+static int match_type(void *context, const struct dirent *entry)
 {
     const uint32_t *wanted = context;
     char path[sizeof(PMU_FOLDER "//type") + sizeof(entry->d_name)];
@@ -36,24 +36,24 @@ static int judge_if_wanted(void *context, const struct dirent *entry)
     snprintf(path, sizeof(path), PMU_FOLDER "/%s/type", entry->d_name);
     if (file_read(AT_FDCWD, path, &type) < 0 || strtoul(buffer_text(&type), NULL, 10) != *wanted)
         return 0;
-    return (int)judge_name(entry->d_name);
+    return (int)access_of(entry->d_name);
 }
 
 int pmu_policy_check(struct pmu_policy *policy, uint32_t type)
 {
-    bool memorable = type < ARRAY_LENGTH(policy->allowed);
+    bool cached = type < ARRAY_LENGTH(policy->allowed);
 
     if (type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT)
         return -EOPNOTSUPP;
-    if (type < PERF_TYPE_MAX || (memorable && policy->allowed[type]))
+    if (type < PERF_TYPE_MAX || (cached && policy->allowed[type]))
         return 0;
 
     /* A module can add a PMU at any time, so an unknown type is looked up, never assumed. */
-    int verdict = folder_list(PMU_FOLDER, judge_if_wanted, &type);
+    int access = folder_list(PMU_FOLDER, match_type, &type);
 
-    if (verdict != VERDICT_ALLOWED)
-        return verdict == VERDICT_REFUSED ? -EOPNOTSUPP : -ENOENT;
-    if (memorable)
+    if (access != PMU_ALLOWED)
+        return access == PMU_REFUSED ? -EOPNOTSUPP : -ENOENT;
+    if (cached)
         policy->allowed[type] = true;
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/securebits.h>
+#include <stddef.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
 
@@ -22,17 +23,17 @@ static int apply(cap_t state, cap_flag_t set, const cap_value_t *capability)
     return status;
 }
 
-static const cap_value_t *capability_of(enum kernel_privilege privilege)
+static const cap_value_t *capability_of(enum privilege privilege)
 {
     static const cap_value_t capabilities[] = {
-        [KERNEL_PRIVILEGE_PERFMON] = CAP_PERFMON,
-        [KERNEL_PRIVILEGE_SYS_ADMIN] = CAP_SYS_ADMIN,
+        [PRIVILEGE_PERFMON] = CAP_PERFMON,
+        [PRIVILEGE_SYS_ADMIN] = CAP_SYS_ADMIN,
     };
 
-    return privilege == KERNEL_PRIVILEGE_NONE ? NULL : &capabilities[privilege];
+    return privilege == PRIVILEGE_NONE ? NULL : &capabilities[privilege];
 }
 
-bool privilege_try(enum kernel_privilege privilege)
+bool privilege_try(enum privilege privilege)
 {
     return apply(cap_get_proc(), CAP_EFFECTIVE, capability_of(privilege)) == 0;
 }
@@ -52,7 +53,7 @@ static void empty_bounding_set(void)
         cap_drop_bound(capability);
 }
 
-int privilege_keep_only(enum kernel_privilege privilege)
+int privilege_keep_only(enum privilege privilege)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
         return -errno;

@@ -1,7 +1,7 @@
 /*
  * What passes between the daemon and its helper, over a SOCK_SEQPACKET pair.
  *
- * The helper first sends its `enum kernel_privilege`, or a negative errno. From then on it answers
+ * The helper first sends its `enum privilege`, or a negative errno. From then on it answers
  * each request with HELPER_DESCRIPTOR and the event, if it could open it, and always ends with 0 or
  * a negative errno. That last reply comes after the helper has closed its own copies: a copy keeps
  * an event in its group and on its counter, however soon the daemon closes it.

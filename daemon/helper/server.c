@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -78,13 +79,13 @@ static bool may_count_cpus(void)
  * What a paranoid level means differs between distributions, so each capability is tried. Having
  * none comes last: even where that can count CPUs, it cannot count other users' processes.
  */
-static enum kernel_privilege find_least_privilege(void)
+static enum privilege find_least_privilege(void)
 {
-    if (privilege_try(KERNEL_PRIVILEGE_PERFMON) && may_count_cpus())
-        return KERNEL_PRIVILEGE_PERFMON;
-    if (privilege_try(KERNEL_PRIVILEGE_SYS_ADMIN) && may_count_cpus())
-        return KERNEL_PRIVILEGE_SYS_ADMIN;
-    return KERNEL_PRIVILEGE_NONE;
+    if (privilege_try(PRIVILEGE_PERFMON) && may_count_cpus())
+        return PRIVILEGE_PERFMON;
+    if (privilege_try(PRIVILEGE_SYS_ADMIN) && may_count_cpus())
+        return PRIVILEGE_SYS_ADMIN;
+    return PRIVILEGE_NONE;
 }
 
 static int reply(int32_t value, const struct helper_descriptors *descriptors)
@@ -129,7 +130,7 @@ _Noreturn void helper_serve(int channel)
     closefrom(CHANNEL + 1);
     prctl(PR_SET_NAME, "pmud-helper");
 
-    enum kernel_privilege privilege = find_least_privilege();
+    enum privilege privilege = find_least_privilege();
     int status = privilege_keep_only(privilege);
 
     if (reply(status < 0 ? status : (int32_t)privilege, NULL) < 0 || status < 0)

@@ -13,9 +13,38 @@ struct group_record {
     uint64_t values[KERNEL_GROUP_MAX];
 };
 
+static uint32_t flag_if(bool condition, enum helper_flag flag)
+{
+    return condition ? flag : 0;
+}
+
 kernel_handle kernel_event_open(struct kernel *kernel, const struct kernel_event_request *request)
 {
-    int event = helper_open_event(&kernel->helper, request);
+    struct helper_descriptors given = {0};
+    struct helper_request message = {
+        .type = request->code.type,
+        .config = request->code.config,
+        .config1 = request->code.config1,
+        .config2 = request->code.config2,
+        .flags = flag_if(request->code.exclude_user, HELPER_EXCLUDE_USER) |
+                 flag_if(request->code.exclude_kernel, HELPER_EXCLUDE_KERNEL) |
+                 flag_if(request->disabled, HELPER_DISABLED) |
+                 flag_if(request->pinned, HELPER_PINNED) |
+                 flag_if(request->enable_on_exec, HELPER_ENABLE_ON_EXEC),
+        .cpu = request->cpu,
+        .thread = request->thread,
+    };
+
+    if (request->leader != KERNEL_NO_HANDLE) {
+        message.flags |= HELPER_LEADER;
+        given.items[given.count++] = request->leader;
+    }
+    if (request->cgroup != KERNEL_NO_HANDLE) {
+        message.flags |= HELPER_CGROUP;
+        given.items[given.count++] = request->cgroup;
+    }
+
+    int event = helper_open_event(&kernel->helper, &message, &given);
 
     if (event >= 0)
         kernel->handle_count++;

@@ -16,19 +16,18 @@ static void raise_descriptor_limit(void)
 
 struct kernel *kernel_new(struct error *error)
 {
-    struct helper helper;
-
-    raise_descriptor_limit();
-    if (!helper_start(&helper, error))
-        return NULL;
-
     struct kernel *kernel = calloc(1, sizeof(*kernel));
 
-    if (kernel ? notices_open(&kernel->notices, helper.channel, error) : FAIL_MEMORY(error)) {
-        kernel->helper = helper;
-        return kernel;
+    if (!kernel) {
+        error_set(error, ERROR_FAULT, "out of memory");
+        return NULL;
     }
-    helper_stop(&helper);
+    raise_descriptor_limit();
+    if (helper_start(&kernel->helper, error)) {
+        if (notices_open(&kernel->notices, kernel->helper.channel, error))
+            return kernel;
+        helper_stop(&kernel->helper);
+    }
     free(kernel);
     return NULL;
 }
@@ -65,7 +64,7 @@ size_t kernel_handle_count(struct kernel *kernel)
     return kernel->handle_count;
 }
 
-enum kernel_privilege kernel_privilege(struct kernel *kernel)
+enum privilege kernel_privilege(struct kernel *kernel)
 {
     return kernel->helper.privilege;
 }

@@ -10,6 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "daemon/helper/privilege.h"
 
 struct kernel;
 
@@ -96,14 +97,8 @@ void kernel_close(struct kernel *kernel, kernel_handle handle);
 size_t kernel_descriptor_limit(struct kernel *kernel);
 size_t kernel_handle_count(struct kernel *kernel);
 
-enum kernel_privilege {
-    KERNEL_PRIVILEGE_NONE,
-    KERNEL_PRIVILEGE_PERFMON,
-    KERNEL_PRIVILEGE_SYS_ADMIN,
-};
-
 /* The capability that events are opened with. */
-enum kernel_privilege kernel_privilege(struct kernel *kernel);
+enum privilege kernel_privilege(struct kernel *kernel);
 
 /* Files under /sys and /proc */
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/helper/helper.h"
+#include "daemon/kernel/kernel.h"
 #include "daemon/kernel/notices.h"
 
 struct kernel {

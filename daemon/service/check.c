@@ -7,7 +7,7 @@
 /* With privilege, finding the PMU's size would take counters from a daemon that is running. */
 static bool drop_privilege(struct error *error)
 {
-    int status = privilege_keep_only(KERNEL_PRIVILEGE_NONE);
+    int status = privilege_keep_only(PRIVILEGE_NONE);
 
     return status == 0 ||
            FAIL(error, ERROR_FAULT, "cannot drop capabilities: %s", strerror(-status));

@@ -4,7 +4,7 @@
 # What the daemon and pmuctl need, and then what the optional parts and the tests add.
 # shellcheck disable=SC2034
 essential_packages=(gcc libc6-dev meson pkgconf
-    libuv1-dev libjansson-dev libpfm4-dev libinih-dev libcap-dev)
+    libuv1-dev libjansson-dev libpfm4-dev libcap-dev)
 # shellcheck disable=SC2034
 build_packages=("${essential_packages[@]}"
     libsystemd-dev libmicrohttpd-dev zlib1g-dev libncurses-dev scdoc check)

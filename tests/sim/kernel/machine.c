@@ -129,10 +129,9 @@ void kernel_free(struct kernel *kernel)
     arena_free(&kernel->arena);
 }
 
-enum kernel_privilege kernel_privilege(struct kernel *kernel)
+enum privilege kernel_privilege(struct kernel *kernel)
 {
     if (kernel->machine.privilege == SIM_UNPRIVILEGED)
-        return KERNEL_PRIVILEGE_NONE;
-    return kernel->machine.privilege == SIM_PERFMON ? KERNEL_PRIVILEGE_PERFMON
-                                                    : KERNEL_PRIVILEGE_SYS_ADMIN;
+        return PRIVILEGE_NONE;
+    return kernel->machine.privilege == SIM_PERFMON ? PRIVILEGE_PERFMON : PRIVILEGE_SYS_ADMIN;
 }
