@@ -1,44 +1,53 @@
 #include "proto/json_scan.h"
 
+#include <limits.h>
+
 /* From an opening quote to the closing one, or to the last byte. */
 static size_t skip_string(struct span text, size_t position)
 {
-    while (++position < text.length && text.text[position] != '"')
-        position += text.text[position] == '\\';
+    while (++position < text.length && text.text[position] != '"') {
+        if (text.text[position] == '\\')
+            position++;
+    }
     return position < text.length ? position : text.length - 1;
 }
 
-static bool opens(char byte)
-{
-    return byte == '{' || byte == '[';
-}
+enum byte_kind { BYTE_SCALAR, BYTE_SPACE, BYTE_QUOTE, BYTE_OPEN, BYTE_CLOSE, BYTE_SEPARATOR };
 
-static bool closes(char byte)
+static enum byte_kind kind_at(struct span text, size_t position)
 {
-    return byte == '}' || byte == ']';
+    static const unsigned char kinds[UCHAR_MAX + 1] = {
+        [' '] = BYTE_SPACE, ['\t'] = BYTE_SPACE,    ['\r'] = BYTE_SPACE,    ['\n'] = BYTE_SPACE,
+        ['{'] = BYTE_OPEN,  ['['] = BYTE_OPEN,      ['}'] = BYTE_CLOSE,     [']'] = BYTE_CLOSE,
+        ['"'] = BYTE_QUOTE, [','] = BYTE_SEPARATOR, [':'] = BYTE_SEPARATOR,
+    };
+
+    return kinds[(unsigned char)text.text[position]];
 }
 
 /* Returns the position of what ends the first value. */
 static size_t measure(struct span text, struct json_scan *scan)
 {
+    enum byte_kind previous = BYTE_SPACE;
     size_t depth = 0;
-    char previous = '\0';
 
     for (size_t position = 0; position < text.length; position++) {
-        char byte = text.text[position];
+        enum byte_kind kind = kind_at(text, position);
 
-        if (is_json_space(byte))
+        /* Most of a reading is digits. */
+        if (kind == BYTE_SPACE || (kind == BYTE_SCALAR && previous == BYTE_SCALAR))
             continue;
-        if (depth == 0 && (byte == ',' || byte == ':' || closes(byte)))
+        if (depth == 0 && (kind == BYTE_SEPARATOR || kind == BYTE_CLOSE))
             return position;
-        scan->values += byte == ',' || (opens(previous) && !closes(byte));
-        if (byte == '"')
+        if (text.text[position] == ',' || (previous == BYTE_OPEN && kind != BYTE_CLOSE))
+            scan->values++;
+        if (kind == BYTE_QUOTE)
             position = skip_string(text, position);
-        else if (closes(byte))
+        else if (kind == BYTE_CLOSE)
             depth--;
-        else if (opens(byte) && ++depth > scan->nesting)
+        else if (kind == BYTE_OPEN && ++depth > scan->nesting)
             scan->nesting = depth;
-        previous = byte;
+        previous = kind;
     }
     return text.length;
 }

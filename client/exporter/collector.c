@@ -116,14 +116,15 @@ static bool read_current_plan(struct collector *collector)
         if (!read_plan(collector, &listing))
             return false;
 
-        bool current = plan_is_current(&collector->plan, collector->options, listing);
-        bool planned = current || plan_make(&collector->plan, collector->options, listing);
+        enum plan_change change = plan_update(&collector->plan, collector->options, listing);
 
         pmud_listing_free(listing);
-        if (!planned)
+        if (change == PLAN_UNCHANGED)
+            return true;
+        if (change == PLAN_NO_MEMORY) {
             collector->failure = (struct pmud_error){PMUD_ERROR_SYSTEM, 0, "out of memory"};
-        if (current || !planned)
-            return planned;
+            return false;
+        }
     }
 }
 

@@ -28,19 +28,20 @@ static bool parse_endpoint(struct endpoint *endpoint, const char *address, struc
 }
 
 /* Returns the socket, or a negative errno. */
-static int listen_at(const struct addrinfo *place)
+static int listen_at(const struct addrinfo *candidate)
 {
     const int on = 1;
     /* Otherwise the kernel holds megabytes for each client that does not read. */
     const int unsent_bytes = 64 << 10;
-    int listener = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int listener = socket(candidate->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
     if (listener < 0)
         return -errno;
     if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) == 0 &&
         setsockopt(listener, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_bytes, sizeof(unsent_bytes)) ==
             0 &&
-        bind(listener, place->ai_addr, place->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0)
+        bind(listener, candidate->ai_addr, candidate->ai_addrlen) == 0 &&
+        listen(listener, SOMAXCONN) == 0)
         return listener;
 
     int failure = -errno;
@@ -52,20 +53,20 @@ static int listen_at(const struct addrinfo *place)
 int listener_open(const char *address, struct error *error)
 {
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    struct addrinfo *places = NULL;
+    struct addrinfo *candidates = NULL;
     struct endpoint endpoint;
 
     if (!parse_endpoint(&endpoint, address, error))
         return -1;
 
-    int status = getaddrinfo(endpoint.host, endpoint.port, &hints, &places);
+    int status = getaddrinfo(endpoint.host, endpoint.port, &hints, &candidates);
     int listener = -EADDRNOTAVAIL;
 
-    for (const struct addrinfo *place = places; place && listener < 0 && listener != -EADDRINUSE;
-         place = place->ai_next)
-        listener = listen_at(place);
-    if (places)
-        freeaddrinfo(places);
+    for (const struct addrinfo *candidate = candidates;
+         candidate && listener < 0 && listener != -EADDRINUSE; candidate = candidate->ai_next)
+        listener = listen_at(candidate);
+    if (candidates)
+        freeaddrinfo(candidates);
     if (listener >= 0)
         return listener;
     error_set(error, ERROR_FAULT, "cannot listen on %s: %s; choose another address with --listen",

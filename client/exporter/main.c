@@ -1,14 +1,13 @@
 /* pmud-exporter: the bridge from pmud to Prometheus. */
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "client/exporter/collector.h"
 #include "client/exporter/listener.h"
-#include "client/exporter/log.h"
 #include "client/exporter/page.h"
 #include "client/exporter/server.h"
 
@@ -18,7 +17,8 @@ struct bridge {
     int stop_signals;
     struct server *server;
     struct collector collector;
-    struct log log;
+    /* What the log last said was wrong, with a NUL after each line. */
+    struct buffer problems;
     struct buffer page;
 };
 
@@ -34,12 +34,47 @@ static bool catch_signals(struct bridge *bridge, struct error *error)
     sigaddset(&stopping, SIGTERM);
     sigprocmask(SIG_BLOCK, &stopping, NULL);
     bridge->stop_signals = signalfd(-1, &stopping, SFD_CLOEXEC);
-    return bridge->stop_signals >= 0 ||
-           FAIL(error, ERROR_FAULT, "cannot catch signals: %s", strerror(errno));
+    if (bridge->stop_signals < 0)
+        return FAIL(error, ERROR_FAULT, "cannot catch signals: %s", strerror(errno));
+    return true;
+}
+
+static void list_problems(const struct snapshot *snapshot, struct buffer *lines)
+{
+    if (snapshot->failure) {
+        const char *message = snapshot->failure->message;
+
+        /* The message for a timeout names the time that was left, which varies. */
+        if (snapshot->failure->code == PMUD_ERROR_TIMEOUT)
+            message = "pmud did not answer in time; run pmuctl doctor, or raise --timeout";
+        buffer_append(lines, message, strlen(message) + 1);
+    }
+    for (size_t i = 0; i < snapshot->count; i++) {
+        if (!snapshot->readings[i])
+            buffer_printf(lines, "session %s: %s%c", snapshot->labels[i],
+                          snapshot->errors[i].message, '\0');
+    }
+}
+
+/* Says what is wrong when that changes, not at every scrape. */
+static void log_problems(struct bridge *bridge, const struct snapshot *snapshot)
+{
+    struct buffer lines = {0};
+
+    list_problems(snapshot, &lines);
+    if (lines.length != bridge->problems.length ||
+        memcmp(buffer_text(&lines), buffer_text(&bridge->problems), lines.length) != 0) {
+        if (!lines.length)
+            log_line("every session is read again");
+        for (size_t at = 0; at < lines.length; at += strlen(lines.data + at) + 1)
+            log_line("%s", lines.data + at);
+    }
+    buffer_free(&bridge->problems);
+    bridge->problems = lines;
 }
 
 /* Starts the counting before the first scrape. Only a mistake in -e is worth stopping for. */
-static bool greet_daemon(struct bridge *bridge, struct error *error)
+static bool collect_first(struct bridge *bridge, struct error *error)
 {
     struct snapshot snapshot = collector_collect(&bridge->collector);
     const struct pmud_error *refusal = collector_refusal(&bridge->collector);
@@ -47,18 +82,8 @@ static bool greet_daemon(struct bridge *bridge, struct error *error)
     if (refusal &&
         (refusal->code == PMUD_ERROR_UNKNOWN_EVENT || refusal->code == PMUD_ERROR_INVALID))
         return FAIL(error, ERROR_INVALID, "%s", refusal->message);
-    log_snapshot(&bridge->log, &snapshot);
+    log_problems(bridge, &snapshot);
     return true;
-}
-
-static void announce(int listener)
-{
-    CLEANUP(buffer_free) struct buffer message = {0};
-
-    buffer_append_text(&message, "listening on http://");
-    listener_describe(listener, &message);
-    buffer_append_text(&message, "/metrics");
-    log_line(buffer_text(&message));
 }
 
 static const struct buffer *make_page(void *context)
@@ -66,49 +91,42 @@ static const struct buffer *make_page(void *context)
     struct bridge *bridge = context;
     struct snapshot snapshot = collector_collect(&bridge->collector);
 
-    log_snapshot(&bridge->log, &snapshot);
+    log_problems(bridge, &snapshot);
     page_write(&snapshot, &bridge->page);
     return &bridge->page;
 }
 
 static bool start(struct bridge *bridge, const char *address, struct error *error)
 {
-    int listener = catch_signals(bridge, error) ? listener_open(address, error) : -1;
+    CLEANUP(buffer_free) struct buffer bound = {0};
 
-    if (listener >= 0)
-        bridge->server = server_new(listener, make_page, bridge, error);
-    if (!bridge->server || !greet_daemon(bridge, error))
+    if (!catch_signals(bridge, error))
         return false;
-    announce(listener);
+
+    int listener = listener_open(address, error);
+
+    if (listener < 0)
+        return false;
+    bridge->server = server_new(listener, make_page, bridge, error);
+    if (!bridge->server || !collect_first(bridge, error))
+        return false;
+    listener_describe(listener, &bound);
+    log_line("listening on http://%s/metrics", buffer_text(&bound));
     return true;
-}
-
-static bool serve(struct bridge *bridge, struct error *error)
-{
-    struct pollfd sources[] = {{.fd = bridge->stop_signals, .events = POLLIN},
-                               {.fd = server_descriptor(bridge->server), .events = POLLIN}};
-
-    for (;;) {
-        if (poll(sources, ARRAY_LENGTH(sources), server_timeout_ms(bridge->server)) < 0 &&
-            errno != EINTR)
-            return FAIL(error, ERROR_FAULT, "cannot wait for scrapes: %s", strerror(errno));
-        if (sources[0].revents)
-            return true;
-        server_run(bridge->server);
-    }
 }
 
 static bool run(const struct options *options, struct error *error)
 {
     struct bridge bridge = {.stop_signals = -1, .collector.options = options};
-    bool served = start(&bridge, options->listen, error) && serve(&bridge, error);
+    bool served = start(&bridge, options->listen, error) &&
+                  server_run(bridge.server, bridge.stop_signals, error);
 
     if (bridge.server)
         server_free(bridge.server);
     if (bridge.stop_signals >= 0)
         close(bridge.stop_signals);
     collector_disconnect(&bridge.collector);
-    log_free(&bridge.log);
+    buffer_free(&bridge.problems);
     buffer_free(&bridge.page);
     return served;
 }
@@ -129,8 +147,9 @@ int main(int argc, char **argv)
     CLEANUP(options_free) struct options options = {0};
     struct error error;
 
+    log_set_program("pmud-exporter");
     if (options_parse(&options, argc, argv, &error) && act(&options, &error))
         return EXIT_SUCCESS;
-    log_line(error.message);
+    log_line("%s", error.message);
     return error.kind == ERROR_INVALID ? EXIT_USAGE : EXIT_FAILURE;
 }

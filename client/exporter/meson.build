@@ -5,7 +5,7 @@ zlib = dependency('zlib', required: get_option('exporter'))
 pmud_exporter = disabler()
 if microhttpd.found() and zlib.found()
   pmud_exporter = executable('pmud-exporter',
-    'collector.c', 'gzip.c', 'listener.c', 'log.c', 'main.c', 'options.c', 'page.c', 'peers.c',
+    'collector.c', 'gzip.c', 'listener.c', 'main.c', 'options.c', 'page.c', 'peers.c',
     'plan.c', 'server.c', 'text.c',
     dependencies: [base, libpmud, microhttpd, zlib],
     install_rpath: libpmud_rpath,

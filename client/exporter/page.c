@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/escape.h"
 #include "client/exporter/text.h"
 
 /* Where the walk stands. */
@@ -62,11 +63,11 @@ static void write_gauge(struct page *page, uint64_t value)
     buffer_append_text(page->out, "\n");
 }
 
-static void write_keys(struct page *page, bool split, void (*write)(struct page *page, size_t key))
+static void write_keys(struct page *page, void (*write)(struct page *page, size_t key))
 {
-    if (!split)
+    if (pmud_reading_by(page->reading) == PMUD_BY_TOTAL)
         write(page, PMUD_TOTAL);
-    for (size_t key = 0; split && key < pmud_reading_key_count(page->reading); key++)
+    for (size_t key = 0; key < pmud_reading_key_count(page->reading); key++)
         write(page, key);
 }
 
@@ -90,7 +91,7 @@ static void write_count(struct page *page, size_t key)
 static void write_counts(struct page *page)
 {
     if (unit_with_family(page->counter) == page->family->unit)
-        write_keys(page, pmud_reading_by(page->reading) != PMUD_BY_TOTAL, write_count);
+        write_keys(page, write_count);
 }
 
 static bool is_supported(const struct pmud_series *counter)
@@ -124,12 +125,18 @@ static void write_running_time(struct page *page, size_t key)
 
 static void write_enabled_times(struct page *page)
 {
-    write_keys(page, has_cgroups(page), write_enabled_time);
+    if (has_cgroups(page))
+        write_keys(page, write_enabled_time);
+    else
+        write_enabled_time(page, PMUD_TOTAL);
 }
 
 static void write_running_times(struct page *page)
 {
-    write_keys(page, has_cgroups(page), write_running_time);
+    if (has_cgroups(page))
+        write_keys(page, write_running_time);
+    else
+        write_running_time(page, PMUD_TOTAL);
 }
 
 static void write_supported(struct page *page)
@@ -183,9 +190,9 @@ static const char *unit_with_family(const struct pmud_series *counter)
 static void write_comment(struct buffer *out, const char *subject, const char *cause)
 {
     buffer_append_text(out, "# Missing: ");
-    text_append_printable(out, subject);
+    escape_append(out, subject, ESCAPE_TERMINAL);
     buffer_append_text(out, ": ");
-    text_append_printable(out, cause);
+    escape_append(out, cause, ESCAPE_TERMINAL);
     buffer_append_text(out, "\n");
 }
 

@@ -30,14 +30,14 @@ unsigned peers_accept_limit(const struct peers *peers)
     return (unsigned)peers->limit + SPARE_CONNECTIONS;
 }
 
-static void enter(struct peers *peers, struct peer *peer)
+static void enqueue(struct peers *peers, struct peer *peer)
 {
     TAILQ_INSERT_TAIL(&peers->queue, peer, link);
     peers->counts[peer->state]++;
     peers->held_bytes += peer->held_bytes;
 }
 
-static void leave(struct peers *peers, struct peer *peer)
+static void dequeue(struct peers *peers, struct peer *peer)
 {
     TAILQ_REMOVE(&peers->queue, peer, link);
     peers->counts[peer->state]--;
@@ -51,13 +51,13 @@ struct peer *peers_add(struct peers *peers, struct MHD_Connection *connection)
     if (!peer)
         return NULL;
     *peer = (struct peer){.connection = connection, .state = PEER_IDLE};
-    enter(peers, peer);
+    enqueue(peers, peer);
     return peer;
 }
 
 void peers_remove(struct peers *peers, struct peer *peer)
 {
-    leave(peers, peer);
+    dequeue(peers, peer);
     free(peer);
 }
 
@@ -66,10 +66,10 @@ void peers_set_state(struct peers *peers, struct peer *peer, enum peer_state sta
 {
     if (peer->state == PEER_DROPPED)
         return;
-    leave(peers, peer);
+    dequeue(peers, peer);
     peer->state = state;
     peer->held_bytes = held_bytes;
-    enter(peers, peer);
+    enqueue(peers, peer);
 }
 
 struct peer *peers_next_waiting(const struct peers *peers)

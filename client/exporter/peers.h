@@ -38,7 +38,7 @@ struct peers {
 };
 
 void peers_init(struct peers *peers);
-/* How many connections libmicrohttpd must accept for dropping to keep the door open. */
+/* How many connections libmicrohttpd must accept so that a new one always finds room. */
 unsigned peers_accept_limit(const struct peers *peers);
 
 /* NULL for want of memory. */

@@ -1,120 +1,106 @@
 #include "client/exporter/plan.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-/* A walk over what should be read. Each step gives a query whose `session` is the label. */
-struct wishes {
-    const struct options *options;
-    const struct pmud_listing *listing;
-    size_t position;
-    size_t standing_count;
-    bool ended;
-};
-
-static enum pmud_by key_for(const struct wishes *wishes, size_t index)
+static enum pmud_by key_for(const struct options *options, const struct pmud_listing *listing,
+                            size_t index)
 {
-    if (index < pmud_listing_count(wishes->listing) &&
-        pmud_listing_target(wishes->listing, index) == PMUD_TARGET_CGROUPS)
+    if (index < pmud_listing_count(listing) &&
+        pmud_listing_target(listing, index) == PMUD_TARGET_CGROUPS)
         return PMUD_BY_CGROUP;
-    return wishes->options->by;
+    return options->by;
 }
 
-/* A name that the daemon lacks is read all the same, for the daemon's own words on it. */
-static bool next_named(struct wishes *wishes, struct pmud_query *query)
+/* Past the end if the daemon lacks it. It is read all the same, for the daemon's words on it. */
+static size_t find_session(const struct pmud_listing *listing, const char *name)
 {
-    if (wishes->position == wishes->options->session_count)
-        return false;
-
-    const char *name = wishes->options->sessions[wishes->position++];
     size_t index = 0;
 
-    while (index < pmud_listing_count(wishes->listing) &&
-           strcmp(pmud_listing_session(wishes->listing, index), name) != 0)
+    while (index < pmud_listing_count(listing) &&
+           strcmp(pmud_listing_session(listing, index), name) != 0)
         index++;
-    *query = (struct pmud_query){.session = name, .by = key_for(wishes, index)};
+    return index;
+}
+
+/* Lists the standing sessions that should be read, and returns their number. */
+static size_t choose_standing(const struct options *options, const struct pmud_listing *listing,
+                              struct pmud_query *queries)
+{
+    size_t count = 0;
+
+    for (; count < options->session_count; count++) {
+        queries[count].session = options->sessions[count];
+        queries[count].by =
+            key_for(options, listing, find_session(listing, queries[count].session));
+    }
+    if (count || options->event_list_count)
+        return count;
+    for (size_t i = 0; i < pmud_listing_count(listing); i++) {
+        if (!pmud_listing_standing(listing, i))
+            continue;
+        queries[count].session = pmud_listing_session(listing, i);
+        queries[count++].by = key_for(options, listing, i);
+    }
+    return count;
+}
+
+static bool has_queries(const struct plan *plan, const struct pmud_query *queries, size_t count)
+{
+    if (count != plan->count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (queries[i].by != plan->queries[i].by ||
+            strcmp(queries[i].session, plan->labels[i]) != 0)
+            return false;
+    }
     return true;
 }
 
-static bool next_standing(struct wishes *wishes, struct pmud_query *query)
-{
-    while (wishes->position < pmud_listing_count(wishes->listing)) {
-        size_t index = wishes->position++;
-
-        if (!pmud_listing_standing(wishes->listing, index))
-            continue;
-        *query = (struct pmud_query){.session = pmud_listing_session(wishes->listing, index),
-                                     .by = key_for(wishes, index)};
-        return true;
-    }
-    return false;
-}
-
-static bool next_wish(struct wishes *wishes, struct pmud_query *query)
-{
-    const struct options *options = wishes->options;
-    bool chosen = options->session_count || options->event_list_count;
-
-    if (wishes->ended)
-        return false;
-    if (chosen ? next_named(wishes, query) : next_standing(wishes, query)) {
-        wishes->standing_count++;
-        return true;
-    }
-    wishes->ended = true;
-    *query = (struct pmud_query){.session =
-                                     options->event_list_count ? ADHOC_SESSION : FALLBACK_CATEGORY,
-                                 .by = options->by};
-    return options->event_list_count || !wishes->standing_count;
-}
-
-bool plan_is_current(const struct plan *plan, const struct options *options,
-                     const struct pmud_listing *listing)
-{
-    struct wishes wishes = {.options = options, .listing = listing};
-    size_t count = 0;
-
-    for (struct pmud_query wish; next_wish(&wishes, &wish); count++)
-        if (count == plan->count || wish.by != plan->queries[count].by ||
-            strcmp(wish.session, plan->labels[count]) != 0)
-            return false;
-    return count == plan->count && wishes.standing_count == plan->standing_count;
-}
-
-static bool reserve(struct plan *plan, size_t count)
+static bool set_queries(struct plan *plan, const struct pmud_query *queries, size_t count)
 {
     plan->labels = calloc(count, sizeof(*plan->labels));
     plan->queries = calloc(count, sizeof(*plan->queries));
     plan->readings = calloc(count, sizeof(*plan->readings));
     plan->errors = calloc(count, sizeof(*plan->errors));
-    return plan->labels && plan->queries && plan->readings && plan->errors;
-}
-
-static bool add(struct plan *plan, struct pmud_query query)
-{
-    char *label = strdup(query.session);
-
-    if (!label)
+    if (!plan->labels || !plan->queries || !plan->readings || !plan->errors)
         return false;
-    query.session = label;
-    plan->labels[plan->count] = label;
-    plan->queries[plan->count++] = query;
+    for (; plan->count < count; plan->count++) {
+        char *label = strdup(queries[plan->count].session);
+
+        if (!label)
+            return false;
+        plan->labels[plan->count] = label;
+        plan->queries[plan->count] = queries[plan->count];
+        plan->queries[plan->count].session = label;
+    }
     return true;
 }
 
-bool plan_make(struct plan *plan, const struct options *options, const struct pmud_listing *listing)
+enum plan_change plan_update(struct plan *plan, const struct options *options,
+                             const struct pmud_listing *listing)
 {
-    struct wishes wishes = {.options = options, .listing = listing};
+    size_t most = pmud_listing_count(listing) + options->session_count + 1;
+    struct pmud_query *queries = calloc(most, sizeof(*queries));
 
-    plan_clear(plan);
+    if (!queries)
+        return PLAN_NO_MEMORY;
 
-    bool made = reserve(plan, pmud_listing_count(listing) + options->session_count + 1);
+    size_t standing_count = choose_standing(options, listing, queries);
+    size_t count = standing_count;
+    enum plan_change change = PLAN_UNCHANGED;
 
-    for (struct pmud_query wish; made && next_wish(&wishes, &wish);)
-        made = add(plan, wish);
-    plan->standing_count = wishes.standing_count;
-    if (!made)
+    if (options->event_list_count)
+        queries[count++] = (struct pmud_query){.session = ADHOC_SESSION, .by = options->by};
+    else if (!standing_count)
+        queries[count++] = (struct pmud_query){.session = FALLBACK_CATEGORY, .by = options->by};
+    if (standing_count != plan->standing_count || !has_queries(plan, queries, count)) {
         plan_clear(plan);
-    return made;
+        plan->standing_count = standing_count;
+        change = set_queries(plan, queries, count) ? PLAN_CHANGED : PLAN_NO_MEMORY;
+    }
+    free(queries);
+    return change;
 }
 
 void plan_drop_readings(struct plan *plan)

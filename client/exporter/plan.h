@@ -15,11 +15,10 @@ struct plan {
     struct pmud_error *errors;
 };
 
-/* Whether it is still what the options ask of a daemon with these sessions. */
-bool plan_is_current(const struct plan *plan, const struct options *options,
-                     const struct pmud_listing *listing);
-/* Replaces the plan. Without memory it fails, and leaves it empty. */
-bool plan_make(struct plan *plan, const struct options *options,
-               const struct pmud_listing *listing);
+enum plan_change { PLAN_UNCHANGED, PLAN_CHANGED, PLAN_NO_MEMORY };
+
+/* Makes it what the options ask of a daemon with these sessions. After a failure, clear it. */
+enum plan_change plan_update(struct plan *plan, const struct options *options,
+                             const struct pmud_listing *listing);
 void plan_drop_readings(struct plan *plan);
 void plan_clear(struct plan *plan);

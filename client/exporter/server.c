@@ -1,5 +1,8 @@
 #include "client/exporter/server.h"
 
+#include <errno.h>
+#include <strings.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include "client/exporter/gzip.h"
@@ -10,7 +13,7 @@
 /* Bounds the headers of a request. */
 #define CONNECTION_MEMORY ((size_t)16 << 10)
 /* Keeps busy clients from putting off a page, or a signal, for ever. */
-#define MAX_PASSES 64
+#define MAX_PASSES 512
 #define PAGE_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 struct server {
@@ -22,7 +25,7 @@ struct server {
     /* Whether a connection came in this pass. */
     bool accepted;
     /* Whether the next scrape may skip being suspended, which saves it five system calls. */
-    bool vacant;
+    bool answer_at_once;
 };
 
 /* One page in one coding, shared by all who are sent it. */
@@ -31,7 +34,7 @@ struct body {
     size_t size;
 };
 
-struct edition {
+struct page_bodies {
     const struct buffer *page;
     struct body plain;
     struct body compressed;
@@ -50,7 +53,7 @@ static struct MHD_Response *new_response(const char *bytes, size_t size, const c
     return NULL;
 }
 
-static enum MHD_Result send_note(struct MHD_Connection *connection, unsigned status,
+static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned status,
                                  const char *text)
 {
     struct MHD_Response *response =
@@ -61,39 +64,52 @@ static enum MHD_Result send_note(struct MHD_Connection *connection, unsigned sta
     return result;
 }
 
-static bool wants_gzip(const struct peer *peer)
+/* Several lines of one header mean the same as one line with commas between (RFC 9110, 5.3). */
+static enum MHD_Result join_codings(void *codings, enum MHD_ValueKind kind, const char *name,
+                                    const char *value)
 {
-    return gzip_is_accepted(MHD_lookup_connection_value(peer->connection, MHD_HEADER_KIND,
-                                                        MHD_HTTP_HEADER_ACCEPT_ENCODING));
+    (void)kind;
+    if (value && strcasecmp(name, MHD_HTTP_HEADER_ACCEPT_ENCODING) == 0)
+        buffer_printf(codings, "%s,", value);
+    return MHD_YES;
 }
 
-static struct body new_body(struct server *server, const struct buffer *page, bool gzip)
+static bool wants_gzip(const struct peer *peer)
 {
-    const struct buffer *bytes = gzip ? &server->compressed : page;
+    CLEANUP(buffer_free) struct buffer codings = {0};
 
-    if (page->failed || (gzip && !gzip_compress(page, &server->compressed)))
-        return (struct body){0};
-    return (struct body){new_response(bytes->data, bytes->length, PAGE_TYPE,
-                                      gzip ? MHD_HTTP_HEADER_CONTENT_ENCODING : NULL, "gzip"),
+    MHD_get_connection_values(peer->connection, MHD_HEADER_KIND, join_codings, &codings);
+    return gzip_is_accepted(buffer_text(&codings));
+}
+
+static struct body new_body(const struct buffer *bytes, const char *coding)
+{
+    const char *header = coding ? MHD_HTTP_HEADER_CONTENT_ENCODING : NULL;
+
+    return (struct body){new_response(bytes->data, bytes->length, PAGE_TYPE, header, coding),
                          bytes->length};
 }
 
-/* The body that suits the peer, made when it is first needed. */
-static const struct body *body_for(struct server *server, struct edition *edition,
+/* The body that suits the peer, made when it is first needed. Without memory it has no response. */
+static const struct body *body_for(struct server *server, struct page_bodies *bodies,
                                    const struct peer *peer)
 {
-    bool gzip = edition->page->length >= GZIP_MIN_BYTES && wants_gzip(peer);
-    struct body *body = gzip ? &edition->compressed : &edition->plain;
-
-    if (!body->response)
-        *body = new_body(server, edition->page, gzip);
-    return body;
+    if (bodies->page->failed)
+        return &bodies->plain;
+    if (bodies->page->length >= GZIP_MIN_BYTES && wants_gzip(peer)) {
+        if (!bodies->compressed.response && gzip_compress(bodies->page, &server->compressed))
+            bodies->compressed = new_body(&server->compressed, "gzip");
+        return &bodies->compressed;
+    }
+    if (!bodies->plain.response)
+        bodies->plain = new_body(bodies->page, NULL);
+    return &bodies->plain;
 }
 
-static void edition_free(struct edition *edition)
+static void page_bodies_free(struct page_bodies *bodies)
 {
-    MHD_destroy_response(edition->plain.response);
-    MHD_destroy_response(edition->compressed.response);
+    MHD_destroy_response(bodies->plain.response);
+    MHD_destroy_response(bodies->compressed.response);
 }
 
 static enum MHD_Result send_body(struct server *server, struct peer *peer, const struct body *body)
@@ -111,16 +127,30 @@ static void resume(struct server *server, struct peer *peer, const struct body *
 
 static enum MHD_Result on_scrape(struct server *server, struct peer *peer)
 {
-    if (!server->vacant) {
+    if (!server->answer_at_once) {
         peers_set_state(&server->peers, peer, PEER_WAITING, 0);
         MHD_suspend_connection(peer->connection);
         return MHD_YES;
     }
 
-    CLEANUP(edition_free) struct edition edition = {.page = server->make_page(server->context)};
+    CLEANUP(page_bodies_free)
+    struct page_bodies bodies = {.page = server->make_page(server->context)};
 
-    server->vacant = false;
-    return send_body(server, peer, body_for(server, &edition, peer));
+    server->answer_at_once = false;
+    return send_body(server, peer, body_for(server, &bodies, peer));
+}
+
+/* A target may name the scheme and the host too (RFC 9112, 3.2.2). */
+static const char *path_of(const char *target)
+{
+    const char *host = strstr(target, "://");
+
+    if (target[0] == '/' || !host)
+        return target;
+
+    const char *path = strchr(host + strlen("://"), '/');
+
+    return path ? path : "/";
 }
 
 /* Called for a request's headers, for each piece of its body, and at its end. */
@@ -136,17 +166,17 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!peer || peer->state != PEER_IDLE)
         return MHD_NO;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-        return send_note(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Use GET /metrics.\n");
+        return send_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Use GET /metrics.\n");
     /* An answer before the end of the request would close the connection. */
     if (!*request || *upload_size) {
         *request = peer;
         *upload_size = 0;
         return MHD_YES;
     }
-    if (strcmp(url, "/metrics") != 0)
-        return send_note(connection, strcmp(url, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
-                         "This is pmud-exporter " PMUD_VERSION ". The counts are at /metrics.\n");
-    return on_scrape(server, peer);
+    if (strcmp(path_of(url), "/metrics") == 0)
+        return on_scrape(server, peer);
+    return send_text(connection, strcmp(path_of(url), "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+                     "This is pmud-exporter " PMUD_VERSION ". The counts are at /metrics.\n");
 }
 
 static void on_request_end(void *context, struct MHD_Connection *connection, void **request,
@@ -160,11 +190,11 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **peer,
-                          enum MHD_ConnectionNotificationCode news)
+                          enum MHD_ConnectionNotificationCode code)
 {
     struct server *server = context;
 
-    if (news == MHD_CONNECTION_NOTIFY_STARTED) {
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         *peer = peers_add(&server->peers, connection);
         server->accepted = true;
     } else if (*peer) {
@@ -180,12 +210,11 @@ struct server *server_new(int listener, page_maker *make_page, void *context, st
         *server = (struct server){.make_page = make_page, .context = context};
         peers_init(&server->peers);
         server->http = MHD_start_daemon(
-            MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_SUPPRESS_DATE_NO_CLOCK, 0, NULL,
-            NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener,
-            MHD_OPTION_CONNECTION_LIMIT, peers_accept_limit(&server->peers),
-            MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, MHD_OPTION_NOTIFY_CONNECTION,
-            on_connection, server, MHD_OPTION_NOTIFY_COMPLETED, on_request_end, server,
-            MHD_OPTION_END);
+            MHD_ALLOW_SUSPEND_RESUME | MHD_USE_SUPPRESS_DATE_NO_CLOCK, 0, NULL, NULL, on_request,
+            server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+            peers_accept_limit(&server->peers), MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+            CONNECTION_MEMORY, MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+            MHD_OPTION_NOTIFY_COMPLETED, on_request_end, server, MHD_OPTION_END);
     }
     if (server && server->http)
         return server;
@@ -205,11 +234,6 @@ void server_free(struct server *server)
     free(server);
 }
 
-int server_descriptor(const struct server *server)
-{
-    return MHD_get_daemon_info(server->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-}
-
 static bool has_scrapes(const struct server *server)
 {
     return server->peers.counts[PEER_WAITING] > 0;
@@ -223,43 +247,57 @@ static bool has_ready_work(const struct server *server)
     return MHD_get_timeout(server->http, &timeout_ms);
 }
 
-int server_timeout_ms(const struct server *server)
+/* A pass accepts one connection. Those behind it should not wait for another page. */
+static void run_more_passes(struct server *server)
 {
-    return has_scrapes(server) || has_ready_work(server) ? 0 : -1;
-}
-
-/* A pass accepts about ten connections. Those behind them should not wait for another page. */
-static bool wants_another_pass(const struct server *server)
-{
-    return server->accepted || (!has_scrapes(server) && has_ready_work(server));
-}
-
-static void run_passes(struct server *server)
-{
-    int passes = 0;
-
-    do {
+    for (int pass = 1; pass < MAX_PASSES && server->accepted; pass++) {
         server->accepted = false;
         MHD_run(server->http);
         peers_drop_excess(&server->peers);
-    } while (++passes < MAX_PASSES && wants_another_pass(server));
+    }
 }
 
 static void answer_waiting(struct server *server)
 {
-    CLEANUP(edition_free) struct edition edition = {.page = server->make_page(server->context)};
+    CLEANUP(page_bodies_free)
+    struct page_bodies bodies = {.page = server->make_page(server->context)};
 
     for (struct peer *peer; (peer = peers_next_waiting(&server->peers));)
-        resume(server, peer, body_for(server, &edition, peer));
+        resume(server, peer, body_for(server, &bodies, peer));
 }
 
-void server_run(struct server *server)
+/*
+ * libmicrohttpd's epoll mode is edge-triggered, and misses an end of file that comes together with
+ * data: the connection then stays in CLOSE_WAIT. select() does not, and peers.c keeps within its
+ * size.
+ */
+bool server_run(struct server *server, int stop_fd, struct error *error)
 {
-    server->vacant = !has_scrapes(server);
-    run_passes(server);
-    if (!has_scrapes(server))
-        return;
-    answer_waiting(server);
-    /* The descriptor does not show that connections were resumed. */
-    run_passes(server);
+    for (;;) {
+        fd_set readable = {0};
+        fd_set writable = {0};
+        fd_set failed = {0};
+        struct timeval no_wait = {0};
+        bool busy = has_scrapes(server) || has_ready_work(server);
+        int last_fd = stop_fd;
+
+        FD_SET(stop_fd, &readable);
+        MHD_get_fdset(server->http, &readable, &writable, &failed, &last_fd);
+        if (select(last_fd + 1, &readable, &writable, &failed, busy ? &no_wait : NULL) < 0) {
+            if (errno == EINTR)
+                continue;
+            return FAIL(error, ERROR_FAULT, "cannot wait for scrapes: %s", strerror(errno));
+        }
+        if (FD_ISSET(stop_fd, &readable))
+            return true;
+        server->answer_at_once = !has_scrapes(server);
+        MHD_run_from_select(server->http, &readable, &writable, &failed);
+        peers_drop_excess(&server->peers);
+        run_more_passes(server);
+        if (has_scrapes(server)) {
+            answer_waiting(server);
+            /* No descriptor shows that connections were resumed. */
+            MHD_run(server->http);
+        }
+    }
 }

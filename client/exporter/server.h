@@ -1,7 +1,7 @@
 /*
- * The HTTP side. The first request for /metrics in a run has a page made for it on the spot. Any
- * others are suspended, and share the next page. So every page is fresh, and however many clients
- * ask, a scrape waits for no more than two pages before its own.
+ * The HTTP side. The first request for /metrics after each wait has a page made for it on the spot.
+ * Any others are suspended, and share the next page. So every page is fresh, and however many
+ * clients ask, a scrape waits for no more than two pages before its own.
  */
 #pragma once
 
@@ -17,8 +17,5 @@ typedef const struct buffer *page_maker(void *context);
 struct server *server_new(int listener, page_maker *make_page, void *context, struct error *error);
 void server_free(struct server *server);
 
-/* Wait until this descriptor is readable or the timeout (-1: none) has passed, then run. */
-int server_descriptor(const struct server *server);
-int server_timeout_ms(const struct server *server);
-/* Waits for nothing but pages. */
-void server_run(struct server *server);
+/* Serves until `stop_fd` is readable. */
+bool server_run(struct server *server, int stop_fd, struct error *error);

@@ -1,21 +1,12 @@
 #include "client/exporter/text.h"
 
-#include <ctype.h>
+#include "base/escape.h"
 
 void text_append_label(struct buffer *out, const char *name, const char *value)
 {
     buffer_append_text(out, name);
     buffer_append_text(out, "=\"");
-    for (;;) {
-        size_t plain = strcspn(value, "\\\"\n");
-
-        buffer_append(out, value, plain);
-        if (!value[plain])
-            break;
-        buffer_append_text(out, "\\");
-        buffer_append(out, value[plain] == '\n' ? "n" : value + plain, 1);
-        value += plain + 1;
-    }
+    escape_append(out, value, ESCAPE_LABEL);
     buffer_append_text(out, "\"");
 }
 
@@ -53,14 +44,4 @@ void text_append_seconds(struct buffer *out, double seconds)
 void text_append_ns_as_seconds(struct buffer *out, uint64_t ns)
 {
     append_decimal(out, 0, ns);
-}
-
-void text_append_printable(struct buffer *out, const char *text)
-{
-    for (; *text; text++) {
-        if (isprint((unsigned char)*text))
-            buffer_append(out, text, 1);
-        else
-            buffer_printf(out, "\\x%02x", (unsigned char)*text);
-    }
 }

@@ -35,20 +35,20 @@ static void write_batch(const struct batch *batch, struct request *request)
     }
 }
 
-static bool take_reply(struct batch *batch, struct document *message, const struct node *reply,
-                       struct pmud_error *error)
+static bool take_reply(struct batch *batch, struct message reply, struct pmud_error *error)
 {
     if (wants_listing(batch)) {
-        const struct node *result = reply_result(reply, error);
+        struct message result = reply_result(reply, error);
 
-        *batch->listing = result ? listing_parse(message, result, error) : NULL;
+        if (result.json)
+            *batch->listing = listing_parse(result, error);
         return *batch->listing != NULL;
     }
 
-    struct pmud_error *own = batch->errors ? &batch->errors[batch->done] : NULL;
-    const struct node *result = reply_result(reply, own);
+    struct pmud_error *own_error = batch->errors ? &batch->errors[batch->done] : NULL;
+    struct message result = reply_result(reply, own_error);
 
-    batch->readings[batch->done++] = result ? reading_parse(message, result, own) : NULL;
+    batch->readings[batch->done++] = result.json ? reading_parse(result, own_error) : NULL;
     return true;
 }
 
@@ -58,19 +58,21 @@ static bool read_some(struct pmud *pmud, struct batch *batch, struct pmud_error 
 
     write_batch(batch, &request);
 
-    CLEANUP(release_document) struct document *message = connection_exchange(pmud, &request, error);
+    CLEANUP(message_free) struct message replies = connection_exchange(pmud, &request, error);
 
-    if (!message)
+    if (!replies.json)
         return false;
-
-    const struct node *top = message->nodes;
-
-    if (top->type != NODE_ARRAY) {
-        reply_explain_stray(message, error);
+    if (!json_is_array(replies.json)) {
+        reply_explain_stray(replies, error);
         return false;
     }
-    for (const struct node *reply = top + 1; reply < node_next(top); reply = node_next(reply)) {
-        if (!take_reply(batch, message, reply, error))
+
+    struct span rest = json_scan_inside(replies.text);
+
+    for (size_t i = 0; i < json_array_size(replies.json); i++) {
+        struct message reply = {json_array_get(replies.json, i), json_scan_next(&rest).value};
+
+        if (!take_reply(batch, reply, error))
             return false;
     }
     return true;

@@ -24,11 +24,13 @@ struct pmud {
      */
     int wake_fd;
     bool awake;
+    /* The process that made those two. After a fork, parent and child share them. */
+    pid_t wake_owner;
 };
 
 /*
- * Sends the request and frees it. Returns the message that answers it, to release: an error, a
- * result, or a batch of them.
+ * Sends the request and frees it. Returns the message that answers it, to free: an error, a result
+ * or a batch of them, whose text lasts until the next exchange. After a failure it is absent.
  */
-struct document *connection_exchange(struct pmud *pmud, struct request *request,
-                                     struct pmud_error *error);
+struct message connection_exchange(struct pmud *pmud, struct request *request,
+                                   struct pmud_error *error);

@@ -52,18 +52,22 @@ static bool receive_some(struct link *link, struct pmud_error *error)
         return true;
     if (length <= 0)
         return report_lost(length < 0 ? errno : 0, error);
-    return framer_feed(&link->input, bytes, (size_t)length) || FAILURE_MEMORY(error);
+    if (!framer_feed(&link->input, bytes, (size_t)length))
+        return FAILURE_MEMORY(error);
+    return true;
 }
 
 bool link_is_ready(struct link *link)
 {
     if (link->frame == FRAME_NONE)
-        link->frame = framer_next(&link->input, DOCUMENT_MAX_LENGTH, &link->line);
+        link->frame = framer_next(&link->input, MESSAGE_MAX_LENGTH, &link->line);
     return link->fd < 0 || link->frame != FRAME_NONE;
 }
 
 static bool wait_for_line(struct link *link, struct deadline deadline, struct pmud_error *error)
 {
+    if (link->fd < 0)
+        return report_lost(0, error);
     for (send_some(link); !link_is_ready(link); send_some(link)) {
         struct pollfd watch = {link->fd, link->output.length ? POLLIN | POLLOUT : POLLIN, 0};
         int ready = poll(&watch, 1, deadline_left_ms(deadline));
@@ -75,31 +79,24 @@ static bool wait_for_line(struct link *link, struct deadline deadline, struct pm
         if ((watch.revents & ~POLLOUT) && !receive_some(link, error))
             return false;
     }
+    if (link->frame == FRAME_TOO_LONG)
+        return FAILURE_PROTOCOL(error, "a message of over 128 MiB");
     return true;
 }
 
-static struct document *take_line(struct link *link, struct pmud_error *error)
-{
-    /* document_parse() refuses a line that is too long by its length alone. */
-    link->frame = FRAME_NONE;
-    return document_parse(link->line.text, link->line.length, error);
-}
-
-struct document *link_receive(struct link *link, struct deadline deadline, struct pmud_error *error)
+bool link_receive(struct link *link, struct deadline deadline, struct span *line,
+                  struct pmud_error *error)
 {
     struct pmud_error cause;
-    struct document *message = NULL;
 
-    cause.code = PMUD_OK;
-    if (link->fd < 0)
-        report_lost(0, &cause);
-    else if (wait_for_line(link, deadline, &cause))
-        message = take_line(link, &cause);
-    if (message)
-        return message;
+    if (wait_for_line(link, deadline, &cause)) {
+        link->frame = FRAME_NONE;
+        *line = span_trim(link->line);
+        return true;
+    }
     if (cause.code != PMUD_ERROR_TIMEOUT)
         link_close(link);
     if (error)
         *error = cause;
-    return NULL;
+    return false;
 }

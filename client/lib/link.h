@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/lib/deadline.h"
-#include "client/lib/document.h"
+#include "client/lib/message.h"
 #include "proto/framer.h"
 
 struct link {
@@ -21,8 +21,8 @@ struct link {
 
 /* Also forgets all that was not yet sent or received. */
 void link_close(struct link *link);
-/* The next message, to release. What has arrived is taken even after the deadline. */
-struct document *link_receive(struct link *link, struct deadline deadline,
-                              struct pmud_error *error);
+/* The next line, which lasts until the next receive. What has arrived is taken even if late. */
+bool link_receive(struct link *link, struct deadline deadline, struct span *line,
+                  struct pmud_error *error);
 /* Whether link_receive() would return without the socket becoming readable. */
 bool link_is_ready(struct link *link);

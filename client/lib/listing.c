@@ -1,68 +1,65 @@
 #include "client/lib/listing.h"
 
 struct pmud_listing {
-    struct document *document;
-    size_t count;
-    const struct node *sessions[];
+    json_t *sessions;
 };
 
-static bool parse_sessions(struct pmud_listing *listing, const struct node *array)
+static bool is_well_formed(const json_t *sessions)
 {
-    if (!node_is(array, NODE_ARRAY))
-        return false;
-    for (const struct node *item = array + 1; item < node_next(array); item = node_next(item)) {
-        if (!node_string(node_member(item, "session")))
+    for (size_t i = 0; i < json_array_size(sessions); i++) {
+        if (!message_string(json_array_get(sessions, i), "session"))
             return false;
-        listing->sessions[listing->count++] = item;
     }
-    return true;
+    return json_is_array(sessions);
 }
 
-struct pmud_listing *listing_parse(struct document *document, const struct node *result,
-                                   struct pmud_error *error)
+struct pmud_listing *listing_parse(struct message result, struct pmud_error *error)
 {
-    const struct node *array = node_member(result, "sessions");
-    struct pmud_listing *listing =
-        calloc(1, sizeof(*listing) + node_count(array) * sizeof(listing->sessions[0]));
+    json_t *sessions = json_object_get(result.json, "sessions");
 
-    if (!failure_if_null(listing, error))
-        return NULL;
-    if (!parse_sessions(listing, array)) {
-        free(listing);
+    if (!is_well_formed(sessions)) {
         (void)FAILURE_PROTOCOL(error, "a malformed list of sessions");
         return NULL;
     }
-    listing->document = document_keep(document);
+
+    struct pmud_listing *listing = failure_if_null(malloc(sizeof(*listing)), error);
+
+    if (listing)
+        listing->sessions = json_incref(sessions);
     return listing;
 }
 
 void pmud_listing_free(struct pmud_listing *listing)
 {
     if (listing)
-        document_release(listing->document);
+        json_decref(listing->sessions);
     free(listing);
 }
 
 size_t pmud_listing_count(const struct pmud_listing *listing)
 {
-    return listing->count;
+    return json_array_size(listing->sessions);
 }
 
 const char *pmud_listing_session(const struct pmud_listing *listing, size_t index)
 {
-    return node_string(node_member(listing->sessions[index], "session"));
+    return message_string(json_array_get(listing->sessions, index), "session");
 }
 
 bool pmud_listing_standing(const struct pmud_listing *listing, size_t index)
 {
-    return node_is(node_member(listing->sessions[index], "owner"), NODE_NULL);
+    const json_t *owner = json_object_get(json_array_get(listing->sessions, index), "owner");
+
+    return json_is_null(owner);
 }
 
 enum pmud_target pmud_listing_target(const struct pmud_listing *listing, size_t index)
 {
-    const struct node *target = node_member(listing->sessions[index], "target");
+    const json_t *target = json_object_get(json_array_get(listing->sessions, index), "target");
 
-    if (node_member(target, "cgroup"))
+    if (json_object_get(target, "cgroup"))
         return PMUD_TARGET_CGROUPS;
-    return node_member(target, "pid") ? PMUD_TARGET_PROCESS : PMUD_TARGET_CPUS;
+    if (json_object_get(target, "pid"))
+        return PMUD_TARGET_PROCESS;
+    return PMUD_TARGET_CPUS;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "client/lib/document.h"
+#include "client/lib/message.h"
 
-/* From the result of session.list, which may be NULL or of any shape. Keeps the document. */
-struct pmud_listing *listing_parse(struct document *document, const struct node *result,
-                                   struct pmud_error *error);
+/* From the result of session.list, which may be absent or of any shape. */
+struct pmud_listing *listing_parse(struct message result, struct pmud_error *error);

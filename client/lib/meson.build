@@ -1,10 +1,10 @@
-libpmud_sources = files('batch.c', 'connection.c', 'dial.c', 'document.c', 'failure.c', 'link.c',
-  'listing.c', 'methods.c', 'node.c', 'reading.c', 'reply.c', 'request.c', 'series.c', 'spec.c')
+libpmud_sources = files('batch.c', 'connection.c', 'dial.c', 'failure.c', 'link.c', 'listing.c',
+  'message.c', 'methods.c', 'reading.c', 'reply.c', 'request.c', 'series.c', 'spec.c')
 libpmud_map = meson.current_source_dir() / 'libpmud.map'
 
 # Meson folds base/ and proto/ into the library, also into a static one, as they are not installed.
 libpmud_library = library('pmud', libpmud_sources,
-  dependencies: proto,
+  dependencies: [proto, jansson],
   version: meson.project_version(),
   link_args: '-Wl,--version-script=' + libpmud_map,
   link_depends: libpmud_map,

@@ -6,17 +6,6 @@
 #include "client/lib/spec.h"
 #include "proto/protocol.h"
 
-/* A call's result, and the message that holds it. */
-struct answer {
-    struct document *message;
-    const struct node *result;
-};
-
-static void release_answer(struct answer *answer)
-{
-    document_release(answer->message);
-}
-
 static struct request begin(const struct pmud *pmud, const char *method)
 {
     struct request request = {.first_id = pmud->last_id + 1};
@@ -25,25 +14,32 @@ static struct request begin(const struct pmud *pmud, const char *method)
     return request;
 }
 
-static struct answer ask(struct pmud *pmud, struct request *request, struct pmud_error *error)
+/* The result, to free. After a failure it is absent. */
+static struct message call(struct pmud *pmud, struct request *request, struct pmud_error *error)
 {
-    struct document *message = connection_exchange(pmud, request, error);
+    CLEANUP(message_free) struct message reply = connection_exchange(pmud, request, error);
+    struct message result = {0};
 
-    return (struct answer){message, message ? reply_result(message->nodes, error) : NULL};
+    if (reply.json)
+        result = reply_result(reply, error);
+    json_incref(result.json);
+    return result;
 }
 
 /* Anything but one JSON value could end the request early, or smuggle in a second. */
 static bool check_params(const char *params, struct pmud_error *error)
 {
-    struct pmud_error cause;
-    CLEANUP(release_document)
-    struct document *document = document_parse(params, strlen(params), &cause);
+    json_error_t problem;
+    json_auto_t *json = message_load((struct span){params, strlen(params)}, &problem);
 
-    if (!document && cause.code == PMUD_ERROR_SYSTEM)
+    if (json)
+        return true;
+    if (!problem.text[0])
         return FAILURE_MEMORY(error);
-    return document || FAILURE(error, PMUD_ERROR_INVALID,
-                               "the parameters are not JSON; give an object such as "
-                               "{\"session\":\"basic\"}");
+    return FAILURE(error, PMUD_ERROR_INVALID,
+                   "the parameters are not JSON; give an object such as "
+                   "{\"session\":\"basic\"} (%s)",
+                   problem.text);
 }
 
 static void append_on_one_line(struct buffer *out, const char *json)
@@ -61,11 +57,11 @@ char *pmud_call(struct pmud *pmud, const char *method, const char *params, struc
 
     append_on_one_line(&request.text, params ? params : "{}");
 
-    CLEANUP(release_answer) struct answer answer = ask(pmud, &request, error);
+    CLEANUP(message_free) struct message result = call(pmud, &request, error);
 
-    if (!answer.result)
+    if (!result.json)
         return NULL;
-    return failure_if_null(strdup(document_cut_source(answer.message, answer.result)), error);
+    return failure_if_null(strndup(result.text.text, result.text.length), error);
 }
 
 char *pmud_open(struct pmud *pmud, const struct pmud_spec *spec, struct pmud_error *error)
@@ -74,31 +70,31 @@ char *pmud_open(struct pmud *pmud, const struct pmud_spec *spec, struct pmud_err
 
     spec_write(spec, &request.text);
 
-    CLEANUP(release_answer) struct answer answer = ask(pmud, &request, error);
-    const char *session = node_string(node_member(answer.result, "session"));
+    CLEANUP(message_free) struct message result = call(pmud, &request, error);
+    const char *session = message_string(result.json, "session");
 
-    if (answer.result && !session)
+    if (result.json && !session)
         (void)FAILURE_PROTOCOL(error, "a session without a name");
     return session ? failure_if_null(strdup(session), error) : NULL;
 }
 
 /* Ends the parameters, and calls a method that has no result. */
-static bool command(struct pmud *pmud, struct request *request, const char *before,
-                    const char *session, struct pmud_error *error)
+static bool call_on_session(struct pmud *pmud, struct request *request, const char *before,
+                            const char *session, struct pmud_error *error)
 {
     append_member(&request->text, before, session);
     buffer_append_text(&request->text, "}");
 
-    CLEANUP(release_answer) struct answer answer = ask(pmud, request, error);
+    CLEANUP(message_free) struct message result = call(pmud, request, error);
 
-    return answer.result != NULL;
+    return result.json != NULL;
 }
 
 bool pmud_close(struct pmud *pmud, const char *session, struct pmud_error *error)
 {
     struct request request = begin(pmud, PROTO_SESSION_CLOSE);
 
-    return command(pmud, &request, "{\"session\":", session, error);
+    return call_on_session(pmud, &request, "{\"session\":", session, error);
 }
 
 bool pmud_subscribe(struct pmud *pmud, const char *session, unsigned interval_ms, enum pmud_by by,
@@ -108,14 +104,14 @@ bool pmud_subscribe(struct pmud *pmud, const char *session, unsigned interval_ms
 
     buffer_printf(&request.text, "{\"interval_ms\":%u", interval_ms);
     append_member(&request.text, ",\"by\":", pmud_by_name(by));
-    return command(pmud, &request, ",\"session\":", session, error);
+    return call_on_session(pmud, &request, ",\"session\":", session, error);
 }
 
 bool pmud_unsubscribe(struct pmud *pmud, const char *session, struct pmud_error *error)
 {
     struct request request = begin(pmud, PROTO_SESSION_UNSUBSCRIBE);
 
-    return command(pmud, &request, "{\"session\":", session, error);
+    return call_on_session(pmud, &request, "{\"session\":", session, error);
 }
 
 struct pmud_listing *pmud_list(struct pmud *pmud, struct pmud_error *error)
@@ -124,9 +120,9 @@ struct pmud_listing *pmud_list(struct pmud *pmud, struct pmud_error *error)
 
     buffer_append_text(&request.text, "{}");
 
-    CLEANUP(release_answer) struct answer answer = ask(pmud, &request, error);
+    CLEANUP(message_free) struct message result = call(pmud, &request, error);
 
-    return answer.result ? listing_parse(answer.message, answer.result, error) : NULL;
+    return result.json ? listing_parse(result, error) : NULL;
 }
 
 struct pmud_reading *pmud_read(struct pmud *pmud, const struct pmud_query *query,
@@ -136,7 +132,7 @@ struct pmud_reading *pmud_read(struct pmud *pmud, const struct pmud_query *query
 
     append_query(&request.text, query);
 
-    CLEANUP(release_answer) struct answer answer = ask(pmud, &request, error);
+    CLEANUP(message_free) struct message result = call(pmud, &request, error);
 
-    return answer.result ? reading_parse(answer.message, answer.result, error) : NULL;
+    return result.json ? reading_parse(result, error) : NULL;
 }

@@ -172,7 +172,8 @@ bool pmud_unsubscribe(struct pmud *pmud, const char *session, struct pmud_error 
 struct pmud_reading *pmud_next_sample(struct pmud *pmud, int timeout_ms, struct pmud_error *error);
 /*
  * A descriptor that polls as readable while pmud_next_sample() may have a sample or an error to
- * give, or -1. It belongs to the connection, and stays the same across pmud_reconnect().
+ * give, or -1. It belongs to the connection, and stays the same across pmud_reconnect(). In a
+ * forked child, either call puts a descriptor of the child's own under that number.
  */
 int pmud_fd(struct pmud *pmud, struct pmud_error *error);
 

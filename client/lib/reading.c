@@ -1,26 +1,17 @@
 #include "client/lib/reading.h"
 
-#include <string.h>
-#include <strings.h>
-
+#include "base/ascii.h"
 #include "client/lib/series.h"
 
-/* An array of names. */
-struct names {
-    const struct node *first;
-    size_t count;
-};
-
 struct pmud_reading {
-    struct document *document;
-    const struct node *body;
-    const char *json;
-    const char *session;
+    json_t *body;
+    char *text;
     enum pmud_by by;
-    struct names keys;
-    struct names skipped;
+    const json_t *keys;
+    /* For the keys that are numbers. */
+    char **key_texts;
     size_t counter_count;
-    size_t metric_count;
+    size_t series_count;
     /* The counters, then the metrics. */
     struct pmud_series series[];
 };
@@ -46,107 +37,129 @@ bool pmud_by_parse(const char *name, enum pmud_by *by)
     return false;
 }
 
-static bool parse_names(struct names *names, const struct node *array)
+static bool is_list_of(const json_t *array, json_type type, json_type other_type)
 {
-    if (!node_is(array, NODE_ARRAY))
-        return !array;
-    *names = (struct names){array + 1, array->size - 1U};
-    for (size_t i = 0; i < names->count; i++) {
-        if (names->first[i].type != NODE_STRING && names->first[i].type != NODE_INTEGER)
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        json_type found = json_typeof(json_array_get(array, i));
+
+        if (found != type && found != other_type)
+            return false;
+    }
+    return !array || json_is_array(array);
+}
+
+static bool is_well_formed(const json_t *body)
+{
+    const json_t *counters = json_object_get(body, "counters");
+    const json_t *metrics = json_object_get(body, "metrics");
+
+    if (!message_string(body, "session") || !json_is_object(counters))
+        return false;
+    if (metrics && !json_is_object(metrics))
+        return false;
+    return is_list_of(json_object_get(body, "keys"), JSON_STRING, JSON_INTEGER) &&
+           is_list_of(json_object_get(body, "skipped"), JSON_STRING, JSON_STRING);
+}
+
+static bool add_series(struct pmud_reading *reading, struct message object,
+                       struct pmud_error *error)
+{
+    const char *name;
+    struct message body;
+
+    if (!object.json)
+        return true;
+
+    struct span rest = json_scan_inside(object.text);
+
+    json_object_foreach (object.json, name, body.json) {
+        /* The text has the name, and then the body. */
+        json_scan_next(&rest);
+        body.text = json_scan_next(&rest).value;
+        if (!series_parse(&reading->series[reading->series_count++], name, body,
+                          json_array_size(reading->keys), error))
             return false;
     }
     return true;
 }
 
-static bool parse_all_series(struct pmud_series *series, const struct node *object,
-                             size_t key_count)
+static bool copy_texts(struct pmud_reading *reading, struct message body, struct pmud_error *error)
 {
-    if (!node_is(object, NODE_OBJECT))
-        return !object;
-    for (const struct node *name = object + 1; name < node_next(object);
-         name = node_next(name + 1)) {
-        if (!series_parse(series++, name, key_count))
-            return false;
+    struct message keys = message_member(body, "keys");
+
+    reading->keys = keys.json;
+    if (keys.json) {
+        reading->key_texts = message_item_texts(keys);
+        if (!reading->key_texts)
+            return FAILURE_MEMORY(error);
     }
-    return true;
+    reading->text = failure_if_null(strndup(body.text.text, body.text.length), error);
+    return reading->text != NULL;
 }
 
-static bool parse_body(struct pmud_reading *reading, const struct node *counters,
-                       const struct node *metrics)
+struct pmud_reading *reading_parse(struct message body, struct pmud_error *error)
 {
-    reading->session = node_string(node_member(reading->body, "session"));
-    return reading->session && counters &&
-           pmud_by_parse(node_string(node_member(reading->body, "by")), &reading->by) &&
-           parse_names(&reading->keys, node_member(reading->body, "keys")) &&
-           parse_names(&reading->skipped, node_member(reading->body, "skipped")) &&
-           parse_all_series(reading->series, counters, reading->keys.count) &&
-           parse_all_series(reading->series + reading->counter_count, metrics, reading->keys.count);
-}
+    struct message counters = message_member(body, "counters");
+    struct message metrics = message_member(body, "metrics");
+    size_t count = json_object_size(counters.json) + json_object_size(metrics.json);
+    enum pmud_by by;
 
-static struct pmud_reading *reading_new(size_t counter_count, size_t metric_count)
-{
-    struct pmud_reading *reading;
-    size_t count = counter_count + metric_count;
-
-    if (count > SIZE_MAX / 2 / sizeof(struct pmud_series))
-        return NULL;
-    reading = malloc(sizeof(*reading) + count * sizeof(struct pmud_series));
-    if (reading)
-        *reading =
-            (struct pmud_reading){.counter_count = counter_count, .metric_count = metric_count};
-    return reading;
-}
-
-struct pmud_reading *reading_parse(struct document *document, const struct node *body,
-                                   struct pmud_error *error)
-{
-    const struct node *counters = node_member(body, "counters");
-    const struct node *metrics = node_member(body, "metrics");
-    struct pmud_reading *reading = reading_new(node_count(counters), node_count(metrics));
-
-    if (!failure_if_null(reading, error))
-        return NULL;
-    reading->body = body;
-    if (!parse_body(reading, counters, metrics)) {
-        free(reading);
+    if (!is_well_formed(body.json) || !pmud_by_parse(message_string(body.json, "by"), &by)) {
         (void)FAILURE_PROTOCOL(error, "a malformed reading");
         return NULL;
     }
-    reading->document = document_keep(document);
-    reading->json = document_cut_source(document, body);
-    return reading;
+
+    struct pmud_reading *reading = malloc(sizeof(*reading) + count * sizeof(struct pmud_series));
+
+    if (!failure_if_null(reading, error))
+        return NULL;
+    *reading = (struct pmud_reading){
+        .body = json_incref(body.json),
+        .by = by,
+        .counter_count = json_object_size(counters.json),
+    };
+    if (copy_texts(reading, body, error) && add_series(reading, counters, error) &&
+        add_series(reading, metrics, error))
+        return reading;
+    pmud_reading_free(reading);
+    return NULL;
 }
 
 void pmud_reading_free(struct pmud_reading *reading)
 {
-    if (reading)
-        document_release(reading->document);
+    if (!reading)
+        return;
+    for (size_t i = 0; i < reading->series_count; i++)
+        series_free(&reading->series[i]);
+    json_decref(reading->body);
+    free(reading->text);
+    free(reading->key_texts);
     free(reading);
 }
 
 const char *pmud_reading_json(const struct pmud_reading *reading)
 {
-    return reading->json;
+    return reading->text;
 }
 
 const char *pmud_reading_session(const struct pmud_reading *reading)
 {
-    return reading->session;
+    return message_string(reading->body, "session");
 }
 
 double pmud_reading_started(const struct pmud_reading *reading)
 {
-    return node_number(node_member(reading->body, "started"));
+    return message_number(json_object_get(reading->body, "started"));
 }
 
 double pmud_reading_time(const struct pmud_reading *reading)
 {
-    return node_number(node_member(reading->body, "time"));
+    return message_number(json_object_get(reading->body, "time"));
 }
 
 double pmud_reading_elapsed_s(const struct pmud_reading *reading)
 {
-    return node_number(node_member(reading->body, "elapsed_s"));
+    return message_number(json_object_get(reading->body, "elapsed_s"));
 }
 
 enum pmud_by pmud_reading_by(const struct pmud_reading *reading)
@@ -156,12 +169,14 @@ enum pmud_by pmud_reading_by(const struct pmud_reading *reading)
 
 size_t pmud_reading_key_count(const struct pmud_reading *reading)
 {
-    return reading->keys.count;
+    return json_array_size(reading->keys);
 }
 
 const char *pmud_reading_key(const struct pmud_reading *reading, size_t index)
 {
-    return reading->keys.first[index].text;
+    const char *name = json_string_value(json_array_get(reading->keys, index));
+
+    return name ? name : reading->key_texts[index];
 }
 
 size_t pmud_reading_counter_count(const struct pmud_reading *reading)
@@ -176,7 +191,7 @@ const struct pmud_series *pmud_reading_counter(const struct pmud_reading *readin
 
 size_t pmud_reading_metric_count(const struct pmud_reading *reading)
 {
-    return reading->metric_count;
+    return reading->series_count - reading->counter_count;
 }
 
 const struct pmud_series *pmud_reading_metric(const struct pmud_reading *reading, size_t index)
@@ -186,8 +201,8 @@ const struct pmud_series *pmud_reading_metric(const struct pmud_reading *reading
 
 const struct pmud_series *pmud_reading_find(const struct pmud_reading *reading, const char *name)
 {
-    for (size_t i = 0; i < reading->counter_count + reading->metric_count; i++) {
-        if (strcasecmp(reading->series[i].name, name) == 0)
+    for (size_t i = 0; i < reading->series_count; i++) {
+        if (ascii_equal_nocase(reading->series[i].name, name))
             return &reading->series[i];
     }
     return NULL;
@@ -195,15 +210,15 @@ const struct pmud_series *pmud_reading_find(const struct pmud_reading *reading, 
 
 size_t pmud_reading_skipped_count(const struct pmud_reading *reading)
 {
-    return reading->skipped.count;
+    return json_array_size(json_object_get(reading->body, "skipped"));
 }
 
 const char *pmud_reading_skipped(const struct pmud_reading *reading, size_t index)
 {
-    return reading->skipped.first[index].text;
+    return json_string_value(json_array_get(json_object_get(reading->body, "skipped"), index));
 }
 
 const char *pmud_reading_isolated(const struct pmud_reading *reading)
 {
-    return node_string(node_member(reading->body, "isolated"));
+    return message_string(reading->body, "isolated");
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "client/lib/document.h"
+#include "client/lib/message.h"
 
-/* The reading keeps the document. `body` may be NULL or of any shape, and is then refused. */
-struct pmud_reading *reading_parse(struct document *document, const struct node *body,
-                                   struct pmud_error *error);
+/* `body` may be absent or of any shape, and is then refused. The reading outlives its text. */
+struct pmud_reading *reading_parse(struct message body, struct pmud_error *error);

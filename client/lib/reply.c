@@ -20,90 +20,89 @@ static const struct {
     {PROTO_BUSY, PMUD_ERROR_BUSY},
 };
 
-static enum pmud_error_code translate(double wire)
+static enum pmud_error_code translate(json_int_t wire)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(codes); i++) {
-        if (wire == (double)codes[i].wire)
+        if (wire == codes[i].wire)
             return codes[i].code;
     }
     return PMUD_ERROR_DAEMON;
 }
 
-const struct node *reply_result(const struct node *reply, struct pmud_error *error)
+struct message reply_result(struct message reply, struct pmud_error *error)
 {
-    const struct node *result = node_member(reply, "result");
+    struct message result = message_member(reply, "result");
 
-    if (result)
+    if (result.json)
         return result;
 
-    const struct node *refusal = node_member(reply, "error");
-    const char *message = node_string(node_member(refusal, "message"));
+    const json_t *refusal = json_object_get(reply.json, "error");
+    const char *text = message_string(refusal, "message");
+    json_int_t code = json_integer_value(json_object_get(refusal, "code"));
 
-    if (message)
-        (void)FAILURE(error, translate(node_number(node_member(refusal, "code"))), "%s", message);
+    if (text)
+        (void)FAILURE(error, translate(code), "%s", text);
     else
         (void)FAILURE_PROTOCOL(error, "a reply with neither a result nor an error");
-    return NULL;
+    return result;
 }
 
-static bool is_error_without_id(const struct node *reply)
+static bool is_error_without_id(const json_t *reply)
 {
-    return node_is(node_member(reply, "id"), NODE_NULL) && !node_member(reply, "result");
+    const json_t *id = json_object_get(reply, "id");
+
+    return json_is_null(id) && !json_object_get(reply, "result");
 }
 
-static bool answers_one(const struct node *reply, uint64_t id)
+static bool answers_one(const json_t *reply, uint64_t id)
 {
-    uint64_t given;
-
-    return node_unsigned(node_member(reply, "id"), &given) ? given == id
-                                                           : is_error_without_id(reply);
+    /* Ids begin at 1, and whatever is not an integer reads as 0. */
+    return json_integer_value(json_object_get(reply, "id")) == (json_int_t)id ||
+           is_error_without_id(reply);
 }
 
-bool reply_answers(const struct document *message, uint64_t first_id, size_t count)
+bool reply_answers(struct message message, uint64_t first_id, size_t count)
 {
-    const struct node *top = message->nodes;
-
-    if (top->type != NODE_ARRAY)
-        return count == 1 ? answers_one(top, first_id) : is_error_without_id(top);
-    for (const struct node *reply = top + 1; reply < node_next(top); reply = node_next(reply)) {
-        if (!answers_one(reply, first_id++))
-            return false;
+    if (json_is_array(message.json)) {
+        for (size_t i = 0; i < count; i++) {
+            if (!answers_one(json_array_get(message.json, i), first_id + i))
+                return false;
+        }
+        return json_array_size(message.json) == count;
     }
-    return node_count(top) == count;
+    if (count == 1)
+        return answers_one(message.json, first_id);
+    return is_error_without_id(message.json);
 }
 
-void reply_explain_stray(const struct document *message, struct pmud_error *error)
+void reply_explain_stray(struct message message, struct pmud_error *error)
 {
-    if (is_error_without_id(message->nodes))
-        reply_result(message->nodes, error);
+    if (is_error_without_id(message.json))
+        reply_result(message, error);
     else
         (void)FAILURE_PROTOCOL(error, "a reply to nothing that was asked");
 }
 
-bool reply_is_notification(const struct document *message)
+enum reply_kind reply_classify(struct span text)
 {
-    return node_member(message->nodes, "method") != NULL;
+    struct span method = json_scan_member(text, "method");
+
+    if (!method.length)
+        return REPLY_TO_CALL;
+    if (json_scan_is_string(method, PROTO_SESSION_SAMPLE) ||
+        json_scan_is_string(method, PROTO_SESSION_CLOSED))
+        return REPLY_TO_SUBSCRIPTION;
+    return REPLY_UNKNOWN_NOTIFICATION;
 }
 
-static bool has_method(const struct document *message, const char *name)
+struct pmud_reading *reply_sample(struct message message, struct pmud_error *error)
 {
-    const char *method = node_string(node_member(message->nodes, "method"));
+    struct message params = message_member(message, "params");
+    struct span method = json_scan_member(message.text, "method");
+    const char *session = message_string(params.json, "session");
 
-    return method && strcmp(method, name) == 0;
-}
-
-bool reply_is_for_subscriber(const struct document *message)
-{
-    return has_method(message, PROTO_SESSION_SAMPLE) || has_method(message, PROTO_SESSION_CLOSED);
-}
-
-struct pmud_reading *reply_sample(struct document *message, struct pmud_error *error)
-{
-    const struct node *params = node_member(message->nodes, "params");
-    const char *session = node_string(node_member(params, "session"));
-
-    if (!session || !has_method(message, PROTO_SESSION_CLOSED))
-        return reading_parse(message, params, error);
+    if (!session || !json_scan_is_string(method, PROTO_SESSION_CLOSED))
+        return reading_parse(params, error);
     (void)FAILURE(error, PMUD_ERROR_UNKNOWN_SESSION,
                   "session '%s' has ended: it left the configuration, or its owner closed it; "
                   "'pmuctl status' lists the others",

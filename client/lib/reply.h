@@ -1,23 +1,29 @@
 /*
- * What the daemon's messages mean. Any bytes are safe to pass through document_parse() and then to
+ * What the daemon's messages mean. Any bytes are safe to pass through message_parse() and then to
  * these, reading_parse() and listing_parse(); none of them does I/O.
  */
 #pragma once
 
-#include "client/lib/document.h"
+#include "client/lib/message.h"
 
-bool reply_is_notification(const struct document *message);
-/* A sample, or word that a subscribed session has ended. */
-bool reply_is_for_subscriber(const struct document *message);
-/* Turns either of those into a reading or an error. */
-struct pmud_reading *reply_sample(struct document *message, struct pmud_error *error);
+enum reply_kind {
+    REPLY_TO_CALL,
+    /* A sample, or word that a subscribed session has ended. */
+    REPLY_TO_SUBSCRIPTION,
+    REPLY_UNKNOWN_NOTIFICATION,
+};
+
+/* Needs no parsing, so that waiting samples take no more memory than their text. */
+enum reply_kind reply_classify(struct span text);
+/* Turns a message for a subscriber into a reading or an error. */
+struct pmud_reading *reply_sample(struct message message, struct pmud_error *error);
 
 /*
  * Whether the message answers the `count` calls from `first_id` on, in order. An error without an
  * id answers whatever was asked.
  */
-bool reply_answers(const struct document *message, uint64_t first_id, size_t count);
+bool reply_answers(struct message message, uint64_t first_id, size_t count);
 /* For a message that answers nothing: the daemon's own complaint, if it is one. */
-void reply_explain_stray(const struct document *message, struct pmud_error *error);
-/* The result of one reply, or NULL with the reply's error. */
-const struct node *reply_result(const struct node *reply, struct pmud_error *error);
+void reply_explain_stray(struct message message, struct pmud_error *error);
+/* The result of one reply. If it is absent, `error` is the reply's. */
+struct message reply_result(struct message reply, struct pmud_error *error);

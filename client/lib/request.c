@@ -50,10 +50,11 @@ bool request_finish(struct request *request, struct pmud_error *error)
         return FAILURE(error, PMUD_ERROR_LIMIT,
                        "the request has %zu bytes and pmud takes %d; ask for less at a time",
                        request->text.length - 1, PROTO_MESSAGE_MAX);
-    return is_utf8(request->text.data) ||
-           FAILURE(error, PMUD_ERROR_INVALID,
-                   "a name in the request is not UTF-8; check its spelling, and in a cgroup's "
-                   "path write such a byte as ?");
+    if (!is_utf8(request->text.data))
+        return FAILURE(error, PMUD_ERROR_INVALID,
+                       "a name in the request is not UTF-8; check its spelling, and in a cgroup's "
+                       "path write such a byte as ?");
+    return true;
 }
 
 void append_query(struct buffer *out, const struct pmud_query *query)

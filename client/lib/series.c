@@ -16,72 +16,86 @@ const char *pmud_status_name(enum pmud_status status)
 }
 
 /* Past the last status if it names none. */
-static size_t find_status(const struct node *node)
+static size_t find_status(const json_t *json)
 {
-    const char *name = node_string(node);
-    size_t status = name ? 0 : ARRAY_LENGTH(status_names);
+    const char *name = json_string_value(json);
 
-    while (status < ARRAY_LENGTH(status_names) && strcmp(name, status_names[status]) != 0)
-        status++;
-    return status;
+    for (size_t status = 0; name && status < ARRAY_LENGTH(status_names); status++) {
+        if (strcmp(name, status_names[status]) == 0)
+            return status;
+    }
+    return ARRAY_LENGTH(status_names);
 }
 
-static bool is_status(const struct node *node)
+static bool is_status(const json_t *json)
 {
-    return find_status(node) < ARRAY_LENGTH(status_names);
+    return find_status(json) < ARRAY_LENGTH(status_names);
 }
 
-static bool is_quantity(const struct node *node)
+static bool is_quantity(const json_t *json)
 {
-    return !node || node->type == NODE_INTEGER || node->type == NODE_REAL ||
-           node->type == NODE_NULL;
+    return !json || json_is_number(json) || json_is_null(json);
 }
 
-static inline bool parse_column(struct column *column, const struct node *total,
-                                const struct node *array, size_t key_count,
-                                bool (*is_valid)(const struct node *))
+static bool is_well_formed(struct column column, size_t key_count, bool (*is_valid)(const json_t *))
 {
-    *column = (struct column){.total = total};
-    if (!array || array->type == NODE_NULL)
-        return is_valid(total);
-    if (array->type != NODE_ARRAY || array->size != key_count + 1)
+    if (!column.by_key || json_is_null(column.by_key))
+        return is_valid(column.total);
+    if (!json_is_array(column.by_key) || json_array_size(column.by_key) != key_count)
         return false;
-    column->by_key = array + 1;
     for (size_t key = 0; key < key_count; key++) {
-        if (!is_valid(&column->by_key[key]))
+        if (!is_valid(json_array_get(column.by_key, key)))
             return false;
     }
-    return is_valid(total);
+    return is_valid(column.total);
 }
 
-bool series_parse(struct pmud_series *series, const struct node *name, size_t key_count)
+static struct column find_column(const json_t *body, const char *total, const char *by_key)
 {
-    const struct node *body = name + 1;
+    return (struct column){json_object_get(body, total), json_object_get(body, by_key)};
+}
+
+bool series_parse(struct pmud_series *series, const char *name, struct message body,
+                  size_t key_count, struct pmud_error *error)
+{
+    struct message total = message_member(body, "value");
+    struct message values = message_member(body, "values");
 
     *series = (struct pmud_series){
-        .name = name->text,
-        .unit = node_string(node_member(body, "unit")),
-        .reason = node_string(node_member(body, "reason")),
-        .raw = node_member(body, "raw"),
-        .error = node_member(body, "error"),
-        .key_count = key_count,
+        .name = name,
+        .body = body.json,
+        .status = find_column(body.json, "status", "statuses"),
+        .value = {total.json, values.json},
+        .enabled = find_column(body.json, "enabled_s", "enabled_values"),
+        .running = find_column(body.json, "running_s", "running_values"),
     };
-    return parse_column(&series->status, node_member(body, "status"), node_member(body, "statuses"),
-                        key_count, is_status) &&
-           parse_column(&series->value, node_member(body, "value"), node_member(body, "values"),
-                        key_count, is_quantity) &&
-           parse_column(&series->enabled, node_member(body, "enabled_s"),
-                        node_member(body, "enabled_values"), key_count, is_quantity) &&
-           parse_column(&series->running, node_member(body, "running_s"),
-                        node_member(body, "running_values"), key_count, is_quantity);
+    if (!is_well_formed(series->status, key_count, is_status) ||
+        !is_well_formed(series->value, key_count, is_quantity) ||
+        !is_well_formed(series->enabled, key_count, is_quantity) ||
+        !is_well_formed(series->running, key_count, is_quantity))
+        return FAILURE_PROTOCOL(error, "a malformed reading");
+    if (total.json) {
+        series->total_text = strndup(total.text.text, total.text.length);
+        if (!series->total_text)
+            return FAILURE_MEMORY(error);
+    }
+    if (values.json) {
+        series->texts = message_item_texts(values);
+        if (!series->texts)
+            return FAILURE_MEMORY(error);
+    }
+    return true;
 }
 
-static const struct node *cell(const struct pmud_series *series, const struct column *column,
-                               size_t key)
+void series_free(struct pmud_series *series)
 {
-    if (key == PMUD_TOTAL)
-        return column->total;
-    return column->by_key && key < series->key_count ? &column->by_key[key] : NULL;
+    free(series->total_text);
+    free(series->texts);
+}
+
+static const json_t *cell(struct column column, size_t key)
+{
+    return key == PMUD_TOTAL ? column.total : json_array_get(column.by_key, key);
 }
 
 const char *pmud_series_name(const struct pmud_series *series)
@@ -91,54 +105,61 @@ const char *pmud_series_name(const struct pmud_series *series)
 
 const char *pmud_series_unit(const struct pmud_series *series)
 {
-    return series->unit;
+    return message_string(series->body, "unit");
 }
 
 const char *pmud_series_reason(const struct pmud_series *series)
 {
-    return series->reason;
+    return message_string(series->body, "reason");
 }
 
 enum pmud_status pmud_series_status(const struct pmud_series *series, size_t key)
 {
-    const struct node *status = cell(series, &series->status, key);
+    const json_t *status = cell(series->status, key);
 
     return (enum pmud_status)find_status(status ? status : series->status.total);
 }
 
 double pmud_series_value(const struct pmud_series *series, size_t key)
 {
-    return node_number(cell(series, &series->value, key));
+    return message_number(cell(series->value, key));
 }
 
 bool pmud_series_count(const struct pmud_series *series, size_t key, uint64_t *count)
 {
-    return node_unsigned(cell(series, &series->value, key), count);
+    const json_t *value = cell(series->value, key);
+
+    if (!json_is_integer(value) || json_integer_value(value) < 0)
+        return false;
+    *count = (uint64_t)json_integer_value(value);
+    return true;
 }
 
 const char *pmud_series_text(const struct pmud_series *series, size_t key)
 {
-    const struct node *value = cell(series, &series->value, key);
+    const json_t *value = cell(series->value, key);
 
-    return value && value->type != NODE_NULL ? value->text : NULL;
+    if (!json_is_number(value))
+        return NULL;
+    return key == PMUD_TOTAL ? series->total_text : series->texts[key];
 }
 
 double pmud_series_raw(const struct pmud_series *series)
 {
-    return node_number(series->raw);
+    return message_number(json_object_get(series->body, "raw"));
 }
 
 double pmud_series_error(const struct pmud_series *series)
 {
-    return node_number(series->error);
+    return message_number(json_object_get(series->body, "error"));
 }
 
 double pmud_series_enabled_s(const struct pmud_series *series, size_t key)
 {
-    return node_number(cell(series, &series->enabled, key));
+    return message_number(cell(series->enabled, key));
 }
 
 double pmud_series_running_s(const struct pmud_series *series, size_t key)
 {
-    return node_number(cell(series, &series->running, key));
+    return message_number(cell(series->running, key));
 }

@@ -38,8 +38,10 @@ const char *pmud_next_event(const char **list, size_t *length)
     const char *name = *list + strspn(*list, ", \t\r\n");
     const char *end = name;
 
-    for (bool inside = false; *end && (inside || *end != ','); end++)
-        inside ^= *end == '/';
+    for (bool in_terms = false; *end && (in_terms || *end != ','); end++) {
+        if (*end == '/')
+            in_terms = !in_terms;
+    }
     *list = end;
     while (end > name && strchr(" \t\r\n", end[-1]))
         end--;

@@ -9,7 +9,7 @@
 all_stages=(tidy sanitize host arm64 armhf package mipsel s390x fuzz clone small style)
 
 packages_of_stage() {
-    local host_tests=(prometheus linux-perf python3 strace tmux socat bash-completion)
+    local host_tests=(prometheus linux-perf python3 strace tmux socat bash-completion locales)
     local guest=(qemu-system-arm qemu-user device-tree-compiler cpio)
     case $1 in
     host | sanitize) echo "${build_packages[*]} ${host_tests[*]}" ;;
@@ -61,17 +61,31 @@ sources() {
         while read -r file; do [[ ! -e $top/$file ]] || echo "$top/$file"; done
 }
 
+# Some tests run the programs as other users, to whom the checkout may be closed. Their search of
+# PATH passes over the build and finds these copies. The build is always closed, so that a test
+# which needs more than the copies fails everywhere.
+check_on_host() {
+    public=$(mktemp -d)
+    trap 'rm -rf "$public"' EXIT
+    install -D -t "$public/bin" "$folder"/{daemon/pmud,client/pmuctl/pmuctl} \
+        "$folder/client/exporter/pmud-exporter"
+    install -D -t "$public/lib" "$folder/client/lib/libpmud.so.0"
+    chmod 755 "$public"
+    chmod 700 "$folder"
+    PATH=$public/bin:$PATH check_with_meson "$folder"
+}
+
 stage_host() {
     configure -Ddebug=false
     build
-    check_with_meson "$folder"
+    check_on_host
 }
 
 stage_sanitize() {
     configure -Db_sanitize=address,undefined -Doptimization=1 -Ddebug=false -Dman=disabled \
         -Dc_args='-g1 -fno-sanitize-recover=all'
     build
-    check_with_meson "$folder"
+    check_on_host
 }
 
 stage_fuzz() {

@@ -1,14 +1,12 @@
-#include <jansson.h>
-
+#include "client/lib/reply.h"
 #include "client/lib/listing.h"
 #include "client/lib/reading.h"
-#include "client/lib/reply.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Lets the sanitizer see whether a text ends inside its memory. */
 static void touch(const char *text)
 {
-    REQUIRE(!text || strlen(text) <= DOCUMENT_MAX_LENGTH);
+    REQUIRE(!text || strlen(text) <= MESSAGE_MAX_LENGTH);
 }
 
 static void use_key(const struct pmud_series *series, size_t key)
@@ -18,7 +16,8 @@ static void use_key(const struct pmud_series *series, size_t key)
     REQUIRE(pmud_status_name(pmud_series_status(series, key)));
     if (pmud_series_count(series, key, &count))
         REQUIRE(pmud_series_value(series, key) == (double)count);
-    touch(pmud_series_text(series, key));
+    if (pmud_series_text(series, key))
+        REQUIRE(strtod(pmud_series_text(series, key), NULL) == pmud_series_value(series, key));
     pmud_series_enabled_s(series, key);
     pmud_series_running_s(series, key);
 }
@@ -62,54 +61,41 @@ static void use_listing(struct pmud_listing *listing)
     pmud_listing_free(listing);
 }
 
-static void use_reply(struct document *message, const struct node *reply)
+static void use_reply(struct message reply)
 {
     struct pmud_error error = {0};
-    const struct node *result = reply_result(reply, &error);
+    struct message result = reply_result(reply, &error);
 
-    REQUIRE(result || error.code != PMUD_OK);
-    use_listing(listing_parse(message, result, &error));
-    use_reading(reading_parse(message, result, &error));
+    REQUIRE(result.json || error.code != PMUD_OK);
+    use_listing(listing_parse(result, &error));
+    use_reading(reading_parse(result, &error));
 }
 
-static void use_message(struct document *message)
+static void use_batch(struct message batch)
 {
-    const struct node *top = message->nodes;
-    struct pmud_error error;
+    struct span rest = json_scan_inside(batch.text);
 
-    if (reply_is_for_subscriber(message))
-        use_reading(reply_sample(message, &error));
-    else if (!reply_answers(message, 1, top->type == NODE_ARRAY ? node_count(top) : 1))
-        reply_explain_stray(message, &error);
-    else if (top->type != NODE_ARRAY)
-        use_reply(message, top);
-    else
-        for (const struct node *reply = top + 1; reply < node_next(top); reply = node_next(reply))
-            use_reply(message, reply);
-}
-
-/* The library has its own JSON parser, which must take what jansson takes, short of its limits. */
-static void require_not_json(const char *text, size_t size)
-{
-    size_t brackets = 0;
-
-    for (size_t i = 0; i < size; i++)
-        brackets += text[i] == '[' || text[i] == '{';
-    if (brackets < 16 && !memchr(text, '\0', size))
-        REQUIRE(!json_loadb(text, size, 0, NULL));
+    for (size_t i = 0; i < json_array_size(batch.json); i++)
+        use_reply((struct message){json_array_get(batch.json, i), json_scan_next(&rest).value});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    struct span text = {(const char *)data, size};
+    enum reply_kind kind = reply_classify(text);
+    CLEANUP(message_free) struct message message;
     struct pmud_error error = {0};
-    struct document *message = document_parse((const char *)data, size, &error);
 
-    if (message) {
-        use_message(message);
-    } else {
+    if (!message_parse(&message, text, &error))
         REQUIRE(error.code == PMUD_ERROR_PROTOCOL);
-        require_not_json((const char *)data, size);
-    }
-    document_release(message);
+    else if (kind == REPLY_TO_SUBSCRIPTION)
+        use_reading(reply_sample(message, &error));
+    else if (!reply_answers(message, 1,
+                            json_is_array(message.json) ? json_array_size(message.json) : 1))
+        reply_explain_stray(message, &error);
+    else if (json_is_array(message.json))
+        use_batch(message);
+    else
+        use_reply(message);
     return 0;
 }

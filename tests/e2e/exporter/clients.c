@@ -1,5 +1,6 @@
 /* HTTP clients, well-behaved or not. */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -59,8 +60,10 @@ static bool is_gzipped_for(struct bridge *bridge, const char *codings)
 
 START_TEST(a_large_page_is_gzipped_if_the_client_accepts_it)
 {
-    static const char *const accepting[] = {"gzip", "br;q=0, GZip ; q=0.5", "*"};
-    static const char *const refusing[] = {"", "identity", "gzip;q=0", "*, gzip;q=0.0", "gzipped"};
+    static const char *const accepting[] = {"gzip", "br;q=0, GZip ; q=0.5", "*",
+                                            "br\r\naccept-encoding: gzip"};
+    static const char *const refusing[] = {
+        "", "identity", "gzip;q=0", "*, gzip;q=0.0", "gzipped", "*\r\nAccept-Encoding: gzip;q=0"};
     struct e2e_daemon daemon;
     struct bridge bridge;
 
@@ -103,6 +106,55 @@ START_TEST(one_connection_serves_many_requests)
         200);
     ck_assert_int_eq(status_of(&bridge, connection, "POST /metrics HTTP/1.1\r\n\r\n"), 405);
     close(connection);
+    bridge_stop(&bridge);
+    e2e_daemon_stop(&daemon);
+}
+END_TEST
+
+START_TEST(a_target_may_be_a_whole_url)
+{
+    struct e2e_daemon daemon;
+    struct bridge bridge;
+
+    e2e_daemon_init(&daemon, NULL);
+    bridge_start(&bridge, &daemon, NO_FLAGS);
+    http_get(bridge.server, "HTTP://localhost:1/metrics?a=b", "", &bridge.reply);
+    ck_assert_uint_eq(bridge_count(&bridge, "pmu_up"), 1);
+    http_get(bridge.server, "http://localhost", "", &bridge.reply);
+    ck_assert_int_eq(bridge.reply.status, 200);
+    http_get(bridge.server, "/to/http://localhost/metrics", "", &bridge.reply);
+    ck_assert_int_eq(bridge.reply.status, 404);
+    bridge_stop(&bridge);
+    e2e_daemon_stop(&daemon);
+}
+END_TEST
+
+START_TEST(a_client_that_has_said_all_is_answered_and_closed)
+{
+    static const struct {
+        const char *text;
+        int replies;
+    } clients[] = {{REQUEST, 1}, {REQUEST REQUEST, 2}, {"GET /met", 0}};
+    struct e2e_daemon daemon;
+    struct bridge bridge;
+    char byte;
+
+    e2e_daemon_init(&daemon, NULL);
+    bridge_start(&bridge, &daemon, NO_FLAGS);
+    for (size_t i = 0; i < ARRAY_LENGTH(clients); i++) {
+        /* So that it finds the end of the stream together with the request. */
+        kill(bridge.process.pid, SIGSTOP);
+
+        int connection = http_connect(bridge.server);
+
+        http_send(connection, clients[i].text);
+        shutdown(connection, SHUT_WR);
+        kill(bridge.process.pid, SIGCONT);
+        for (int reply = 0; reply < clients[i].replies; reply++)
+            ck_assert_int_eq(status_of(&bridge, connection, ""), 200);
+        ck_assert_int_eq(recv(connection, &byte, 1, 0), 0);
+        close(connection);
+    }
     bridge_stop(&bridge);
     e2e_daemon_stop(&daemon);
 }
@@ -246,6 +298,8 @@ void add_http_tests(TCase *tests)
     e2e_add_counting_test(tests, a_large_page_is_gzipped_if_the_client_accepts_it);
     tcase_add_test(tests, one_connection_serves_many_requests);
     e2e_add_counting_test(tests, clients_that_never_read_or_hang_up_hold_up_no_scrape);
+    tcase_add_test(tests, a_target_may_be_a_whole_url);
+    tcase_add_test(tests, a_client_that_has_said_all_is_answered_and_closed);
     tcase_add_test(tests, between_scrapes_it_does_not_run);
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0 && descriptors.rlim_max >= CROWD + 100)
         tcase_add_test(tests, a_crowd_of_slow_idle_and_malformed_clients_holds_up_no_scrape);

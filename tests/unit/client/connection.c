@@ -202,6 +202,36 @@ START_TEST(the_descriptor_tells_of_a_restart_and_outlives_it)
 }
 END_TEST
 
+/* Whether the descriptor keeps its number, and tells of the child's samples alone. */
+static bool reconnect_in_child(struct pair *pair, int fd)
+{
+    if (!pmud_reconnect(pair->pmud, NULL) || pmud_fd(pair->pmud, NULL) != fd || is_readable(fd))
+        return false;
+    fake_accept(&pair->fake);
+    fake_say(&pair->fake, SAMPLE("child"));
+    return is_readable(fd);
+}
+
+START_TEST(a_child_that_reconnects_leaves_its_parents_descriptor_alone)
+{
+    PAIR(pair);
+    int fd = pmud_fd(pair.pmud, NULL);
+    int status;
+
+    fake_say(&pair.fake, SAMPLE("kept") "{'id':1,'result':1}\n");
+    assert_call_gives(&pair, "1");
+    if (fork() == 0)
+        _exit(!reconnect_in_child(&pair, fd));
+    ck_assert(wait(&status) > 0 && status == 0);
+    ck_assert(is_readable(fd));
+    assert_sample(&pair, "kept");
+    ck_assert(!is_readable(fd));
+    fake_say(&pair.fake, SAMPLE("parent"));
+    ck_assert(is_readable(fd));
+    assert_sample(&pair, "parent");
+}
+END_TEST
+
 START_TEST(untaken_samples_stop_calls_and_none_is_dropped)
 {
     PAIR(pair);
@@ -275,6 +305,7 @@ void add_connection_tests(TCase *tests)
     tcase_add_loop_test(tests, nonsense_ends_the_connection, 0, ARRAY_LENGTH(nonsense));
     tcase_add_test(tests, samples_read_during_a_call_are_kept_and_wake_the_descriptor);
     tcase_add_test(tests, the_descriptor_tells_of_a_restart_and_outlives_it);
+    tcase_add_test(tests, a_child_that_reconnects_leaves_its_parents_descriptor_alone);
     tcase_add_test(tests, untaken_samples_stop_calls_and_none_is_dropped);
     tcase_add_test(tests, a_subscriber_hears_that_its_session_is_gone);
     tcase_add_test(tests, connection_errors_name_the_cause_and_the_remedy);

@@ -6,8 +6,3 @@ test('client',
   executable('test-client', 'cases.c', 'connection.c', 'display.c', 'methods.c', 'readings.c',
     dependencies: [fake_daemon, pmuctl_display, jansson]),
   suite: 'unit')
-
-benchmark('parse-cost',
-  executable('parse-cost', 'parse-cost.c',
-    objects: libpmud_library.extract_objects(libpmud_sources),
-    dependencies: [proto, jansson]))

@@ -1,8 +1,6 @@
-/* Typed access to readings, and the scanner beneath it. */
-#include <jansson.h>
+/* Typed access to readings. */
 #include <math.h>
 
-#include "base/random.h"
 #include "tests/unit/client/cases.h"
 
 static const char full[] =
@@ -76,8 +74,8 @@ END_TEST
 START_TEST(huge_counts_keep_their_digits_or_become_floats)
 {
     struct pmud_reading *reading = reading_from(
-        "{'session':'s','by':'cpu','keys':[0,1,2],'counters':{'c':{'status':'exact','value':1e999,"
-        "'values':[9223372036854775807,2.5e+19,36893488147419103232]}}}");
+        "{'session':'s','by':'cpu','keys':[0,1,2],'counters':{'c':{'status':'exact','value':null,"
+        "'values':[9223372036854775807,2.5e+19,3.6893488147419103e+19]}}}");
     const struct pmud_series *series = pmud_reading_counter(reading, 0);
     uint64_t count;
 
@@ -91,13 +89,38 @@ START_TEST(huge_counts_keep_their_digits_or_become_floats)
 }
 END_TEST
 
+START_TEST(values_keep_the_text_that_the_daemon_wrote)
+{
+    static const char text[] =
+        "{ 'session':'s','started':1798699999.123243,'by':'core','keys':['0:1', 7 ],'counters':{"
+        "'a,\\'}:':{'reason':'\\'value\\':1','status':'exact','value':0.1,'values':[ 2.0 "
+        ",0.000012]},"
+        "'b':{'values':[1,null],'status':'exact','value':1.0000000000000000e+14}}}";
+    CLEANUP(free_pointer) char *json = requote(text);
+    struct pmud_reading *reading = reading_from(text);
+    const struct pmud_series *first = pmud_reading_counter(reading, 0);
+    const struct pmud_series *second = pmud_reading_counter(reading, 1);
+
+    ck_assert_str_eq(pmud_reading_json(reading), json);
+    ck_assert_str_eq(pmud_reading_key(reading, 0), "0:1");
+    ck_assert_str_eq(pmud_reading_key(reading, 1), "7");
+    ck_assert_str_eq(pmud_series_text(first, PMUD_TOTAL), "0.1");
+    ck_assert_str_eq(pmud_series_text(first, 0), "2.0");
+    ck_assert_str_eq(pmud_series_text(first, 1), "0.000012");
+    ck_assert_str_eq(pmud_series_text(second, PMUD_TOTAL), "1.0000000000000000e+14");
+    ck_assert(!pmud_series_text(second, 1) && !pmud_series_text(second, 2));
+    pmud_reading_free(reading);
+}
+END_TEST
+
 START_TEST(escapes_are_decoded_and_cannot_cut_a_name_short)
 {
-    struct pmud_reading *reading = reading_from(
-        EMPTY_READING("\\\\\\'\\/\\n\\u00e9\\u20AC\\ud83d\\ude00|\\u0000|\\ud83d|\\ude00"));
+    struct pmud_reading *reading =
+        reading_from(EMPTY_READING("\\\\\\'\\/\\n\\u00e9\\u20AC\\ud83d\\ude00"));
 
-    ck_assert_str_eq(pmud_reading_session(reading), "\\\"/\né€😀|\ufffd|\ufffd|\ufffd");
+    ck_assert_str_eq(pmud_reading_session(reading), "\\\"/\né€😀");
     pmud_reading_free(reading);
+    ck_assert_ptr_null(reading_from(EMPTY_READING("a\\u0000b")));
 }
 END_TEST
 
@@ -118,6 +141,12 @@ START_TEST(malformed_readings_are_refused)
         WITH_COUNTER("{'status':'exact','value':1,'values':[1]}"),
         WITH_COUNTER("{'status':'exact','value':1,'values':[[1]]}"),
         WITH_COUNTER("{'status':'exact','value':1,'statuses':['exact',0]}"),
+        /* The daemon writes none of these, and none may turn into a wrong number or name. */
+        WITH_COUNTER("{'status':'exact','value':9223372036854775808}"),
+        WITH_COUNTER("{'status':'exact','value':1e999}"),
+        WITH_COUNTER("{'status':'exact','value':1,'value':2}"),
+        EMPTY_READING("\\ud83d"),
+        EMPTY_READING("\xff"),
     };
     CLEANUP(buffer_free) struct buffer deep = {0};
 
@@ -129,40 +158,6 @@ START_TEST(malformed_readings_are_refused)
 }
 END_TEST
 
-/* A raw call scans its parameters before it finds that the daemon is gone. */
-static bool scanner_accepts(struct pair *pair, const char *text)
-{
-    ck_assert_ptr_null(pmud_call(pair->pmud, "m", text, &pair->error));
-    return pair->error.code != PMUD_ERROR_INVALID;
-}
-
-START_TEST(the_scanner_agrees_with_jansson_on_damaged_text)
-{
-    static const char alphabet[] = "{}[]\",:\\ \t-+.e019unt";
-    PAIR(pair);
-    struct random random = {1};
-    size_t accepted = 0;
-
-    fake_die(&pair.fake);
-    for (size_t round = 0; round < 3000; round++) {
-        CLEANUP(free_pointer) char *text = requote(full);
-        json_error_t error;
-
-        text[random_below(&random, sizeof(full) - 1)] =
-            alphabet[random_below(&random, sizeof(alphabet))];
-
-        json_auto_t *json = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
-
-        /* jansson gives up at a number that it cannot hold, and judges nothing after it. */
-        if (!json && json_error_code(&error) == json_error_numeric_overflow)
-            continue;
-        ck_assert_msg(scanner_accepts(&pair, text) == (json != NULL), "they differ on %s", text);
-        accepted += json != NULL;
-    }
-    ck_assert(accepted > 500 && accepted < 2500);
-}
-END_TEST
-
 void add_reading_tests(TCase *tests)
 {
     tcase_add_test(tests, a_reading_gives_its_header);
@@ -171,5 +166,5 @@ void add_reading_tests(TCase *tests)
     tcase_add_test(tests, huge_counts_keep_their_digits_or_become_floats);
     tcase_add_test(tests, escapes_are_decoded_and_cannot_cut_a_name_short);
     tcase_add_test(tests, malformed_readings_are_refused);
-    tcase_add_test(tests, the_scanner_agrees_with_jansson_on_damaged_text);
+    tcase_add_test(tests, values_keep_the_text_that_the_daemon_wrote);
 }
