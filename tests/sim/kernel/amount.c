@@ -30,13 +30,14 @@ void sim_prepare_noise(struct kernel *sim)
 }
 
 /* Time, as stretched and squeezed by the noise of one event in one load. */
-static double noisy_time(const struct kernel *sim, const struct load *load, uint64_t place,
-                         uint64_t time)
+static double noisy_time(const struct kernel *sim, const struct load *load, uint64_t key,
+                         double sensitivity, uint64_t time)
 {
+    uint64_t place = random_mix(load->seed ^ key) >> 1;
     const double *sums = &sim->noise[(time / NS_PER_MS + place) % NOISE_MS];
     double drift = sums[0] * (double)NS_PER_MS + (sums[1] - sums[0]) * (double)(time % NS_PER_MS);
 
-    return (double)(time - load->start) + load->pattern.noise * drift;
+    return (double)(time - load->start) + load->pattern.noise * sensitivity * drift;
 }
 
 static double steps(double rate, double from, double to)
@@ -50,30 +51,66 @@ static double both_modes(const struct meaning *event, double factor, double from
            steps(event->kernel_rate * factor, from, to);
 }
 
+/* An idle CPU's interrupts are ordinary work. */
+static struct activity activity_of(const struct kernel *sim, const struct span *span,
+                                   const struct meaning *event)
+{
+    struct activity activity = {.regime = span->regime,
+                                .spread = span->spread,
+                                .threads_per_core = sim->machine.threads_per_core};
+
+    if (span->load)
+        activity.work = span->load->pattern.work;
+    if (event->nature != NATURE_SLOTS)
+        activity.ordinary_ipc = sim_ordinary_ipc(sim, event->driver);
+    return activity;
+}
+
 static double busy_amount(const struct kernel *sim, const struct span *span,
                           const struct meaning *event, uint64_t from, uint64_t to)
 {
     const struct load *load = span->load;
     double factor = span->level * load->pattern.scale;
+    double sensitivity = 1;
+    uint64_t noise_key = event->key;
+    uint64_t regime_key = event->key;
 
     if (event->nature == NATURE_CYCLES)
         return both_modes(event, factor, (double)(from - load->start), (double)(to - load->start));
+    if (event->nature == NATURE_INSTRUCTIONS)
+        factor *= sim_work_speed(load->pattern.work);
+    if (event->rate) {
+        struct activity activity = activity_of(sim, span, event);
 
-    uint64_t place = random_mix(load->seed ^ event->key) >> 1;
-
-    if (span->spread > 0)
-        factor *= 1 + span->spread * (2 * sim_hash_fraction(span->regime, event->key) - 1);
-    return both_modes(event, factor, noisy_time(sim, load, place, from),
-                      noisy_time(sim, load, place, to));
+        factor *= sim_rate_per_cycle(event->rate, &activity);
+        if (event->nature == NATURE_SLOTS) {
+            sensitivity = sim_rate_sensitivity(event->rate, &activity);
+            noise_key = KEY_INSTRUCTIONS;
+        }
+        if (activity.work != SIM_ORDINARY)
+            regime_key = KEY_INSTRUCTIONS;
+    }
+    if (span->spread > 0 && event->nature != NATURE_SLOTS)
+        factor *= sim_regime_factor(span->regime, span->spread, regime_key);
+    return both_modes(event, factor, noisy_time(sim, load, noise_key, sensitivity, from),
+                      noisy_time(sim, load, noise_key, sensitivity, to));
 }
 
-static double idle_rate(const struct kernel *sim, const struct meaning *event)
+static double idle_rate(const struct kernel *sim, const struct span *span,
+                        const struct meaning *event)
 {
+    double rate = event->idle_rate;
+
     if (event->nature == NATURE_WORK)
         return 0;
     if (event->nature == NATURE_CYCLES && sim->machine.cycles_run_while_idle)
-        return event->idle_rate;
-    return event->idle_rate * IDLE_LEVEL;
+        return rate;
+    if (event->nature == NATURE_SLOTS) {
+        struct activity activity = activity_of(sim, span, event);
+
+        rate *= sim_rate_per_cycle(event->rate, &activity);
+    }
+    return rate * IDLE_LEVEL;
 }
 
 double sim_amount(const struct kernel *sim, const struct span *span, const struct meaning *event,
@@ -81,9 +118,9 @@ double sim_amount(const struct kernel *sim, const struct span *span, const struc
 {
     if (event->nature == NATURE_NOTHING)
         return 0;
-    if (event->nature == NATURE_CLOCK)
+    if (event->nature == NATURE_CLOCK || event->nature == NATURE_TRAFFIC)
         return steps(event->kernel_rate, (double)from, (double)to);
     if (span->load)
         return busy_amount(sim, span, event, from, to);
-    return steps(idle_rate(sim, event), (double)from, (double)to);
+    return steps(idle_rate(sim, span, event), (double)from, (double)to);
 }

@@ -113,11 +113,69 @@ static const struct mapping cortex_a72_map[] = {
     MAP_CACHE(NODE, WRITE, ACCESS, 0x61), {0},
 };
 
+/* The common events that are no generic event on every core. */
+/* clang-format off */
+static const struct event_rate common_rates[] = {
+    {0x04, {{LOADS | STORES, 1}}},
+    {0x06, {{LOADS, 1}}},
+    {0x07, {{STORES, 1}}},
+    {0x09, {{RARE_EVENTS, 0.1}}},
+    {0x0a, {{RARE_EVENTS, 0.1}}},
+    {0x0b, {{RARE_EVENTS, 0.02}}},
+    {0x0c, {{BRANCHES, 1}}},
+    {0x0d, {{BRANCHES, 0.85}}},
+    {0x0e, {{BRANCHES, 0.08}}},
+    {0x0f, {{RARE_EVENTS, 20}}},
+    {0x12, {{BRANCHES, 1.1}}},
+    {0x13, {{LOADS | STORES, 1.05}}},
+    {0x14, {{FETCHES, 1}}},
+    {0x15, {{L1D_MISSES, 0.4}}},
+    {0x16, {{L1D_MISSES | L1I_MISSES, 1.4}}},
+    {0x17, {{L2_MISSES, 1}}},
+    {0x18, {{L2_MISSES, 0.4}}},
+    {0x19, {{L2_MISSES, 5.6}}},
+    {0x1a, {{RARE_EVENTS, 0.001}}},
+    {0x1b, {{LOADS, 4.6}}},
+    {0x1c, {{RARE_EVENTS, 0.02}}},
+    {0x1f, {{L1D_MISSES, 0.1}}},
+    {0x20, {{L2_MISSES, 0.1}}},
+    {0x21, {{BRANCHES, 1}}},
+    {0x22, {{BRANCH_MISSES, 0.9}}},
+    {0x25, {{LOADS | STORES, 1}}},
+    {0x2a, {{LLC_MISSES, 1}}},
+    {0x2b, {{L2_MISSES, 1}}},
+    {0x2d, {{DTLB_MISSES | ITLB_MISSES, 0.3}}},
+    {0x2f, {{DTLB_MISSES | ITLB_MISSES, 1}}},
+    {0x31, {{LLC_MISSES, 0.1}}},
+    {0x32, {{L2_MISSES, 1.3}}},
+    {0x33, {{LLC_MISSES, 1.3}}},
+    {0x34, {{DTLB_MISSES, 0.3}}},
+    {0x35, {{ITLB_MISSES, 0.3}}},
+    {0x39, {{L1D_MISSES, 0.8}}},
+    {0},
+};
+
+/* Of the cycles that a wrong guess wastes, one is counted as the frontend's and three as the backend's. */
+static const struct event_rate neoverse_v2_rates[] = {
+    {0x10, {{MISPREDICTS, 1 / MISPREDICT_CYCLES}}},
+    {0x3a, {{RETIRING, 8}}},
+    {0x3b, {{RETIRING | BAD_SPECULATION, 8}, {MISPREDICTS, -8 * 4 / MISPREDICT_CYCLES}}},
+    {0x3c, {{FETCH_LATENCY | MEMORY_STALLS, 1}, {CORE_STALLS, 0.5}}},
+    {0x3d, {{BACKEND, 8}, {MISPREDICTS, 8 * 3 / MISPREDICT_CYCLES}}},
+    {0x3e, {{FRONTEND, 8}, {MISPREDICTS, 8 / MISPREDICT_CYCLES}}},
+    {0x3f, {{FRONTEND | BACKEND, 8}, {MISPREDICTS, 8 * 4 / MISPREDICT_CYCLES}}},
+    {0x80c0, {{FLOPS, 0.6}}},
+    {0x80c1, {{FLOPS, 0.4}}},
+    {0},
+};
+/* clang-format on */
+
 #define ARM64_DRIVER(pmu, number, map, events)                                                     \
     {                                                                                              \
         .name = (pmu), .type = (number), .kind = KIND_CORE, .family = FAMILY_ARM,                  \
         .decode = decode_arm64, .mappings = {pmuv3_map, map}, .files = {arm64_files},              \
-        .general_counters = 6, .implemented = (events), .listed = (events) & ~NEVER_HAPPEN,        \
+        .rates = {common_rates}, .general_counters = 6, .implemented = (events),                   \
+        .listed = (events) & ~NEVER_HAPPEN,                                                        \
     }
 
 const struct driver sim_cortex_a53 =
@@ -126,6 +184,28 @@ const struct driver sim_cortex_a53_full =
     ARM64_DRIVER("armv8_cortex_a53", 8, cortex_a53_map, UINT64_MAX);
 const struct driver sim_cortex_a72 =
     ARM64_DRIVER("armv8_cortex_a72", 9, cortex_a72_map, 0x7fff0f3f);
+
+/* Neoverse cores count no instruction by its kind as it retires, but for branches. */
+#define NEOVERSE_V2_EVENTS UINT64_C(0xfef2ae7f7fff0f3f)
+
+static const struct mapping neoverse_map[] = {MAP_HARDWARE(BRANCH_INSTRUCTIONS, 0x21), {0}};
+static const struct driver_file neoverse_v2_files[] = {{"caps/slots", "0x00000008"}, {0}};
+
+/* Servers describe their PMU through ACPI, which gives it no name of its own. */
+const struct driver sim_neoverse_v2 = {
+    .name = "armv8_pmuv3_0",
+    .type = 8,
+    .kind = KIND_CORE,
+    .family = FAMILY_ARM,
+    .decode = decode_arm64,
+    .mappings = {pmuv3_map, neoverse_map},
+    .files = {arm64_files, neoverse_v2_files},
+    .rates = {neoverse_v2_rates, common_rates},
+    .slots = 8,
+    .general_counters = 6,
+    .implemented = NEOVERSE_V2_EVENTS,
+    .listed = NEOVERSE_V2_EVENTS & ~NEVER_HAPPEN,
+};
 
 static const struct driver_file armv7_files[] = {{"format/event", "config:0-7"}, {0}};
 
@@ -187,7 +267,7 @@ static const struct mapping cortex_a15_map[] = {
     {                                                                                              \
         .name = (pmu), .type = 8, .kind = KIND_CORE, .family = FAMILY_ARM, .decode = decode_armv7, \
         .mappings = {map, armv7_map}, .files = {armv7_files}, .refuses_exclusion = (version) == 1, \
-        .general_counters = (counters),                                                            \
+        .rates = {common_rates}, .general_counters = (counters),                                   \
         .implemented = EVENTS_BELOW((version) == 1 ? 0x13 : 0x1e) & ~UINT64_C(lacking),            \
         .listed = EVENTS_BELOW((version) == 1 ? 0x13 : 0x1e),                                      \
     }

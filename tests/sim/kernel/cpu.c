@@ -9,7 +9,9 @@ static void count_group(const struct cpu *cpu, struct event *leader, uint64_t un
         if (event->state != EVENT_ACTIVE)
             continue;
 
-        double amount = sim_amount(cpu->sim, &cpu->span, &event->meaning, cpu->time, until);
+        double amount = event->meaning.driver->kind == KIND_UNCORE
+                            ? sim_package_amount(cpu, &event->meaning, cpu->time, until)
+                            : sim_amount(cpu->sim, &cpu->span, &event->meaning, cpu->time, until);
 
         /* The kernel's counts wrap. */
         event->tally.count += (uint64_t)(amount < 0x1p64 ? amount : fmod(amount, 0x1p64));

@@ -1,10 +1,7 @@
-/* Finds the PMU that takes an event, and gives the event its rates. */
+/* Finds the PMU that takes an event. */
 #include <errno.h>
-#include <math.h>
 
 #include "tests/sim/kernel/state.h"
-
-#define USER_SHARE 0.75
 
 static bool is_generic(struct event_code code)
 {
@@ -65,59 +62,6 @@ static int try_driver(const struct driver *driver, struct event_code code, struc
     return status;
 }
 
-static bool names_misses(const struct mapping *row)
-{
-    if (row->type == PERF_TYPE_HW_CACHE)
-        return row->config >> 16 == PERF_COUNT_HW_CACHE_RESULT_MISS;
-    return row->config == PERF_COUNT_HW_CACHE_MISSES || row->config == PERF_COUNT_HW_BRANCH_MISSES;
-}
-
-/* The first generic event that counts the same, or NULL. */
-static const struct mapping *find_generic_twin(const struct meaning *event)
-{
-    for (size_t i = 0; i < ARRAY_LENGTH(event->driver->mappings); i++) {
-        for (const struct mapping *row = event->driver->mappings[i]; row && row->present; row++) {
-            if (event->offcore ? row->config1 == event->offcore : row->raw == event->key)
-                return row;
-        }
-    }
-    return NULL;
-}
-
-static double seeded_rate(const struct kernel *sim, const struct meaning *event)
-{
-    double fraction = sim_hash_fraction(sim->machine.seed, event->key);
-
-    if (event->nature == NATURE_CYCLES)
-        return event->key == KEY_CYCLES ? 2 : 1.6;
-    if (event->nature == NATURE_INSTRUCTIONS)
-        return 1 + fraction;
-
-    const struct mapping *twin = find_generic_twin(event);
-
-    /* Misses are rarer than accesses, so that their ratios look real. */
-    if (twin)
-        return (names_misses(twin) ? 0.002 : 0.1) * pow(5, fraction);
-    return 0.002 * pow(250, fraction);
-}
-
-static void set_rates(const struct kernel *sim, struct event_code code, struct meaning *event)
-{
-    if (event->user_rate == 0 && event->kernel_rate == 0) {
-        double rate = seeded_rate(sim, event);
-
-        event->user_rate = event->nature == NATURE_CLOCK ? 0 : rate * USER_SHARE;
-        event->kernel_rate = rate - event->user_rate;
-    }
-    event->idle_rate = event->user_rate + event->kernel_rate;
-    if (event->nature == NATURE_CLOCK || event->driver->family == FAMILY_XTENSA)
-        return;
-    if (code.exclude_user)
-        event->user_rate = 0;
-    if (code.exclude_kernel)
-        event->kernel_rate = event->idle_rate = 0;
-}
-
 int sim_decode(const struct kernel *sim, const struct cpu *cpu, struct event_code code,
                struct meaning *out)
 {
@@ -131,6 +75,6 @@ int sim_decode(const struct kernel *sim, const struct cpu *cpu, struct event_cod
     for (size_t i = 0; status == -ENOENT && i < ARRAY_LENGTH(model->others); i++)
         status = try_driver(model->others[i], code, out);
     if (status == 0)
-        set_rates(sim, code, out);
+        sim_set_rates(sim, code, out);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include "tests/sim/kernel/sim.h"
+#include "tests/sim/kernel/work.h"
 
 enum nature {
     /* It opens, and reads 0. */
@@ -17,7 +17,18 @@ enum nature {
     NATURE_INSTRUCTIONS,
     /* It follows the load's noise, phases and bursts. */
     NATURE_WORK,
+    /* It counts some of the pipeline's slots, which an idle CPU has a few of too. */
+    NATURE_SLOTS,
+    /* It advances with time, and with the work of every CPU of its package. */
+    NATURE_TRAFFIC,
 };
+
+/* Intel keeps some events' filters in registers of their own: two for offcore, one for the others.
+ */
+enum filter_kind { FILTER_NONE, FILTER_OFFCORE, FILTER_LOAD_LATENCY, FILTER_FRONTEND };
+
+/* Intel's topdown-* events read a register beside the counter of slots, which must lead them. */
+enum topdown_role { TOPDOWN_NONE, TOPDOWN_SLOTS, TOPDOWN_METRIC };
 
 /* What an event's code means to its PMU. */
 struct meaning {
@@ -32,12 +43,21 @@ struct meaning {
     double kernel_rate;
     /* The rate of both modes together, unless the kernel is excluded: idling is kernel work. */
     double idle_rate;
-    /* What it needs in one of Intel's two offcore response registers, or 0. */
-    uint64_t offcore;
+    /* Events in a cycle, which then multiply those rates. NULL if the simulator does not know. */
+    const struct event_rate *rate;
+    /* Intel's AnyThread: it also counts for the core's other thread, which is taken to be alike. */
+    bool both_threads;
+    enum filter_kind filter_kind;
+    uint64_t filter;
+    enum topdown_role topdown;
+    /* AMD's large increments: it also takes the counter after its own. */
+    bool paired;
 };
 
 #define GENERAL_COUNTERS(count) ((UINT32_C(1) << (count)) - 1)
 #define FIXED_COUNTER(index) (UINT32_C(1) << (16 + (index)))
+/* Not counters, but Linux schedules each topdown-* event as if it had one of its own. */
+#define METRIC_COUNTER(index) (UINT32_C(1) << (24 + (index)))
 #define ALL_GENERAL GENERAL_COUNTERS(16)
 
 /* Linux schedules each of these kinds of PMU apart from the others. */
@@ -85,7 +105,10 @@ struct driver {
     int (*decode)(const struct driver *driver, struct event_code code, struct meaning *out);
     /* Searched in order. */
     const struct mapping *mappings[2];
-    const struct driver_file *files[2];
+    const struct driver_file *files[3];
+    const struct event_rate *rates[2];
+    /* How many operations a core can issue in a cycle, or 0 for the usual 4. */
+    unsigned slots;
     bool refuses_exclusion;
     /* One of an Intel hybrid's pair, which a generic event may name in its upper 32 bits. */
     bool hybrid;
@@ -111,12 +134,17 @@ static inline struct meaning meaning_of_core_event(uint64_t raw, bool cycles, bo
 extern const struct driver sim_cortex_a53, sim_cortex_a53_full, sim_cortex_a72;
 extern const struct driver sim_cortex_a5, sim_cortex_a7, sim_cortex_a8, sim_cortex_a9;
 extern const struct driver sim_cortex_a15, sim_cortex_a17;
-extern const struct driver sim_skylake, sim_skylake_no_smt, sim_golden_cove, sim_gracemont;
-extern const struct driver sim_zen, sim_zen_dead, sim_mips74k, sim_xtensa;
+extern const struct driver sim_skylake, sim_skylake_no_smt, sim_skylake_server;
+extern const struct driver sim_golden_cove, sim_gracemont;
+extern const struct driver sim_sapphire_rapids, sim_sapphire_rapids_vm, sim_neoverse_v2;
+extern const struct driver sim_zen4, sim_zen, sim_zen_dead, sim_mips74k, sim_xtensa;
 extern const struct driver sim_software, sim_msr, sim_power, sim_client_imc, sim_server_imc[2];
+extern const struct driver sim_sapphire_rapids_imc[2], sim_amd_power, sim_amd_l3, sim_amd_umc[2];
 
 /* The name of one of Arm's common events, or NULL. */
 const char *sim_arm_event_name(unsigned code);
+
+enum sensor_driver { SENSORS_NONE, SENSORS_CORETEMP, SENSORS_K10TEMP, SENSORS_THERMAL_ZONE };
 
 struct model {
     const char *name;
@@ -128,6 +156,7 @@ struct model {
     const char *cpuinfo[2];
     /* arm64's main ID register. */
     uint32_t midr[2];
+    enum sensor_driver sensors;
 };
 
 const struct model *sim_find_model(enum sim_model model);
@@ -136,8 +165,8 @@ const struct model *sim_find_model(enum sim_model model);
 struct seats {
     size_t count;
     uint32_t taken;
-    const struct meaning *events[16];
-    uint32_t counters[16];
+    const struct meaning *events[20];
+    uint32_t counters[20];
 };
 
 /* Gives an event a counter by its driver's rule, or changes nothing and returns false. */

@@ -113,6 +113,11 @@ void sim_disband_group(struct event *leader)
     while (!TAILQ_EMPTY(&leader->members)) {
         struct event *member = TAILQ_FIRST(&leader->members);
 
+        /* Without slots to lead it, a topdown-* event is broken for good. */
+        if (member->meaning.topdown == TOPDOWN_METRIC) {
+            sim_stop_event(member);
+            sim_set_state(member, EVENT_ERROR);
+        }
         sim_update_times(member);
         TAILQ_REMOVE(&leader->members, member, link);
         member->leader = member;
@@ -155,6 +160,8 @@ void sim_enable_event(struct event *event)
 {
     sim_settle_context(event->context);
     if (event->detached || event->state >= EVENT_INACTIVE)
+        return;
+    if (event->meaning.topdown == TOPDOWN_METRIC && event == event->leader)
         return;
     sim_set_state(event, EVENT_INACTIVE);
 

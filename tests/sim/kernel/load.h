@@ -52,3 +52,5 @@ void sim_end_cpu_loads(struct cpu *cpu);
 
 /* In [0, 1), and the same for the same two numbers. */
 double sim_hash_fraction(uint64_t first, uint64_t second);
+/* What an event's rate is multiplied by in a span with this regime and spread. */
+double sim_regime_factor(uint64_t regime, double spread, uint64_t key);

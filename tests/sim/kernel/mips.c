@@ -37,6 +37,17 @@ static const struct mapping mips_map[] = {
     {0},
 };
 
+static const struct event_rate mips_rates[] = {
+    {0x19, {{LOADS | STORES, 1}}},
+    {ODD | 0x19, {{DTLB_MISSES, 1}}},
+    {0x29, {{LOADS, 1}}},
+    {ODD | 0x29, {{STORES, 1}}},
+    {ODD | 0x17, {{LOADS | STORES, 1}}},
+    {0x07, {{FETCH_LATENCY, 0.6}}},
+    {ODD | 0x1d, {{MEMORY_STALLS, 0.6}}},
+    {0},
+};
+
 const struct driver sim_mips74k = {
     .name = "cpu",
     .type = PERF_TYPE_RAW,
@@ -44,5 +55,6 @@ const struct driver sim_mips74k = {
     .family = FAMILY_MIPS,
     .decode = decode_mips,
     .mappings = {mips_map},
+    .rates = {mips_rates},
     .general_counters = 4,
 };

@@ -2,15 +2,15 @@
 #include "tests/sim/kernel/arena.h"
 #include "tests/sim/kernel/driver.h"
 
-#define ARM_ID(architecture, part)                                                                 \
+#define ARM_ID(architecture, part, revision)                                                       \
     "CPU implementer\t: 0x41\nCPU architecture: " architecture "\nCPU variant\t: 0x0\n"            \
-    "CPU part\t: " part "\nCPU revision\t: 4\n"
-#define ARM64_INFO(part)                                                                           \
-    "BogoMIPS\t: 125.00\nFeatures\t: fp asimd evtstrm aes pmull sha1 sha2 crc32 cpuid\n" ARM_ID(   \
-        "8", part)
+    "CPU part\t: " part "\nCPU revision\t: " revision "\n"
+#define ARM64_FEATURES                                                                             \
+    "BogoMIPS\t: 125.00\nFeatures\t: fp asimd evtstrm aes pmull sha1 sha2 crc32 cpuid\n"
+#define ARM64_INFO(part) ARM64_FEATURES ARM_ID("8", part, "4")
 #define ARMV7_INFO(part)                                                                           \
     "model name\t: ARMv7 Processor rev 4 (v7l)\nBogoMIPS\t: 125.00\n"                              \
-    "Features\t: half thumb fastmult vfp edsp neon vfpv3 tls\n" ARM_ID("7", part)
+    "Features\t: half thumb fastmult vfp edsp neon vfpv3 tls\n" ARM_ID("7", part, "4")
 #define X86_INFO(vendor, family, model, name, flags)                                               \
     "vendor_id\t: " vendor "\ncpu family\t: " family "\nmodel\t\t: " model "\nmodel name\t: " name \
     "\nstepping\t: 3\ncpu MHz\t\t: 2000.000\n"                                                     \
@@ -22,12 +22,14 @@
 
 #define CORTEX_A53_MIDR 0x410fd034
 #define CORTEX_A72_MIDR 0x410fd084
+#define NEOVERSE_V2_MIDR 0x410fd4f1
 
 static const struct model models[SIM_MODEL_COUNT] = {
     [SIM_ARM64] = {"arm64",
                    {&sim_cortex_a53},
                    .cpuinfo = {ARM64_INFO("0xd03")},
-                   .midr = {CORTEX_A53_MIDR}},
+                   .midr = {CORTEX_A53_MIDR},
+                   .sensors = SENSORS_THERMAL_ZONE},
     [SIM_ARM64_FULL] = {"arm64-full",
                         {&sim_cortex_a53_full},
                         .cpuinfo = {ARM64_INFO("0xd03")},
@@ -41,17 +43,20 @@ static const struct model models[SIM_MODEL_COUNT] = {
     [SIM_SKYLAKE] = {"skylake",
                      {&sim_skylake},
                      {&sim_msr, &sim_power, &sim_client_imc},
-                     .cpuinfo = {INTEL_INFO("94", "Intel(R) Core(TM) i7-6700 CPU @ 3.40GHz")}},
+                     .cpuinfo = {INTEL_INFO("94", "Intel(R) Core(TM) i7-6700 CPU @ 3.40GHz")},
+                     .sensors = SENSORS_CORETEMP},
     [SIM_SKYLAKE_NO_SMT] = {"skylake-no-smt",
                             {&sim_skylake_no_smt},
                             {&sim_msr, &sim_power, &sim_client_imc},
                             .cpuinfo = {INTEL_INFO("94",
-                                                   "Intel(R) Core(TM) i5-6500 CPU @ 3.20GHz")}},
+                                                   "Intel(R) Core(TM) i5-6500 CPU @ 3.20GHz")},
+                            .sensors = SENSORS_CORETEMP},
     [SIM_SKYLAKE_SERVER] = {"skylake-server",
-                            {&sim_skylake},
+                            {&sim_skylake_server},
                             {&sim_msr, &sim_power, &sim_server_imc[0], &sim_server_imc[1]},
                             .cpuinfo = {INTEL_INFO("85",
-                                                   "Intel(R) Xeon(R) Gold 6148 CPU @ 2.40GHz")}},
+                                                   "Intel(R) Xeon(R) Gold 6148 CPU @ 2.40GHz")},
+                            .sensors = SENSORS_CORETEMP},
     [SIM_MIPS74K] =
         {"mips74k",
          {&sim_mips74k},
@@ -77,11 +82,34 @@ static const struct model models[SIM_MODEL_COUNT] = {
                           {&sim_golden_cove, &sim_gracemont},
                           {&sim_msr, &sim_power},
                           .cpuinfo = {INTEL_INFO("151", "12th Gen Intel(R) Core(TM) i7-12700"),
-                                      INTEL_INFO("151", "12th Gen Intel(R) Core(TM) i7-12700")}},
+                                      INTEL_INFO("151", "12th Gen Intel(R) Core(TM) i7-12700")},
+                          .sensors = SENSORS_CORETEMP},
     [SIM_BIG_LITTLE] = {"big-little",
                         {&sim_cortex_a53, &sim_cortex_a72},
                         .cpuinfo = {ARM64_INFO("0xd03"), ARM64_INFO("0xd08")},
                         .midr = {CORTEX_A53_MIDR, CORTEX_A72_MIDR}},
+    [SIM_SAPPHIRE_RAPIDS] = {"sapphirerapids",
+                             {&sim_sapphire_rapids},
+                             {&sim_msr, &sim_power, &sim_sapphire_rapids_imc[0],
+                              &sim_sapphire_rapids_imc[1]},
+                             .cpuinfo = {INTEL_INFO("143", "Intel(R) Xeon(R) Platinum 8480+")},
+                             .sensors = SENSORS_CORETEMP},
+    [SIM_SAPPHIRE_RAPIDS_VM] = {"sapphirerapids-vm",
+                                {&sim_sapphire_rapids_vm},
+                                .cpuinfo = {X86_INFO("GenuineIntel", "6", "143",
+                                                     "Intel(R) Xeon(R) Platinum 8488C",
+                                                     "arch_perfmon hypervisor")}},
+    [SIM_ZEN4] = {"zen4",
+                  {&sim_zen4},
+                  {&sim_msr, &sim_amd_power, &sim_amd_umc[0], &sim_amd_umc[1], &sim_amd_l3},
+                  .cpuinfo = {X86_INFO("AuthenticAMD", "25", "17",
+                                       "AMD EPYC 9654 96-Core Processor",
+                                       "perfctr_core perfmon_v2 aperfmperf")},
+                  .sensors = SENSORS_K10TEMP},
+    [SIM_NEOVERSE_V2] = {"neoverse-v2",
+                         {&sim_neoverse_v2},
+                         .cpuinfo = {ARM64_FEATURES ARM_ID("8", "0xd4f", "1")},
+                         .midr = {NEOVERSE_V2_MIDR}},
 };
 
 const struct model *sim_find_model(enum sim_model model)

@@ -119,6 +119,19 @@ static bool starts_at_once(const struct event *event)
     return !event->cgroup || sim_cgroup_is_within(cpu->cgroup, event->cgroup);
 }
 
+/* A topdown-* event is a share of its leader's slots, in the modes that the leader counts. */
+static bool follow_slots(struct event *event)
+{
+    const struct event *leader = event->leader;
+
+    if (!leader || leader->meaning.topdown != TOPDOWN_SLOTS)
+        return false;
+    event->meaning.user_rate = leader->meaning.user_rate;
+    event->meaning.kernel_rate = leader->meaning.kernel_rate;
+    event->meaning.idle_rate = leader->meaning.idle_rate;
+    return true;
+}
+
 int sim_open_event(struct kernel *sim, const struct kernel_event_request *request,
                    struct event *leader, struct event **out)
 {
@@ -131,6 +144,8 @@ int sim_open_event(struct kernel *sim, const struct kernel_event_request *reques
 
     if (status < 0)
         return status;
+    if (event.meaning.topdown == TOPDOWN_METRIC && !follow_slots(&event))
+        return -EINVAL;
     sim_settle_context(context);
     if (leader && (!may_join(&event, context) || (context->task && context->task->restless)))
         return -EINVAL;

@@ -6,8 +6,12 @@ static uint32_t choose_counter(const struct meaning *event, uint32_t taken)
 {
     uint32_t open = event->counters & ~taken;
 
+    if (event->paired)
+        open &= ~taken >> 1;
     if (!open)
         return 0;
+    if (event->paired)
+        return (open & -open) * 3;
     if (event->driver->family == FAMILY_X86 && !(open & ~ALL_GENERAL))
         return open & -open;
     return UINT32_C(1) << (31 - __builtin_clz(open));
@@ -45,25 +49,32 @@ static bool reseat_all(struct seats *seats, const struct meaning *event)
 }
 
 /* Events share a register if they need the same value in it. */
-static bool has_offcore_register(const struct seats *seats, uint64_t response)
+static bool has_filter_register(const struct seats *seats, const struct meaning *event)
 {
-    uint64_t first = 0;
-    bool full = false;
+    const struct meaning *first = NULL;
+    unsigned registers = event->filter_kind == FILTER_OFFCORE ? 2 : 1;
+    unsigned used = 0;
 
     for (size_t i = 0; i < seats->count; i++) {
-        uint64_t held = seats->events[i]->offcore;
+        const struct meaning *other = seats->events[i];
 
-        if (held == response)
+        if (other->filter_kind != event->filter_kind)
+            continue;
+        if (other->filter == event->filter)
             return true;
-        full |= held && first && held != first;
-        first = first ? first : held;
+        if (!first) {
+            first = other;
+            used = 1;
+        } else if (other->filter != first->filter) {
+            used = 2;
+        }
     }
-    return !full;
+    return used < registers;
 }
 
 bool sim_seats_add(struct seats *seats, const struct meaning *event)
 {
-    if (event->offcore && !has_offcore_register(seats, event->offcore))
+    if (event->filter_kind && !has_filter_register(seats, event))
         return false;
     return seat_as_is(seats, event) ||
            (event->driver->family == FAMILY_X86 && reseat_all(seats, event));

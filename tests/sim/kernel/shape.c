@@ -111,3 +111,8 @@ double sim_hash_fraction(uint64_t first, uint64_t second)
 
     return random_fraction(&random);
 }
+
+double sim_regime_factor(uint64_t regime, double spread, uint64_t key)
+{
+    return 1 + spread * (2 * sim_hash_fraction(regime, key) - 1);
+}

@@ -42,6 +42,14 @@ enum sim_model {
     SIM_INTEL_HYBRID,
     /* The first half of the CPUs is Cortex-A53, the rest Cortex-A72. Both have cycles + 6. */
     SIM_BIG_LITTLE,
+    /* 4 fixed + 8 and the topdown-* events, with msr, power, and uncore_imc_0 and _1. */
+    SIM_SAPPHIRE_RAPIDS,
+    /* Its core under a hypervisor that offers 3 fixed + 8 counters, and no other PMU. */
+    SIM_SAPPHIRE_RAPIDS_VM,
+    /* 6 counters, with msr, power, amd_l3, and amd_umc_0 and _1. */
+    SIM_ZEN4,
+    /* Cycles + 6. */
+    SIM_NEOVERSE_V2,
     SIM_MODEL_COUNT,
 };
 
@@ -90,6 +98,12 @@ void sim_hibernate(struct kernel *sim);
 /* Posts notices with no cause, such as KERNEL_NOTICE_HELPER_DIED. */
 void sim_post_notices(struct kernel *sim, unsigned notices);
 bool sim_has_notices(const struct kernel *sim);
+/*
+ * Sets what a package's sensors say, in degrees Celsius. Its first core is 3 degrees cooler, and
+ * each further one another. Package N starts at 50 + 5 N. Only Intel's bare machines, SIM_ZEN4 and
+ * SIM_ARM64 have sensors.
+ */
+void sim_set_temperature(struct kernel *sim, unsigned package, int degrees);
 /* Adds or replaces a file under /sys or /proc. NULL removes it, or a whole folder. */
 void sim_set_file(struct kernel *sim, const char *path, const char *text);
 
@@ -129,10 +143,28 @@ enum sim_shape {
     SIM_STEP,
 };
 
+/* What a load's code is like: how it uses the pipeline, and how often it misses each cache. */
+enum sim_work {
+    SIM_ORDINARY,
+    SIM_COMPUTE_BOUND,
+    /* 40 misses of the last-level cache in a thousand instructions, against the ordinary 1.5. */
+    SIM_MEMORY_BOUND,
+    SIM_FRONTEND_BOUND,
+    SIM_MISPREDICTING,
+    SIM_WORK_COUNT,
+};
+
+/* "ordinary", "compute", "memory", "frontend" or "branchy". */
+const char *sim_work_name(enum sim_work work);
+
 /*
- * While a load is busy, cycles run at 2 a nanosecond, every other hardware event at its own seeded
- * rate (1 to 2 for instructions, else 0.002 to 0.5), and page faults and other software events at
- * thousands a second.
+ * While a load is busy, cycles run at 2 a nanosecond. Ordinary work retires 1 to 2 instructions in
+ * that time, by the seed, and more on a core with over four slots. The events that the simulator
+ * knows follow from the work, and any other code has a seeded rate of 0.002 to 0.5. Page faults and
+ * other software events run at thousands a second.
+ *
+ * In phases and bursts, each event of ordinary work changes by itself. Other work keeps its ratios
+ * to instructions. The slots of any work are divided anew, and still add up.
  */
 struct sim_load {
     enum sim_shape shape;
@@ -149,6 +181,7 @@ struct sim_load {
      * 0.03 by default, at most 0.25; negative for none.
      */
     double noise;
+    enum sim_work work;
 };
 
 #define SIM_ALL_CPUS (-1)
@@ -183,6 +216,29 @@ struct sim_scope {
  * An uncore event counts once for each package in the scope. cpu-clock gives the time it ran.
  */
 double sim_truth(struct kernel *sim, struct event_code code, struct sim_scope scope);
+
+/* What becomes of a pipeline's slots. Each pair is one share of top-down's first level. */
+enum sim_slot {
+    SIM_LIGHT,
+    SIM_HEAVY,
+    SIM_MISPREDICTS,
+    SIM_MACHINE_CLEARS,
+    SIM_FETCH_LATENCY,
+    SIM_FETCH_BANDWIDTH,
+    SIM_MEMORY_STALLS,
+    SIM_CORE_STALLS,
+    SIM_SLOT_COUNT,
+};
+
+/* What the loads did, whichever events a CPU has to count it with. */
+struct sim_breakdown {
+    /* They add up to 1. Slots that went to a core's other thread are left out. */
+    double shares[SIM_SLOT_COUNT];
+    double flops;
+    double llc_misses;
+};
+
+struct sim_breakdown sim_true_breakdown(struct kernel *sim, struct sim_scope scope);
 
 /* Tasks. The real process that runs the simulation is one from the start, with its real id. */
 

@@ -152,6 +152,19 @@ void sim_dispatch(struct cpu *cpu);
 int sim_decode(const struct kernel *sim, const struct cpu *cpu, struct event_code code,
                struct meaning *out);
 
+/* rates.c */
+/* Completes the meaning that a driver gave to a code. */
+void sim_set_rates(const struct kernel *sim, struct event_code code, struct meaning *event);
+double sim_ordinary_ipc(const struct kernel *sim, const struct driver *core);
+
+/* truth.c */
+/* What an uncore event counts in the package of this CPU. */
+double sim_package_amount(const struct cpu *cpu, const struct meaning *event, uint64_t from,
+                          uint64_t to);
+
+/* sensors.c */
+void sim_publish_sensors(struct kernel *sim);
+
 /* sysfs.c */
 void sim_publish_machine(struct kernel *sim, const struct sim_machine *machine);
 /* After a CPU came or went. */

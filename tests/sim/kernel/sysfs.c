@@ -200,4 +200,5 @@ void sim_publish_machine(struct kernel *sim, const struct sim_machine *machine)
         publish_cpu(sim, cpu);
     publish_lists(sim);
     publish_settings(sim);
+    sim_publish_sensors(sim);
 }

@@ -4,7 +4,7 @@
 #include "tests/sim/kernel/state.h"
 
 struct question {
-    struct kernel *sim;
+    const struct kernel *sim;
     struct meaning event;
     const char *cgroup;
     const struct task *process;
@@ -47,6 +47,37 @@ static double truth_on_cpu(const struct question *question, const struct cpu *cp
     return sum;
 }
 
+/* The work of one CPU's loads that a rate describes, in both modes. */
+static struct meaning work_on_cpu(const struct cpu *cpu, const struct event_rate *rate,
+                                  uint64_t key)
+{
+    const struct driver *core = cpu->sim->model->cores[cpu->type];
+
+    return (struct meaning){.driver = core ? core : &sim_software,
+                            .nature = sim_rate_counts_slots(rate) ? NATURE_SLOTS : NATURE_WORK,
+                            .key = key,
+                            .kernel_rate = CYCLES_PER_NS,
+                            .idle_rate = CYCLES_PER_NS,
+                            .rate = rate};
+}
+
+double sim_package_amount(const struct cpu *cpu, const struct meaning *event, uint64_t from,
+                          uint64_t to)
+{
+    struct question question = {.sim = cpu->sim, .from = from, .to = to};
+    double sum = sim_amount(cpu->sim, &cpu->span, event, from, to);
+
+    if (event->nature != NATURE_TRAFFIC)
+        return sum;
+    FOR_EACH_CPU (other, cpu->sim) {
+        if (other->package != cpu->package)
+            continue;
+        question.event = work_on_cpu(other, event->rate, event->key);
+        sum += truth_on_cpu(&question, other);
+    }
+    return sum;
+}
+
 static struct question pose(struct kernel *sim, struct sim_scope scope)
 {
     struct question question = {
@@ -78,11 +109,42 @@ double sim_truth(struct kernel *sim, struct event_code code, struct sim_scope sc
         if (question.event.driver->kind != KIND_UNCORE)
             sum += truth_on_cpu(&question, cpu);
         else if (!previous || previous->package != cpu->package)
-            sum += sim_amount(sim, &cpu->span, &question.event, question.from, question.to);
+            sum += sim_package_amount(cpu, &question.event, question.from, question.to);
         previous = cpu;
     }
     if (!previous)
         sim_abort("no CPU in the scope knows type %" PRIu32 ", config %#" PRIx64, code.type,
                   code.config);
     return sum;
+}
+
+static double true_quantity(struct kernel *sim, struct sim_scope scope, enum quantity quantity)
+{
+    struct question question = pose(sim, scope);
+    struct cpuset cpus = sim_parse_cpus(scope.cpus);
+    double sum = 0;
+
+    FOR_EACH_CPU (cpu, sim) {
+        struct event_rate rate = {.terms = {{quantity, 1}}};
+
+        if (scope.cpus && !cpuset_has(&cpus, cpu->id))
+            continue;
+        question.event = work_on_cpu(cpu, &rate, KEY_INSTRUCTIONS);
+        /* The types of core of a hybrid CPU differ in width. */
+        if (quantity & ALL_SLOTS && question.event.driver->slots)
+            rate.terms[0].factor = question.event.driver->slots;
+        sum += truth_on_cpu(&question, cpu);
+    }
+    return sum;
+}
+
+struct sim_breakdown sim_true_breakdown(struct kernel *sim, struct sim_scope scope)
+{
+    struct sim_breakdown breakdown = {.flops = true_quantity(sim, scope, FLOPS),
+                                      .llc_misses = true_quantity(sim, scope, LLC_MISSES)};
+    double slots = true_quantity(sim, scope, OWN_SLOTS);
+
+    for (unsigned slot = 0; slot < SIM_SLOT_COUNT; slot++)
+        breakdown.shares[slot] = true_quantity(sim, scope, (enum quantity)(1 << slot)) / slots;
+    return breakdown;
 }

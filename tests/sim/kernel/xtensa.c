@@ -52,6 +52,15 @@ static const struct mapping xtensa_map[] = {
     {0},
 };
 
+static const struct event_rate xtensa_rates[] = {
+    {CODE(8, 0xf), {{FETCHES | L1I_MISSES, 1}}},
+    {CODE(10, 0xf), {{LOADS | L1D_MISSES, 1}}},
+    {CODE(11, 0xf), {{STORES, 1}, {L1D_MISSES, 0.4}}},
+    {CODE(12, 0xf), {{LOADS | STORES, 1}, {L1D_MISSES, 1.4}}},
+    {CODE(12, 0x1), {{L1D_MISSES, 1.4}}},
+    {0},
+};
+
 const struct driver sim_xtensa = {
     .name = "cpu",
     .type = PERF_TYPE_RAW,
@@ -59,5 +68,6 @@ const struct driver sim_xtensa = {
     .family = FAMILY_XTENSA,
     .decode = decode_xtensa,
     .mappings = {xtensa_map},
+    .rates = {xtensa_rates},
     .general_counters = 8,
 };

@@ -54,5 +54,6 @@ Suite *test_suite(void)
 
     add_load_tests(tests);
     add_machine_tests(tests);
+    add_work_tests(tests);
     return suite;
 }

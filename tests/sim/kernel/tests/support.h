@@ -14,6 +14,7 @@
 
 void add_load_tests(TCase *tests);
 void add_machine_tests(TCase *tests);
+void add_work_tests(TCase *tests);
 
 void free_sim(struct kernel **sim);
 #define SIM(name, ...)                                                                             \
