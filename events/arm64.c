@@ -39,7 +39,7 @@ static const struct model_event events[] = {
     {0},
 };
 
-static const struct recipe recipes[] = {
+static const struct definition definitions[] = {
     {"fixed:cycle_counter", "The cycle counter", EVENTS("fixed:cycle_counter")},
     {"arch:l1_icache", "Refills on the instruction side of level 1",
      EVENTS("arch:l1i_cache_refill", "arch:l1i_tlb_refill")},
@@ -102,7 +102,7 @@ const struct model model_arm64 = {
     .libpfm_tables = NAME_LIST("arm_"),
     .general_counters = 6,
     .events = events,
-    .recipes = recipes,
+    .definitions = definitions,
     .generics = generics,
     .formats = formats,
 };

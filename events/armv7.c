@@ -43,7 +43,7 @@ static const struct model_event events[] = {
     {0},
 };
 
-static const struct recipe recipes[] = {
+static const struct definition definitions[] = {
     {"arch:cycles", "Cycles of the core and of its bus", EVENTS("CCNT", "BUS_CYCLES")},
     {"arch:instructions", "Instructions, loads and stores",
      EVENTS("EXECUTE_INSTRUCTION", "INST_SPEC", "MEMORY_READ", "MEMORY_WRITE")},
@@ -127,7 +127,7 @@ const struct model model_armv7 = {
     .libpfm_tables = NAME_LIST("arm_"),
     .general_counters = 4,
     .events = events,
-    .recipes = recipes,
+    .definitions = definitions,
     .generics = generics,
     .formats = formats,
 };
@@ -139,7 +139,7 @@ const struct model model_cortex_a9 = {
     .libpfm_tables = NAME_LIST("arm_"),
     .general_counters = 6,
     .events = events,
-    .recipes = recipes,
+    .definitions = definitions,
     .generics = cortex_a9_generics,
     .formats = formats,
 };

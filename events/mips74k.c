@@ -140,7 +140,7 @@ static const struct model_event events[] = {
     {0},
 };
 
-static const struct recipe recipes[] = {
+static const struct definition definitions[] = {
     {"totals", "Cycles and instructions", EVENTS("CYCLES", "INSTRUCTIONS")},
     {"returns", "Returns and their prediction",
      EVENTS("PREDICTED_JR_31", "JR_31_MISPREDICTIONS", "JR_31_NO_PREDICTIONS",
@@ -266,6 +266,6 @@ const struct model model_mips74k = {
     .libpfm_tables = NAME_LIST("mips_74k"),
     .general_counters = 4,
     .events = events,
-    .recipes = recipes,
+    .definitions = definitions,
     .generics = generics,
 };

@@ -73,7 +73,7 @@ static void find_without_group(const struct model *model, const char *name, stru
         if (!out->event)
             *out = (struct model_match){.event = event, .config = event->config};
         else if (event->config != out->config)
-            out->rival = event;
+            out->other = event;
     }
 }
 
@@ -137,28 +137,28 @@ const struct generic_mapping *model_find_generic(const struct model *model, cons
     return NULL;
 }
 
-static const struct recipe *find_recipe(const struct recipe *recipes, const char *name)
+static const struct definition *find_definition(const struct definition *definitions, const char *name)
 {
-    for (const struct recipe *recipe = recipes; recipe && recipe->name; recipe++)
-        if (model_names_equal(recipe->name, name))
-            return recipe;
+    for (const struct definition *definition = definitions; definition && definition->name; definition++)
+        if (model_names_equal(definition->name, name))
+            return definition;
     return NULL;
 }
 
-const struct recipe *model_find_portable(const struct model *model, const char *name)
+const struct definition *model_find_portable(const struct model *model, const char *name)
 {
-    const struct recipe *portable = find_recipe(portable_recipes, name);
-    const struct recipe *own = portable ? find_recipe(model->recipes, name) : NULL;
+    const struct definition *portable = find_definition(portable_definitions, name);
+    const struct definition *own = portable ? find_definition(model->definitions, name) : NULL;
 
     return own ? own : portable;
 }
 
-const struct recipe *model_find_category(const struct model *model, const char *name)
+const struct definition *model_find_category(const struct model *model, const char *name)
 {
-    const struct recipe *found = find_recipe(model->recipes, name);
+    const struct definition *found = find_definition(model->definitions, name);
 
-    for (const struct recipe *recipe = model->recipes; !found && recipe && recipe->name; recipe++)
-        if (fits_without_group(recipe->name, name))
-            found = recipe;
+    for (const struct definition *definition = model->definitions; !found && definition && definition->name; definition++)
+        if (fits_without_group(definition->name, name))
+            found = definition;
     return found;
 }

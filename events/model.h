@@ -23,9 +23,9 @@ struct model_event {
 };
 
 /* A category, or a metric. */
-struct recipe {
+struct definition {
     const char *name;
-    /* NULL in a model's own version of a portable recipe. */
+    /* NULL in a model's own version of a portable definition. */
     const char *description;
     /* A category's events, ending with NULL. */
     const char *const *events;
@@ -65,7 +65,7 @@ struct model {
     /* The bits of `config` that names like "INSN:JX+CALLX" combine, or 0. */
     uint64_t mask_bits;
     const struct model_event *events;
-    const struct recipe *recipes;
+    const struct definition *definitions;
     /* NULL if only a trial can tell which generic events exist. */
     const struct generic_mapping *generics;
     const struct model_format *formats;
@@ -83,7 +83,7 @@ struct model_match {
     /* The event's own, but for combined masks. */
     uint64_t config;
     /* Another event that the name fits as well, or NULL. */
-    const struct model_event *rival;
+    const struct model_event *other;
 };
 
 /* Finds a full name, an alias, a name without its group, a bare selector or combined masks. */
@@ -92,9 +92,9 @@ const struct model_event *model_find_config(const struct model *model, uint64_t 
 const struct generic_mapping *model_find_generic(const struct model *model, const char *name);
 
 /* A portable category or metric, as this model makes it. */
-const struct recipe *model_find_portable(const struct model *model, const char *name);
+const struct definition *model_find_portable(const struct model *model, const char *name);
 /* One of the model's own categories, with or without its group. */
-const struct recipe *model_find_category(const struct model *model, const char *name);
+const struct definition *model_find_category(const struct model *model, const char *name);
 
 /* The categories and metrics that every model has, as a CPU without a table makes them. */
-extern const struct recipe portable_recipes[];
+extern const struct definition portable_definitions[];

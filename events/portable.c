@@ -1,7 +1,7 @@
 /* The categories and metrics of every CPU, and the model of a CPU that has no table. */
 #include "events/model.h"
 
-const struct recipe portable_recipes[] = {
+const struct definition portable_definitions[] = {
     {"basic", "Cycles, instructions, context switches and page faults",
      EVENTS("cycles", "instructions", "context-switches", "page-faults")},
     {"os", "The kernel's own events, which need no hardware counter",

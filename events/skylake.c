@@ -278,7 +278,7 @@ static const struct model_event events[] = {
     {0},
 };
 
-static const struct recipe recipes[] = {
+static const struct definition definitions[] = {
     {"fixed:instructions_retired", "Fixed counter 0: instructions",
      EVENTS("fixed:instructions_retired")},
     {"fixed:unhalted_core_cycles", "Fixed counter 1: core cycles",
@@ -446,7 +446,7 @@ const struct model model_skylake = {
     .libpfm_tables = NAME_LIST("skl", "skx", "clx"),
     .general_counters = 4,
     .events = events,
-    .recipes = recipes,
+    .definitions = definitions,
     .generics = generics,
     .formats = formats,
 };

@@ -219,7 +219,7 @@ static const struct model_event events[] = {
 };
 
 /* Linux's cache-references are only the loads that hit, so the ratio has its own divisor. */
-static const struct recipe recipes[] = {
+static const struct definition definitions[] = {
     {"totals", "Cycles, instructions, stalls and exceptions",
      EVENTS("CYCLES:ALL", "INSN:ALL", "D_STALL:ALL", "I_STALL:ALL", "BUBBLES:ALL", "EXR:ALL")},
     {"calls_jumps", "Calls, returns and jumps",
@@ -335,6 +335,6 @@ const struct model model_xtensa = {
     .general_counters = 8,
     .mask_bits = 0xffff0000,
     .events = events,
-    .recipes = recipes,
+    .definitions = definitions,
     .generics = generics,
 };

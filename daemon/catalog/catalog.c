@@ -113,7 +113,7 @@ static bool is_plain_name(const char *name)
 /* Short forms, and names from sysfs and libpfm4, give way to the user's and are no clash. */
 static const char *find_clash(const struct model *model, const char *name)
 {
-    const struct recipe *category = model_find_category(model, name);
+    const struct definition *category = model_find_category(model, name);
     struct perf_event event;
     struct model_match match;
     uint64_t config;
@@ -138,38 +138,38 @@ static bool check_expression(const char *text, struct error *error)
     return sound;
 }
 
-static bool check_alone(const struct resolver *resolver, const struct recipe *recipe,
+static bool check_alone(const struct resolver *resolver, const struct definition *definition,
                         struct error *error)
 {
-    if (!is_plain_name(recipe->name))
+    if (!is_plain_name(definition->name))
         return FAIL(
             error, ERROR_INVALID,
             "\"%.80s\" cannot be a name: use up to %d letters, digits, \"-\", \"_\" and \".\"",
-            recipe->name, DEFINITION_NAME_MAX);
+            definition->name, DEFINITION_NAME_MAX);
 
-    const char *clash = find_clash(resolver->model, recipe->name);
+    const char *clash = find_clash(resolver->model, definition->name);
 
     if (clash)
         return FAIL(error, ERROR_INVALID, "\"%s\" already stands for %s; choose another name",
-                    recipe->name, clash);
-    if (definitions_find(resolver->definitions, recipe->name) != recipe)
+                    definition->name, clash);
+    if (definitions_find(resolver->definitions, definition->name) != definition)
         return FAIL(error, ERROR_INVALID, "\"%s\" is defined twice; rename or remove one",
-                    recipe->name);
-    if (recipe->expression)
-        return check_expression(recipe->expression, error);
-    return *recipe->events ||
-           FAIL(error, ERROR_INVALID, "the category \"%s\" needs at least one event", recipe->name);
+                    definition->name);
+    if (definition->expression)
+        return check_expression(definition->expression, error);
+    return *definition->events ||
+           FAIL(error, ERROR_INVALID, "the category \"%s\" needs at least one event", definition->name);
 }
 
 /* A limit is the fault of the whole, and anything else of the innermost definition unfolded. */
 static bool check_unfolds(struct resolver *resolver, size_t *culprit, struct error *error)
 {
-    const struct recipe *recipes = resolver->definitions->recipes;
-    struct selection *selection = select_names(resolver, &recipes[*culprit].name, 1, error);
+    const struct definition *definitions = resolver->definitions->definitions;
+    struct selection *selection = select_names(resolver, &definitions[*culprit].name, 1, error);
 
     for (size_t i = 0; !selection && error->kind != ERROR_LIMIT && i < resolver->definitions->count;
          i++)
-        if (resolver->unfolding == &recipes[i])
+        if (resolver->unfolding == &definitions[i])
             *culprit = i;
     selection_free(selection);
     return selection;
@@ -188,7 +188,7 @@ bool catalog_define(struct catalog *catalog, const struct catalog_definition *de
     if (!definitions_copy(&copies, definitions, count))
         return FAIL_MEMORY(error);
     for (*culprit = 0; *culprit < count; ++*culprit)
-        if (!check_alone(&resolver, &copies.recipes[*culprit], error))
+        if (!check_alone(&resolver, &copies.definitions[*culprit], error))
             return false;
     for (*culprit = 0; *culprit < count; ++*culprit)
         if (!check_unfolds(&resolver, culprit, error))

@@ -5,7 +5,7 @@
 #include "events/model.h"
 
 struct definitions {
-    struct recipe *recipes;
+    struct definition *definitions;
     size_t count;
 };
 
@@ -13,4 +13,4 @@ struct definitions {
 bool definitions_copy(struct definitions *out, const struct catalog_definition *given,
                       size_t count);
 void definitions_free(struct definitions *definitions);
-const struct recipe *definitions_find(const struct definitions *definitions, const char *name);
+const struct definition *definitions_find(const struct definitions *definitions, const char *name);

@@ -58,7 +58,7 @@ static bool emit(struct listing *listing, struct catalog_item item,
         item.event_count = selection->event_count;
     }
     if (item.kind == CATALOG_METRIC)
-        item.expression = resolve_recipe(&listing->resolver, item.name)->expression;
+        item.expression = resolve_definition(&listing->resolver, item.name)->expression;
     return (!reason.failed && listing->visit(listing->context, &item)) || FAIL_MEMORY(error);
 }
 

@@ -114,11 +114,11 @@ static bool visit_events(struct tour *tour)
             pfm_visit(core, tour->initial, visit_libpfm_event, tour));
 }
 
-static bool visit_recipes(const struct tour *tour, const struct recipe *recipes)
+static bool visit_definitions(const struct tour *tour, const struct definition *definitions)
 {
-    for (const struct recipe *recipe = recipes; recipe && recipe->name; recipe++) {
-        struct known_name known = {recipe->expression ? CATALOG_METRIC : CATALOG_CATEGORY,
-                                   recipe->name, recipe->description, false, NULL};
+    for (const struct definition *definition = definitions; definition && definition->name; definition++) {
+        struct known_name known = {definition->expression ? CATALOG_METRIC : CATALOG_CATEGORY,
+                                   definition->name, definition->description, false, NULL};
 
         /* One without a description is a model's version of a portable one. */
         if (known.description && tour->kinds & known.kind &&
@@ -131,9 +131,9 @@ static bool visit_recipes(const struct tour *tour, const struct recipe *recipes)
 static bool visit_all(struct tour tour)
 {
     return (!(tour.kinds & CATALOG_EVENT) || visit_events(&tour)) &&
-           visit_recipes(&tour, portable_recipes) &&
-           visit_recipes(&tour, tour.resolver->model->recipes) &&
-           visit_recipes(&tour, tour.resolver->definitions->recipes);
+           visit_definitions(&tour, portable_definitions) &&
+           visit_definitions(&tour, tour.resolver->model->definitions) &&
+           visit_definitions(&tour, tour.resolver->definitions->definitions);
 }
 
 bool visit_known_names(const struct resolver *resolver, unsigned kinds, known_name_visitor *visit,

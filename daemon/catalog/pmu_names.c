@@ -69,7 +69,7 @@ static enum lookup find_base(const struct draft *draft, const struct pmu *pmu, c
         out->code = (struct event_code){.type = event.type, .config = event.config};
         return LOOKUP_FOUND;
     }
-    if (!model_find_event(draft->resolver->model, word, &match) || match.rival ||
+    if (!model_find_event(draft->resolver->model, word, &match) || match.other ||
         match.event->source)
         return LOOKUP_MISSING;
     out->code.config = match.config;

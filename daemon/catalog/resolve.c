@@ -50,11 +50,11 @@ static enum lookup resolve_model_event(struct draft *draft, const char *name, st
 
     if (!model_find_event(draft->resolver->model, name, &match))
         return LOOKUP_MISSING;
-    if (match.rival)
+    if (match.other)
         return found_if(FAIL(error, ERROR_UNKNOWN_EVENT,
                              "\"%s\" is ambiguous: write \"%s\" or \"%s\", which count different "
                              "things",
-                             name, match.event->name, match.rival->name));
+                             name, match.event->name, match.other->name));
     if (match.event->refusal)
         return found_if(draft_refuse(draft, error, "%s", match.event->refusal));
     if (!match.event->source)
@@ -122,20 +122,20 @@ static enum lookup resolve_foreign(struct draft *draft, const char *name, struct
     return LOOKUP_MISSING;
 }
 
-const struct recipe *resolve_recipe(const struct resolver *resolver, const char *name)
+const struct definition *resolve_definition(const struct resolver *resolver, const char *name)
 {
-    const struct recipe *recipe = definitions_find(resolver->definitions, name);
+    const struct definition *definition = definitions_find(resolver->definitions, name);
     struct perf_event event;
     struct model_match match;
 
-    if (!recipe)
-        recipe = model_find_portable(resolver->model, name);
-    if (recipe)
-        return recipe;
-    recipe = model_find_category(resolver->model, name);
-    if (!recipe || perf_event_find(name, &event) || model_find_event(resolver->model, name, &match))
+    if (!definition)
+        definition = model_find_portable(resolver->model, name);
+    if (definition)
+        return definition;
+    definition = model_find_category(resolver->model, name);
+    if (!definition || perf_event_find(name, &event) || model_find_event(resolver->model, name, &match))
         return NULL;
-    return recipe;
+    return definition;
 }
 
 static enum lookup resolve_plain(struct draft *draft, const char *name, struct error *error)

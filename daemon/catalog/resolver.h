@@ -13,7 +13,7 @@ struct resolver {
     /* Sysfs has been searched for new PMUs, which once in a call is enough. */
     bool searched;
     /* After a failure, the innermost category or metric that was being unfolded, or NULL. */
-    const struct recipe *unfolding;
+    const struct definition *unfolding;
 };
 
 /* catalog.c: `model` may be NULL, for this machine. */
@@ -23,7 +23,7 @@ bool resolver_init(struct resolver *resolver, struct catalog *catalog, const cha
 /* resolve.c */
 
 /* The category or metric that a name stands for, unless an event comes before it. */
-const struct recipe *resolve_recipe(const struct resolver *resolver, const char *name);
+const struct definition *resolve_definition(const struct resolver *resolver, const char *name);
 /* Fills in all but the event's name. It has to be cleared whatever the outcome. */
 enum lookup resolve_event(struct resolver *resolver, const struct event_name *name,
                           struct selected_event *out, struct error *error);

@@ -13,8 +13,8 @@ struct builder {
     struct resolver *resolver;
     struct selection *selection;
     struct error *error;
-    /* The recipes being unfolded, outermost first. */
-    const struct recipe *path[NESTING_MAX];
+    /* The definitions being unfolded, outermost first. */
+    const struct definition *path[NESTING_MAX];
     size_t depth;
     size_t names;
     /* The events of the outermost category so far. */
@@ -47,18 +47,18 @@ static bool parse_member(struct builder *builder, const char *text, enum event_m
     return true;
 }
 
-static bool enter(struct builder *builder, const struct recipe *recipe)
+static bool enter(struct builder *builder, const struct definition *definition)
 {
     for (size_t i = 0; i < builder->depth; i++)
-        if (builder->path[i] == recipe)
+        if (builder->path[i] == definition)
             return FAIL(builder->error, ERROR_INVALID,
-                        "\"%s\" is defined in terms of itself; take it out of \"%s\"", recipe->name,
+                        "\"%s\" is defined in terms of itself; take it out of \"%s\"", definition->name,
                         builder->path[builder->depth - 1]->name);
     if (builder->depth == NESTING_MAX)
         return FAIL(builder->error, ERROR_LIMIT,
                     "categories and metrics may nest up to %d deep, and \"%s\" goes deeper",
                     NESTING_MAX, builder->path[0]->name);
-    builder->path[builder->depth++] = recipe;
+    builder->path[builder->depth++] = definition;
     return true;
 }
 
@@ -99,7 +99,7 @@ static bool add_event(struct builder *builder, const struct member *member, size
     return true;
 }
 
-static bool write_metric(struct builder *builder, const struct recipe *recipe, enum event_mode mode,
+static bool write_metric(struct builder *builder, const struct definition *definition, enum event_mode mode,
                          struct buffer *out);
 
 static bool write_input(struct builder *builder, const char *name, enum event_mode mode,
@@ -111,32 +111,32 @@ static bool write_input(struct builder *builder, const char *name, enum event_mo
     if (!parse_member(builder, name, mode, &member))
         return false;
 
-    const struct recipe *recipe = resolve_recipe(builder->resolver, member.name.base);
+    const struct definition *definition = resolve_definition(builder->resolver, member.name.base);
 
-    if (!recipe) {
+    if (!definition) {
         buffer_printf(out, "{%s}", member.text);
         return add_event(builder, &member, &index);
     }
-    if (!recipe->expression)
+    if (!definition->expression)
         return FAIL(builder->error, ERROR_INVALID,
                     "\"%s\" is a category, which has no single value; use its events", name);
     buffer_append_text(out, "(");
 
-    bool written = write_metric(builder, recipe, member.name.mode, out);
+    bool written = write_metric(builder, definition, member.name.mode, out);
 
     buffer_append_text(out, ")");
     return written;
 }
 
 /* Writes a metric's expression in terms of events alone, each with the suffix. */
-static bool write_metric(struct builder *builder, const struct recipe *recipe, enum event_mode mode,
+static bool write_metric(struct builder *builder, const struct definition *definition, enum event_mode mode,
                          struct buffer *out)
 {
-    const char *text = recipe->expression;
+    const char *text = definition->expression;
     size_t start;
     size_t length;
 
-    if (!enter(builder, recipe))
+    if (!enter(builder, definition))
         return false;
     for (const char *end; (end = expression_find_name(text, &start, &length)); text = end) {
         char name[EVENT_NAME_MAX + 2];
@@ -177,7 +177,7 @@ static bool add_inputs(struct builder *builder, struct selected_metric *metric)
     return true;
 }
 
-static bool add_metric(struct builder *builder, const struct recipe *recipe,
+static bool add_metric(struct builder *builder, const struct definition *definition,
                        const struct member *member)
 {
     const struct selection *selection = builder->selection;
@@ -189,7 +189,7 @@ static bool add_metric(struct builder *builder, const struct recipe *recipe,
     if (selection->metric_count == SELECTION_EVENTS_MAX)
         return FAIL(builder->error, ERROR_LIMIT, "one request may name up to %d metrics; split it",
                     SELECTION_EVENTS_MAX);
-    if (!write_metric(builder, recipe, member->name.mode, &text))
+    if (!write_metric(builder, definition, member->name.mode, &text))
         return false;
 
     struct selected_metric *metric = append_metric(builder, member->text);
@@ -234,13 +234,13 @@ static bool close_category(struct builder *builder)
 
 static bool add_name(struct builder *builder, const char *text, enum event_mode mode);
 
-static bool add_category(struct builder *builder, const struct recipe *recipe, enum event_mode mode)
+static bool add_category(struct builder *builder, const struct definition *definition, enum event_mode mode)
 {
     if (!builder->depth)
         memset(builder->in_category, 0, sizeof(builder->in_category));
-    if (!enter(builder, recipe))
+    if (!enter(builder, definition))
         return false;
-    for (const char *const *name = recipe->events; *name; name++)
+    for (const char *const *name = definition->events; *name; name++)
         if (!add_name(builder, *name, mode))
             return false;
     return --builder->depth || close_category(builder);
@@ -254,12 +254,12 @@ static bool add_name(struct builder *builder, const char *text, enum event_mode 
     if (!parse_member(builder, text, mode, &member))
         return false;
 
-    const struct recipe *recipe = resolve_recipe(builder->resolver, member.name.base);
+    const struct definition *definition = resolve_definition(builder->resolver, member.name.base);
 
-    if (!recipe)
+    if (!definition)
         return add_event(builder, &member, &index);
-    return recipe->expression ? add_metric(builder, recipe, &member)
-                              : add_category(builder, recipe, member.name.mode);
+    return definition->expression ? add_metric(builder, definition, &member)
+                              : add_category(builder, definition, member.name.mode);
 }
 
 struct selection *select_names(struct resolver *resolver, const char *const *names, size_t count,

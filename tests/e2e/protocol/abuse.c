@@ -85,25 +85,25 @@ static void ask_among_pests(struct e2e_client *client, struct pest *pests, size_
 /* Returns the daemon's peak memory, in kB. */
 static uint64_t serve_among_pests(void)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     struct pest pests[PEST_COUNT];
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    struct e2e_client *crowd = crowd_connect(&rig.daemon, CROWD, geteuid());
+    struct e2e_client *crowd = crowd_connect(&fixture.daemon, CROWD, geteuid());
 
-    E2E_AWAIT(rig_info(&rig, "connections") == CROWD + 1);
-    pests_start(pests, &rig.daemon);
-    ask_among_pests(&rig.client, pests, 10 * (size_t)MEGABYTE);
+    E2E_AWAIT(fixture_info(&fixture, "connections") == CROWD + 1);
+    pests_start(pests, &fixture.daemon);
+    ask_among_pests(&fixture.client, pests, 10 * (size_t)MEGABYTE);
     leave_unfinished(crowd);
-    E2E_AWAIT(sleeps_through(&rig, 20));
-    ask_among_pests(&rig.client, pests, 100 * (size_t)MEGABYTE);
+    E2E_AWAIT(sleeps_through(&fixture, 20));
+    ask_among_pests(&fixture.client, pests, 100 * (size_t)MEGABYTE);
     ck_assert_int_gt(e2e_count(&crowd[CROWD - 1], "clock", "cpu-clock"), 0);
-    ck_assert_uint_lt(strlen(e2e_peek(&rig.daemon.process)->err), 4096);
+    ck_assert_uint_lt(strlen(e2e_peek(&fixture.daemon.process)->err), 4096);
     pests_stop(pests);
     crowd_disconnect(crowd, CROWD);
-    E2E_AWAIT(rig_info(&rig, "connections") == 1);
-    return e2e_daemon_status(&rig.daemon, "VmHWM");
+    E2E_AWAIT(fixture_info(&fixture, "connections") == 1);
+    return e2e_daemon_status(&fixture.daemon, "VmHWM");
 }
 
 START_TEST(a_good_client_is_answered_among_bad_ones)
@@ -142,21 +142,21 @@ static void limit_and_clutter(void *count)
 
 static void overfill(e2e_prepare *prepare, const char *logged)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     CLEANUP(e2e_disconnect) struct e2e_client late;
 
-    e2e_daemon_init(&rig.daemon, CLOCK_CONFIG "cpus = 0\n");
-    e2e_daemon_launch(&rig.daemon, prepare, &(rlim_t){64});
-    e2e_connect(&rig.client, &rig.daemon);
+    e2e_daemon_init(&fixture.daemon, CLOCK_CONFIG "cpus = 0\n");
+    e2e_daemon_launch(&fixture.daemon, prepare, &(rlim_t){64});
+    e2e_connect(&fixture.client, &fixture.daemon);
 
-    struct e2e_client *crowd = crowd_connect(&rig.daemon, 100, geteuid());
+    struct e2e_client *crowd = crowd_connect(&fixture.daemon, 100, geteuid());
 
-    E2E_AWAIT(strstr(e2e_peek(&rig.daemon.process)->err, logged));
-    ck_assert_int_gt(e2e_count(&rig.client, "clock", "cpu-clock"), 0);
-    assert_not_spinning(&rig.daemon);
+    E2E_AWAIT(strstr(e2e_peek(&fixture.daemon.process)->err, logged));
+    ck_assert_int_gt(e2e_count(&fixture.client, "clock", "cpu-clock"), 0);
+    assert_not_spinning(&fixture.daemon);
     crowd_disconnect(crowd, 100);
-    E2E_AWAIT(rig_info(&rig, "connections") == 1);
-    e2e_connect(&late, &rig.daemon);
+    E2E_AWAIT(fixture_info(&fixture, "connections") == 1);
+    e2e_connect(&late, &fixture.daemon);
     e2e_open(&late, "{'events':['os'],'cpus':'0'}");
 }
 

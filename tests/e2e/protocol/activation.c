@@ -48,25 +48,25 @@ static void expect_notice(const struct manager *manager, const char *state)
 
 START_TEST(the_client_that_activates_it_finds_standing_sessions_counting)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     struct manager manager;
 
-    e2e_daemon_init(&rig.daemon, CLOCK_CONFIG);
-    snprintf(manager.notices_path, sizeof(manager.notices_path), "%s/notify", rig.daemon.folder);
+    e2e_daemon_init(&fixture.daemon, CLOCK_CONFIG);
+    snprintf(manager.notices_path, sizeof(manager.notices_path), "%s/notify", fixture.daemon.folder);
     manager.notices = bind_to(manager.notices_path, SOCK_DGRAM);
-    manager.listener = bind_to(rig.daemon.socket, SOCK_STREAM);
+    manager.listener = bind_to(fixture.daemon.socket, SOCK_STREAM);
     ck_assert_int_eq(listen(manager.listener, 1), 0);
-    e2e_connect(&rig.client, &rig.daemon);
-    send_quoted(&rig.client, READ_CLOCK "\n");
-    e2e_daemon_launch(&rig.daemon, pass_socket, &manager);
-    ck_assert_int_gt(receive_clock(&rig.client), 0);
+    e2e_connect(&fixture.client, &fixture.daemon);
+    send_quoted(&fixture.client, READ_CLOCK "\n");
+    e2e_daemon_launch(&fixture.daemon, pass_socket, &manager);
+    ck_assert_int_gt(receive_clock(&fixture.client), 0);
     expect_notice(&manager, "READY=1");
-    ck_assert(!e2e_daemon_reload(&rig.daemon, "[nonsense]\n"));
+    ck_assert(!e2e_daemon_reload(&fixture.daemon, "[nonsense]\n"));
     expect_notice(&manager, "RELOADING=1");
     expect_notice(&manager, "READY=1");
-    e2e_daemon_terminate(&rig.daemon);
+    e2e_daemon_terminate(&fixture.daemon);
     expect_notice(&manager, "STOPPING=1");
-    ck_assert_int_eq(access(rig.daemon.socket, F_OK), 0);
+    ck_assert_int_eq(access(fixture.daemon.socket, F_OK), 0);
     close(manager.listener);
     close(manager.notices);
 }

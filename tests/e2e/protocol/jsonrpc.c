@@ -10,44 +10,44 @@ START_TEST(ids_come_back_as_they_were_written)
 {
     static const char *const ids[] = {
         "0", "-7", "1.50", "1E3", "null", "''", "'\\u00e9\\n'", "123456789012345678901234567890"};
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
     for (size_t i = 0; i < ARRAY_LENGTH(ids); i++) {
         CLEANUP(buffer_free) struct buffer reply = {0};
 
         buffer_printf(&reply, LISTED("%s"), ids[i]);
-        send_quoted(&rig.client, LIST("%s") "\n", ids[i]);
-        expect_line(&rig.client, reply.data);
+        send_quoted(&fixture.client, LIST("%s") "\n", ids[i]);
+        expect_line(&fixture.client, reply.data);
     }
 }
 END_TEST
 
 START_TEST(notifications_get_no_reply_even_when_they_fail)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
-    send_quoted(&rig.client, NOTIFY("session.list") "\n" NOTIFY("nothing") "\n");
-    send_quoted(&rig.client, "[" NOTIFY("session.read") "," NOTIFY("pmu.reserve") "]\n");
-    ck_assert(rig_info(&rig, "reserved"));
-    send_quoted(&rig.client, LIST("2") "\n");
-    expect_line(&rig.client, LISTED("2"));
+    fixture_start(&fixture, NULL);
+    send_quoted(&fixture.client, NOTIFY("session.list") "\n" NOTIFY("nothing") "\n");
+    send_quoted(&fixture.client, "[" NOTIFY("session.read") "," NOTIFY("pmu.reserve") "]\n");
+    ck_assert(fixture_info(&fixture, "reserved"));
+    send_quoted(&fixture.client, LIST("2") "\n");
+    expect_line(&fixture.client, LISTED("2"));
 }
 END_TEST
 
 START_TEST(a_batch_gets_one_array_in_order)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
-    send_quoted(&rig.client, "[%s,%s,%s,%s,%s]\n", NOTIFY("nothing"), LIST("1"),
+    fixture_start(&fixture, NULL);
+    send_quoted(&fixture.client, "[%s,%s,%s,%s,%s]\n", NOTIFY("nothing"), LIST("1"),
                 REQUEST("2", "pmu.reserve", "[]"), LIST("3"), NOTIFY("pmu.release"));
-    expect_line(&rig.client,
+    expect_line(&fixture.client,
                 "[" LISTED("1") ",{'jsonrpc':'2.0','id':2,'result':{}}," LISTED("3") "]");
-    send_quoted(&rig.client, "[1," LIST("4") "]\n");
+    send_quoted(&fixture.client, "[1," LIST("4") "]\n");
 
-    json_auto_t *replies = e2e_receive(&rig.client);
+    json_auto_t *replies = e2e_receive(&fixture.client);
 
     ck_assert_uint_eq(json_array_size(replies), 2);
     e2e_assert_error(json_array_get(replies, 0), PROTO_INVALID_REQUEST, "must be an object");
@@ -57,27 +57,27 @@ END_TEST
 
 START_TEST(nothing_in_a_malformed_batch_is_done)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
-    send_quoted(&rig.client, "[" REQUEST("1", "pmu.reserve", "{}") ",{'method']\n[]\n");
-    expect_error(&rig.client, PROTO_PARSE_ERROR, "malformed JSON");
-    expect_error(&rig.client, PROTO_INVALID_REQUEST, "the batch is empty");
-    ck_assert(!rig_info(&rig, "reserved"));
+    fixture_start(&fixture, NULL);
+    send_quoted(&fixture.client, "[" REQUEST("1", "pmu.reserve", "{}") ",{'method']\n[]\n");
+    expect_error(&fixture.client, PROTO_PARSE_ERROR, "malformed JSON");
+    expect_error(&fixture.client, PROTO_INVALID_REQUEST, "the batch is empty");
+    ck_assert(!fixture_info(&fixture, "reserved"));
 }
 END_TEST
 
 START_TEST(a_message_may_come_in_pieces_among_blank_lines)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
     for (const char *byte = "\r\n \n" LIST("1") "\r\n\n" LIST("2") "\n"; *byte; byte++) {
-        send_quoted(&rig.client, "%c", *byte);
+        send_quoted(&fixture.client, "%c", *byte);
         e2e_sleep_ms(1);
     }
-    expect_line(&rig.client, LISTED("1"));
-    expect_line(&rig.client, LISTED("2"));
+    expect_line(&fixture.client, LISTED("1"));
+    expect_line(&fixture.client, LISTED("2"));
 }
 END_TEST
 
@@ -90,37 +90,37 @@ START_TEST(a_client_that_half_closes_gets_every_reply_in_order)
         {"pmu.reserve", "{}"},
         {"daemon.info", "{}"},
     };
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     const int count = 1500;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
     /* The last line is not ended. */
     for (int id = 0; id < count; id++)
-        send_quoted(&rig.client, "\n" REQUEST("%d", "%s", "%s"), id, calls[id % 5][0],
+        send_quoted(&fixture.client, "\n" REQUEST("%d", "%s", "%s"), id, calls[id % 5][0],
                     calls[id % 5][1]);
-    ck_assert_int_eq(shutdown(rig.client.socket, SHUT_WR), 0);
+    ck_assert_int_eq(shutdown(fixture.client.socket, SHUT_WR), 0);
     for (int id = 0; id < count; id++) {
-        json_auto_t *reply = e2e_receive(&rig.client);
+        json_auto_t *reply = e2e_receive(&fixture.client);
 
         ck_assert_int_eq(E2E_INTEGER(reply, "id"), id);
         E2E_GET(reply, id % 5 == 2 ? "error" : "result");
     }
-    ck_assert_ptr_null(e2e_receive_line(&rig.client));
+    ck_assert_ptr_null(e2e_receive_line(&fixture.client));
 }
 END_TEST
 
 START_TEST(clients_that_hang_up_in_the_middle_leave_nothing)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    json_int_t descriptors = rig_info(&rig, "descriptors");
+    json_int_t descriptors = fixture_info(&fixture, "descriptors");
 
     for (int round = 0; round < 100; round++) {
         struct e2e_client client;
 
-        e2e_connect(&client, &rig.daemon);
+        e2e_connect(&client, &fixture.daemon);
         send_quoted(&client, "%s\n%s\n[%s,%s]\n{'unfinished",
                     REQUEST("1", "session.open", "{'events':['os']}"),
                     REQUEST("2", "session.subscribe", "{'session':'clock','interval_ms':1}"),
@@ -129,9 +129,9 @@ START_TEST(clients_that_hang_up_in_the_middle_leave_nothing)
             ck_assert_ptr_nonnull(e2e_receive_line(&client));
         e2e_disconnect(&client);
     }
-    ck_assert_int_gt(e2e_count(&rig.client, "clock", "cpu-clock"), 0);
-    E2E_AWAIT(rig_info(&rig, "connections") == 1 && rig_info(&rig, "descriptors") == descriptors &&
-              rig_info(&rig, "sessions") == 1 && !rig_info(&rig, "reserved"));
+    ck_assert_int_gt(e2e_count(&fixture.client, "clock", "cpu-clock"), 0);
+    E2E_AWAIT(fixture_info(&fixture, "connections") == 1 && fixture_info(&fixture, "descriptors") == descriptors &&
+              fixture_info(&fixture, "sessions") == 1 && !fixture_info(&fixture, "reserved"));
 }
 END_TEST
 

@@ -13,15 +13,15 @@
 
 START_TEST(a_message_may_have_256_kib_and_a_longer_one_is_refused_before_it_ends)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
-    send_quoted(&rig.client, "%*s\r\n", 256 * 1024, LIST_SESSIONS);
-    e2e_assert_holds(e2e_receive_line(&rig.client), "\"sessions\"");
-    send_quoted(&rig.client, "%*s", 256 * 1024 + 1, LIST_SESSIONS);
-    expect_error(&rig.client, PROTO_LIMIT, "at most 262144 bytes");
-    send_quoted(&rig.client, LIST_SESSIONS "\n");
-    ck_assert_int_eq(rig_info(&rig, "protocol"), 1);
+    fixture_start(&fixture, NULL);
+    send_quoted(&fixture.client, "%*s\r\n", 256 * 1024, LIST_SESSIONS);
+    e2e_assert_holds(e2e_receive_line(&fixture.client), "\"sessions\"");
+    send_quoted(&fixture.client, "%*s", 256 * 1024 + 1, LIST_SESSIONS);
+    expect_error(&fixture.client, PROTO_LIMIT, "at most 262144 bytes");
+    send_quoted(&fixture.client, LIST_SESSIONS "\n");
+    ck_assert_int_eq(fixture_info(&fixture, "protocol"), 1);
 }
 END_TEST
 
@@ -40,14 +40,14 @@ START_TEST(an_oversized_request_names_its_limit)
         {"{'events':[", "{},", 80000, "{}]}", "the limit is 4096"},
         {"{'events':", "[", 40, "}", "the limit is 32"},
     };
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
     for (size_t i = 0; i < ARRAY_LENGTH(requests); i++) {
         CLEANUP(buffer_free) struct buffer items = {0};
 
         append_quoted(&items, requests[i].item, requests[i].copies);
-        e2e_refused(&rig.client, PROTO_LIMIT, requests[i].words, "session.open", "%s%s%s",
+        e2e_refused(&fixture.client, PROTO_LIMIT, requests[i].words, "session.open", "%s%s%s",
                     requests[i].head, items.data, requests[i].tail);
     }
 }
@@ -56,21 +56,21 @@ END_TEST
 /* Only that many open, others are not held up, and closing one makes room. */
 static void fill_with_sessions(size_t count, size_t events, const char *words)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     CLEANUP(buffer_free) struct buffer params = {0};
     struct e2e_session last;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
     buffer_append_text(&params, "{'cpus':'0','events':[");
     append_quoted(&params, "'cs',", events - 1);
     buffer_append_text(&params, "'cs']}");
 
-    struct e2e_client *user = crowd_connect(&rig.daemon, 2, E2E_NOBODY);
+    struct e2e_client *user = crowd_connect(&fixture.daemon, 2, E2E_NOBODY);
 
     for (size_t i = 0; i < count; i++)
         last = e2e_open(user, "%s", params.data);
     e2e_refused(&user[1], PROTO_LIMIT, words, "session.open", "%s", params.data);
-    e2e_open(&rig.client, "%s", params.data);
+    e2e_open(&fixture.client, "%s", params.data);
     json_decref(e2e_call(user, "session.close", "{'session':'%s'}", last.id));
     e2e_open(&user[1], "%s", params.data);
     crowd_disconnect(user, 2);
@@ -90,15 +90,15 @@ END_TEST
 
 START_TEST(a_users_connections_are_limited)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
 
-    struct e2e_client *crowd = crowd_connect(&rig.daemon, USER_CONNECTIONS + 1, E2E_NOBODY);
+    struct e2e_client *crowd = crowd_connect(&fixture.daemon, USER_CONNECTIONS + 1, E2E_NOBODY);
 
     expect_error(&crowd[USER_CONNECTIONS], PROTO_LIMIT, "the limit for one user is 2048");
     ck_assert_ptr_null(e2e_receive_line(&crowd[USER_CONNECTIONS]));
-    ck_assert_int_eq(rig_info(&rig, "connections"), USER_CONNECTIONS + 1);
+    ck_assert_int_eq(fixture_info(&fixture, "connections"), USER_CONNECTIONS + 1);
     crowd_disconnect(crowd, USER_CONNECTIONS + 1);
 }
 END_TEST
@@ -120,18 +120,18 @@ static void use_up_descriptors(struct e2e_client *client)
 
 START_TEST(an_administrator_gets_in_when_the_others_have_used_up_their_connections)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     struct e2e_client *crowds[4];
     const size_t count = 100;
 
-    e2e_daemon_init(&rig.daemon, NULL);
-    e2e_daemon_launch(&rig.daemon, limit_descriptors, &(rlim_t){256});
+    e2e_daemon_init(&fixture.daemon, NULL);
+    e2e_daemon_launch(&fixture.daemon, limit_descriptors, &(rlim_t){256});
     for (uid_t i = 0; i < ARRAY_LENGTH(crowds); i++) {
-        crowds[i] = crowd_connect(&rig.daemon, count, E2E_NOBODY - i);
+        crowds[i] = crowd_connect(&fixture.daemon, count, E2E_NOBODY - i);
         expect_error(&crowds[i][count - 1], PROTO_LIMIT, "too many connections");
     }
-    e2e_connect(&rig.client, &rig.daemon);
-    e2e_open(&rig.client, "{'events':['os'],'cpus':'0'}");
+    e2e_connect(&fixture.client, &fixture.daemon);
+    e2e_open(&fixture.client, "{'events':['os'],'cpus':'0'}");
     for (size_t i = 0; i < ARRAY_LENGTH(crowds); i++)
         crowd_disconnect(crowds[i], count);
 }
@@ -149,20 +149,20 @@ static void exhaust_as_nobody(const struct e2e_daemon *daemon)
 
 START_TEST(a_users_descriptors_are_limited_to_a_quarter)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     int status;
 
-    e2e_daemon_init(&rig.daemon, NULL);
-    e2e_daemon_launch(&rig.daemon, limit_descriptors, &(rlim_t){256});
-    e2e_connect(&rig.client, &rig.daemon);
+    e2e_daemon_init(&fixture.daemon, NULL);
+    e2e_daemon_launch(&fixture.daemon, limit_descriptors, &(rlim_t){256});
+    e2e_connect(&fixture.client, &fixture.daemon);
 
     pid_t child = fork();
 
     if (child == 0)
-        exhaust_as_nobody(&rig.daemon);
+        exhaust_as_nobody(&fixture.daemon);
     ck_assert(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
-    ck_assert_int_gt(rig_info(&rig, "descriptors"), 0);
-    ck_assert_int_le(rig_info(&rig, "descriptors"), rig_info(&rig, "descriptor_budget") / 4);
+    ck_assert_int_gt(fixture_info(&fixture, "descriptors"), 0);
+    ck_assert_int_le(fixture_info(&fixture, "descriptors"), fixture_info(&fixture, "descriptor_budget") / 4);
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
 }
@@ -172,19 +172,19 @@ END_TEST
 
 START_TEST(slow_readers_wait_and_lose_no_reply)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     CLEANUP(buffer_free) struct buffer requests = {0};
     const size_t readers = 4;
     const size_t count = 500;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
     append_quoted(&requests, DISCOVER, count);
 
-    struct e2e_client *crowd = crowd_connect(&rig.daemon, readers, E2E_NOBODY);
+    struct e2e_client *crowd = crowd_connect(&fixture.daemon, readers, E2E_NOBODY);
 
     for (size_t i = 0; i < readers; i++)
         e2e_send(&crowd[i], requests.data);
-    E2E_AWAIT(sleeps_through(&rig, 50));
+    E2E_AWAIT(sleeps_through(&fixture, 50));
     for (size_t i = 0; i < readers * count; i++)
         e2e_assert_holds(e2e_receive_line(&crowd[i / count]), "\"openrpc\"");
     crowd_disconnect(crowd, readers);
@@ -193,18 +193,18 @@ END_TEST
 
 START_TEST(unread_replies_past_the_limit_end_the_connection_that_holds_most)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     CLEANUP(buffer_free) struct buffer requests = {0};
     json_auto_t *reply = NULL;
     const size_t count = 100;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
     append_quoted(&requests, DISCOVER, 1000);
 
-    struct e2e_client *crowd = crowd_connect(&rig.daemon, count, E2E_NOBODY);
+    struct e2e_client *crowd = crowd_connect(&fixture.daemon, count, E2E_NOBODY);
 
     e2e_send(&crowd[0], requests.data);
-    E2E_AWAIT(sleeps_through(&rig, 50));
+    E2E_AWAIT(sleeps_through(&fixture, 50));
     for (size_t i = 1; i < count - 1; i++)
         e2e_send(&crowd[i], requests.data);
     E2E_AWAIT(has_hung_up(&crowd[0]));

@@ -51,20 +51,20 @@ static const struct {
 
 START_TEST(a_mistake_gets_its_cause_and_remedy_and_costs_no_count)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    json_auto_t *before = e2e_call(&rig.client, "session.read", "{'session':'clock'}");
+    json_auto_t *before = e2e_call(&fixture.client, "session.read", "{'session':'clock'}");
 
     for (size_t i = 0; i < ARRAY_LENGTH(mistakes); i++) {
-        json_auto_t *reply = e2e_request(&rig.client, mistakes[i].method, "%s", mistakes[i].params);
+        json_auto_t *reply = e2e_request(&fixture.client, mistakes[i].method, "%s", mistakes[i].params);
 
         e2e_assert_error(reply, mistakes[i].code, mistakes[i].cause);
         e2e_assert_error(reply, mistakes[i].code, mistakes[i].remedy);
     }
 
-    json_auto_t *after = e2e_call(&rig.client, "session.read", "{'session':'clock'}");
+    json_auto_t *after = e2e_call(&fixture.client, "session.read", "{'session':'clock'}");
     json_t *clock = E2E_GET(after, "counters", "cpu-clock");
 
     ck_assert(json_equal(E2E_GET(after, "started"), E2E_GET(before, "started")));
@@ -72,54 +72,54 @@ START_TEST(a_mistake_gets_its_cause_and_remedy_and_costs_no_count)
     ck_assert(json_equal(E2E_GET(clock, "running_s"), E2E_GET(clock, "enabled_s")));
     ck_assert_int_gt(E2E_INTEGER(clock, "value"),
                      E2E_INTEGER(before, "counters", "cpu-clock", "value"));
-    ck_assert_int_eq(rig_info(&rig, "sessions"), 1);
+    ck_assert_int_eq(fixture_info(&fixture, "sessions"), 1);
 }
 END_TEST
 
 START_TEST(sessions_are_listed_as_they_were_asked_for)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     CLEANUP(buffer_free) struct buffer expected = {0};
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    struct e2e_session own = e2e_open(&rig.client, "{'events':['OS','cs'],'pid':%d}", getpid());
+    struct e2e_session own = e2e_open(&fixture.client, "{'events':['OS','cs'],'pid':%d}", getpid());
 
     buffer_printf(&expected,
                   "{'jsonrpc':'2.0','id':1,'result':{'sessions':[{'session':'clock','owner':null,"
                   "'target':{},'events':['cpu-clock'],'pinned':false},{'session':'%s','owner':%u,"
                   "'target':{'pid':%d},'events':['OS','cs'],'pinned':false}]}}",
                   own.id, geteuid(), getpid());
-    send_quoted(&rig.client, LIST_SESSIONS "\n");
-    expect_line(&rig.client, expected.data);
+    send_quoted(&fixture.client, LIST_SESSIONS "\n");
+    expect_line(&fixture.client, expected.data);
 }
 END_TEST
 
 START_TEST(close_replies_once_the_descriptors_are_given_back)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
 
-    size_t before = e2e_daemon_perf_descriptors(&rig.daemon);
-    struct e2e_session session = e2e_open(&rig.client, "{'events':['os']}");
+    size_t before = e2e_daemon_perf_descriptors(&fixture.daemon);
+    struct e2e_session session = e2e_open(&fixture.client, "{'events':['os']}");
 
-    ck_assert_uint_gt(e2e_daemon_perf_descriptors(&rig.daemon), before);
-    json_decref(e2e_call(&rig.client, "session.close", "{'session':'%s'}", session.id));
-    ck_assert_uint_eq(e2e_daemon_perf_descriptors(&rig.daemon), before);
-    e2e_refused(&rig.client, PROTO_UNKNOWN_SESSION, session.id, "session.read", "{'session':'%s'}",
+    ck_assert_uint_gt(e2e_daemon_perf_descriptors(&fixture.daemon), before);
+    json_decref(e2e_call(&fixture.client, "session.close", "{'session':'%s'}", session.id));
+    ck_assert_uint_eq(e2e_daemon_perf_descriptors(&fixture.daemon), before);
+    e2e_refused(&fixture.client, PROTO_UNKNOWN_SESSION, session.id, "session.read", "{'session':'%s'}",
                 session.id);
 }
 END_TEST
 
 START_TEST(a_user_reads_its_own_sessions_and_an_administrator_may_close_them)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
+    fixture_start(&fixture, NULL);
 
-    struct e2e_client *same = crowd_connect(&rig.daemon, 2, E2E_NOBODY);
-    struct e2e_client *other = crowd_connect(&rig.daemon, 1, E2E_NOBODY - 1);
+    struct e2e_client *same = crowd_connect(&fixture.daemon, 2, E2E_NOBODY);
+    struct e2e_client *other = crowd_connect(&fixture.daemon, 1, E2E_NOBODY - 1);
     struct e2e_session session = e2e_open(same, "{'events':['cpu-clock']}");
 
     ck_assert_int_gt(e2e_count(&same[1], session.id, "cpu-clock"), 0);
@@ -127,7 +127,7 @@ START_TEST(a_user_reads_its_own_sessions_and_an_administrator_may_close_them)
                 "{'session':'%s'}", session.id);
     e2e_refused(other, PROTO_UNKNOWN_SESSION, "no session", "session.read", "{'session':'%s'}",
                 session.id);
-    json_decref(e2e_call(&rig.client, "session.close", "{'session':'%s'}", session.id));
+    json_decref(e2e_call(&fixture.client, "session.close", "{'session':'%s'}", session.id));
     e2e_refused(same, PROTO_UNKNOWN_SESSION, "no session", "session.read", "{'session':'%s'}",
                 session.id);
     crowd_disconnect(same, 2);
@@ -137,21 +137,21 @@ END_TEST
 
 START_TEST(one_connection_has_the_reservation_until_it_releases_or_ends)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     struct e2e_client holder;
 
-    rig_start(&rig, NULL);
-    e2e_connect(&holder, &rig.daemon);
+    fixture_start(&fixture, NULL);
+    e2e_connect(&holder, &fixture.daemon);
     json_decref(e2e_call(&holder, "pmu.reserve", "{}"));
     json_decref(e2e_call(&holder, "pmu.reserve", "{}"));
-    e2e_refused(&rig.client, PROTO_BUSY, "has reserved", "pmu.reserve", "{}");
-    e2e_refused(&rig.client, PROTO_BUSY, "has reserved", "pmu.release", "{}");
+    e2e_refused(&fixture.client, PROTO_BUSY, "has reserved", "pmu.reserve", "{}");
+    e2e_refused(&fixture.client, PROTO_BUSY, "has reserved", "pmu.release", "{}");
     e2e_disconnect(&holder);
-    E2E_AWAIT(!rig_info(&rig, "reserved"));
-    json_decref(e2e_call(&rig.client, "pmu.reserve", "{}"));
-    ck_assert(rig_info(&rig, "reserved"));
-    json_decref(e2e_call(&rig.client, "pmu.release", "{}"));
-    ck_assert(!rig_info(&rig, "reserved"));
+    E2E_AWAIT(!fixture_info(&fixture, "reserved"));
+    json_decref(e2e_call(&fixture.client, "pmu.reserve", "{}"));
+    ck_assert(fixture_info(&fixture, "reserved"));
+    json_decref(e2e_call(&fixture.client, "pmu.release", "{}"));
+    ck_assert(!fixture_info(&fixture, "reserved"));
 }
 END_TEST
 

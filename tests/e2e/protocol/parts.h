@@ -13,7 +13,7 @@ void add_activation_tests(TCase *tests);
 void add_limit_tests(TCase *tests);
 void add_abuse_tests(TCase *tests);
 
-struct rig {
+struct fixture {
     struct e2e_daemon daemon;
     struct e2e_client client;
 };
@@ -27,16 +27,16 @@ struct rig {
 #define READ_CLOCK REQUEST("1", "session.read", "{'session':'clock'}")
 #define LIST_SESSIONS REQUEST("1", "session.list", "{}")
 
-void rig_start(struct rig *rig, const char *config);
+void fixture_start(struct fixture *fixture, const char *config);
 /* For CLEANUP(). */
-void rig_stop(struct rig *rig);
+void fixture_stop(struct fixture *fixture);
 /* Stops or continues the daemon, so that what is sent meanwhile arrives at once. */
-void rig_freeze(struct rig *rig);
-void rig_thaw(struct rig *rig);
-json_int_t rig_info(struct rig *rig, const char *member);
+void fixture_freeze(struct fixture *fixture);
+void fixture_thaw(struct fixture *fixture);
+json_int_t fixture_info(struct fixture *fixture, const char *member);
 uint64_t run_time_ns(const struct e2e_daemon *daemon);
 /* Whether the daemon neither runs nor wants to, and so makes no system call. */
-bool sleeps_through(const struct rig *rig, unsigned milliseconds);
+bool sleeps_through(const struct fixture *fixture, unsigned milliseconds);
 
 /* Sends text in which ' stands for ". */
 PRINTF_LIKE(2, 3) void send_quoted(struct e2e_client *client, const char *format, ...);

@@ -10,55 +10,55 @@ static json_int_t read_clock(struct e2e_client *client, const char *more)
 
 START_TEST(a_read_is_fresh_unless_it_allows_an_age)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    json_int_t first = read_clock(&rig.client, "");
-    json_int_t second = read_clock(&rig.client, "");
+    json_int_t first = read_clock(&fixture.client, "");
+    json_int_t second = read_clock(&fixture.client, "");
 
     ck_assert_int_gt(second, first);
-    ck_assert_int_eq(read_clock(&rig.client, ",'max_age_ms':4294967295"), second);
+    ck_assert_int_eq(read_clock(&fixture.client, ",'max_age_ms':4294967295"), second);
     e2e_sleep_ms(3);
-    ck_assert_int_gt(read_clock(&rig.client, ",'max_age_ms':2"), second);
+    ck_assert_int_gt(read_clock(&fixture.client, ",'max_age_ms':2"), second);
 }
 END_TEST
 
 START_TEST(since_last_is_this_connections_previous_read_of_any_kind)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     CLEANUP(e2e_disconnect) struct e2e_client other;
 
-    rig_start(&rig, CLOCK_CONFIG);
-    e2e_connect(&other, &rig.daemon);
+    fixture_start(&fixture, CLOCK_CONFIG);
+    e2e_connect(&other, &fixture.daemon);
 
-    json_int_t sum = read_clock(&rig.client, "");
+    json_int_t sum = read_clock(&fixture.client, "");
 
     for (int round = 0; round < 5; round++) {
         read_clock(&other, ",'since':'last'");
-        sum += read_clock(&rig.client, ",'since':'last','by':'cpu'");
+        sum += read_clock(&fixture.client, ",'since':'last','by':'cpu'");
     }
-    ck_assert_int_eq(read_clock(&rig.client, ",'max_age_ms':3600000"), sum);
+    ck_assert_int_eq(read_clock(&fixture.client, ",'max_age_ms':3600000"), sum);
 }
 END_TEST
 
 START_TEST(reads_that_arrive_together_share_one_sweep)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     const size_t count = 100;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    struct e2e_client *crowd = crowd_connect(&rig.daemon, count, geteuid());
+    struct e2e_client *crowd = crowd_connect(&fixture.daemon, count, geteuid());
 
-    E2E_AWAIT(rig_info(&rig, "connections") == (json_int_t)count + 1);
-    rig_freeze(&rig);
-    send_quoted(&rig.client, "[" READ_CLOCK "," READ_CLOCK "]\n");
+    E2E_AWAIT(fixture_info(&fixture, "connections") == (json_int_t)count + 1);
+    fixture_freeze(&fixture);
+    send_quoted(&fixture.client, "[" READ_CLOCK "," READ_CLOCK "]\n");
     for (size_t i = 0; i < count; i++)
         send_quoted(&crowd[i], READ_CLOCK "\n" READ_CLOCK "\n");
-    rig_thaw(&rig);
+    fixture_thaw(&fixture);
 
-    json_auto_t *batch = e2e_receive(&rig.client);
+    json_auto_t *batch = e2e_receive(&fixture.client);
     json_t *first = json_array_get(batch, 0);
     json_int_t clock = E2E_INTEGER(first, "result", "counters", "cpu-clock", "value");
 
@@ -72,16 +72,16 @@ END_TEST
 
 START_TEST(an_ordinary_user_waits_for_one_fresh_sweep_in_10_ms_even_if_it_reconnects)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     const unsigned count = 20;
     json_int_t previous = 0;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
     uint64_t began = e2e_now_ms();
 
     for (unsigned round = 0; round < count; round++) {
-        struct e2e_client *user = crowd_connect(&rig.daemon, 1, E2E_NOBODY);
+        struct e2e_client *user = crowd_connect(&fixture.daemon, 1, E2E_NOBODY);
         json_int_t clock = read_clock(user, "");
 
         ck_assert_int_gt(clock, previous);
@@ -94,18 +94,18 @@ END_TEST
 
 START_TEST(with_sessions_open_and_nobody_asking_the_daemon_never_runs)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    struct e2e_session session = e2e_open(&rig.client, "{'events':['os']}");
+    struct e2e_session session = e2e_open(&fixture.client, "{'events':['os']}");
 
-    json_decref(e2e_call(&rig.client, "session.subscribe", "{'session':'clock','interval_ms':5}"));
-    E2E_AWAIT(!sleeps_through(&rig, 20));
-    json_decref(e2e_call(&rig.client, "session.unsubscribe", "{'session':'clock'}"));
-    e2e_count(&rig.client, session.id, "page-faults");
-    E2E_AWAIT(sleeps_through(&rig, 200));
-    ck_assert(sleeps_through(&rig, 1500));
+    json_decref(e2e_call(&fixture.client, "session.subscribe", "{'session':'clock','interval_ms':5}"));
+    E2E_AWAIT(!sleeps_through(&fixture, 20));
+    json_decref(e2e_call(&fixture.client, "session.unsubscribe", "{'session':'clock'}"));
+    e2e_count(&fixture.client, session.id, "page-faults");
+    E2E_AWAIT(sleeps_through(&fixture, 200));
+    ck_assert(sleeps_through(&fixture, 1500));
 }
 END_TEST
 

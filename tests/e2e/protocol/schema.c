@@ -93,14 +93,14 @@ static json_t *result_schema(json_t *document, const char *name)
 
 START_TEST(results_are_as_the_daemon_describes_them)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, "[session all]\nevents = basic, os, ipc\n");
+    fixture_start(&fixture, "[session all]\nevents = basic, os, ipc\n");
 
-    json_auto_t *document = e2e_call(&rig.client, "rpc.discover", "{}");
+    json_auto_t *document = e2e_call(&fixture.client, "rpc.discover", "{}");
 
     for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
-        json_auto_t *result = e2e_call(&rig.client, calls[i][0], "%s", calls[i][1]);
+        json_auto_t *result = e2e_call(&fixture.client, calls[i][0], "%s", calls[i][1]);
 
         check(document, result_schema(document, calls[i][0]), result, calls[i][0]);
     }

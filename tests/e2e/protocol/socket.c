@@ -56,14 +56,14 @@ END_TEST
 
 START_TEST(a_second_daemon_is_refused_even_while_the_first_is_stuck)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, NULL);
-    expect_exit(PMUD(&rig.daemon), 1, "already running");
-    rig_freeze(&rig);
-    expect_exit(PMUD(&rig.daemon), 1, "already running");
-    rig_thaw(&rig);
-    json_decref(ask_instance(&rig.daemon));
+    fixture_start(&fixture, NULL);
+    expect_exit(PMUD(&fixture.daemon), 1, "already running");
+    fixture_freeze(&fixture);
+    expect_exit(PMUD(&fixture.daemon), 1, "already running");
+    fixture_thaw(&fixture);
+    json_decref(ask_instance(&fixture.daemon));
 }
 END_TEST
 
@@ -97,13 +97,13 @@ END_TEST
 
 START_TEST(sigterm_leaves_no_file_behind)
 {
-    CLEANUP(rig_stop) struct rig rig;
-    char pattern[sizeof(rig.daemon.socket) + 1];
+    CLEANUP(fixture_stop) struct fixture fixture;
+    char pattern[sizeof(fixture.daemon.socket) + 1];
     glob_t found;
 
-    rig_start(&rig, NULL);
-    snprintf(pattern, sizeof(pattern), "%s*", rig.daemon.socket);
-    e2e_daemon_terminate(&rig.daemon);
+    fixture_start(&fixture, NULL);
+    snprintf(pattern, sizeof(pattern), "%s*", fixture.daemon.socket);
+    e2e_daemon_terminate(&fixture.daemon);
     ck_assert_int_eq(glob(pattern, 0, NULL, &found), GLOB_NOMATCH);
 }
 END_TEST

@@ -66,17 +66,17 @@ static void unsubscribe_and_check_sum(struct e2e_client *client, struct tally *t
 
 START_TEST(samples_add_up_to_the_total_across_a_new_interval_and_stop_when_asked)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    struct tally tally = subscribe(&rig.client);
+    struct tally tally = subscribe(&fixture.client);
 
-    take_samples(&rig.client, &tally, 10);
-    send_quoted(&rig.client, SUBSCRIBE("3") "\n");
-    take_samples_until_reply(&rig.client, &tally);
-    take_samples(&rig.client, &tally, 5);
-    unsubscribe_and_check_sum(&rig.client, &tally);
+    take_samples(&fixture.client, &tally, 10);
+    send_quoted(&fixture.client, SUBSCRIBE("3") "\n");
+    take_samples_until_reply(&fixture.client, &tally);
+    take_samples(&fixture.client, &tally, 5);
+    unsubscribe_and_check_sum(&fixture.client, &tally);
 }
 END_TEST
 
@@ -93,33 +93,33 @@ static bool is_stalled(const struct e2e_client *client)
 
 START_TEST(a_subscriber_that_falls_behind_gets_merged_intervals_and_loses_nothing)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
 
-    rig_start(&rig, CLOCK_CONFIG);
+    fixture_start(&fixture, CLOCK_CONFIG);
 
-    struct tally tally = subscribe(&rig.client);
+    struct tally tally = subscribe(&fixture.client);
 
-    E2E_AWAIT(is_stalled(&rig.client));
+    E2E_AWAIT(is_stalled(&fixture.client));
     while (tally.longest_s < 0.25 && tally.samples < 2000)
-        take_samples(&rig.client, &tally, 1);
+        take_samples(&fixture.client, &tally, 1);
     ck_assert_double_ge(tally.longest_s, 0.25);
-    unsubscribe_and_check_sum(&rig.client, &tally);
+    unsubscribe_and_check_sum(&fixture.client, &tally);
 }
 END_TEST
 
 START_TEST(no_sample_falls_inside_a_batchs_reply)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     CLEANUP(buffer_free) struct buffer batch = {0};
     json_auto_t *message = NULL;
 
-    rig_start(&rig, CLOCK_CONFIG);
-    subscribe(&rig.client);
+    fixture_start(&fixture, CLOCK_CONFIG);
+    subscribe(&fixture.client);
     append_quoted(&batch, READ_CLOCK ",", PROTO_BATCH_MAX - 1);
-    send_quoted(&rig.client, "[%s" READ_CLOCK "]\n", batch.data);
+    send_quoted(&fixture.client, "[%s" READ_CLOCK "]\n", batch.data);
     while (!json_is_array(message)) {
         json_decref(message);
-        message = e2e_receive(&rig.client);
+        message = e2e_receive(&fixture.client);
     }
     ck_assert_uint_eq(json_array_size(message), PROTO_BATCH_MAX);
 }
@@ -127,11 +127,11 @@ END_TEST
 
 START_TEST(a_half_closed_subscriber_is_served_until_it_hangs_up)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     struct e2e_client client;
 
-    rig_start(&rig, CLOCK_CONFIG);
-    e2e_connect(&client, &rig.daemon);
+    fixture_start(&fixture, CLOCK_CONFIG);
+    e2e_connect(&client, &fixture.daemon);
 
     struct tally tally = subscribe(&client);
 
@@ -142,33 +142,33 @@ START_TEST(a_half_closed_subscriber_is_served_until_it_hangs_up)
     e2e_disconnect(&client);
 
     /* No sample comes here whose failure would show that the client has gone. */
-    e2e_connect(&client, &rig.daemon);
+    e2e_connect(&client, &fixture.daemon);
     send_quoted(&client, SUBSCRIBE("86400000"));
     shutdown(client.socket, SHUT_WR);
     ck_assert(!take_sample(&client, &tally));
-    E2E_AWAIT(rig_info(&rig, "connections") == 2);
+    E2E_AWAIT(fixture_info(&fixture, "connections") == 2);
     e2e_disconnect(&client);
-    E2E_AWAIT(rig_info(&rig, "connections") == 1);
+    E2E_AWAIT(fixture_info(&fixture, "connections") == 1);
 }
 END_TEST
 
 START_TEST(a_subscriber_gets_a_last_sample_and_is_told_when_the_sessions_owner_leaves)
 {
-    CLEANUP(rig_stop) struct rig rig;
+    CLEANUP(fixture_stop) struct fixture fixture;
     struct e2e_client owner;
 
-    rig_start(&rig, NULL);
-    e2e_connect(&owner, &rig.daemon);
+    fixture_start(&fixture, NULL);
+    e2e_connect(&owner, &fixture.daemon);
 
     struct e2e_session session = e2e_open(&owner, "{'events':['os']}");
 
-    json_decref(e2e_call(&rig.client, "session.subscribe", "{'session':'%s','interval_ms':3600000}",
+    json_decref(e2e_call(&fixture.client, "session.subscribe", "{'session':'%s','interval_ms':3600000}",
                          session.id));
     e2e_fault_pages(1000);
     e2e_disconnect(&owner);
 
-    json_auto_t *sample = e2e_receive(&rig.client);
-    json_auto_t *message = e2e_receive(&rig.client);
+    json_auto_t *sample = e2e_receive(&fixture.client);
+    json_auto_t *message = e2e_receive(&fixture.client);
 
     ck_assert_str_eq(E2E_TEXT(sample, "method"), "session.sample");
     ck_assert_int_ge(E2E_INTEGER(sample, "params", "counters", "page-faults", "value"), 1000);

@@ -1,7 +1,7 @@
 /* The user's own categories and metrics. */
 #include <stdio.h>
 
-#include "tests/sim/catalog/rig.h"
+#include "tests/sim/catalog/fixture.h"
 
 #define CATEGORY(title, ...)                                                                       \
     {                                                                                              \
@@ -23,27 +23,27 @@ static size_t define(const struct catalog_definition *definitions)
 
     while (definitions[count].name)
         count++;
-    return catalog_define(rig.catalog, definitions, count, &culprit, &rig.error) ? ACCEPTED
+    return catalog_define(fixture.catalog, definitions, count, &culprit, &fixture.error) ? ACCEPTED
                                                                                  : culprit;
 }
 
 static void assert_blames(size_t culprit, size_t expected, const char *words)
 {
     ck_assert_uint_eq(culprit, expected);
-    assert_holds(rig.error.message, words);
+    assert_holds(fixture.error.message, words);
 }
 
 START_TEST(definitions_build_on_each_other_in_any_order)
 {
-    rig_start(SIM_ARM64);
+    fixture_start(SIM_ARM64);
     ck_assert(DEFINE(CATEGORY("mine", "branch", "CPI", "cs"), METRIC("cpi", "1 / {ipc}")) ==
               ACCEPTED);
-    ck_assert_uint_eq(rig_select(NAMES("Mine:k"))->event_count, 5);
-    ck_assert(rig.selection->category_count == 1 && rig.selection->categories->member_count == 5);
-    ck_assert_str_eq(rig.selection->metrics->name, "CPI:k");
+    ck_assert_uint_eq(fixture_select(NAMES("Mine:k"))->event_count, 5);
+    ck_assert(fixture.selection->category_count == 1 && fixture.selection->categories->member_count == 5);
+    ck_assert_str_eq(fixture.selection->metrics->name, "CPI:k");
     /* A selection outlives its definitions. */
     ck_assert(DEFINE(METRIC("other", "{cycles}")) == ACCEPTED);
-    ck_assert_double_eq(selected_metric_evaluate(rig.selection->metrics, (double[]){4, 2}), 0.5);
+    ck_assert_double_eq(selected_metric_evaluate(fixture.selection->metrics, (double[]){4, 2}), 0.5);
     assert_refused("mine", ERROR_UNKNOWN_EVENT, "unknown");
     assert_refused("othre", ERROR_UNKNOWN_EVENT, "\"other\"");
 }
@@ -51,7 +51,7 @@ END_TEST
 
 START_TEST(a_bad_definition_is_blamed_and_changes_nothing)
 {
-    rig_start(SIM_SKYLAKE);
+    fixture_start(SIM_SKYLAKE);
     ck_assert(DEFINE(CATEGORY("kept", "cycles:k", "arch:l1d_cache")) == ACCEPTED);
     assert_blames(DEFINE(CATEGORY("a", "b"), CATEGORY("b", "cylces")), 1, "did you mean");
     assert_blames(DEFINE(CATEGORY("a", "b"), METRIC("b", "{cylces}")), 1, "did you mean");
@@ -66,14 +66,14 @@ START_TEST(a_bad_definition_is_blamed_and_changes_nothing)
     assert_blames(DEFINE(CATEGORY("faults", "cs")), 0, "an event");
     assert_blames(DEFINE(CATEGORY("read", "cs")), 0, "raw code");
     assert_blames(DEFINE(CATEGORY("a:u", "cs")), 0, "cannot be a name");
-    ck_assert_uint_eq(rig_select(NAMES("kept"))->event_count, 2);
+    ck_assert_uint_eq(fixture_select(NAMES("kept"))->event_count, 2);
     assert_refused("kept:u", ERROR_INVALID, "cannot take :u");
 }
 END_TEST
 
 START_TEST(definitions_that_multiply_are_refused)
 {
-    rig_start(SIM_ARM64);
+    fixture_start(SIM_ARM64);
     assert_blames(DEFINE(CATEGORY("a", "b", "b", "b", "b", "b", "b", "b", "b", "b", "b"),
                          CATEGORY("b", "c", "c", "c", "c", "c", "c", "c", "c", "c", "c"),
                          CATEGORY("c", "os", "os", "os", "os", "os", "os", "os", "os")),

@@ -1,14 +1,14 @@
 /* A passing fault must never be taken for a fact about the machine. */
 #include <errno.h>
 
-#include "tests/sim/catalog/rig.h"
+#include "tests/sim/catalog/fixture.h"
 
 static const enum sim_model models[] = {SIM_ARM64, SIM_SKYLAKE, SIM_XTENSA, SIM_INTEL_HYBRID};
 
 static void describe(struct buffer *out)
 {
-    for (size_t i = 0; i < rig.selection->event_count; i++) {
-        const struct selected_event *event = &rig.selection->events[i];
+    for (size_t i = 0; i < fixture.selection->event_count; i++) {
+        const struct selected_event *event = &fixture.selection->events[i];
 
         buffer_printf(out, "%s %s %g:", event->name, event->reason ? event->reason : "",
                       event->scale);
@@ -23,15 +23,15 @@ static uint64_t run(enum sim_model model, uint64_t failing, struct buffer *out)
 {
     const char *const *names = NAMES("basic", "r11", "power");
 
-    rig_prepare((struct sim_machine){.model = model, .cpus = "0-1"});
+    fixture_prepare((struct sim_machine){.model = model, .cpus = "0-1"});
     if (failing)
-        sim_fail_calls(rig.sim, failing, 1, failing % 2 ? EMFILE : EIO);
-    rig.machine = machine_new(rig.sim, &rig.error);
-    rig_attach();
-    if (!rig_try(names))
-        rig_select(names);
+        sim_fail_calls(fixture.sim, failing, 1, failing % 2 ? EMFILE : EIO);
+    fixture.machine = machine_new(fixture.sim, &fixture.error);
+    fixture_attach();
+    if (!fixture_try(names))
+        fixture_select(names);
     describe(out);
-    return sim_counts(rig.sim).calls;
+    return sim_counts(fixture.sim).calls;
 }
 
 START_TEST(a_failed_call_changes_no_later_answer)
@@ -50,10 +50,10 @@ END_TEST
 
 START_TEST(a_pmu_that_another_program_has_to_itself_is_not_absent)
 {
-    rig_start(SIM_ARM64);
-    rig_event("page-faults");
-    sim_fail_calls(rig.sim, 1, 1, EBUSY);
-    ck_assert_uint_eq(rig_part("instructions").counters, 0x3f);
+    fixture_start(SIM_ARM64);
+    fixture_event("page-faults");
+    sim_fail_calls(fixture.sim, 1, 1, EBUSY);
+    ck_assert_uint_eq(fixture_part("instructions").counters, 0x3f);
 }
 END_TEST
 

@@ -1,11 +1,11 @@
-#include "tests/sim/catalog/rig.h"
+#include "tests/sim/catalog/fixture.h"
 
 Suite *test_suite(void)
 {
     TCase *tests;
     Suite *suite = suite_with_case("catalog", &tests);
 
-    tcase_add_checked_fixture(tests, NULL, rig_stop);
+    tcase_add_checked_fixture(tests, NULL, fixture_stop);
     add_definition_tests(tests);
     add_fault_tests(tests);
     add_machine_tests(tests);

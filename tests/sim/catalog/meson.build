@@ -1,5 +1,5 @@
 test('catalog',
-  executable('test-catalog', 'main.c', 'rig.c', 'definitions.c', 'faults.c', 'machines.c',
+  executable('test-catalog', 'main.c', 'fixture.c', 'definitions.c', 'faults.c', 'machines.c',
     'models.c', 'names.c', 'pmus.c', 'rows.c',
     c_args: '-DHAVE_X86_LIBPFM=@0@'.format(
       (libpfm.found() and host_machine.cpu_family().startswith('x86')).to_int()),

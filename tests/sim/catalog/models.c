@@ -3,7 +3,7 @@
 
 #include "daemon/arch/backend.h"
 #include "events/perf_names.h"
-#include "tests/sim/catalog/rig.h"
+#include "tests/sim/catalog/fixture.h"
 
 static const struct {
     const char *name;
@@ -15,13 +15,13 @@ static const struct {
 
 static double truth(struct event_code code)
 {
-    return sim_truth(rig.sim, code, (struct sim_scope){0});
+    return sim_truth(fixture.sim, code, (struct sim_scope){0});
 }
 
 static void assert_generic_agrees(const char *model, const char *name)
 {
-    const struct selected_event *real = rig_event(name);
-    const struct selected_event *imagined = rig_explain(model, NAMES(name))->selection->events;
+    const struct selected_event *real = fixture_event(name);
+    const struct selected_event *imagined = fixture_explain(model, NAMES(name))->selection->events;
     const struct encoding *part = real->parts;
 
     if (imagined->reason)
@@ -37,10 +37,10 @@ START_TEST(a_generic_event_merges_only_with_what_the_driver_makes_of_it)
 {
     struct perf_event event;
 
-    rig_start(models[_i].sim);
-    sim_set_load(rig.sim, 0, &(struct sim_load){.shape = SIM_STEADY});
-    sim_advance(rig.sim, 10 * NS_PER_MS);
-    sim_set_load(rig.sim, 0, NULL);
+    fixture_start(models[_i].sim);
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.shape = SIM_STEADY});
+    sim_advance(fixture.sim, 10 * NS_PER_MS);
+    sim_set_load(fixture.sim, 0, NULL);
     for (size_t cursor = 0; perf_event_next(&cursor, &event);)
         assert_generic_agrees(models[_i].name, event.name);
 }
@@ -62,10 +62,10 @@ START_TEST(every_listed_name_resolves_on_its_model)
 {
     size_t count = 0;
 
-    rig_start(models[_i].sim);
+    fixture_start(models[_i].sim);
     ck_assert(
-        catalog_list(rig.catalog, models[_i].name, ~0U, NULL, assert_resolves, &count, &rig.error));
-    ck_assert(catalog_list(rig.catalog, NULL, ~0U, NULL, assert_resolves, &count, &rig.error));
+        catalog_list(fixture.catalog, models[_i].name, ~0U, NULL, assert_resolves, &count, &fixture.error));
+    ck_assert(catalog_list(fixture.catalog, NULL, ~0U, NULL, assert_resolves, &count, &fixture.error));
     ck_assert_uint_gt(count, 200);
 }
 END_TEST
@@ -84,35 +84,35 @@ START_TEST(portable_names_work_as_far_as_the_hardware_goes)
     };
     CLEANUP(buffer_free) struct buffer names = {0};
 
-    rig_start(models[_i].sim);
-    ck_assert(catalog_list(rig.catalog, NULL, CATALOG_CATEGORY | CATALOG_METRIC, NULL, note_lack,
-                           &names, &rig.error));
+    fixture_start(models[_i].sim);
+    ck_assert(catalog_list(fixture.catalog, NULL, CATALOG_CATEGORY | CATALOG_METRIC, NULL, note_lack,
+                           &names, &fixture.error));
     ck_assert_str_eq(buffer_text(&names), lacks[_i]);
 }
 END_TEST
 
 START_TEST(a_portable_category_fits_its_models_counters)
 {
-    rig_start(SIM_NO_PMU);
-    for (const struct recipe *recipe = portable_recipes; recipe->name; recipe++) {
-        const struct explanation *explanation = rig_explain(models[_i].name, NAMES(recipe->name));
+    fixture_start(SIM_NO_PMU);
+    for (const struct definition *definition = portable_definitions; definition->name; definition++) {
+        const struct explanation *explanation = fixture_explain(models[_i].name, NAMES(definition->name));
 
         ck_assert_msg(explanation->group_count < 2 || explanation->groups[1].pmu->kind != PMU_CORE,
-                      "%s is split on %s", recipe->name, models[_i].name);
+                      "%s is split on %s", definition->name, models[_i].name);
     }
 }
 END_TEST
 
 START_TEST(arm64_counts_only_what_sysfs_lists)
 {
-    rig_prepare((struct sim_machine){.model = SIM_ARM64});
-    sim_set_file(rig.sim, DEVICES "armv8_cortex_a53/events/ld_retired", NULL);
-    rig_attach();
+    fixture_prepare((struct sim_machine){.model = SIM_ARM64});
+    sim_set_file(fixture.sim, DEVICES "armv8_cortex_a53/events/ld_retired", NULL);
+    fixture_attach();
     assert_unsupported("arch:ld_retired", "always read 0");
     assert_unsupported("r06", "always read 0");
     assert_unsupported("sw_incr", "PMSWINC");
     assert_unsupported("r10011", "another event");
-    ck_assert_uint_eq(rig_part("r40").counters, 0x3f);
+    ck_assert_uint_eq(fixture_part("r40").counters, 0x3f);
     assert_same_event(NAMES("cycles", "r11", "arch:cpu_cycles", "fixed:cycle_counter", "CPU_CYCLES",
                             "armv8_cortex_a53/cpu_cycles/", "cpu/event=0x11/"));
 }
@@ -120,10 +120,10 @@ END_TEST
 
 START_TEST(armv7_has_two_codes_for_cycles)
 {
-    rig_start(SIM_CORTEX_A7);
+    fixture_start(SIM_CORTEX_A7);
 
-    struct encoding fixed = rig_part("CCNT:u");
-    struct encoding general = rig_part("r11");
+    struct encoding fixed = fixture_part("CCNT:u");
+    struct encoding general = fixture_part("r11");
 
     ck_assert(fixed.code.config == 0xff && fixed.counters == CYCLE_COUNTER);
     ck_assert(fixed.alternate_code.config == 0x11 && fixed.alternate_counters == 0xf);
@@ -131,7 +131,7 @@ START_TEST(armv7_has_two_codes_for_cycles)
     ck_assert(general.counters == 0xf && general.alternate_code.config == 0xff);
     assert_same_event(NAMES("cycles", "CCNT", "r11", "rff", "cpu/cpu_cycles/"));
     assert_unsupported("r111", "another event");
-    ck_assert_uint_eq(rig_explain(NULL, NAMES("CCNT", "arch:l1_data"))->group_count, 1);
+    ck_assert_uint_eq(fixture_explain(NULL, NAMES("CCNT", "arch:l1_data"))->group_count, 1);
 }
 END_TEST
 
@@ -139,7 +139,7 @@ START_TEST(the_cortex_a9_lacks_some_events_but_counts_instructions)
 {
     char name[8];
 
-    rig_start(SIM_CORTEX_A9);
+    fixture_start(SIM_CORTEX_A9);
     assert_unsupported("EXECUTE_INSTRUCTION", "`instructions`");
     assert_unsupported("armv7_cortex_a9/inst_retired/", "`instructions`");
     assert_unsupported("FUNCTION_RETURN", "r6e");
@@ -154,24 +154,24 @@ END_TEST
 
 START_TEST(other_armv7_cores_lack_other_events)
 {
-    rig_start(SIM_CORTEX_A15);
+    fixture_start(SIM_CORTEX_A15);
     assert_unsupported("MEMORY_READ", "does not implement");
     assert_unsupported("SOFTWARE_PC_CHANGE", "does not implement");
-    ck_assert_uint_eq(rig_part("branches").counters, 0x3f);
+    ck_assert_uint_eq(fixture_part("branches").counters, 0x3f);
 
-    rig_start(SIM_CORTEX_A8);
+    fixture_start(SIM_CORTEX_A8);
     assert_unsupported("MEM_ACCESS", "does not implement");
     assert_unsupported("cycles:k", "leave out :u");
 
-    rig_start(SIM_CORTEX_A5);
+    fixture_start(SIM_CORTEX_A5);
     assert_unsupported("r16", "does not implement");
     assert_unsupported("BUS_CYCLES", "does not implement");
-    ck_assert_uint_eq(rig_part("r15").counters, 0x3);
+    ck_assert_uint_eq(fixture_part("r15").counters, 0x3);
 
-    rig_start(SIM_CORTEX_A17);
+    fixture_start(SIM_CORTEX_A17);
     assert_unsupported("MEMORY_READ", "does not implement");
     assert_unsupported("MEMORY_ERROR", "does not implement");
-    ck_assert_uint_eq(rig_part("INST_SPEC").counters, 0x3f);
+    ck_assert_uint_eq(fixture_part("INST_SPEC").counters, 0x3f);
 }
 END_TEST
 
@@ -183,9 +183,9 @@ static void start_haswell(unsigned siblings)
              "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 60\nsiblings\t: %u\ncpu "
              "cores\t: 4\n",
              siblings);
-    rig_prepare((struct sim_machine){.model = SIM_SKYLAKE});
-    sim_set_file(rig.sim, "/proc/cpuinfo", cpuinfo);
-    rig_attach();
+    fixture_prepare((struct sim_machine){.model = SIM_SKYLAKE});
+    sim_set_file(fixture.sim, "/proc/cpuinfo", cpuinfo);
+    fixture_attach();
 }
 
 START_TEST(haswell_refuses_the_events_that_halve_a_threads_counters)
@@ -194,39 +194,39 @@ START_TEST(haswell_refuses_the_events_that_halve_a_threads_counters)
     assert_unsupported("L1-dcache-loads", "Hyper-Threading");
     assert_unsupported("dTLB-stores", "Hyper-Threading");
     assert_unsupported("r01d3", "Hyper-Threading");
-    ck_assert_uint_eq(rig_part("L1-dcache-load-misses").counters, 0xf);
-    ck_assert_uint_eq(rig_part("LLC-loads").counters, 0x3);
+    ck_assert_uint_eq(fixture_part("L1-dcache-load-misses").counters, 0xf);
+    ck_assert_uint_eq(fixture_part("LLC-loads").counters, 0x3);
 
     start_haswell(4);
-    ck_assert_uint_eq(rig_part("L1-dcache-loads").counters, 0xf);
+    ck_assert_uint_eq(fixture_part("L1-dcache-loads").counters, 0xf);
 }
 END_TEST
 
 START_TEST(skylake_knows_its_fixed_and_limited_counters)
 {
-    rig_start(SIM_SKYLAKE_NO_SMT);
-    ck_assert_uint_eq(rig_part("retired_load_l1_hit").counters, 0x0f);
-    ck_assert_uint_eq(rig_part("dTLB-loads").counters, 0x0f);
-    ck_assert_uint_eq(rig_part("arch:unhalted_reference_cycles").counters, 0xff);
-    ck_assert_uint_eq(rig_part("ref-cycles").counters, FIXED_COUNTER(2));
-    ck_assert_uint_eq(rig_part("cpu/event=0x3c,cmask=1/").counters, 0xff);
-    ck_assert_uint_eq(rig_part("instructions").counters, 0xff | FIXED_COUNTER(0));
+    fixture_start(SIM_SKYLAKE_NO_SMT);
+    ck_assert_uint_eq(fixture_part("retired_load_l1_hit").counters, 0x0f);
+    ck_assert_uint_eq(fixture_part("dTLB-loads").counters, 0x0f);
+    ck_assert_uint_eq(fixture_part("arch:unhalted_reference_cycles").counters, 0xff);
+    ck_assert_uint_eq(fixture_part("ref-cycles").counters, FIXED_COUNTER(2));
+    ck_assert_uint_eq(fixture_part("cpu/event=0x3c,cmask=1/").counters, 0xff);
+    ck_assert_uint_eq(fixture_part("instructions").counters, 0xff | FIXED_COUNTER(0));
     assert_same_event(NAMES("model:all_l2_misses", "l2_rqsts.miss", "skl::L2_RQSTS:MISS", "r3f24",
                             "cpu/event=0x24,umask=0x3f/"));
     assert_refused("unhalted_reference_cycles", ERROR_UNKNOWN_EVENT, "ambiguous");
     ck_assert_uint_eq(
-        rig_explain(NULL, NAMES("LLC-loads", "LLC-stores", "node-loads"))->group_count, 2);
+        fixture_explain(NULL, NAMES("LLC-loads", "LLC-stores", "node-loads"))->group_count, 2);
 }
 END_TEST
 
 START_TEST(mips_and_xtensa_refuse_what_would_count_something_else)
 {
-    rig_start(SIM_MIPS74K);
+    fixture_start(SIM_MIPS74K);
     assert_unsupported("r7f", "no event with this code");
     assert_unsupported("r184", "another event");
     assert_same_event(NAMES("instructions", "r1", "r81"));
 
-    rig_start(SIM_XTENSA);
+    fixture_start(SIM_XTENSA);
     assert_unsupported("r122f0", "another event");
     assert_unsupported("r101f0", "no event with this selector");
     assert_unsupported("DCACHE_MISSES", "D_STALL:CACHE_MISS");
@@ -242,8 +242,8 @@ START_TEST(the_122_events_of_mips_make_31_groups)
 
     for (size_t i = 0; i < 122; i++)
         names[i] = model_find("mips74k")->events[i].name;
-    rig_start(SIM_NO_PMU);
-    ck_assert_uint_eq(rig_explain("mips74k", names)->group_count, 31);
+    fixture_start(SIM_NO_PMU);
+    ck_assert_uint_eq(fixture_explain("mips74k", names)->group_count, 31);
 }
 END_TEST
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "tests/sim/catalog/rig.h"
+#include "tests/sim/catalog/fixture.h"
 
 static void assert_names(const struct selection *selection, const char *expected)
 {
@@ -15,45 +15,45 @@ static void assert_names(const struct selection *selection, const char *expected
 
 START_TEST(a_repeated_name_is_one_event_and_another_spelling_is_not)
 {
-    rig_start(SIM_ARM64);
-    assert_names(rig_select(NAMES("cycles", "basic", "ipc", "BASIC", "ipc", "CYCLES")),
+    fixture_start(SIM_ARM64);
+    assert_names(fixture_select(NAMES("cycles", "basic", "ipc", "BASIC", "ipc", "CYCLES")),
                  "cycles instructions context-switches page-faults CYCLES");
-    ck_assert(rig.selection->category_count == 1 && rig.selection->categories->member_count == 4);
-    ck_assert_uint_eq(rig.selection->metric_count, 1);
-    ck_assert(rig.selection->metrics->inputs[0] == 1 && rig.selection->metrics->inputs[1] == 0);
-    ck_assert_double_eq(selected_metric_evaluate(rig.selection->metrics, (double[]){3, 2}), 1.5);
-    ck_assert_double_nan(selected_metric_evaluate(rig.selection->metrics, (double[]){3, 0}));
+    ck_assert(fixture.selection->category_count == 1 && fixture.selection->categories->member_count == 4);
+    ck_assert_uint_eq(fixture.selection->metric_count, 1);
+    ck_assert(fixture.selection->metrics->inputs[0] == 1 && fixture.selection->metrics->inputs[1] == 0);
+    ck_assert_double_eq(selected_metric_evaluate(fixture.selection->metrics, (double[]){3, 2}), 1.5);
+    ck_assert_double_nan(selected_metric_evaluate(fixture.selection->metrics, (double[]){3, 0}));
 }
 END_TEST
 
 START_TEST(a_suffix_reaches_the_events_of_categories_and_metrics)
 {
-    rig_start(SIM_ARM64);
-    assert_names(rig_select(NAMES("branch:u", "ipc:K")),
+    fixture_start(SIM_ARM64);
+    assert_names(fixture_select(NAMES("branch:u", "ipc:K")),
                  "branches:u branch-misses:u instructions:k cycles:k");
-    ck_assert_str_eq(rig.selection->metrics->name, "ipc:K");
-    ck_assert(rig.selection->events[0].parts->identity.exclude_kernel);
-    ck_assert(rig.selection->events[3].parts->code.exclude_user);
+    ck_assert_str_eq(fixture.selection->metrics->name, "ipc:K");
+    ck_assert(fixture.selection->events[0].parts->identity.exclude_kernel);
+    ck_assert(fixture.selection->events[3].parts->code.exclude_user);
 }
 END_TEST
 
 START_TEST(a_suffix_that_the_kernel_would_not_honour_is_unsupported)
 {
-    rig_start(SIM_SKYLAKE);
+    fixture_start(SIM_SKYLAKE);
     assert_unsupported("task-clock:u", "leave out");
     assert_unsupported("cpu-clock:k", "leave out");
     assert_unsupported("context-switches:u", "always be 0");
     assert_unsupported("cpu-migrations:u", "always be 0");
     assert_unsupported("msr/tsc/u", "leave out");
     assert_unsupported("power/energy-pkg/:k", "leave out");
-    ck_assert(rig_part("page-faults:u").code.exclude_kernel);
-    ck_assert_str_eq(rig_event("task-clock")->unit, "ns");
+    ck_assert(fixture_part("page-faults:u").code.exclude_kernel);
+    ck_assert_str_eq(fixture_event("task-clock")->unit, "ns");
 }
 END_TEST
 
 START_TEST(intels_names_for_the_fixed_counters_are_known)
 {
-    rig_start(SIM_SKYLAKE);
+    fixture_start(SIM_SKYLAKE);
     assert_same_event(NAMES("inst_retired.any", "instructions"));
     assert_same_event(NAMES("cpu_clk_unhalted.thread", "cycles"));
     assert_same_event(NAMES("cpu_clk_unhalted.ref_tsc", "ref-cycles"));
@@ -62,7 +62,7 @@ END_TEST
 
 START_TEST(an_absent_pmus_events_are_unsupported_but_a_misspelt_pmu_is_unknown)
 {
-    rig_start(SIM_NO_PMU);
+    fixture_start(SIM_NO_PMU);
     assert_unsupported("uncore_imc/cas_count_read/", "no PMU called uncore_imc");
     assert_unsupported("cpu/mem-loads/", "PMU");
     assert_refused("uncroe_imc/cas_count_read/", ERROR_UNKNOWN_EVENT, "unknown event");
@@ -71,7 +71,7 @@ END_TEST
 
 START_TEST(a_mistake_comes_with_advice)
 {
-    rig_start(SIM_SKYLAKE);
+    fixture_start(SIM_SKYLAKE);
     assert_refused("cylces:u", ERROR_UNKNOWN_EVENT, "did you mean \"cycles\"");
     assert_refused("l2_sumary", ERROR_UNKNOWN_EVENT, "\"l2_summary\"");
     assert_refused("l2_rqsts.mis", ERROR_UNKNOWN_EVENT, "\"L2_RQSTS.MISS\"");
@@ -79,20 +79,20 @@ START_TEST(a_mistake_comes_with_advice)
     assert_refused("cycles:pp", ERROR_UNKNOWN_EVENT, "only suffixes");
     assert_refused("UOPS_ISSUED:ANY,cycles", ERROR_UNKNOWN_EVENT, "item of its own");
     assert_refused("", ERROR_INVALID, "empty");
-    ck_assert(!catalog_explain(rig.catalog, "z80", NAMES("cycles"), 1, &rig.error));
-    assert_holds(rig.error.message, "cortex-a9");
+    ck_assert(!catalog_explain(fixture.catalog, "z80", NAMES("cycles"), 1, &fixture.error));
+    assert_holds(fixture.error.message, "cortex-a9");
 }
 END_TEST
 
 START_TEST(another_models_name_is_known_but_unsupported)
 {
-    rig_start(SIM_ARM64);
+    fixture_start(SIM_ARM64);
     assert_unsupported("l2_summary", "skylake");
     assert_unsupported("L2_RQSTS:MISS", "skylake");
     assert_unsupported("duration_time", "elapsed_s");
     assert_unsupported("INSN:JX", "xtensa");
     assert_unsupported("power/energy-pkg/", "x86");
-    ck_assert_uint_eq(rig.selection->events->part_count, 0);
+    ck_assert_uint_eq(fixture.selection->events->part_count, 0);
 }
 END_TEST
 
@@ -101,10 +101,10 @@ START_TEST(libpfm_names_reach_beyond_the_table_whatever_the_environment)
     setenv("LIBPFM_FORCE_PMU", "amd64_k7", 1);
     setenv("LIBPFM_DISABLED_PMUS", "skl", 1);
     setenv("LIBPFM_ENCODE_INACTIVE", "0", 1);
-    rig_start(SIM_SKYLAKE);
+    fixture_start(SIM_SKYLAKE);
     assert_same_event(NAMES("r10e", "UOPS_ISSUED:ANY", "uops_issued.any", "skl::UOPS_ISSUED:ANY"));
     assert_same_event(NAMES("r280010e:u", "UOPS_ISSUED:ANY:c=2:i:u", "UOPS_ISSUED:ANY:u:c=2:i"));
-    ck_assert_uint_eq(rig_part("OFFCORE_RESPONSE_0:DMND_DATA_RD:ANY_RESPONSE").counters, 0x3);
+    ck_assert_uint_eq(fixture_part("OFFCORE_RESPONSE_0:DMND_DATA_RD:ANY_RESPONSE").counters, 0x3);
     assert_refused("hsw::UOPS_ISSUED:ANY", ERROR_UNKNOWN_EVENT, "unknown");
     assert_refused("UOPS_ISSUED:ANY:period=1", ERROR_UNKNOWN_EVENT, "unknown");
 }
@@ -115,13 +115,13 @@ START_TEST(too_many_events_are_refused)
     char texts[SELECTION_EVENTS_MAX + 1][8];
     const char *names[SELECTION_EVENTS_MAX + 2] = {0};
 
-    rig_start(SIM_ARM64);
+    fixture_start(SIM_ARM64);
     for (size_t i = 0; i < ARRAY_LENGTH(texts); i++) {
         snprintf(texts[i], sizeof(texts[i]), "r%zx", 0x100 + i);
         names[i] = texts[i];
     }
-    ck_assert_uint_eq(rig_select(names + 1)->event_count, SELECTION_EVENTS_MAX);
-    ck_assert(!rig_try(names) && rig.error.kind == ERROR_LIMIT);
+    ck_assert_uint_eq(fixture_select(names + 1)->event_count, SELECTION_EVENTS_MAX);
+    ck_assert(!fixture_try(names) && fixture.error.kind == ERROR_LIMIT);
 }
 END_TEST
 
@@ -135,13 +135,13 @@ static void assert_lists(unsigned kinds, const char *match, const char *expected
 {
     CLEANUP(buffer_free) struct buffer names = {0};
 
-    ck_assert(catalog_list(rig.catalog, "armv7", kinds, match, note_name, &names, &rig.error));
+    ck_assert(catalog_list(fixture.catalog, "armv7", kinds, match, note_name, &names, &fixture.error));
     ck_assert_str_eq(buffer_text(&names), expected);
 }
 
 START_TEST(a_list_takes_a_part_of_a_name_or_a_glob)
 {
-    rig_start(SIM_NO_PMU);
+    fixture_start(SIM_NO_PMU);
     assert_lists(CATALOG_METRIC, "MPKI", "cache-mpki branch-mpki ");
     assert_lists(CATALOG_EVENT | CATALOG_CATEGORY, "*exception?", "arch:exceptions ");
     assert_lists(CATALOG_CATEGORY, "exception?", "arch:exceptions ");
@@ -153,10 +153,10 @@ END_TEST
 
 START_TEST(groups_keep_metrics_together_and_software_apart)
 {
-    rig_start(SIM_NO_PMU);
+    fixture_start(SIM_NO_PMU);
 
     const struct explanation *explanation =
-        rig_explain("armv7", NAMES("r41", "r42", "r43", "branch-miss-ratio", "r10", "os"));
+        fixture_explain("armv7", NAMES("r41", "r42", "r43", "branch-miss-ratio", "r10", "os"));
     const struct explained_group *groups = explanation->groups;
 
     ck_assert_uint_eq(explanation->group_count, 3);

@@ -1,6 +1,6 @@
 /* Every row of the fixtures, through the whole daemon: explained, detected, opened and counted. */
 #include "tests/fixtures/rows.h"
-#include "tests/sim/catalog/rig.h"
+#include "tests/sim/catalog/fixture.h"
 #include "tests/sim/harness/harness.h"
 
 #define SPAN_NS (20 * NS_PER_MS)

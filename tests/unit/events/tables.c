@@ -49,7 +49,7 @@ START_TEST(all_52_named_categories_have_their_events)
     size_t count = 0;
 
     for (struct row row = rows_open("categories"); rows_next(&row);) {
-        const struct recipe *category = model_find_category(model_find(row.name), row.config);
+        const struct definition *category = model_find_category(model_find(row.name), row.config);
         CLEANUP(buffer_free) struct buffer events = {0};
 
         ck_assert_msg(category && category->description, "%s", row.config);
@@ -64,9 +64,9 @@ END_TEST
 
 static bool is_in_a_category(const struct model *model, const char *name)
 {
-    for (const struct recipe *recipe = model->recipes; recipe->name; recipe++)
-        for (size_t i = 0; recipe->description && recipe->events && recipe->events[i]; i++)
-            if (strcmp(recipe->events[i], name) == 0)
+    for (const struct definition *definition = model->definitions; definition->name; definition++)
+        for (size_t i = 0; definition->description && definition->events && definition->events[i]; i++)
+            if (strcmp(definition->events[i], name) == 0)
                 return true;
     return false;
 }
@@ -81,17 +81,17 @@ START_TEST(the_categories_of_armv7_mips_and_xtensa_cover_their_events)
 }
 END_TEST
 
-static void assert_not_hidden(const struct model *model, const struct recipe *recipe)
+static void assert_not_hidden(const struct model *model, const struct definition *definition)
 {
     struct model_match match;
     struct perf_event event;
 
-    /* Only a model's version of a portable recipe goes without a description. */
-    ck_assert_int_eq(model_find_portable(model, recipe->name) == recipe, !recipe->description);
-    ck_assert_msg(!perf_event_find(recipe->name, &event), "perf hides %s", recipe->name);
-    if (model_find_event(model, recipe->name, &match))
-        ck_assert_msg(strcmp(recipe->events[0], match.event->name) == 0 && !recipe->events[1],
-                      "an event hides %s", recipe->name);
+    /* Only a model's version of a portable definition goes without a description. */
+    ck_assert_int_eq(model_find_portable(model, definition->name) == definition, !definition->description);
+    ck_assert_msg(!perf_event_find(definition->name, &event), "perf hides %s", definition->name);
+    if (model_find_event(model, definition->name, &match))
+        ck_assert_msg(strcmp(definition->events[0], match.event->name) == 0 && !definition->events[1],
+                      "an event hides %s", definition->name);
 }
 
 START_TEST(no_other_name_hides_a_category)
@@ -99,8 +99,8 @@ START_TEST(no_other_name_hides_a_category)
     const struct model *model;
 
     for (size_t i = 0; (model = model_at(i)); i++)
-        for (const struct recipe *recipe = model->recipes; recipe && recipe->name; recipe++)
-            assert_not_hidden(model, recipe);
+        for (const struct definition *definition = model->definitions; definition && definition->name; definition++)
+            assert_not_hidden(model, definition);
 }
 END_TEST
 
@@ -122,8 +122,8 @@ START_TEST(a_bare_name_works_unless_it_is_ambiguous)
 {
     ck_assert(find("arm64", "L1D_CACHE").config == 0x04);
     ck_assert(find("skylake", "skl::l2_rqsts:miss").config == 0x3f24);
-    ck_assert_ptr_null(find("skylake", "instructions_retired").rival);
-    ck_assert_ptr_nonnull(find("skylake", "unhalted_reference_cycles").rival);
+    ck_assert_ptr_null(find("skylake", "instructions_retired").other);
+    ck_assert_ptr_nonnull(find("skylake", "unhalted_reference_cycles").other);
 }
 END_TEST
 

@@ -9,34 +9,34 @@
 
 #include "tests/e2e/protocol/parts.h"
 
-void rig_start(struct rig *rig, const char *config)
+void fixture_start(struct fixture *fixture, const char *config)
 {
-    e2e_daemon_start(&rig->daemon, config);
-    e2e_connect(&rig->client, &rig->daemon);
+    e2e_daemon_start(&fixture->daemon, config);
+    e2e_connect(&fixture->client, &fixture->daemon);
 }
 
 /* The client is still connected when the daemon stops, so that its sessions must be freed too. */
-void rig_stop(struct rig *rig)
+void fixture_stop(struct fixture *fixture)
 {
-    e2e_daemon_stop(&rig->daemon);
-    e2e_disconnect(&rig->client);
+    e2e_daemon_stop(&fixture->daemon);
+    e2e_disconnect(&fixture->client);
 }
 
-void rig_freeze(struct rig *rig)
+void fixture_freeze(struct fixture *fixture)
 {
-    E2E_AWAIT(sleeps_through(rig, 5));
-    ck_assert_int_eq(kill(rig->daemon.process.pid, SIGSTOP), 0);
-    ck_assert_int_gt(waitpid(rig->daemon.process.pid, NULL, WUNTRACED), 0);
+    E2E_AWAIT(sleeps_through(fixture, 5));
+    ck_assert_int_eq(kill(fixture->daemon.process.pid, SIGSTOP), 0);
+    ck_assert_int_gt(waitpid(fixture->daemon.process.pid, NULL, WUNTRACED), 0);
 }
 
-void rig_thaw(struct rig *rig)
+void fixture_thaw(struct fixture *fixture)
 {
-    ck_assert_int_eq(kill(rig->daemon.process.pid, SIGCONT), 0);
+    ck_assert_int_eq(kill(fixture->daemon.process.pid, SIGCONT), 0);
 }
 
-json_int_t rig_info(struct rig *rig, const char *member)
+json_int_t fixture_info(struct fixture *fixture, const char *member)
 {
-    json_auto_t *info = e2e_call(&rig->client, "daemon.info", "{}");
+    json_auto_t *info = e2e_call(&fixture->client, "daemon.info", "{}");
     json_t *value = E2E_GET(info, member);
 
     return json_is_boolean(value) ? json_is_true(value) : json_integer_value(value);
@@ -52,17 +52,17 @@ uint64_t run_time_ns(const struct e2e_daemon *daemon)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
-bool sleeps_through(const struct rig *rig, unsigned milliseconds)
+bool sleeps_through(const struct fixture *fixture, unsigned milliseconds)
 {
     char path[32];
-    uint64_t before = run_time_ns(&rig->daemon);
+    uint64_t before = run_time_ns(&fixture->daemon);
 
-    snprintf(path, sizeof(path), "/proc/%d/stat", (int)rig->daemon.process.pid);
+    snprintf(path, sizeof(path), "/proc/%d/stat", (int)fixture->daemon.process.pid);
     e2e_sleep_ms(milliseconds);
 
     CLEANUP(free_pointer) char *status = e2e_read_file(path);
 
-    return strstr(status, ") S ") && run_time_ns(&rig->daemon) == before;
+    return strstr(status, ") S ") && run_time_ns(&fixture->daemon) == before;
 }
 
 void append_quoted(struct buffer *out, const char *text, size_t copies)

@@ -11,7 +11,7 @@
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define CALL_COST_NS 1000
 
-struct rig {
+struct fixture {
     struct kernel *sim;
     struct machine *machine;
     struct catalog *catalog;
@@ -21,23 +21,23 @@ struct rig {
     struct error error;
 };
 
-extern struct rig rig;
+extern struct fixture fixture;
 
-/* Stops the one before. rig_prepare() and rig_attach() leave room to change the simulation. */
-void rig_start(enum sim_model model);
-void rig_prepare(struct sim_machine machine);
-void rig_attach(void);
-void rig_stop(void);
+/* Stops the one before. fixture_prepare() and fixture_attach() leave room to change the simulation. */
+void fixture_start(enum sim_model model);
+void fixture_prepare(struct sim_machine machine);
+void fixture_attach(void);
+void fixture_stop(void);
 
 /* NULL on failure. The lists end with NULL. */
-struct selection *rig_try(const char *const *names);
-struct selection *rig_select(const char *const *names);
-struct explanation *rig_explain(const char *model, const char *const *names);
+struct selection *fixture_try(const char *const *names);
+struct selection *fixture_select(const char *const *names);
+struct explanation *fixture_explain(const char *model, const char *const *names);
 
 /* These select one name. */
-const struct selected_event *rig_event(const char *name);
+const struct selected_event *fixture_event(const char *name);
 /* Asserts that it is supported, and has one part. */
-struct encoding rig_part(const char *name);
+struct encoding fixture_part(const char *name);
 void assert_unsupported(const char *name, const char *words);
 void assert_refused(const char *name, enum error_kind kind, const char *words);
 void assert_same_event(const char *const *names);
