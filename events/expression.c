@@ -223,12 +223,16 @@ const char *expression_input(const struct expression *expression, size_t index)
 
 static double combine(enum operation operation, double left, double right)
 {
-    double result = operation == ADD        ? left + right
-                    : operation == SUBTRACT ? left - right
-                    : operation == MULTIPLY ? left * right
-                    : right != 0            ? left / right
-                                            : NAN;
+    double result = NAN;
 
+    if (operation == ADD)
+        result = left + right;
+    else if (operation == SUBTRACT)
+        result = left - right;
+    else if (operation == MULTIPLY)
+        result = left * right;
+    else if (right != 0)
+        result = left / right;
     /* A later division would turn an infinity into a plausible 0. */
     return isfinite(result) ? result : NAN;
 }

@@ -137,9 +137,11 @@ const struct generic_mapping *model_find_generic(const struct model *model, cons
     return NULL;
 }
 
-static const struct definition *find_definition(const struct definition *definitions, const char *name)
+static const struct definition *find_definition(const struct definition *definitions,
+                                                const char *name)
 {
-    for (const struct definition *definition = definitions; definition && definition->name; definition++)
+    for (const struct definition *definition = definitions; definition && definition->name;
+         definition++)
         if (model_names_equal(definition->name, name))
             return definition;
     return NULL;
@@ -157,7 +159,8 @@ const struct definition *model_find_category(const struct model *model, const ch
 {
     const struct definition *found = find_definition(model->definitions, name);
 
-    for (const struct definition *definition = model->definitions; !found && definition && definition->name; definition++)
+    for (const struct definition *definition = model->definitions;
+         !found && definition && definition->name; definition++)
         if (fits_without_group(definition->name, name))
             found = definition;
     return found;

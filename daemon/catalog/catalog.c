@@ -1,7 +1,9 @@
+#include "daemon/catalog/catalog.h"
+
 #include <ctype.h>
 
 #include "base/array.h"
-#include "daemon/catalog/resolver.h"
+#include "daemon/catalog/select.h"
 #include "events/expression.h"
 #include "events/perf_names.h"
 
@@ -72,13 +74,15 @@ static bool find_model_machine(struct catalog *catalog, const char *name, struct
     return *out;
 }
 
-bool resolver_init(struct resolver *resolver, struct catalog *catalog, const char *model,
-                   enum encode_effort effort, struct error *error)
+/* `model` may be NULL, for this machine. */
+static bool resolver_init(struct resolver *resolver, struct catalog *catalog, const char *model,
+                          enum encode_effort effort, struct error *error)
 {
     *resolver = (struct resolver){
         .machine = catalog->machine, .definitions = &catalog->definitions, .effort = effort};
-    if (model ? !find_model_machine(catalog, model, &resolver->machine, error)
-              : !machine_retry_counters(catalog->machine, error))
+    if (model && !find_model_machine(catalog, model, &resolver->machine, error))
+        return false;
+    if (!model && !machine_retry_counters(catalog->machine, error))
         return false;
     resolver->model = machine_model(resolver->machine);
     return true;
@@ -99,6 +103,33 @@ struct selection *catalog_select(struct catalog *catalog, const char *const *nam
         return selection;
     selection_free(selection);
     return NULL;
+}
+
+bool catalog_list(struct catalog *catalog, const char *model, unsigned kinds, const char *match,
+                  catalog_visitor *visit, void *context, struct error *error)
+{
+    struct resolver resolver;
+
+    return resolver_init(&resolver, catalog, model, ENCODE_AND_TRY, error) &&
+           list_names(&resolver, kinds, match, visit, context, error);
+}
+
+struct explanation *catalog_explain(struct catalog *catalog, const char *model,
+                                    const char *const *names, size_t count, struct error *error)
+{
+    struct resolver resolver;
+
+    if (!resolver_init(&resolver, catalog, model, ENCODE_AND_MEASURE, error))
+        return NULL;
+
+    struct selection *selection = select_names(&resolver, names, count, error);
+
+    return selection ? explanation_new(selection, resolver.machine, error) : NULL;
+}
+
+const char *catalog_counter_name(counter_mask counter)
+{
+    return pmu_counter_name(counter);
 }
 
 static bool is_plain_name(const char *name)
@@ -129,13 +160,15 @@ static const char *find_clash(const struct model *model, const char *name)
 static bool check_expression(const char *text, struct error *error)
 {
     struct expression *expression = expression_parse(text, error);
-    bool sound =
-        expression &&
-        (expression_input_count(expression) ||
-         FAIL(error, ERROR_INVALID, "a metric needs at least one event in braces, as in {cycles}"));
+
+    if (!expression)
+        return false;
+
+    size_t inputs = expression_input_count(expression);
 
     expression_free(expression);
-    return sound;
+    return inputs || FAIL(error, ERROR_INVALID,
+                          "a metric needs at least one event in braces, as in {cycles}");
 }
 
 static bool check_alone(const struct resolver *resolver, const struct definition *definition,
@@ -157,22 +190,26 @@ static bool check_alone(const struct resolver *resolver, const struct definition
                     definition->name);
     if (definition->expression)
         return check_expression(definition->expression, error);
-    return *definition->events ||
-           FAIL(error, ERROR_INVALID, "the category \"%s\" needs at least one event", definition->name);
+    if (!*definition->events)
+        return FAIL(error, ERROR_INVALID, "the category \"%s\" needs at least one event",
+                    definition->name);
+    return true;
 }
 
-/* A limit is the fault of the whole, and anything else of the innermost definition unfolded. */
-static bool check_unfolds(struct resolver *resolver, size_t *culprit, struct error *error)
+/* A limit is the fault of the whole, and anything else of the innermost definition expanded. */
+static bool check_expands(struct resolver *resolver, size_t *culprit, struct error *error)
 {
-    const struct definition *definitions = resolver->definitions->definitions;
-    struct selection *selection = select_names(resolver, &definitions[*culprit].name, 1, error);
+    const struct definition *items = resolver->definitions->items;
+    struct selection *selection = select_names(resolver, &items[*culprit].name, 1, error);
 
-    for (size_t i = 0; !selection && error->kind != ERROR_LIMIT && i < resolver->definitions->count;
-         i++)
-        if (resolver->unfolding == &definitions[i])
+    if (selection) {
+        selection_free(selection);
+        return true;
+    }
+    for (size_t i = 0; i < resolver->definitions->count; i++)
+        if (error->kind != ERROR_LIMIT && resolver->failed_in == &items[i])
             *culprit = i;
-    selection_free(selection);
-    return selection;
+    return false;
 }
 
 bool catalog_define(struct catalog *catalog, const struct catalog_definition *definitions,
@@ -188,10 +225,10 @@ bool catalog_define(struct catalog *catalog, const struct catalog_definition *de
     if (!definitions_copy(&copies, definitions, count))
         return FAIL_MEMORY(error);
     for (*culprit = 0; *culprit < count; ++*culprit)
-        if (!check_alone(&resolver, &copies.definitions[*culprit], error))
+        if (!check_alone(&resolver, &copies.items[*culprit], error))
             return false;
     for (*culprit = 0; *culprit < count; ++*culprit)
-        if (!check_unfolds(&resolver, culprit, error))
+        if (!check_expands(&resolver, culprit, error))
             return false;
 
     struct definitions old = catalog->definitions;

@@ -1,11 +1,19 @@
 /* The user's own categories and metrics, copied so that they outlive the configuration. */
 #pragma once
 
-#include "daemon/catalog/catalog.h"
 #include "events/model.h"
 
+/* One of the user's own categories or metrics. */
+struct catalog_definition {
+    const char *name;
+    /* A category has events, and a metric has an expression. */
+    const char *const *events;
+    size_t event_count;
+    const char *expression;
+};
+
 struct definitions {
-    struct definition *definitions;
+    struct definition *items;
     size_t count;
 };
 

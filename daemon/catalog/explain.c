@@ -1,6 +1,6 @@
-/* Shows what names came to, and how they would be grouped. */
+#include "daemon/catalog/explain.h"
+
 #include "base/array.h"
-#include "daemon/catalog/resolver.h"
 
 /* The events of one PMU, as items to pack. An event is an item once for each bundle it is in. */
 struct packing {
@@ -11,6 +11,12 @@ struct packing {
     size_t *owners;
     size_t count;
 };
+
+static void packing_free(struct packing *packing)
+{
+    free(packing->items);
+    free(packing->owners);
+}
 
 static const struct encoding *part_on(const struct selected_event *event, const struct pmu *pmu)
 {
@@ -30,21 +36,19 @@ static size_t first_equal(const struct selection *selection, const struct encodi
     }
 }
 
-static void add_items(struct packing *packing, const size_t *events, size_t count, uint64_t bundle,
-                      bool tight)
+/* `item` gives the bundle. */
+static void add_items(struct packing *packing, const size_t *events, size_t count,
+                      struct pack_item item)
 {
     for (size_t i = 0; i < count; i++) {
         const struct encoding *part = part_on(&packing->selection->events[events[i]], packing->pmu);
 
         if (!part)
             continue;
+        item.event = first_equal(packing->selection, part);
+        item.allowed = part->counters | part->alternate_counters;
         packing->owners[packing->count] = events[i];
-        packing->items[packing->count++] = (struct pack_item){
-            .event = first_equal(packing->selection, part),
-            .allowed = part->counters | part->alternate_counters,
-            .bundle = bundle,
-            .tight = tight,
-        };
+        packing->items[packing->count++] = item;
     }
 }
 
@@ -62,12 +66,12 @@ static bool gather(struct packing *packing)
         return false;
     for (size_t i = 0; i < selection->metric_count; i++)
         add_items(packing, selection->metrics[i].inputs, selection->metrics[i].input_count,
-                  ++bundle, true);
+                  (struct pack_item){.bundle = ++bundle, .tight = true});
     for (size_t i = 0; i < selection->category_count; i++)
         add_items(packing, selection->categories[i].members, selection->categories[i].member_count,
-                  ++bundle, false);
+                  (struct pack_item){.bundle = ++bundle});
     for (size_t i = 0; i < selection->event_count; i++)
-        add_items(packing, &i, 1, 0, false);
+        add_items(packing, &i, 1, (struct pack_item){0});
     return true;
 }
 
@@ -83,7 +87,8 @@ static bool add_group(struct explanation *explanation, const struct packing *pac
     *group = (struct explained_group){
         .pmu = packing->pmu, .events = calloc(packing->selection->event_count, sizeof(size_t))};
     for (size_t i = 0; i < packing->count; i++)
-        member[packing->owners[i]] |= packing->items[i].group == number;
+        if (packing->items[i].group == number)
+            member[packing->owners[i]] = true;
     for (size_t i = 0; group->events && i < packing->selection->event_count; i++)
         if (member[i])
             group->events[group->event_count++] = i;
@@ -91,27 +96,22 @@ static bool add_group(struct explanation *explanation, const struct packing *pac
 }
 
 /* Only a core's counters are scarce. Any other PMU's events stay in the group 0 that they have. */
-static bool add_groups(struct explanation *explanation, const struct packing *packing)
-{
-    size_t groups = packing->count > 0;
-
-    if (groups && packing->pmu->kind == PMU_CORE &&
-        !pack_items(packing->items, packing->count, packing->pmu->counters, &groups))
-        return false;
-    for (size_t number = 0; number < groups; number++)
-        if (!add_group(explanation, packing, number))
-            return false;
-    return true;
-}
-
 static bool group_on(struct explanation *explanation, const struct pmu *pmu)
 {
+    CLEANUP(packing_free)
     struct packing packing = {.selection = explanation->selection, .pmu = pmu};
-    bool grouped = gather(&packing) && add_groups(explanation, &packing);
+    size_t groups = 1;
 
-    free(packing.items);
-    free(packing.owners);
-    return grouped;
+    if (!gather(&packing))
+        return false;
+    if (!packing.count)
+        return true;
+    if (pmu->kind == PMU_CORE && !pack_items(packing.items, packing.count, pmu->counters, &groups))
+        return false;
+    for (size_t number = 0; number < groups; number++)
+        if (!add_group(explanation, &packing, number))
+            return false;
+    return true;
 }
 
 /* An encoding may keep counters that its PMU could yet turn out to have. Show those that it has. */
@@ -124,27 +124,32 @@ static void clip_counters(struct selection *selection)
 
 static bool group_all(struct explanation *explanation, const struct machine *machine)
 {
-    clip_counters(explanation->selection);
-    for (int cores = 1; cores >= 0; cores--)
-        for (size_t i = 0; i < machine_pmu_count(machine); i++)
-            if ((machine_pmu(machine, i)->kind == PMU_CORE) == cores &&
-                !group_on(explanation, machine_pmu(machine, i)))
-                return false;
+    for (size_t i = 0; i < machine_pmu_count(machine); i++)
+        if (machine_pmu(machine, i)->kind == PMU_CORE &&
+            !group_on(explanation, machine_pmu(machine, i)))
+            return false;
+    for (size_t i = 0; i < machine_pmu_count(machine); i++)
+        if (machine_pmu(machine, i)->kind != PMU_CORE &&
+            !group_on(explanation, machine_pmu(machine, i)))
+            return false;
     return true;
 }
 
-struct explanation *catalog_explain(struct catalog *catalog, const char *model,
-                                    const char *const *names, size_t count, struct error *error)
+struct explanation *explanation_new(struct selection *selection, const struct machine *machine,
+                                    struct error *error)
 {
     struct explanation *explanation = calloc(1, sizeof(*explanation));
-    struct resolver resolver;
 
-    if ((explanation || FAIL_MEMORY(error)) &&
-        resolver_init(&resolver, catalog, model, ENCODE_AND_MEASURE, error) &&
-        (explanation->selection = select_names(&resolver, names, count, error)) &&
-        (group_all(explanation, resolver.machine) || FAIL_MEMORY(error)))
-        return explanation;
-    explanation_free(explanation);
+    clip_counters(selection);
+    if (explanation) {
+        explanation->selection = selection;
+        if (group_all(explanation, machine))
+            return explanation;
+        explanation_free(explanation);
+    } else {
+        selection_free(selection);
+    }
+    (void)FAIL_MEMORY(error);
     return NULL;
 }
 
@@ -157,9 +162,4 @@ void explanation_free(struct explanation *explanation)
     free(explanation->groups);
     selection_free(explanation->selection);
     free(explanation);
-}
-
-const char *catalog_counter_name(counter_mask counter)
-{
-    return pmu_counter_name(counter);
 }

@@ -1,9 +1,12 @@
+#include "daemon/catalog/list.h"
+
 #include <fnmatch.h>
 
-#include "daemon/catalog/resolver.h"
+#include "daemon/catalog/resolve.h"
+#include "daemon/catalog/select.h"
 
 struct listing {
-    struct resolver resolver;
+    struct resolver *resolver;
     const char *match;
     catalog_visitor *visit;
     void *context;
@@ -15,12 +18,13 @@ static bool fits(const char *match, const char *name)
                                  : strcasestr(name, match) != NULL;
 }
 
-static bool matches(const char *match, const struct known_name *known)
+static bool matches(const char *match, const struct catalog_item *item)
 {
-    const char *colon = strchr(known->name, ':');
+    const char *colon = strchr(item->name, ':');
 
-    return !match || fits(match, known->name) || (colon && fits(match, colon + 1)) ||
-           (known->alias && (fits(match, known->alias) || model_names_equal(match, known->alias)));
+    if (!match || fits(match, item->name) || (colon && fits(match, colon + 1)))
+        return true;
+    return item->alias && (fits(match, item->alias) || model_names_equal(match, item->alias));
 }
 
 /* A category is of use while any of its events counts, and a metric only if all do. */
@@ -58,27 +62,24 @@ static bool emit(struct listing *listing, struct catalog_item item,
         item.event_count = selection->event_count;
     }
     if (item.kind == CATALOG_METRIC)
-        item.expression = resolve_definition(&listing->resolver, item.name)->expression;
+        item.expression = resolve_definition(listing->resolver, item.name)->expression;
     return (!reason.failed && listing->visit(listing->context, &item)) || FAIL_MEMORY(error);
 }
 
-static bool list_one(void *context, const struct known_name *known, struct error *error)
+static bool list_one(const struct name_walk *walk, struct catalog_item item)
 {
-    struct listing *listing = context;
-    struct catalog_item item = {.kind = known->kind,
-                                .name = known->name,
-                                .alias = known->alias,
-                                .description = known->description};
+    struct listing *listing = walk->context;
+    struct error *error = walk->error;
     struct error cause;
 
-    if (!matches(listing->match, known))
+    if (!matches(listing->match, &item))
         return true;
-    if (known->from_libpfm) {
-        item.reason = pmu_trouble(machine_core_type(listing->resolver.machine, 0));
+    if (item.untested) {
+        item.reason = pmu_trouble(machine_core_type(listing->resolver->machine, 0));
         return listing->visit(listing->context, &item) || FAIL_MEMORY(error);
     }
 
-    struct selection *selection = select_names(&listing->resolver, &known->name, 1, &cause);
+    struct selection *selection = select_names(listing->resolver, &item.name, 1, &cause);
     bool listed = selection && emit(listing, item, selection, &cause);
 
     selection_free(selection);
@@ -93,16 +94,15 @@ static bool list_one(void *context, const struct known_name *known, struct error
     return listing->visit(listing->context, &item) || FAIL_MEMORY(error);
 }
 
-bool catalog_list(struct catalog *catalog, const char *model, unsigned kinds, const char *match,
-                  catalog_visitor *visit, void *context, struct error *error)
+bool list_names(struct resolver *resolver, unsigned kinds, const char *match,
+                catalog_visitor *visit, void *context, struct error *error)
 {
-    struct listing listing = {.match = match, .visit = visit, .context = context};
+    struct listing listing = {resolver, match, visit, context};
 
     if (match && strlen(match) > EVENT_NAME_MAX)
         return FAIL(error, ERROR_LIMIT, "a pattern may be up to %d bytes long", EVENT_NAME_MAX);
-    if (!resolver_init(&listing.resolver, catalog, model, ENCODE_AND_TRY, error) ||
-        !machine_find_new_pmus(listing.resolver.machine, error))
+    if (!machine_find_new_pmus(resolver->machine, error))
         return false;
-    listing.resolver.searched = true;
-    return visit_known_names(&listing.resolver, kinds, list_one, &listing, error);
+    resolver->searched = true;
+    return walk_names(&(struct name_walk){resolver, list_one, &listing, error, '\0'}, kinds);
 }

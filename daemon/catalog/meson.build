@@ -1,3 +1,3 @@
 daemon_sources += files(
-  'catalog.c', 'definitions.c', 'explain.c', 'list.c', 'names.c', 'parts.c', 'pmu_names.c',
-  'resolve.c', 'select.c', 'selection.c')
+  'builtin_names.c', 'catalog.c', 'definitions.c', 'event_builder.c', 'explain.c', 'libpfm_names.c',
+  'list.c', 'resolve.c', 'select.c', 'selection.c', 'sysfs_names.c')

@@ -1,19 +1,21 @@
-/* Unfolds categories and metrics into a selection of events. */
+#include "daemon/catalog/select.h"
+
+#include <assert.h>
 #include <stdio.h>
 
 #include "base/array.h"
-#include "daemon/catalog/resolver.h"
+#include "daemon/catalog/resolve.h"
 #include "events/expression.h"
 
 #define NESTING_MAX 8
-/* Categories that repeat one another could otherwise unfold to any number of names. */
+/* Categories that repeat one another could otherwise expand to any number of names. */
 #define NAMES_MAX 4096
 
 struct builder {
     struct resolver *resolver;
     struct selection *selection;
     struct error *error;
-    /* The definitions being unfolded, outermost first. */
+    /* The definitions being expanded, outermost first. */
     const struct definition *path[NESTING_MAX];
     size_t depth;
     size_t names;
@@ -52,8 +54,8 @@ static bool enter(struct builder *builder, const struct definition *definition)
     for (size_t i = 0; i < builder->depth; i++)
         if (builder->path[i] == definition)
             return FAIL(builder->error, ERROR_INVALID,
-                        "\"%s\" is defined in terms of itself; take it out of \"%s\"", definition->name,
-                        builder->path[builder->depth - 1]->name);
+                        "\"%s\" is defined in terms of itself; take it out of \"%s\"",
+                        definition->name, builder->path[builder->depth - 1]->name);
     if (builder->depth == NESTING_MAX)
         return FAIL(builder->error, ERROR_LIMIT,
                     "categories and metrics may nest up to %d deep, and \"%s\" goes deeper",
@@ -62,13 +64,19 @@ static bool enter(struct builder *builder, const struct definition *definition)
     return true;
 }
 
-static bool append_event(struct builder *builder, const struct member *member)
+static bool add_event(struct builder *builder, const struct member *member, size_t *index)
 {
     struct selection *selection = builder->selection;
 
-    if (selection->event_count == SELECTION_EVENTS_MAX)
+    for (*index = 0; *index < selection->event_count; ++*index)
+        if (strcmp(selection->events[*index].name, member->text) == 0)
+            break;
+    if (*index == SELECTION_EVENTS_MAX)
         return FAIL(builder->error, ERROR_LIMIT, "one request may name up to %d events; split it",
                     SELECTION_EVENTS_MAX);
+    builder->in_category[*index] = true;
+    if (*index < selection->event_count)
+        return true;
     if (!ARRAY_RESERVE(selection->events, selection->event_count))
         return FAIL_MEMORY(builder->error);
 
@@ -77,30 +85,11 @@ static bool append_event(struct builder *builder, const struct member *member)
     *event = (struct selected_event){.name = strdup(member->text)};
     if (!event->name)
         return FAIL_MEMORY(builder->error);
-
-    enum lookup found = resolve_event(builder->resolver, &member->name, event, builder->error);
-
-    return found == LOOKUP_FOUND ||
-           (found == LOOKUP_MISSING &&
-            fail_unknown_name(builder->resolver, member->name.base, builder->error));
+    return resolve_event(builder->resolver, &member->name, event, builder->error);
 }
 
-static bool add_event(struct builder *builder, const struct member *member, size_t *index)
-{
-    const struct selection *selection = builder->selection;
-
-    *index = 0;
-    while (*index < selection->event_count &&
-           strcmp(selection->events[*index].name, member->text) != 0)
-        ++*index;
-    if (*index == selection->event_count && !append_event(builder, member))
-        return false;
-    builder->in_category[*index] = true;
-    return true;
-}
-
-static bool write_metric(struct builder *builder, const struct definition *definition, enum event_mode mode,
-                         struct buffer *out);
+static bool write_metric(struct builder *builder, const struct definition *definition,
+                         enum event_mode mode, struct buffer *out);
 
 static bool write_input(struct builder *builder, const char *name, enum event_mode mode,
                         struct buffer *out)
@@ -129,8 +118,8 @@ static bool write_input(struct builder *builder, const char *name, enum event_mo
 }
 
 /* Writes a metric's expression in terms of events alone, each with the suffix. */
-static bool write_metric(struct builder *builder, const struct definition *definition, enum event_mode mode,
-                         struct buffer *out)
+static bool write_metric(struct builder *builder, const struct definition *definition,
+                         enum event_mode mode, struct buffer *out)
 {
     const char *text = definition->expression;
     size_t start;
@@ -151,20 +140,6 @@ static bool write_metric(struct builder *builder, const struct definition *defin
     return !out->failed || FAIL_MEMORY(builder->error);
 }
 
-static struct selected_metric *append_metric(struct builder *builder, const char *name)
-{
-    struct selection *selection = builder->selection;
-
-    if (!ARRAY_RESERVE(selection->metrics, selection->metric_count))
-        return NULL;
-
-    struct selected_metric *metric = &selection->metrics[selection->metric_count++];
-
-    *metric = (struct selected_metric){.name = strdup(name),
-                                       .inputs = calloc(SELECTION_INPUTS_MAX, sizeof(size_t))};
-    return metric->name && metric->inputs ? metric : NULL;
-}
-
 static bool add_inputs(struct builder *builder, struct selected_metric *metric)
 {
     struct member member;
@@ -180,7 +155,7 @@ static bool add_inputs(struct builder *builder, struct selected_metric *metric)
 static bool add_metric(struct builder *builder, const struct definition *definition,
                        const struct member *member)
 {
-    const struct selection *selection = builder->selection;
+    struct selection *selection = builder->selection;
     CLEANUP(buffer_free) struct buffer text = {0};
 
     for (size_t i = 0; i < selection->metric_count; i++)
@@ -191,50 +166,44 @@ static bool add_metric(struct builder *builder, const struct definition *definit
                     SELECTION_EVENTS_MAX);
     if (!write_metric(builder, definition, member->name.mode, &text))
         return false;
+    if (!ARRAY_RESERVE(selection->metrics, selection->metric_count))
+        return FAIL_MEMORY(builder->error);
 
-    struct selected_metric *metric = append_metric(builder, member->text);
+    struct selected_metric *metric = &selection->metrics[selection->metric_count++];
 
-    if (!metric)
+    *metric = (struct selected_metric){.name = strdup(member->text),
+                                       .inputs = calloc(SELECTION_INPUTS_MAX, sizeof(size_t))};
+    if (!metric->name || !metric->inputs)
         return FAIL_MEMORY(builder->error);
     metric->expression = expression_parse(buffer_text(&text), builder->error);
     return metric->expression && add_inputs(builder, metric);
 }
 
-static bool is_repeated(const struct selection *selection, const size_t *members, size_t count)
+static bool close_category(struct builder *builder)
 {
+    struct selection *selection = builder->selection;
+    CLEANUP(free_pointer) size_t *members = calloc(selection->event_count, sizeof(*members));
+    size_t count = 0;
+
+    if (!members || !ARRAY_RESERVE(selection->categories, selection->category_count))
+        return FAIL_MEMORY(builder->error);
+    for (size_t i = 0; i < selection->event_count; i++)
+        if (builder->in_category[i])
+            members[count++] = i;
+    assert(count);
     for (size_t i = 0; i < selection->category_count; i++)
         if (selection->categories[i].member_count == count &&
             memcmp(selection->categories[i].members, members, count * sizeof(*members)) == 0)
             return true;
-    return false;
-}
-
-static bool close_category(struct builder *builder)
-{
-    struct selection *selection = builder->selection;
-    size_t members[SELECTION_EVENTS_MAX];
-    size_t count = 0;
-
-    for (size_t i = 0; i < selection->event_count; i++)
-        if (builder->in_category[i])
-            members[count++] = i;
-    if (!count || is_repeated(selection, members, count))
-        return true;
-    if (!ARRAY_RESERVE(selection->categories, selection->category_count))
-        return FAIL_MEMORY(builder->error);
-
-    size_t *copy = calloc(count, sizeof(*copy));
-
-    if (!copy)
-        return FAIL_MEMORY(builder->error);
-    memcpy(copy, members, count * sizeof(*copy));
-    selection->categories[selection->category_count++] = (struct selected_category){copy, count};
+    selection->categories[selection->category_count++] = (struct selected_category){members, count};
+    members = NULL;
     return true;
 }
 
 static bool add_name(struct builder *builder, const char *text, enum event_mode mode);
 
-static bool add_category(struct builder *builder, const struct definition *definition, enum event_mode mode)
+static bool add_category(struct builder *builder, const struct definition *definition,
+                         enum event_mode mode)
 {
     if (!builder->depth)
         memset(builder->in_category, 0, sizeof(builder->in_category));
@@ -243,7 +212,9 @@ static bool add_category(struct builder *builder, const struct definition *defin
     for (const char *const *name = definition->events; *name; name++)
         if (!add_name(builder, *name, mode))
             return false;
-    return --builder->depth || close_category(builder);
+    if (--builder->depth)
+        return true;
+    return close_category(builder);
 }
 
 static bool add_name(struct builder *builder, const char *text, enum event_mode mode)
@@ -258,8 +229,9 @@ static bool add_name(struct builder *builder, const char *text, enum event_mode 
 
     if (!definition)
         return add_event(builder, &member, &index);
-    return definition->expression ? add_metric(builder, definition, &member)
-                              : add_category(builder, definition, member.name.mode);
+    if (definition->expression)
+        return add_metric(builder, definition, &member);
+    return add_category(builder, definition, member.name.mode);
 }
 
 struct selection *select_names(struct resolver *resolver, const char *const *names, size_t count,
@@ -273,9 +245,10 @@ struct selection *select_names(struct resolver *resolver, const char *const *nam
         built = FAIL(error, ERROR_INVALID, "name at least one event, such as \"basic\"");
     for (size_t i = 0; built && i < count; i++)
         built = add_name(&builder, names[i], MODE_ALL);
+    assert(!built || !builder.depth);
     if (built)
         return builder.selection;
-    resolver->unfolding = builder.depth ? builder.path[builder.depth - 1] : NULL;
+    resolver->failed_in = builder.depth ? builder.path[builder.depth - 1] : NULL;
     selection_free(builder.selection);
     return NULL;
 }

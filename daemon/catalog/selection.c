@@ -1,23 +1,20 @@
-#include "daemon/catalog/resolver.h"
+#include "daemon/catalog/selection.h"
+
 #include "events/expression.h"
 
 _Static_assert(SELECTION_INPUTS_MAX == EXPRESSION_INPUTS_MAX,
                "a metric's inputs are its expression's");
 
-void selected_event_clear(struct selected_event *event)
-{
-    free(event->name);
-    free(event->reason);
-    free(event->unit);
-    free(event->parts);
-}
-
 void selection_free(struct selection *selection)
 {
     if (!selection)
         return;
-    for (size_t i = 0; i < selection->event_count; i++)
-        selected_event_clear(&selection->events[i]);
+    for (size_t i = 0; i < selection->event_count; i++) {
+        free(selection->events[i].name);
+        free(selection->events[i].reason);
+        free(selection->events[i].unit);
+        free(selection->events[i].parts);
+    }
     for (size_t i = 0; i < selection->metric_count; i++) {
         free(selection->metrics[i].name);
         expression_free(selection->metrics[i].expression);

@@ -52,7 +52,8 @@ START_TEST(the_client_that_activates_it_finds_standing_sessions_counting)
     struct manager manager;
 
     e2e_daemon_init(&fixture.daemon, CLOCK_CONFIG);
-    snprintf(manager.notices_path, sizeof(manager.notices_path), "%s/notify", fixture.daemon.folder);
+    snprintf(manager.notices_path, sizeof(manager.notices_path), "%s/notify",
+             fixture.daemon.folder);
     manager.notices = bind_to(manager.notices_path, SOCK_DGRAM);
     manager.listener = bind_to(fixture.daemon.socket, SOCK_STREAM);
     ck_assert_int_eq(listen(manager.listener, 1), 0);

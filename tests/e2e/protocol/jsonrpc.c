@@ -130,7 +130,8 @@ START_TEST(clients_that_hang_up_in_the_middle_leave_nothing)
         e2e_disconnect(&client);
     }
     ck_assert_int_gt(e2e_count(&fixture.client, "clock", "cpu-clock"), 0);
-    E2E_AWAIT(fixture_info(&fixture, "connections") == 1 && fixture_info(&fixture, "descriptors") == descriptors &&
+    E2E_AWAIT(fixture_info(&fixture, "connections") == 1 &&
+              fixture_info(&fixture, "descriptors") == descriptors &&
               fixture_info(&fixture, "sessions") == 1 && !fixture_info(&fixture, "reserved"));
 }
 END_TEST

@@ -162,7 +162,8 @@ START_TEST(a_users_descriptors_are_limited_to_a_quarter)
         exhaust_as_nobody(&fixture.daemon);
     ck_assert(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
     ck_assert_int_gt(fixture_info(&fixture, "descriptors"), 0);
-    ck_assert_int_le(fixture_info(&fixture, "descriptors"), fixture_info(&fixture, "descriptor_budget") / 4);
+    ck_assert_int_le(fixture_info(&fixture, "descriptors"),
+                     fixture_info(&fixture, "descriptor_budget") / 4);
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
 }

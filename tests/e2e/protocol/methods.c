@@ -58,7 +58,8 @@ START_TEST(a_mistake_gets_its_cause_and_remedy_and_costs_no_count)
     json_auto_t *before = e2e_call(&fixture.client, "session.read", "{'session':'clock'}");
 
     for (size_t i = 0; i < ARRAY_LENGTH(mistakes); i++) {
-        json_auto_t *reply = e2e_request(&fixture.client, mistakes[i].method, "%s", mistakes[i].params);
+        json_auto_t *reply =
+            e2e_request(&fixture.client, mistakes[i].method, "%s", mistakes[i].params);
 
         e2e_assert_error(reply, mistakes[i].code, mistakes[i].cause);
         e2e_assert_error(reply, mistakes[i].code, mistakes[i].remedy);
@@ -107,8 +108,8 @@ START_TEST(close_replies_once_the_descriptors_are_given_back)
     ck_assert_uint_gt(e2e_daemon_perf_descriptors(&fixture.daemon), before);
     json_decref(e2e_call(&fixture.client, "session.close", "{'session':'%s'}", session.id));
     ck_assert_uint_eq(e2e_daemon_perf_descriptors(&fixture.daemon), before);
-    e2e_refused(&fixture.client, PROTO_UNKNOWN_SESSION, session.id, "session.read", "{'session':'%s'}",
-                session.id);
+    e2e_refused(&fixture.client, PROTO_UNKNOWN_SESSION, session.id, "session.read",
+                "{'session':'%s'}", session.id);
 }
 END_TEST
 

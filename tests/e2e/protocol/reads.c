@@ -100,7 +100,8 @@ START_TEST(with_sessions_open_and_nobody_asking_the_daemon_never_runs)
 
     struct e2e_session session = e2e_open(&fixture.client, "{'events':['os']}");
 
-    json_decref(e2e_call(&fixture.client, "session.subscribe", "{'session':'clock','interval_ms':5}"));
+    json_decref(
+        e2e_call(&fixture.client, "session.subscribe", "{'session':'clock','interval_ms':5}"));
     E2E_AWAIT(!sleeps_through(&fixture, 20));
     json_decref(e2e_call(&fixture.client, "session.unsubscribe", "{'session':'clock'}"));
     e2e_count(&fixture.client, session.id, "page-faults");

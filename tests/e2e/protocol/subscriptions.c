@@ -162,8 +162,8 @@ START_TEST(a_subscriber_gets_a_last_sample_and_is_told_when_the_sessions_owner_l
 
     struct e2e_session session = e2e_open(&owner, "{'events':['os']}");
 
-    json_decref(e2e_call(&fixture.client, "session.subscribe", "{'session':'%s','interval_ms':3600000}",
-                         session.id));
+    json_decref(e2e_call(&fixture.client, "session.subscribe",
+                         "{'session':'%s','interval_ms':3600000}", session.id));
     e2e_fault_pages(1000);
     e2e_disconnect(&owner);
 

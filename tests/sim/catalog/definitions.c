@@ -24,7 +24,7 @@ static size_t define(const struct catalog_definition *definitions)
     while (definitions[count].name)
         count++;
     return catalog_define(fixture.catalog, definitions, count, &culprit, &fixture.error) ? ACCEPTED
-                                                                                 : culprit;
+                                                                                         : culprit;
 }
 
 static void assert_blames(size_t culprit, size_t expected, const char *words)
@@ -39,11 +39,13 @@ START_TEST(definitions_build_on_each_other_in_any_order)
     ck_assert(DEFINE(CATEGORY("mine", "branch", "CPI", "cs"), METRIC("cpi", "1 / {ipc}")) ==
               ACCEPTED);
     ck_assert_uint_eq(fixture_select(NAMES("Mine:k"))->event_count, 5);
-    ck_assert(fixture.selection->category_count == 1 && fixture.selection->categories->member_count == 5);
+    ck_assert(fixture.selection->category_count == 1 &&
+              fixture.selection->categories->member_count == 5);
     ck_assert_str_eq(fixture.selection->metrics->name, "CPI:k");
     /* A selection outlives its definitions. */
     ck_assert(DEFINE(METRIC("other", "{cycles}")) == ACCEPTED);
-    ck_assert_double_eq(selected_metric_evaluate(fixture.selection->metrics, (double[]){4, 2}), 0.5);
+    ck_assert_double_eq(selected_metric_evaluate(fixture.selection->metrics, (double[]){4, 2}),
+                        0.5);
     assert_refused("mine", ERROR_UNKNOWN_EVENT, "unknown");
     assert_refused("othre", ERROR_UNKNOWN_EVENT, "\"other\"");
 }

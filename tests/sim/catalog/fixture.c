@@ -62,7 +62,8 @@ struct selection *fixture_select(const char *const *names)
 struct explanation *fixture_explain(const char *model, const char *const *names)
 {
     explanation_free(fixture.explanation);
-    fixture.explanation = catalog_explain(fixture.catalog, model, names, count_names(names), &fixture.error);
+    fixture.explanation =
+        catalog_explain(fixture.catalog, model, names, count_names(names), &fixture.error);
     ck_assert_msg(fixture.explanation, "%s: %s", *names, fixture.error.message);
     return fixture.explanation;
 }

@@ -23,7 +23,8 @@ struct fixture {
 
 extern struct fixture fixture;
 
-/* Stops the one before. fixture_prepare() and fixture_attach() leave room to change the simulation. */
+/* Stops the one before. fixture_prepare() and fixture_attach() leave room to change the simulation.
+ */
 void fixture_start(enum sim_model model);
 void fixture_prepare(struct sim_machine machine);
 void fixture_attach(void);

@@ -72,9 +72,10 @@ START_TEST(a_busy_pmu_has_its_full_size)
     counter_mask counters = machines[_i].counters;
 
     fixture_prepare((struct sim_machine){.model = machines[_i].sim, .cpus = "0-3"});
-    sim_add_rival(fixture.sim, (struct sim_rival){.cpu = 0,
-                                              .events = counter_count(counters & GENERAL_COUNTERS),
-                                              .pinned = true});
+    sim_add_rival(fixture.sim,
+                  (struct sim_rival){.cpu = 0,
+                                     .events = counter_count(counters & GENERAL_COUNTERS),
+                                     .pinned = true});
     fixture_attach();
     ck_assert_uint_eq(core(0)->counters, counters);
     ck_assert_uint_eq(free_counters() & GENERAL_COUNTERS, 0);
@@ -140,7 +141,8 @@ START_TEST(a_daemon_that_may_not_count_says_what_it_needs)
     ck_assert_int_eq(machine_pmu(fixture.machine, 1)->condition, PMU_DENIED);
     assert_refused("page-fautls", ERROR_UNKNOWN_EVENT, "page-faults");
     assert_refused("page-faults", ERROR_PERMISSION_DENIED, "CAP_SYS_ADMIN");
-    assert_holds(fixture_explain(NULL, NAMES("cycles"))->selection->events->reason, "CAP_SYS_ADMIN");
+    assert_holds(fixture_explain(NULL, NAMES("cycles"))->selection->events->reason,
+                 "CAP_SYS_ADMIN");
     ck_assert_ptr_null(fixture_explain("arm64", NAMES("cycles"))->selection->events->reason);
 }
 END_TEST
@@ -176,7 +178,8 @@ END_TEST
 
 START_TEST(a_type_of_core_that_comes_online_late_gets_its_counters)
 {
-    fixture_prepare((struct sim_machine){.model = SIM_INTEL_HYBRID, .cpus = "0-3", .offline = "2-3"});
+    fixture_prepare(
+        (struct sim_machine){.model = SIM_INTEL_HYBRID, .cpus = "0-3", .offline = "2-3"});
     fixture_attach();
 
     const struct selected_event *early = fixture_event("cycles");
@@ -195,13 +198,13 @@ END_TEST
 START_TEST(places_and_uncore_cpus_follow_hotplug)
 {
     fixture_prepare((struct sim_machine){.model = SIM_SKYLAKE,
-                                     .cpus = "0-3,64-67",
-                                     .offline = "67",
-                                     .isolated = "1",
-                                     .nohz_full = "2",
-                                     .packages = 2,
-                                     .nodes = 2,
-                                     .threads_per_core = 2});
+                                         .cpus = "0-3,64-67",
+                                         .offline = "67",
+                                         .isolated = "1",
+                                         .nohz_full = "2",
+                                         .packages = 2,
+                                         .nodes = 2,
+                                         .threads_per_core = 2});
     fixture_attach();
 
     const struct pmu *power = fixture_part("power/energy-pkg/").pmu;
@@ -213,8 +216,10 @@ START_TEST(places_and_uncore_cpus_follow_hotplug)
     ck_assert(!cpuset_has(&power->cpus, 64) && cpuset_count(&power->cpus) == 2);
     ck_assert(machine_place(fixture.machine, 64).package == 1 &&
               machine_place(fixture.machine, 64).node == 1);
-    ck_assert_int_eq(machine_place(fixture.machine, 67).core, machine_place(fixture.machine, 66).core);
-    ck_assert_int_ne(machine_place(fixture.machine, 67).core, machine_place(fixture.machine, 65).core);
+    ck_assert_int_eq(machine_place(fixture.machine, 67).core,
+                     machine_place(fixture.machine, 66).core);
+    ck_assert_int_ne(machine_place(fixture.machine, 67).core,
+                     machine_place(fixture.machine, 65).core);
     ck_assert_ptr_eq(core(67), core(0));
 }
 END_TEST
@@ -226,14 +231,16 @@ START_TEST(cores_of_different_clusters_stay_apart_though_their_ids_repeat)
     sim_set_file(fixture.sim, "/sys/devices/system/cpu/cpu1/topology/thread_siblings_list", "1");
     sim_set_file(fixture.sim, "/sys/devices/system/cpu/cpu1/topology/core_id", "0");
     fixture_attach();
-    ck_assert_int_ne(machine_place(fixture.machine, 0).core, machine_place(fixture.machine, 1).core);
+    ck_assert_int_ne(machine_place(fixture.machine, 0).core,
+                     machine_place(fixture.machine, 1).core);
 }
 END_TEST
 
 START_TEST(an_unknown_cpu_has_its_constraints_learnt)
 {
     fixture_prepare((struct sim_machine){.model = SIM_SKYLAKE_NO_SMT});
-    sim_set_file(fixture.sim, "/proc/cpuinfo", "vendor_id : GenuineIntel\ncpu family : 6\nmodel : 250");
+    sim_set_file(fixture.sim, "/proc/cpuinfo",
+                 "vendor_id : GenuineIntel\ncpu family : 6\nmodel : 250");
     fixture_attach();
     ck_assert_str_eq(core(0)->model, "generic");
     ck_assert_uint_eq(fixture_part("r01d1").counters, 0x0f);

@@ -63,9 +63,10 @@ START_TEST(every_listed_name_resolves_on_its_model)
     size_t count = 0;
 
     fixture_start(models[_i].sim);
+    ck_assert(catalog_list(fixture.catalog, models[_i].name, ~0U, NULL, assert_resolves, &count,
+                           &fixture.error));
     ck_assert(
-        catalog_list(fixture.catalog, models[_i].name, ~0U, NULL, assert_resolves, &count, &fixture.error));
-    ck_assert(catalog_list(fixture.catalog, NULL, ~0U, NULL, assert_resolves, &count, &fixture.error));
+        catalog_list(fixture.catalog, NULL, ~0U, NULL, assert_resolves, &count, &fixture.error));
     ck_assert_uint_gt(count, 200);
 }
 END_TEST
@@ -85,8 +86,8 @@ START_TEST(portable_names_work_as_far_as_the_hardware_goes)
     CLEANUP(buffer_free) struct buffer names = {0};
 
     fixture_start(models[_i].sim);
-    ck_assert(catalog_list(fixture.catalog, NULL, CATALOG_CATEGORY | CATALOG_METRIC, NULL, note_lack,
-                           &names, &fixture.error));
+    ck_assert(catalog_list(fixture.catalog, NULL, CATALOG_CATEGORY | CATALOG_METRIC, NULL,
+                           note_lack, &names, &fixture.error));
     ck_assert_str_eq(buffer_text(&names), lacks[_i]);
 }
 END_TEST
@@ -94,8 +95,10 @@ END_TEST
 START_TEST(a_portable_category_fits_its_models_counters)
 {
     fixture_start(SIM_NO_PMU);
-    for (const struct definition *definition = portable_definitions; definition->name; definition++) {
-        const struct explanation *explanation = fixture_explain(models[_i].name, NAMES(definition->name));
+    for (const struct definition *definition = portable_definitions; definition->name;
+         definition++) {
+        const struct explanation *explanation =
+            fixture_explain(models[_i].name, NAMES(definition->name));
 
         ck_assert_msg(explanation->group_count < 2 || explanation->groups[1].pmu->kind != PMU_CORE,
                       "%s is split on %s", definition->name, models[_i].name);

@@ -18,10 +18,13 @@ START_TEST(a_repeated_name_is_one_event_and_another_spelling_is_not)
     fixture_start(SIM_ARM64);
     assert_names(fixture_select(NAMES("cycles", "basic", "ipc", "BASIC", "ipc", "CYCLES")),
                  "cycles instructions context-switches page-faults CYCLES");
-    ck_assert(fixture.selection->category_count == 1 && fixture.selection->categories->member_count == 4);
+    ck_assert(fixture.selection->category_count == 1 &&
+              fixture.selection->categories->member_count == 4);
     ck_assert_uint_eq(fixture.selection->metric_count, 1);
-    ck_assert(fixture.selection->metrics->inputs[0] == 1 && fixture.selection->metrics->inputs[1] == 0);
-    ck_assert_double_eq(selected_metric_evaluate(fixture.selection->metrics, (double[]){3, 2}), 1.5);
+    ck_assert(fixture.selection->metrics->inputs[0] == 1 &&
+              fixture.selection->metrics->inputs[1] == 0);
+    ck_assert_double_eq(selected_metric_evaluate(fixture.selection->metrics, (double[]){3, 2}),
+                        1.5);
     ck_assert_double_nan(selected_metric_evaluate(fixture.selection->metrics, (double[]){3, 0}));
 }
 END_TEST
@@ -135,7 +138,8 @@ static void assert_lists(unsigned kinds, const char *match, const char *expected
 {
     CLEANUP(buffer_free) struct buffer names = {0};
 
-    ck_assert(catalog_list(fixture.catalog, "armv7", kinds, match, note_name, &names, &fixture.error));
+    ck_assert(
+        catalog_list(fixture.catalog, "armv7", kinds, match, note_name, &names, &fixture.error));
     ck_assert_str_eq(buffer_text(&names), expected);
 }
 

@@ -18,7 +18,8 @@ START_TEST(units_become_joules_and_bytes)
     ck_assert_double_eq(fixture.selection->events->scale, 0x1p-32);
     ck_assert_str_eq(fixture_event("misc:memory_bytes_read")->unit, "bytes");
     ck_assert_double_eq(fixture.selection->events->scale, 64);
-    ck_assert(!fixture_event("misc:memory_ia_requests")->unit && fixture.selection->events->scale == 1);
+    ck_assert(!fixture_event("misc:memory_ia_requests")->unit &&
+              fixture.selection->events->scale == 1);
     ck_assert_int_eq(fixture_part("energy-pkg").pmu->kind, PMU_UNCORE);
     ck_assert_int_eq(fixture_part("tsc").pmu->kind, PMU_PER_CPU);
 }

@@ -65,7 +65,8 @@ END_TEST
 static bool is_in_a_category(const struct model *model, const char *name)
 {
     for (const struct definition *definition = model->definitions; definition->name; definition++)
-        for (size_t i = 0; definition->description && definition->events && definition->events[i]; i++)
+        for (size_t i = 0; definition->description && definition->events && definition->events[i];
+             i++)
             if (strcmp(definition->events[i], name) == 0)
                 return true;
     return false;
@@ -87,10 +88,12 @@ static void assert_not_hidden(const struct model *model, const struct definition
     struct perf_event event;
 
     /* Only a model's version of a portable definition goes without a description. */
-    ck_assert_int_eq(model_find_portable(model, definition->name) == definition, !definition->description);
+    ck_assert_int_eq(model_find_portable(model, definition->name) == definition,
+                     !definition->description);
     ck_assert_msg(!perf_event_find(definition->name, &event), "perf hides %s", definition->name);
     if (model_find_event(model, definition->name, &match))
-        ck_assert_msg(strcmp(definition->events[0], match.event->name) == 0 && !definition->events[1],
+        ck_assert_msg(strcmp(definition->events[0], match.event->name) == 0 &&
+                          !definition->events[1],
                       "an event hides %s", definition->name);
 }
 
@@ -99,7 +102,8 @@ START_TEST(no_other_name_hides_a_category)
     const struct model *model;
 
     for (size_t i = 0; (model = model_at(i)); i++)
-        for (const struct definition *definition = model->definitions; definition && definition->name; definition++)
+        for (const struct definition *definition = model->definitions;
+             definition && definition->name; definition++)
             assert_not_hidden(model, definition);
 }
 END_TEST

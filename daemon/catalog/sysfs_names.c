@@ -1,14 +1,15 @@
-/* Names that lead into a PMU's folder in sysfs: "msr/tsc/", "cpu/event=0x3c,umask=1/", "tsc". */
+#include "daemon/catalog/sysfs_names.h"
+
 #include <ctype.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 
-#include "daemon/catalog/resolver.h"
 #include "events/perf_names.h"
 
 #define UNCORE_PREFIX "uncore_"
 
-size_t pmu_family_length(const struct pmu *pmu)
+/* The length of a PMU's name without the number of its box: that of "uncore_imc" for its "_1". */
+static size_t pmu_family_length(const struct pmu *pmu)
 {
     size_t whole = strlen(pmu->name);
     size_t length = whole;
@@ -51,8 +52,8 @@ static const struct pmu *pmu_at(const struct machine *machine, size_t index)
 }
 
 /* A word that stands for a whole event: one from sysfs, or on a core any name but libpfm4's. */
-static enum lookup find_base(const struct draft *draft, const struct pmu *pmu, const char *word,
-                             struct pmu_alias *out, struct error *error)
+static enum lookup find_base(const struct event_builder *builder, const struct pmu *pmu,
+                             const char *word, struct pmu_alias *out, struct error *error)
 {
     enum lookup found = pmu_find_alias(pmu, word, out, error);
     struct perf_event event;
@@ -69,7 +70,7 @@ static enum lookup find_base(const struct draft *draft, const struct pmu *pmu, c
         out->code = (struct event_code){.type = event.type, .config = event.config};
         return LOOKUP_FOUND;
     }
-    if (!model_find_event(draft->resolver->model, word, &match) || match.other ||
+    if (!model_find_event(builder->resolver->model, word, &match) || match.other ||
         match.event->source)
         return LOOKUP_MISSING;
     out->code.config = match.config;
@@ -109,8 +110,10 @@ static bool apply_terms(const struct pmu *pmu, const struct event_term *terms, s
     for (size_t i = 0; i < count; i++) {
         enum lookup found = pmu_apply_term(pmu, &terms[i], &alias->code, error);
 
-        if (found != LOOKUP_FOUND)
-            return found == LOOKUP_MISSING && fail_unknown_term(pmu, terms[i].key, error);
+        if (found == LOOKUP_FAILED)
+            return false;
+        if (found == LOOKUP_MISSING)
+            return fail_unknown_term(pmu, terms[i].key, error);
         if (terms[i].open)
             return FAIL(error, ERROR_INVALID, "the term \"%s\" needs a number", terms[i].key);
         if (strcasecmp(terms[i].key, alias->open_term) == 0)
@@ -119,43 +122,48 @@ static bool apply_terms(const struct pmu *pmu, const struct event_term *terms, s
     return true;
 }
 
-static enum lookup add_on_pmu(struct draft *draft, const struct pmu *pmu,
+static enum lookup add_on_pmu(struct event_builder *builder, const struct pmu *pmu,
                               const struct event_terms *terms, struct error *error)
 {
     struct pmu_alias alias = {.code.type = pmu_type(pmu), .scale = 1};
-    enum lookup base = terms->terms->has_value
-                           ? LOOKUP_MISSING
-                           : find_base(draft, pmu, terms->terms->key, &alias, error);
-    size_t used = base == LOOKUP_FOUND;
+    size_t used = 0;
 
-    if (base == LOOKUP_FAILED || (!used && terms->count == 1 && !terms->terms->has_value))
-        return base;
+    if (!terms->terms->has_value) {
+        enum lookup base = find_base(builder, pmu, terms->terms->key, &alias, error);
+
+        /* A lone word is meant as an event. Before other terms, it may be a flag such as `inv`. */
+        if (base == LOOKUP_FOUND)
+            used = 1;
+        else if (base == LOOKUP_FAILED || terms->count == 1)
+            return base;
+    }
     if (!apply_terms(pmu, terms->terms + used, terms->count - used, &alias, error))
         return LOOKUP_FAILED;
     if (*alias.open_term)
-        return found_if(draft_refuse(draft, error, "it needs a value, as in %s/%s,%s=0/", pmu->name,
-                                     terms->terms->key, alias.open_term));
+        return event_builder_refuse(builder, error, "it needs a value, as in %s/%s,%s=0/",
+                                    pmu->name, terms->terms->key, alias.open_term);
     if (alias.refusal)
-        draft_note_unable(draft, pmu, alias.refusal);
-    return found_if(draft_set_unit(draft, alias.unit, alias.scale, error) &&
-                    draft_add_part(draft, pmu, alias.code, error));
+        event_builder_note_unable(builder, pmu, alias.refusal);
+    if (event_builder_set_unit(builder, alias.unit, alias.scale, error) == LOOKUP_FAILED)
+        return LOOKUP_FAILED;
+    return event_builder_add_part(builder, pmu, alias.code, error);
 }
 
-static enum lookup add_on_all(struct draft *draft, const struct event_terms *terms,
+static enum lookup add_on_all(struct event_builder *builder, const struct event_terms *terms,
                               struct error *error)
 {
     const struct pmu *pmu;
     const struct pmu *left_out = NULL;
     enum lookup outcome = LOOKUP_MISSING;
 
-    for (size_t i = 0; (pmu = pmu_at(draft->resolver->machine, i)); i++) {
+    for (size_t i = 0; (pmu = pmu_at(builder->resolver->machine, i)); i++) {
         if (!answers_to(pmu, terms->pmu))
             continue;
 
         enum lookup found = pmu_confirm(pmu, error);
 
         if (found == LOOKUP_FOUND)
-            found = add_on_pmu(draft, pmu, terms, error);
+            found = add_on_pmu(builder, pmu, terms, error);
         if (found == LOOKUP_FAILED)
             return found;
         if (found == LOOKUP_FOUND)
@@ -164,66 +172,65 @@ static enum lookup add_on_all(struct draft *draft, const struct event_terms *ter
             left_out = pmu;
     }
     if (outcome == LOOKUP_FOUND && left_out)
-        draft_note_unable(draft, left_out, "sysfs does not list it");
+        event_builder_note_unable(builder, left_out, "sysfs does not list it");
     return outcome;
 }
 
 /* One configuration serves a fleet, so the events of a PMU that others have are no mistake. */
-static enum lookup refuse_if_absent(struct draft *draft, const char *wanted, struct error *error)
+static enum lookup refuse_if_absent(struct event_builder *builder, const char *wanted,
+                                    struct error *error)
 {
     const struct pmu *pmu;
 
-    for (size_t i = 0; (pmu = pmu_at(draft->resolver->machine, i)); i++)
-        if (answers_to(pmu, wanted))
-            return pmu_trouble(pmu) ? found_if(draft_refuse(draft, error, "%s", pmu_trouble(pmu)))
-                                    : LOOKUP_MISSING;
+    for (size_t i = 0; (pmu = pmu_at(builder->resolver->machine, i)); i++) {
+        if (!answers_to(pmu, wanted))
+            continue;
+        if (!pmu_trouble(pmu))
+            return LOOKUP_MISSING;
+        return event_builder_refuse(builder, error, "%s", pmu_trouble(pmu));
+    }
     if (!is_known_pmu(wanted))
         return LOOKUP_MISSING;
-    return found_if(draft_refuse(draft, error, "this machine has no PMU called %.100s", wanted));
+    return event_builder_refuse(builder, error, "this machine has no PMU called %.100s", wanted);
 }
 
-static enum lookup refuse_if_known(struct draft *draft, const struct event_terms *terms,
+static enum lookup refuse_if_known(struct event_builder *builder, const struct event_terms *terms,
                                    struct error *error)
 {
     const struct known_event *event = known_event_find(terms->pmu, terms->terms->key);
 
     if (!event)
-        return refuse_if_absent(draft, terms->pmu, error);
-    return found_if(draft_set_unit(draft, event->unit, event->scale, error) &&
-                    draft_refuse(draft, error, "this machine has no %s/%s/: %s", event->pmu,
-                                 event->name, event->needs));
+        return refuse_if_absent(builder, terms->pmu, error);
+    if (event_builder_set_unit(builder, event->unit, event->scale, error) == LOOKUP_FAILED)
+        return LOOKUP_FAILED;
+    return event_builder_refuse(builder, error, "this machine has no %s/%s/: %s", event->pmu,
+                                event->name, event->needs);
 }
 
-enum lookup resolve_pmu_event(struct draft *draft, const char *name, struct error *error)
+enum lookup resolve_pmu_event(struct event_builder *builder, const char *name, struct error *error)
 {
-    struct resolver *resolver = draft->resolver;
+    struct resolver *resolver = builder->resolver;
     struct event_terms terms;
 
     if (!event_terms_parse(name, &terms, error))
         return LOOKUP_FAILED;
 
-    enum lookup found = add_on_all(draft, &terms, error);
+    enum lookup found = add_on_all(builder, &terms, error);
 
     if (found == LOOKUP_MISSING && !resolver->searched) {
         resolver->searched = true;
         if (!machine_find_new_pmus(resolver->machine, error))
             return LOOKUP_FAILED;
-        found = add_on_all(draft, &terms, error);
+        found = add_on_all(builder, &terms, error);
     }
-    return found == LOOKUP_MISSING ? refuse_if_known(draft, &terms, error) : found;
+    return found == LOOKUP_MISSING ? refuse_if_known(builder, &terms, error) : found;
 }
 
-static void name_family(const struct pmu *pmu, char *out, size_t size)
+/* An entry of some PMU's `events` folder, without the PMU's name. */
+static enum lookup resolve_bare_alias(struct event_builder *builder, const char *name,
+                                      struct error *error)
 {
-    if (pmu->kind == PMU_CORE)
-        snprintf(out, size, "cpu");
-    else
-        snprintf(out, size, "%.*s", (int)pmu_family_length(pmu), pmu->name);
-}
-
-enum lookup resolve_bare_alias(struct draft *draft, const char *name, struct error *error)
-{
-    const struct machine *machine = draft->resolver->machine;
+    const struct machine *machine = builder->resolver->machine;
     struct event_terms terms = {.terms = {{.key = name}}, .count = 1};
     struct pmu_alias alias;
 
@@ -240,11 +247,66 @@ enum lookup resolve_bare_alias(struct draft *draft, const char *name, struct err
         if (found == LOOKUP_MISSING)
             continue;
         if (terms.pmu)
-            return found_if(FAIL(error, ERROR_UNKNOWN_EVENT,
-                                 "\"%s\" is ambiguous: write \"%s/%s/\" or \"%s/%s/\"", name,
-                                 terms.pmu, name, pmu->name, name));
-        name_family(pmu, terms.text, sizeof(terms.text));
-        terms.pmu = terms.text;
+            return LOOKUP_FAIL(error, ERROR_UNKNOWN_EVENT,
+                               "\"%s\" is ambiguous: write \"%s/%s/\" or \"%s/%s/\"", name,
+                               terms.pmu, name, pmu->name, name);
+        snprintf(terms.text, sizeof(terms.text), "%.*s", (int)pmu_family_length(pmu), pmu->name);
+        terms.pmu = pmu->kind == PMU_CORE ? "cpu" : terms.text;
     }
-    return terms.pmu ? add_on_all(draft, &terms, error) : LOOKUP_MISSING;
+    return terms.pmu ? add_on_all(builder, &terms, error) : LOOKUP_MISSING;
 }
+
+struct alias_walk {
+    const struct name_walk *walk;
+    const struct pmu *pmu;
+};
+
+static bool visit_alias(void *context, const char *alias, struct error *error)
+{
+    const struct name_walk *walk = ((struct alias_walk *)context)->walk;
+    const struct pmu *pmu = ((struct alias_walk *)context)->pmu;
+    char family[EVENT_NAME_MAX / 2];
+    char name[EVENT_NAME_MAX + 1];
+    char description[EVENT_NAME_MAX];
+    struct catalog_item item = {.kind = CATALOG_EVENT, .name = name, .description = description};
+    struct model_match match;
+
+    (void)error;
+    snprintf(family, sizeof(family), "%.*s", (int)pmu_family_length(pmu), pmu->name);
+    if ((size_t)snprintf(name, sizeof(name), "%s/%s/", family, alias) >= sizeof(name))
+        return true;
+    snprintf(description, sizeof(description), "An event that sysfs lists for %s", family);
+    if (pmu->kind == PMU_CORE && model_find_event(walk->resolver->model, alias, &match))
+        item.description = match.event->description;
+    else if (known_event_find(family, alias))
+        item.description = known_event_find(family, alias)->description;
+    return walk->visit(walk, item);
+}
+
+static bool is_first_box(const struct machine *machine, size_t index)
+{
+    const struct pmu *pmu = machine_pmu(machine, index);
+    size_t length = pmu_family_length(pmu);
+
+    for (size_t i = 0; i < index; i++)
+        if (pmu_family_length(machine_pmu(machine, i)) == length &&
+            strncmp(machine_pmu(machine, i)->name, pmu->name, length) == 0)
+            return false;
+    return true;
+}
+
+static bool walk_aliases(const struct name_walk *walk)
+{
+    const struct machine *machine = walk->resolver->machine;
+
+    for (size_t i = 0; i < machine_pmu_count(machine); i++) {
+        struct alias_walk context = {walk, machine_pmu(machine, i)};
+
+        if (is_first_box(machine, i) &&
+            !pmu_visit_aliases(context.pmu, visit_alias, &context, walk->error))
+            return false;
+    }
+    return true;
+}
+
+const struct name_provider sysfs_provider = {resolve_bare_alias, walk_aliases};

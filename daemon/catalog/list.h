@@ -1,0 +1,33 @@
+/* Lists the names that a machine offers, and says which of them it cannot count. */
+#pragma once
+
+#include "daemon/catalog/resolver.h"
+
+enum catalog_kind {
+    CATALOG_EVENT = 1 << 0,
+    CATALOG_CATEGORY = 1 << 1,
+    CATALOG_METRIC = 1 << 2,
+};
+
+struct catalog_item {
+    enum catalog_kind kind;
+    const char *name;
+    /* Another name for it, or NULL. */
+    const char *alias;
+    const char *description;
+    /* Why it cannot be counted, or NULL. */
+    const char *reason;
+    const char *unit;
+    /* A category's events or a metric's inputs. */
+    const char *const *events;
+    size_t event_count;
+    const char *expression;
+    /* It is one of thousands, which are too many to test one by one. */
+    bool untested;
+};
+
+/* The item lasts only for the call. Returns false when out of memory. */
+typedef bool catalog_visitor(void *context, const struct catalog_item *item);
+
+bool list_names(struct resolver *resolver, unsigned kinds, const char *match,
+                catalog_visitor *visit, void *context, struct error *error);
