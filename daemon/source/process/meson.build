@@ -1,2 +1,1 @@
-daemon_sources += files(
-  'attach.c', 'pinned.c', 'process.c', 'read.c')
+daemon_sources += files('columns.c', 'family.c', 'plan.c', 'process.c', 'thread.c')

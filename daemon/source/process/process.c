@@ -1,196 +1,383 @@
-/* Plans a process's groups, and tells the CPU contexts what room they need. */
+/*
+ * A process is first planned, then attached to, and from then on read in passes of one thread a
+ * step. Each pass ends by updating the columns. While its events may have to share counters, a
+ * timer also ends an interval each second. While they do share, it turns one group off for random
+ * periods, which changes the length of the kernel's round so that it cannot lock onto the load.
+ */
+#include "daemon/source/process/process.h"
+
 #include <linux/perf_event.h>
+#include <string.h>
+#include <sys/param.h>
 
-#include "daemon/source/process/state.h"
+#include "daemon/source/process/columns.h"
+#include "daemon/source/process/family.h"
 
-static size_t intern(struct process *process, const struct encoding *encoding)
+#define LONGEST_PAUSE_NS (120 * NS_PER_MS)
+/* With more threads pauses would be costly. Each thread rotates by itself, which evens out. */
+#define MOST_THREADS_TO_PAUSE 16
+/* How far up the tree of processes to look for other sessions. */
+#define DEEPEST 64
+
+struct process {
+    struct scheduler *scheduler;
+    struct counter_env *env;
+    struct task_context task;
+    struct plan plan;
+    struct family family;
+    struct process_deltas deltas;
+    struct process_columns *columns;
+    /* With `on_exec`, it is the first event, and shows whether the counting outlived the exec. */
+    struct encoding faults;
+    bool has_faulted;
+    /* Another session counts some of the same threads. */
+    bool overlaps;
+    /* For each pinned event: how far its enabled time has fallen behind the clock, unexplained. */
+    int64_t *behind_ns;
+    struct {
+        size_t next_thread;
+        uint64_t began, last_began, probes_before;
+    } pass;
+    struct {
+        struct timer timer;
+        struct job job;
+        uint64_t end;
+        bool waited, sharing;
+        /* PLAN_CLOCK_GROUP for none. */
+        size_t paused_group;
+    } interval;
+};
+
+static void switch_core_groups(struct process *process)
 {
-    for (size_t i = 0; i < process->event_count; i++)
-        if (encodings_count_the_same(process->events[i].encoding, encoding))
-            return i;
-    process->events[process->event_count] =
-        (struct process_event){.encoding = encoding, .group = PROCESS_NO_GROUP};
-    return process->event_count++;
-}
+    bool lent = scheduler_is_lent(process->scheduler);
 
-/* An event is bound to a fixed counter for good, so it only takes one that nobody has. */
-static void choose_codes(struct process *process)
-{
-    counter_mask claimed = scheduler_counters_in_use(process->scheduler);
+    if (lent)
+        process->deltas.lent = true;
+    if (process->interval.paused_group)
+        process->deltas.paused = true;
+    for (size_t i = 0; i < process->family.count; i++) {
+        const struct thread *thread = &process->family.threads[i];
 
-    for (size_t i = 0; i < process->event_count; i++) {
-        const struct encoding *encoding = process->events[i].encoding;
-
-        if (!encoding->alternate_counters)
-            continue;
-        process->events[i].alternate = encoding->counters & claimed;
-        claimed |= encoding->counters;
-    }
-}
-
-static counter_mask counters_of(const struct process_event *event)
-{
-    return event->alternate ? event->encoding->alternate_counters : event->encoding->counters;
-}
-
-static void seat(struct process *process, struct process_event *event, size_t group)
-{
-    event->group = group;
-    event->slot = process->groups[group].size++;
-}
-
-static size_t add_group(struct process *process, const struct pmu *pmu)
-{
-    process->groups[process->group_count].pmu = pmu;
-    process->core_groups += pmu->kind == PMU_CORE;
-    return process->group_count++;
-}
-
-static void pair(struct process *process, struct process_event *first, struct process_event *second)
-{
-    const struct pmu *pmu = first->encoding->pmu;
-    bool swap = counter_count(counters_of(second)) < counter_count(counters_of(first));
-
-    /* A pair that needs both of its only two counters would be starved by anyone on either. */
-    if (first == second || first->group != PROCESS_NO_GROUP || second->group != PROCESS_NO_GROUP ||
-        pmu != second->encoding->pmu ||
-        counter_count(counters_of(first) | counters_of(second)) <= 2)
-        return;
-
-    size_t group = add_group(process, pmu);
-
-    seat(process, swap ? second : first, group);
-    seat(process, swap ? first : second, group);
-}
-
-static void plan_groups(struct process *process)
-{
-    const struct event_list *event_list = process->event_list;
-
-    process->group_count = 1;
-    for (size_t i = 0; i < event_list->count && !event_list->pinned && !process->loose; i++)
-        for (size_t j = 0; j < i && event_list->items[i].tight; j++)
-            if (event_list->items[j].bundle == event_list->items[i].bundle)
-                pair(process, &process->events[process->line_events[j]],
-                     &process->events[process->line_events[i]]);
-    /* The choosiest first, for drivers that hand out counters in order. */
-    for (unsigned choices = 0; choices <= PACK_COUNTERS_MAX; choices++) {
-        for (size_t i = 0; i < process->event_count; i++) {
-            struct process_event *event = &process->events[i];
-            const struct pmu *pmu = event->encoding->pmu;
-
-            if (event->group == PROCESS_NO_GROUP && counter_count(counters_of(event)) == choices)
-                seat(process, event,
-                     pmu->kind == PMU_SOFTWARE && !process->loose ? 0 : add_group(process, pmu));
+        for (size_t j = 0; j < process->plan.group_count; j++) {
+            if (!process->plan.groups[j].is_core)
+                continue;
+            if (!thread_awaits_exec(thread)) {
+                if (group_switch(thread->groups[j], !lent && j != process->interval.paused_group))
+                    process->deltas.paused = true;
+            } else if (!thread->groups[j]->on) {
+                /* It was opened during a loan, so the exec will not start it. */
+                process->deltas.lent = true;
+            }
         }
     }
 }
 
-void process_loosen(struct process *process)
+/* Brings thread_awaits_exec() up to date. */
+static void notice_exec(struct process *process)
 {
-    memset(process->groups, 0, process->group_count * sizeof(*process->groups));
-    for (size_t i = 0; i < process->event_count; i++)
-        process->events[i].group = PROCESS_NO_GROUP;
-    process->core_groups = 0;
-    process->loose = true;
-    plan_groups(process);
+    for (size_t i = 0; i < process->family.count && process->plan.core_groups; i++)
+        if (thread_awaits_exec(&process->family.threads[i]))
+            thread_read(&process->family.threads[i], &process->plan, &process->deltas);
 }
 
-static bool plan(struct process *process)
+static void revive_pinned(const struct process *process)
 {
-    const struct event_list *event_list = process->event_list;
+    for (size_t i = 0; i < process->family.count; i++)
+        for (size_t j = 0; j < process->plan.group_count; j++)
+            if (process->plan.groups[j].is_core && !thread_awaits_exec(&process->family.threads[i]))
+                group_revive(process->family.threads[i].groups[j]);
+}
 
-    process->events = calloc(event_list->count + 2, sizeof(*process->events));
-    process->line_events = calloc(event_list->count + 1, sizeof(*process->line_events));
-    process->groups = calloc(event_list->count + 2, sizeof(*process->groups));
-    process->columns = calloc(event_list->column_count + 1, sizeof(*process->columns));
-    if (!process->events || !process->line_events || !process->groups || !process->columns)
+/*
+ * A pinned group that finds no counter stays off until it is enabled again. Reading it shows that,
+ * but not if it is a copy that a later thread inherited: that only stops adding to the enabled
+ * time. So each event's enabled time is held against the clock.
+ */
+static void check_pinned(struct process *process, int64_t slack_ns)
+{
+    struct process_deltas *deltas = &process->deltas;
+    bool lost = false;
+
+    for (size_t i = 0; i < process->plan.event_count; i++) {
+        struct event_delta *delta = &deltas->events[i];
+        bool explained = delta->interrupted || deltas->paused || deltas->lent;
+
+        if (process->plan.events[i].encoding->pmu->kind != PMU_CORE)
+            continue;
+        process->behind_ns[i] += (int64_t)deltas->clock_ns - (int64_t)delta->enabled_ns;
+        if (!explained && process->behind_ns[i] > slack_ns)
+            lost = explained = delta->interrupted = true;
+        if (explained)
+            process->behind_ns[i] = MIN(process->behind_ns[i], 0);
+    }
+    if (lost)
+        revive_pinned(process);
+}
+
+/* Every program faults as it starts, so without a fault the counting has ended in the exec. */
+static bool ended_in_exec(struct process *process)
+{
+    if (!process->family.target.on_exec)
         return false;
-    for (size_t i = 0; i < event_list->count; i++) {
-        process->line_events[i] = intern(process, event_list->items[i].encoding);
-        if (event_list->items[i].column != EVENT_NO_COLUMN)
-            process->columns[event_list->items[i].column].present = true;
-    }
-    if (process->target.on_exec) {
-        struct event_code code = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS};
+    if (process->deltas.events[0].count)
+        process->has_faulted = true;
+    return !process->has_faulted && !thread_awaits_exec(process->family.threads);
+}
 
-        process->faults = (struct encoding){
-            .pmu = machine_pmu(process->env->machine, 0), .code = code, .identity = code};
-        process->faults_event = intern(process, &process->faults);
+static void monitor_sharing(struct process *process);
+
+static void end_pass(struct process *process)
+{
+    uint64_t probes = scheduler_probe_count(process->scheduler);
+    struct wait_causes causes = {
+        .slack_ns = (int64_t)(NS_PER_MS * process->family.count),
+        .probes = probes - process->pass.probes_before,
+        .overcommitted = scheduler_tasks_overcommitted(process->scheduler),
+        .sharing = process->overlaps || process->interval.sharing,
+        .incomplete = ended_in_exec(process) || family_is_incomplete(&process->family),
+    };
+
+    for (size_t i = 0; i < machine_pmu_count(process->env->machine); i++)
+        causes.core_types += machine_pmu(process->env->machine, i)->kind == PMU_CORE;
+    /* A probe's outage is brief, but no less real. */
+    if (process->task.pinned)
+        check_pinned(process, causes.probes ? 0 : causes.slack_ns);
+
+    unsigned findings = process_columns_update(process->columns, &process->deltas, &causes);
+
+    if (findings & COLUMNS_WAITED)
+        process->interval.waited = true;
+    if (findings & COLUMNS_CONTENDED)
+        scheduler_suspect_contention(process->scheduler);
+    if (findings & COLUMNS_SHARED)
+        monitor_sharing(process);
+    memset(process->deltas.events, 0, process->plan.event_count * sizeof(struct event_delta));
+    process->deltas = (struct process_deltas){.events = process->deltas.events};
+    process->pass.probes_before = probes;
+    switch_core_groups(process);
+}
+
+bool process_refresh(struct process *process, uint64_t not_before)
+{
+    if (process->pass.last_began && process->pass.last_began >= not_before)
+        return false;
+    if (!process->pass.next_thread)
+        process->pass.began = MAX(loop_now(process->env->loop), 1);
+    thread_read(&process->family.threads[process->pass.next_thread++], &process->plan,
+                &process->deltas);
+    if (process->pass.next_thread == process->family.count) {
+        process->pass.next_thread = 0;
+        process->pass.last_began = process->pass.began;
+        end_pass(process);
     }
-    choose_codes(process);
-    plan_groups(process);
+    return true;
+}
+
+uint64_t process_read_at(const struct process *process)
+{
+    return process->pass.last_began;
+}
+
+void process_add_to(const struct process *process, struct total *row)
+{
+    process_columns_add_to(process->columns, row);
+}
+
+static void end_interval(struct job *job)
+{
+    struct process *process = CONTAINER_OF(job, struct process, interval.job);
+    bool overcommitted = scheduler_tasks_overcommitted(process->scheduler);
+
+    job_start(process->env->loop, job, end_interval);
+    if (process_refresh(process, process->interval.end))
+        return;
+    job_stop(process->env->loop, job);
+    /* A process that only slept has not waited, and keeps its history. */
+    process->interval.sharing =
+        process->interval.waited || (process->interval.sharing && overcommitted);
+    process->interval.waited = false;
+    process->interval.paused_group = PLAN_CLOCK_GROUP;
+    switch_core_groups(process);
+    process->deltas.paused = false;
+    process_columns_end_interval(process->columns,
+                                 process->interval.sharing ? SHARING_TURNS : SHARING_NONE);
+    if (process->interval.sharing || overcommitted)
+        monitor_sharing(process);
+}
+
+static void toggle_pause(struct timer *timer);
+
+static void start_timer(struct process *process)
+{
+    uint64_t due =
+        loop_now(process->env->loop) + random_below(&process->env->random, LONGEST_PAUSE_NS);
+
+    if (!process->interval.sharing || process->family.count > MOST_THREADS_TO_PAUSE)
+        due = process->interval.end;
+    timer_start(process->env->loop, &process->interval.timer, MIN(due, process->interval.end),
+                toggle_pause);
+}
+
+static void toggle_pause(struct timer *timer)
+{
+    struct process *process = CONTAINER_OF(timer, struct process, interval.timer);
+
+    if (loop_now(process->env->loop) >= process->interval.end) {
+        job_start(process->env->loop, &process->interval.job, end_interval);
+        return;
+    }
+    if (process->interval.paused_group)
+        process->interval.paused_group = PLAN_CLOCK_GROUP;
+    else
+        process->interval.paused_group =
+            1 + (size_t)random_below(&process->env->random, process->plan.group_count - 1);
+    switch_core_groups(process);
+    start_timer(process);
+}
+
+static void monitor_sharing(struct process *process)
+{
+    if (process->interval.timer.armed || process->interval.job.queued)
+        return;
+    if (!process->plan.core_groups || process->task.pinned)
+        return;
+    /* The first look comes early, so that pauses begin soon. */
+    process->interval.end =
+        loop_now(process->env->loop) + ESTIMATOR_INTERVAL_NS / (process->interval.sharing ? 1 : 4);
+    start_timer(process);
+}
+
+/* Looks for sessions on the process's descendants, on itself and on its ancestors. */
+static void find_overlaps(struct process *process)
+{
+    struct kernel_task ancestor = {.parent = process->task.pid};
+    struct task_context *task;
+
+    for (unsigned depth = 0; ancestor.parent && depth < DEEPEST; depth++) {
+        LIST_FOREACH (task, scheduler_tasks(process->scheduler), link) {
+            struct process *other = CONTAINER_OF(task, struct process, task);
+
+            if (other == process || !other->plan.core_groups)
+                continue;
+            if (task->pid == ancestor.parent || family_has_thread(&process->family, task->pid))
+                other->overlaps = process->overlaps = true;
+        }
+        if (kernel_task_describe(process->env->kernel, ancestor.parent, &ancestor) < 0)
+            return;
+    }
+}
+
+bool process_survey(struct process *process, size_t *descriptors, struct error *error)
+{
+    if (!family_survey(&process->family, error))
+        return false;
+    *descriptors = process->family.count * (process->plan.event_count + 1);
     return true;
 }
 
 bool process_make_room(struct process *process, struct error *error)
 {
-    if (!process->core_groups)
+    if (!process->plan.core_groups)
         return true;
     return scheduler_reserve_task(process->scheduler, &process->task, error);
+}
+
+enum process_progress process_attach(struct process *process, struct error *error)
+{
+    unsigned options = process->family.target.on_exec ? THREAD_ON_EXEC : 0;
+
+    if (scheduler_is_lent(process->scheduler))
+        options |= THREAD_CORE_GROUPS_OFF;
+
+    enum process_progress progress = family_attach(&process->family, options, error);
+
+    if (progress != PROCESS_DONE || !process->plan.core_groups)
+        return progress;
+    process->pass.probes_before = scheduler_probe_count(process->scheduler);
+    find_overlaps(process);
+    if (process->task.pinned) {
+        for (size_t i = 0; i < process->family.count; i++)
+            thread_read(&process->family.threads[i], &process->plan, &process->deltas);
+        /* The clock was opened first. */
+        for (size_t i = 0; i < process->plan.event_count; i++)
+            process->behind_ns[i] =
+                (int64_t)process->deltas.events[i].enabled_ns - (int64_t)process->deltas.clock_ns;
+    }
+    notice_exec(process);
+    switch_core_groups(process);
+    if (scheduler_tasks_overcommitted(process->scheduler))
+        monitor_sharing(process);
+    return PROCESS_DONE;
 }
 
 static bool add_demand(const struct task_context *task, const struct pmu *pmu,
                        struct demand *demand)
 {
-    const struct process *process = CONTAINER_OF(task, struct process, task);
-    bool paired = false;
-
-    for (size_t i = 0; i < process->event_count; i++) {
-        const struct process_event *event = &process->events[i];
-
-        if (event->encoding->pmu != pmu)
-            continue;
-        demand_add(demand, counters_of(event), 1);
-        if (event->slot > 0)
-            paired = true;
-    }
-    return paired;
+    return plan_add_demand(&CONTAINER_OF(task, struct process, task)->plan, pmu, demand);
 }
 
 static bool holds_counters(const struct task_context *task)
 {
     const struct process *process = CONTAINER_OF(task, struct process, task);
 
-    return process->core_groups && (process->attached || process->position);
+    return process->plan.core_groups && process->family.next_to_attach;
 }
 
 static void notify(struct task_context *task, enum task_notice notice)
 {
     struct process *process = CONTAINER_OF(task, struct process, task);
 
-    if (!process->attached)
+    if (!process->family.attached)
         return;
-    if (notice == TASK_NOTICE_LOAN)
-        process_follow_loan(process);
-    else if (notice == TASK_NOTICE_OVERCOMMIT)
-        process_monitor_sharing(process);
-    else
-        process_pinned_revive(process);
+    if (notice == TASK_NOTICE_OVERCOMMIT) {
+        monitor_sharing(process);
+    } else if (notice == TASK_NOTICE_LOAN) {
+        notice_exec(process);
+        switch_core_groups(process);
+    } else if (task->pinned) {
+        notice_exec(process);
+        revive_pinned(process);
+    }
 }
 
-static const struct task_context_ops task_ops = {add_demand, holds_counters, notify};
+static bool plan_process(struct process *process, const struct event_list *event_list)
+{
+    struct event_code code = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS};
+
+    process->faults = (struct encoding){
+        .pmu = machine_pmu(process->env->machine, 0), .code = code, .identity = code};
+    if (!plan_init(&process->plan, event_list,
+                   process->family.target.on_exec ? &process->faults : NULL,
+                   scheduler_counters_in_use(process->scheduler)))
+        return false;
+    process->deltas.events = calloc(process->plan.event_count + 1, sizeof(struct event_delta));
+    process->behind_ns = calloc(process->plan.event_count + 1, sizeof(*process->behind_ns));
+    process->columns = process_columns_new(&process->plan);
+    return process->deltas.events && process->behind_ns && process->columns;
+}
 
 struct process *process_open(struct scheduler *scheduler, const struct event_list *event_list,
                              const struct process_target *target, struct error *error)
 {
+    static const struct task_context_ops ops = {add_demand, holds_counters, notify};
     struct process *process = malloc(sizeof(*process));
 
-    if (!process) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
+    if (process) {
+        *process = (struct process){
+            .scheduler = scheduler,
+            .env = scheduler_env(scheduler),
+            .task = {.ops = &ops, .pid = target->pid, .pinned = event_list->pinned},
+            .family = {.kernel = scheduler_env(scheduler)->kernel,
+                       .plan = &process->plan,
+                       .target = *target},
+        };
+        scheduler_add_task(scheduler, &process->task);
+        if (plan_process(process, event_list))
+            return process;
     }
-    *process = (struct process){
-        .scheduler = scheduler,
-        .env = scheduler_env(scheduler),
-        .task = {.ops = &task_ops, .pid = target->pid, .pinned = event_list->pinned},
-        .event_list = event_list,
-        .target = *target,
-        .resting = PROCESS_NO_GROUP};
-    scheduler_add_task(scheduler, &process->task);
-    if (plan(process) || FAIL_MEMORY(error))
-        return process;
     process_close(process);
+    (void)FAIL_MEMORY(error);
     return NULL;
 }
 
@@ -198,14 +385,13 @@ void process_close(struct process *process)
 {
     if (!process)
         return;
-    process_detach(process);
-    timer_stop(process->env->loop, &process->timer);
-    job_stop(process->env->loop, &process->job);
+    family_close(&process->family);
+    timer_stop(process->env->loop, &process->interval.timer);
+    job_stop(process->env->loop, &process->interval.job);
     scheduler_remove_task(process->scheduler, &process->task);
-    free(process->threads);
-    free(process->events);
-    free(process->line_events);
-    free(process->groups);
+    plan_free(&process->plan);
+    free(process->deltas.events);
+    free(process->behind_ns);
     free(process->columns);
     free(process);
 }

@@ -1,0 +1,135 @@
+#include "daemon/source/process/columns.h"
+
+#include <sys/param.h>
+
+struct column {
+    struct estimator estimator;
+    bool present;
+    /* Enabled less running time that is not accounted for yet. */
+    int64_t lag_ns;
+};
+
+struct process_columns {
+    const struct plan *plan;
+    struct column items[];
+};
+
+/* One column's deltas, summed over the types of core that count it. */
+struct column_delta {
+    struct slice slice;
+    const struct pmu *pmu;
+    size_t parts;
+    bool interrupted;
+};
+
+struct process_columns *process_columns_new(const struct plan *plan)
+{
+    const struct event_list *list = plan->list;
+    struct process_columns *columns =
+        calloc(1, sizeof(*columns) + list->column_count * sizeof(*columns->items));
+
+    if (!columns)
+        return NULL;
+    columns->plan = plan;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].column != EVENT_NO_COLUMN)
+            columns->items[list->items[i].column].present = true;
+    return columns;
+}
+
+static struct column_delta sum_column(const struct plan *plan, const struct process_deltas *deltas,
+                                      size_t column)
+{
+    struct column_delta sum = {0};
+
+    for (size_t i = 0; i < plan->list->count; i++) {
+        const struct event_delta *delta = &deltas->events[plan->item_events[i]];
+
+        if (plan->list->items[i].column != column)
+            continue;
+        sum.slice.raw += delta->count;
+        sum.slice.running_ns += delta->running_ns;
+        sum.slice.span_ns = MAX(sum.slice.span_ns, delta->enabled_ns);
+        if (delta->interrupted)
+            sum.interrupted = true;
+        sum.pmu = plan->list->items[i].encoding->pmu;
+        sum.parts++;
+    }
+    return sum;
+}
+
+/* How long the event was enabled and did not run. */
+static uint64_t waiting_time(struct column *column, const struct slice *slice, int64_t slack_ns)
+{
+    int64_t lag = column->lag_ns + (int64_t)slice->span_ns - (int64_t)slice->running_ns;
+
+    column->lag_ns = lag > slack_ns ? 0 : lag;
+    return lag > slack_ns ? (uint64_t)lag : 0;
+}
+
+static unsigned update_core(struct column *column, struct column_delta *sum, size_t groups,
+                            const struct process_deltas *deltas, const struct wait_causes *causes)
+{
+    struct slice *slice = &sum->slice;
+    uint64_t waited = waiting_time(column, slice, sum->parts > 1 ? causes->slack_ns : 0);
+    /* On cores that lack the event it waits without missing anything, and nothing says how long. */
+    bool is_everywhere = sum->parts == causes->core_types;
+    /* After a probe, the counters are refilled at the next tick. */
+    unsigned findings = waited > causes->probes * 2 * sum->pmu->tick_ns ? COLUMNS_WAITED : 0;
+
+    slice->span_ns = slice->running_ns;
+    if (deltas->paused || deltas->lent || sum->interrupted)
+        slice->span_ns = deltas->clock_ns;
+    else if (is_everywhere || causes->overcommitted)
+        slice->span_ns += waited;
+    slice->due_ns = slice->span_ns / groups;
+    if (deltas->lent || sum->interrupted || !is_everywhere) {
+        account_unscaled(&column->estimator, slice);
+        return 0;
+    }
+    if (findings && !causes->overcommitted && !causes->sharing) {
+        account_unscaled(&column->estimator, slice);
+        return COLUMNS_CONTENDED;
+    }
+
+    uint64_t patience_ns = ESTIMATOR_INTERVAL_NS / 4 + 3 * groups * sum->pmu->tick_ns;
+    enum sharing sharing = account_kernel_rotated(&column->estimator, slice, patience_ns);
+
+    if (sharing == SHARING_STARVED)
+        return findings | COLUMNS_CONTENDED;
+    return sharing == SHARING_TURNS ? findings | COLUMNS_SHARED : findings;
+}
+
+unsigned process_columns_update(struct process_columns *columns,
+                                const struct process_deltas *deltas,
+                                const struct wait_causes *causes)
+{
+    unsigned findings = 0;
+
+    for (size_t i = 0; i < columns->plan->list->column_count; i++) {
+        struct column *column = &columns->items[i];
+        struct column_delta sum = sum_column(columns->plan, deltas, i);
+
+        if (sum.parts && sum.pmu->kind == PMU_CORE)
+            findings |= update_core(column, &sum, columns->plan->core_groups, deltas, causes);
+        else if (sum.parts)
+            account_unscaled(&column->estimator, &sum.slice);
+        if (sum.interrupted || causes->incomplete)
+            account_gap(&column->estimator, 0, 0);
+    }
+    return findings;
+}
+
+void process_columns_end_interval(struct process_columns *columns, enum sharing sharing)
+{
+    for (size_t i = 0; i < columns->plan->list->column_count; i++)
+        account_interval_end(&columns->items[i].estimator, sharing,
+                             columns->plan->core_groups * 4 * NS_PER_MS);
+}
+
+void process_columns_add_to(const struct process_columns *columns, struct total *row)
+{
+    for (size_t i = 0; i < columns->plan->list->column_count; i++)
+        if (columns->items[i].present)
+            total_add_estimator(&row[i], &columns->items[i].estimator, &(struct baseline){0});
+}

@@ -1,0 +1,129 @@
+#include "daemon/source/process/plan.h"
+
+#define NO_GROUP SIZE_MAX
+
+static size_t intern(struct plan *plan, const struct encoding *encoding)
+{
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (encodings_count_the_same(plan->events[i].encoding, encoding))
+            return i;
+    plan->events[plan->event_count].encoding = encoding;
+    return plan->event_count++;
+}
+
+static counter_mask counters_of(const struct plan_event *event)
+{
+    return event->alternate ? event->encoding->alternate_counters : event->encoding->counters;
+}
+
+static void join(struct plan *plan, struct plan_event *event, size_t group)
+{
+    event->group = group;
+    event->slot = plan->groups[group].size++;
+}
+
+static size_t add_group(struct plan *plan, const struct pmu *pmu)
+{
+    plan->groups[plan->group_count] = (struct plan_group){.is_core = pmu->kind == PMU_CORE};
+    plan->core_groups += pmu->kind == PMU_CORE;
+    return plan->group_count++;
+}
+
+static void pair(struct plan *plan, struct plan_event *first, struct plan_event *second)
+{
+    if (first == second || first->group != NO_GROUP || second->group != NO_GROUP)
+        return;
+    /* A pair that needs both of its only two counters would be starved by anyone on either. */
+    if (first->encoding->pmu != second->encoding->pmu ||
+        counter_count(counters_of(first) | counters_of(second)) <= 2)
+        return;
+
+    size_t group = add_group(plan, first->encoding->pmu);
+    bool swap = counter_count(counters_of(second)) < counter_count(counters_of(first));
+
+    join(plan, swap ? second : first, group);
+    join(plan, swap ? first : second, group);
+}
+
+static void make_groups(struct plan *plan)
+{
+    const struct event_list *list = plan->list;
+
+    plan->groups[PLAN_CLOCK_GROUP].size = plan->core_groups = 0;
+    plan->group_count = 1;
+    for (size_t i = 0; i < plan->event_count; i++)
+        plan->events[i].group = NO_GROUP;
+    for (size_t i = 0; i < list->count && !list->pinned && !plan->ungrouped; i++)
+        for (size_t j = 0; j < i && list->items[i].tight; j++)
+            if (list->items[j].bundle == list->items[i].bundle)
+                pair(plan, &plan->events[plan->item_events[j]],
+                     &plan->events[plan->item_events[i]]);
+    /* The most constrained first, for drivers that hand out counters in order. */
+    for (unsigned choices = 0; choices <= PACK_COUNTERS_MAX; choices++) {
+        for (size_t i = 0; i < plan->event_count; i++) {
+            struct plan_event *event = &plan->events[i];
+
+            if (event->group != NO_GROUP || counter_count(counters_of(event)) != choices)
+                continue;
+            if (event->encoding->pmu->kind == PMU_SOFTWARE && !plan->ungrouped)
+                join(plan, event, PLAN_CLOCK_GROUP);
+            else
+                join(plan, event, add_group(plan, event->encoding->pmu));
+        }
+    }
+}
+
+bool plan_init(struct plan *plan, const struct event_list *list, const struct encoding *extra,
+               counter_mask in_use)
+{
+    *plan = (struct plan){
+        .list = list,
+        .events = calloc(list->count + 1, sizeof(*plan->events)),
+        .item_events = calloc(list->count + 1, sizeof(*plan->item_events)),
+        .groups = calloc(list->count + 2, sizeof(*plan->groups)),
+    };
+    if (!plan->events || !plan->item_events || !plan->groups)
+        return false;
+    if (extra)
+        intern(plan, extra);
+    for (size_t i = 0; i < list->count; i++)
+        plan->item_events[i] = intern(plan, list->items[i].encoding);
+    /* An event is bound to a fixed counter for good, so it only takes one that nobody has. */
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct encoding *encoding = plan->events[i].encoding;
+
+        if (encoding->alternate_counters) {
+            plan->events[i].alternate = encoding->counters & in_use;
+            in_use |= encoding->counters;
+        }
+    }
+    make_groups(plan);
+    return true;
+}
+
+void plan_free(struct plan *plan)
+{
+    free(plan->events);
+    free(plan->item_events);
+    free(plan->groups);
+}
+
+void plan_ungroup(struct plan *plan)
+{
+    plan->ungrouped = true;
+    make_groups(plan);
+}
+
+bool plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct demand *demand)
+{
+    bool paired = false;
+
+    for (size_t i = 0; i < plan->event_count; i++) {
+        if (plan->events[i].encoding->pmu != pmu)
+            continue;
+        demand_add(demand, counters_of(&plan->events[i]), 1);
+        if (plan->events[i].slot > 0)
+            paired = true;
+    }
+    return paired;
+}

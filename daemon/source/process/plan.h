@@ -1,0 +1,38 @@
+/* The groups that a process's events are opened in. Every thread has the same ones. */
+#pragma once
+
+#include "daemon/counter/event_list.h"
+#include "daemon/mux/divide.h"
+
+/* The group that always runs, so its time is the process's. Software events join it. */
+#define PLAN_CLOCK_GROUP 0
+
+struct plan_event {
+    const struct encoding *encoding;
+    bool alternate;
+    size_t group, slot;
+};
+
+/* Only plan.c changes it. */
+struct plan {
+    const struct event_list *list;
+    /* The distinct events, and which of them each item of the list is. */
+    struct plan_event *events;
+    size_t event_count;
+    size_t *item_events;
+    struct plan_group {
+        size_t size;
+        bool is_core;
+    } * groups;
+    size_t group_count, core_groups;
+    /* Every event has a group of its own. */
+    bool ungrouped;
+};
+
+/* `extra`, unless NULL, becomes the first event. False when out of memory; free it even then. */
+bool plan_init(struct plan *plan, const struct event_list *list, const struct encoding *extra,
+               counter_mask in_use);
+void plan_free(struct plan *plan);
+void plan_ungroup(struct plan *plan);
+/* Returns whether two of the PMU's events share a group. */
+bool plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct demand *demand);

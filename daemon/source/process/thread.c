@@ -1,0 +1,79 @@
+#include "daemon/source/process/thread.h"
+
+#include <errno.h>
+
+static int open_group(struct thread *thread, const struct plan *plan, struct kernel *kernel,
+                      unsigned options, size_t index)
+{
+    struct place place = {kernel, -1, thread->id, KERNEL_NO_HANDLE};
+    bool stays_off = plan->groups[index].is_core && options & THREAD_CORE_GROUPS_OFF;
+    unsigned flags = index == PLAN_CLOCK_GROUP ? 0 : GROUP_WITHOUT_DUMMY;
+
+    if (plan->groups[index].is_core && plan->list->pinned)
+        flags |= GROUP_WITH_PIN;
+    if (options & THREAD_ON_EXEC && !stays_off)
+        flags |= GROUP_ON_EXEC;
+
+    int status = group_new(&place, GROUP_PLAIN, flags, &thread->groups[index]);
+    struct group *group = thread->groups[index];
+
+    for (size_t slot = 0; slot < plan->groups[index].size; slot++)
+        for (size_t i = 0; i < plan->event_count && !status; i++)
+            if (plan->events[i].group == index && plan->events[i].slot == slot)
+                status = group_add(group, plan->events[i].encoding, plan->events[i].alternate);
+    if (status)
+        return status;
+    /* A child born between two members has half a group, which Linux refuses from then on. */
+    if (group->count > (index == PLAN_CLOCK_GROUP ? 0 : 1)) {
+        group_read(group);
+        if (group->health != GROUP_HEALTHY)
+            return -EINVAL;
+    }
+    return group_switch(group, !stays_off);
+}
+
+int thread_open(struct thread *thread, const struct plan *plan, struct kernel *kernel,
+                unsigned options)
+{
+    int status = 0;
+
+    thread->groups = calloc(plan->group_count, sizeof(*thread->groups));
+    if (!thread->groups)
+        return -ENOMEM;
+    for (size_t i = 0; i < plan->group_count && !status; i++)
+        status = open_group(thread, plan, kernel, options, i);
+    return status;
+}
+
+void thread_close(struct thread *thread, const struct plan *plan)
+{
+    for (size_t i = 0; thread->groups && i < plan->group_count; i++)
+        group_free(thread->groups[i]);
+    free(thread->groups);
+    thread->groups = NULL;
+}
+
+void thread_read(const struct thread *thread, const struct plan *plan,
+                 struct process_deltas *deltas)
+{
+    for (size_t i = 0; i < plan->group_count; i++)
+        group_read(thread->groups[i]);
+    deltas->clock_ns += thread->groups[PLAN_CLOCK_GROUP]->enabled_delta;
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct group *group = thread->groups[plan->events[i].group];
+        struct event_delta *delta = &deltas->events[i];
+
+        delta->count += group->members[plan->events[i].slot].delta;
+        delta->enabled_ns += group->enabled_delta;
+        delta->running_ns += group->running_delta;
+        if (group->health != GROUP_HEALTHY)
+            delta->interrupted = true;
+    }
+}
+
+bool thread_awaits_exec(const struct thread *thread)
+{
+    const struct group *clock = thread->groups[PLAN_CLOCK_GROUP];
+
+    return clock->options & GROUP_ON_EXEC && !clock->enabled_ns;
+}
