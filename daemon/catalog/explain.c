@@ -12,12 +12,6 @@ struct packing {
     size_t count;
 };
 
-static void packing_free(struct packing *packing)
-{
-    free(packing->items);
-    free(packing->owners);
-}
-
 static const struct encoding *part_on(const struct selected_event *event, const struct pmu *pmu)
 {
     for (size_t i = 0; !event->reason && i < event->part_count; i++)
@@ -96,22 +90,27 @@ static bool add_group(struct explanation *explanation, const struct packing *pac
 }
 
 /* Only a core's counters are scarce. Any other PMU's events stay in the group 0 that they have. */
-static bool group_on(struct explanation *explanation, const struct pmu *pmu)
+static bool add_groups(struct explanation *explanation, const struct packing *packing)
 {
-    CLEANUP(packing_free)
-    struct packing packing = {.selection = explanation->selection, .pmu = pmu};
-    size_t groups = 1;
+    size_t groups = packing->count > 0;
 
-    if (!gather(&packing))
-        return false;
-    if (!packing.count)
-        return true;
-    if (pmu->kind == PMU_CORE && !pack_items(packing.items, packing.count, pmu->counters, &groups))
+    if (groups && packing->pmu->kind == PMU_CORE &&
+        !pack_items(packing->items, packing->count, packing->pmu->counters, &groups))
         return false;
     for (size_t number = 0; number < groups; number++)
-        if (!add_group(explanation, &packing, number))
+        if (!add_group(explanation, packing, number))
             return false;
     return true;
+}
+
+static bool group_on(struct explanation *explanation, const struct pmu *pmu)
+{
+    struct packing packing = {.selection = explanation->selection, .pmu = pmu};
+    bool grouped = gather(&packing) && add_groups(explanation, &packing);
+
+    free(packing.items);
+    free(packing.owners);
+    return grouped;
 }
 
 /* An encoding may keep counters that its PMU could yet turn out to have. Show those that it has. */

@@ -182,11 +182,9 @@ static bool add_metric(struct builder *builder, const struct definition *definit
 static bool close_category(struct builder *builder)
 {
     struct selection *selection = builder->selection;
-    CLEANUP(free_pointer) size_t *members = calloc(selection->event_count, sizeof(*members));
+    size_t members[SELECTION_EVENTS_MAX];
     size_t count = 0;
 
-    if (!members || !ARRAY_RESERVE(selection->categories, selection->category_count))
-        return FAIL_MEMORY(builder->error);
     for (size_t i = 0; i < selection->event_count; i++)
         if (builder->in_category[i])
             members[count++] = i;
@@ -195,8 +193,15 @@ static bool close_category(struct builder *builder)
         if (selection->categories[i].member_count == count &&
             memcmp(selection->categories[i].members, members, count * sizeof(*members)) == 0)
             return true;
-    selection->categories[selection->category_count++] = (struct selected_category){members, count};
-    members = NULL;
+    if (!ARRAY_RESERVE(selection->categories, selection->category_count))
+        return FAIL_MEMORY(builder->error);
+
+    size_t *copy = calloc(count, sizeof(*copy));
+
+    if (!copy)
+        return FAIL_MEMORY(builder->error);
+    memcpy(copy, members, count * sizeof(*copy));
+    selection->categories[selection->category_count++] = (struct selected_category){copy, count};
     return true;
 }
 
