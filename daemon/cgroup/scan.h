@@ -48,3 +48,12 @@ int scan_begin(struct scan *scan);
 int scan_step(struct scan *scan);
 bool scan_is_over(const struct scan *scan);
 const struct match *scan_find(const struct scan *scan, const char *path);
+
+/* Explains an errno from finding or opening a cgroup. Returns false. */
+bool cgroup_explain(int errnum, const char *path, struct error *error);
+
+/* A path as clients see it. */
+static inline const char *cgroup_key(const char *path)
+{
+    return *path ? path : "/";
+}

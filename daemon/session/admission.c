@@ -1,7 +1,6 @@
-/* Checks a request against the client's rights and the machine, before anything is opened. */
-#include <errno.h>
+#include "daemon/session/admission.h"
 
-#include "daemon/session/state.h"
+#include <errno.h>
 
 bool session_check_cgroup(const char *pattern, struct error *error)
 {
@@ -30,14 +29,14 @@ static bool check_rights(const struct session_request *request, struct error *er
     return true;
 }
 
-static bool check_pid(struct sessions *sessions, const struct session_request *request,
+static bool check_pid(const struct sources *sources, const struct session_request *request,
                       struct error *error)
 {
     struct kernel_task client = {.nested_namespace = true};
-    int status = request->client.pid
-                     ? kernel_task_describe(sessions->kernel, request->client.pid, &client)
-                     : 0;
+    int status = 0;
 
+    if (request->client.pid)
+        status = kernel_task_describe(sources->kernel, request->client.pid, &client);
     if (request->target.cpus || request->target.cgroup_count)
         return FAIL(error, ERROR_INVALID,
                     "a process is counted wherever it runs; give `pid` without `cpus` or `cgroup`");
@@ -54,10 +53,10 @@ static bool check_pid(struct sessions *sessions, const struct session_request *r
     return true;
 }
 
-static bool check_cpus(struct sessions *sessions, const struct session_request *request,
+static bool check_cpus(const struct sources *sources, const struct session_request *request,
                        struct error *error)
 {
-    const struct cpuset *online = machine_online(sessions->machine);
+    const struct cpuset *online = machine_online(sources->machine);
     CLEANUP(buffer_free) struct buffer absent_text = {0};
     CLEANUP(buffer_free) struct buffer online_text = {0};
     struct cpuset absent = *request->target.cpus;
@@ -74,37 +73,8 @@ static bool check_cpus(struct sessions *sessions, const struct session_request *
                 buffer_text(&absent_text), buffer_text(&online_text));
 }
 
-bool explain_cgroup_failure(int errnum, const char *path, struct error *error)
-{
-    switch (errnum) {
-    case ENOTSUP:
-        return FAIL(error, ERROR_UNSUPPORTED,
-                    "cgroup v2 is not mounted, and cgroup v1 cannot be counted; mount cgroup2, or "
-                    "boot with systemd.unified_cgroup_hierarchy=1");
-    case ENOENT:
-    case ENOTDIR:
-    case ENAMETOOLONG:
-        return FAIL(error, ERROR_NO_SUCH_TARGET,
-                    "there is no cgroup \"%.200s\"; give its path from the cgroup v2 root, as "
-                    "/proc/PID/cgroup shows it",
-                    path);
-    case ENOSPC:
-    case EMFILE:
-        return FAIL(error, ERROR_LIMIT,
-                    "cannot follow cgroup \"%.200s\": out of descriptors or inotify watches; close "
-                    "some sessions, or raise fs.inotify.max_user_watches",
-                    path);
-    case EACCES:
-        return FAIL(error, ERROR_PERMISSION_DENIED,
-                    "the daemon may not read cgroup \"%.200s\"; make its folder readable", path);
-    default:
-        return FAIL(error, ERROR_FAULT, "cannot follow cgroup \"%.200s\": %s", path,
-                    strerror(errnum));
-    }
-}
-
 /* A glob may match nothing yet, but a plain path that is not there is a mistake. */
-static bool check_cgroup(struct sessions *sessions, const char *pattern, bool standing,
+static bool check_cgroup(const struct sources *sources, const char *pattern, bool standing,
                          struct error *error)
 {
     if (!pattern_check(pattern, error))
@@ -112,9 +82,11 @@ static bool check_cgroup(struct sessions *sessions, const char *pattern, bool st
 
     CLEANUP(free_pointer) char *path = pattern_normalise(pattern_is_glob(pattern) ? "/" : pattern);
     struct kernel_cgroup cgroup;
-    int status = path ? kernel_cgroup_describe(sessions->kernel, path, &cgroup) : -ENOMEM;
+    int status = path ? kernel_cgroup_describe(sources->kernel, path, &cgroup) : -ENOMEM;
 
-    return status >= 0 || standing || explain_cgroup_failure(-status, pattern, error);
+    if (status < 0 && !standing)
+        return cgroup_explain(-status, pattern, error);
+    return true;
 }
 
 static bool runs_on(const struct selected_event *event, const struct cpuset *cpus)
@@ -129,7 +101,8 @@ static bool runs_on(const struct selected_event *event, const struct cpuset *cpu
     return false;
 }
 
-static const char *target_reason(struct sessions *sessions, const struct session_request *request,
+static const char *target_reason(const struct sources *sources,
+                                 const struct session_request *request,
                                  const struct selected_event *event)
 {
     const struct session_target *target = &request->target;
@@ -140,12 +113,12 @@ static const char *target_reason(struct sessions *sessions, const struct session
     if (target->cpus && !request->standing && !runs_on(event, target->cpus))
         return "none of the session's CPUs is of the type that has it";
     if (request->standing && target->cgroup_count &&
-        kernel_cgroup_describe(sessions->kernel, "", &root) == -ENOTSUP)
+        kernel_cgroup_describe(sources->kernel, "", &root) == -ENOTSUP)
         return "cgroup v2 is not mounted, and cgroup v1 cannot be counted";
     return NULL;
 }
 
-static bool check_events(struct sessions *sessions, const struct session_request *request,
+static bool check_events(const struct sources *sources, const struct session_request *request,
                          struct error *error)
 {
     struct selection *selection = request->selection;
@@ -153,11 +126,16 @@ static bool check_events(struct sessions *sessions, const struct session_request
 
     for (size_t i = 0; i < selection->event_count; i++) {
         struct selected_event *event = &selection->events[i];
-        const char *reason = event->reason ? NULL : target_reason(sessions, request, event);
 
-        if (reason && !(event->reason = strdup(reason)))
+        if (event->reason)
+            continue;
+
+        const char *reason = target_reason(sources, request, event);
+
+        if (!reason)
+            countable = true;
+        else if (!(event->reason = strdup(reason)))
             return FAIL_MEMORY(error);
-        countable |= !event->reason;
     }
     if (countable || request->standing)
         return true;
@@ -168,16 +146,19 @@ static bool check_events(struct sessions *sessions, const struct session_request
                 selection->events[0].name, selection->events[0].reason);
 }
 
-bool admit_request(struct sessions *sessions, const struct session_request *request,
+bool admit_request(const struct sources *sources, const struct session_request *request,
                    struct error *error)
 {
     const struct session_target *target = &request->target;
 
-    if (!check_rights(request, error) || (target->pid && !check_pid(sessions, request, error)) ||
-        (target->cpus && !check_cpus(sessions, request, error)))
+    if (!check_rights(request, error))
+        return false;
+    if (target->pid && !check_pid(sources, request, error))
+        return false;
+    if (target->cpus && !check_cpus(sources, request, error))
         return false;
     for (size_t i = 0; i < target->cgroup_count; i++)
-        if (!check_cgroup(sessions, target->cgroups[i], request->standing, error))
+        if (!check_cgroup(sources, target->cgroups[i], request->standing, error))
             return false;
-    return check_events(sessions, request, error);
+    return check_events(sources, request, error);
 }

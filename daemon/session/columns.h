@@ -6,7 +6,7 @@
 
 #include "daemon/catalog/selection.h"
 #include "daemon/counter/event_list.h"
-#include "daemon/session/sheet.h"
+#include "daemon/source/snapshot.h"
 
 struct columns {
     struct event_list event_list;
@@ -19,13 +19,12 @@ struct columns {
     size_t (*inputs)[SELECTION_INPUTS_MAX];
 };
 
-/*
- * Takes the ids from `next_id` on. With `own_inputs`, a metric's inputs all get further columns,
- * which can begin together although the events did not. The selection must outlive the columns.
- * Free them also if it fails.
- */
-bool columns_init(struct columns *columns, const struct selection *selection, bool pinned,
-                  bool own_inputs, uint64_t *next_id);
+/* With their own columns, a metric's inputs can begin together although the events did not. */
+enum metric_input_columns { METRIC_INPUTS_SHARED, METRIC_INPUTS_OWN };
+
+/* Takes the ids from `next_id` on. The selection must outlive them. Free them also if it fails. */
+bool columns_init(struct columns *columns, const struct selection *selection,
+                  enum metric_input_columns inputs, uint64_t *next_id);
 void columns_free(struct columns *columns);
-/* Equal for orders of the same events. */
+/* Equal for lists of the same events. */
 uint64_t columns_signature(const struct columns *columns);

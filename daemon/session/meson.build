@@ -1,3 +1,2 @@
 daemon_sources += files(
-  'admission.c', 'budget.c', 'columns.c', 'figures.c', 'follow.c', 'refresh.c', 'rows.c',
-  'session.c', 'sessions.c', 'sheet.c', 'succession.c', 'summary.c', 'upkeep.c')
+  'admission.c', 'checkpoint.c', 'columns.c', 'session.c', 'summary.c', 'table.c', 'values.c')

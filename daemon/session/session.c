@@ -1,6 +1,116 @@
-/* A session's life. */
+/*
+ * A session starts its sources one after another. If one fails, all are freed and the client is
+ * told once their counters are closed. Otherwise the session counts until it is closed.
+ *
+ * Every PMU context knows when it was last read, and a refresh reads only those that are too old
+ * for it, so readers who wait together share the work.
+ */
+#include "daemon/session/session.h"
+
+#include <assert.h>
+
 #include "base/random.h"
-#include "daemon/session/state.h"
+#include "daemon/session/admission.h"
+#include "daemon/session/checkpoint.h"
+#include "daemon/session/summary.h"
+#include "daemon/source/cgroup.h"
+#include "daemon/source/cpu.h"
+#include "daemon/source/pid.h"
+
+#define SLOW_READ_NS (100 * NS_PER_US)
+
+struct sessions {
+    struct sources sources;
+    LIST_HEAD(, session) all;
+    /* For rows and columns. It starts above every CPU. */
+    uint64_t next_id;
+    uint64_t salt;
+    struct timer hotplug_retry;
+    /* The latest reading, and its memory. */
+    struct reading reading;
+    struct snapshot now;
+    struct summary summary;
+};
+
+struct session {
+    struct sessions *sessions;
+    char *id;
+    /* What it points to is the session's. */
+    struct session_target target;
+    struct table table;
+    /* Since the epoch, and then loop_now() times. */
+    uint64_t started_ns, asked_at, opened_at, refreshed_at;
+    session_opened *opened;
+    void *context;
+    struct error failure;
+    struct scheduler_waiter waiter;
+    LIST_ENTRY(session) link;
+};
+
+struct session_cursor {
+    struct snapshot snapshot;
+};
+
+struct sessions *sessions_new(struct loop *loop, struct kernel *kernel, struct machine *machine,
+                              struct scheduler *scheduler, struct error *error)
+{
+    struct sessions *sessions = malloc(sizeof(*sessions));
+
+    if (!sessions) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    *sessions = (struct sessions){
+        .sources = {.loop = loop, .kernel = kernel, .machine = machine, .scheduler = scheduler},
+        .next_id = CPUSET_SIZE,
+        .salt = kernel_random_seed(kernel),
+    };
+    return sessions;
+}
+
+void sessions_free(struct sessions *sessions)
+{
+    if (!sessions)
+        return;
+    assert(LIST_EMPTY(&sessions->all));
+    scheduler_cancel(sessions->sources.scheduler, &sessions->sources.descriptors_freed);
+    timer_stop(sessions->sources.loop, &sessions->hotplug_retry);
+    snapshot_free(&sessions->now);
+    summary_free(&sessions->summary);
+    free(sessions);
+}
+
+static void follow_hotplug(struct timer *timer)
+{
+    struct sources *sources = &CONTAINER_OF(timer, struct sessions, hotplug_retry)->sources;
+    struct error error;
+    bool updated = machine_update(sources->machine, &error);
+
+    if (updated)
+        timer_stop(sources->loop, timer);
+    else
+        timer_start(sources->loop, timer, loop_now(sources->loop) + NS_PER_S, follow_hotplug);
+    scheduler_follow_hotplug(sources->scheduler, updated);
+    sources_notice(sources, SOURCE_NOTICE_CPUS);
+}
+
+void sessions_notice(struct sessions *sessions, unsigned notices)
+{
+    if (notices & KERNEL_NOTICE_CPUS)
+        follow_hotplug(&sessions->hotplug_retry);
+    if (notices & KERNEL_NOTICE_CGROUPS)
+        sources_notice(&sessions->sources, SOURCE_NOTICE_CGROUPS);
+}
+
+size_t sessions_skipped_cgroups(const struct sessions *sessions)
+{
+    const struct session *session;
+    size_t count = 0;
+
+    LIST_FOREACH (session, &sessions->all, link)
+        count += session->table.context.skipped.count;
+    return count;
+}
 
 static bool copy_target(struct session_target *copy, const struct session_target *target)
 {
@@ -35,7 +145,7 @@ static uint64_t signature_of(struct session *session)
 {
     const struct session_target *target = &session->target;
     /* Seeded, so that no client can make two different sessions pass for one. */
-    uint64_t hash = columns_signature(&session->columns) ^ session->sessions->salt;
+    uint64_t hash = columns_signature(&session->table.columns) ^ session->sessions->salt;
 
     if (target->pid)
         return random_mix(session->sessions->next_id++ ^ session->sessions->salt);
@@ -47,70 +157,127 @@ static uint64_t signature_of(struct session *session)
     return hash;
 }
 
-static bool prepare_process(struct session *session, struct error *error)
+static bool add_source(struct table *table, struct source *source)
 {
-    struct process_target target = {
-        .pid = session->target.pid,
-        .on_exec = session->target.on_exec,
-        .owner = session->client.uid,
-        .any_owner = session->client.administrator,
-    };
+    if (source)
+        STAILQ_INSERT_TAIL(&table->sources, source, next);
+    return source;
+}
 
-    if (!row_add(session, ROW_REST, session->sessions->next_id++, NULL))
-        return FAIL_MEMORY(error);
-    session->process =
-        process_open(session->sessions->scheduler, &session->columns.event_list, &target, error);
-    return session->process;
+/* The one place that knows the kinds of source. */
+static bool add_sources(struct table *table, const struct session_target *target,
+                        struct error *error)
+{
+    struct source_context *context = &table->context;
+    struct process_target process = {.pid = target->pid,
+                                     .on_exec = target->on_exec,
+                                     .owner = context->uid,
+                                     .any_owner = context->administrator};
+
+    if (target->pid)
+        return add_source(table, pid_source_new(context, &process, error));
+    if (target->cgroup_count && context->events->count)
+        return add_source(table,
+                          cgroup_source_new(context, target->cgroups, target->cgroup_count, error));
+    return add_source(table, cpu_source_new(context, error));
 }
 
 static bool prepare(struct session *session, const struct session_request *request,
                     struct error *error)
 {
     struct sessions *sessions = session->sessions;
-    const struct session_target *target = &session->target;
+    struct sources *sources = &sessions->sources;
+    struct table *table = &session->table;
+    struct fd_quota *quota = request->client.fd_quota;
 
-    if (!(session->id = strdup(request->id)) || !copy_target(&session->target, &request->target) ||
-        !columns_init(&session->columns, session->selection, request->pinned, request->succeeds,
+    session->id = strdup(request->id);
+    if (!session->id || !copy_target(&session->target, &request->target) ||
+        !columns_init(&table->columns, table->selection,
+                      request->succeeds ? METRIC_INPUTS_OWN : METRIC_INPUTS_SHARED,
                       &sessions->next_id))
         return FAIL_MEMORY(error);
-    if (!budget_join(session, signature_of(session)))
+    table->columns.event_list.pinned = request->pinned;
+    table->counts_cgroups = request->target.cgroup_count > 0;
+    table->context = (struct source_context){
+        .sources = sources,
+        .events = &table->columns.event_list,
+        .uid = request->client.uid,
+        .administrator = request->client.administrator,
+        .standing = request->standing,
+        .rows = {.columns = table->columns.event_list.column_count, .next_id = &sessions->next_id},
+        .cpus = {.machine = sources->machine,
+                 .table = &table->context.rows,
+                 .wanted = session->target.cpus,
+                 .stale = true},
+        .charge = {.kernel = sources->kernel, .scheduler = sources->scheduler},
+    };
+    if (quota && !fd_charge_join(&table->context.charge, quota, signature_of(session)))
         return FAIL_MEMORY(error);
-    if (target->pid)
-        return prepare_process(session, error);
-    if (!target->cgroup_count || !session->columns.event_list.count)
-        return true;
-    session->following.stale = true;
-    session->following.scan =
-        scan_new(sessions->kernel, &sessions->scans, target->cgroups, target->cgroup_count, error);
-    return session->following.scan;
+    return add_sources(table, &session->target, error);
+}
+
+static void report_failure(struct scheduler_waiter *waiter)
+{
+    struct session *session = CONTAINER_OF(waiter, struct session, waiter);
+
+    session->opened(session->context, session, &session->failure);
+}
+
+static void on_started(struct source *source, const struct error *error)
+{
+    struct session *session = CONTAINER_OF(source->context, struct session, table.context);
+    struct sources *sources = &session->sessions->sources;
+
+    if (error) {
+        session->failure = *error;
+        table_free_sources(&session->table);
+        scheduler_await(sources->scheduler, &session->waiter, report_failure);
+    } else if (STAILQ_NEXT(source, next)) {
+        source_start(STAILQ_NEXT(source, next), on_started);
+    } else {
+        session->table.context.cpus.counting = true;
+        session->opened_at = loop_now(sources->loop);
+        session->started_ns = kernel_wall_clock(sources->kernel);
+        session->opened(session->context, session, NULL);
+    }
 }
 
 struct session *session_open(struct sessions *sessions, const struct session_request *request,
                              session_opened *opened, void *context, struct error *error)
 {
-    bool admitted = admit_request(sessions, request, error);
-    struct session *session = admitted ? calloc(1, sizeof(*session)) : NULL;
+    struct session *session = malloc(sizeof(*session));
 
     if (!session) {
-        if (admitted)
-            (void)FAIL_MEMORY(error);
+        (void)FAIL_MEMORY(error);
         selection_free(request->selection);
         return NULL;
     }
-    session->sessions = sessions;
-    session->selection = request->selection;
-    session->client = request->client;
-    session->standing = request->standing;
-    session->asked_at = loop_now(sessions->loop);
-    session->opened = opened;
-    session->context = context;
+    *session = (struct session){
+        .sessions = sessions,
+        .table.selection = request->selection,
+        .asked_at = loop_now(sessions->sources.loop),
+        .opened = opened,
+        .context = context,
+    };
+    STAILQ_INIT(&session->table.sources);
     LIST_INSERT_HEAD(&sessions->all, session, link);
-    if (!prepare(session, request, error)) {
+    if (!admit_request(&sessions->sources, request, error) || !prepare(session, request, error)) {
         session_close(session);
         return NULL;
     }
-    upkeep_start(session);
+    source_start(STAILQ_FIRST(&session->table.sources), on_started);
     return session;
+}
+
+bool session_succeed(struct session *session, struct session *older, struct error *error)
+{
+    /* Opening the new session has read the counters that the two share. This reads the others. */
+    session_refresh_at_once(older, session->asked_at);
+    if (!checkpoint_restore(&session->table, &older->table))
+        return FAIL_MEMORY(error);
+    session->started_ns = older->started_ns;
+    session->opened_at = older->opened_at;
+    return true;
 }
 
 void session_close(struct session *session)
@@ -118,18 +285,17 @@ void session_close(struct session *session)
     if (!session)
         return;
 
-    struct sessions *sessions = session->sessions;
+    struct sources *sources = &session->sessions->sources;
+    struct table *table = &session->table;
 
-    job_stop(sessions->loop, &session->job);
-    timer_stop(sessions->loop, &session->retry);
-    scheduler_cancel(sessions->scheduler, &session->waiter);
-    rows_clear(session);
-    follow_free(&session->following);
-    budget_leave(session);
+    scheduler_cancel(sources->scheduler, &session->waiter);
+    table_free_sources(table);
+    sources_expect_descriptors(sources);
     LIST_REMOVE(session, link);
-    sessions_reconsider(sessions);
-    columns_free(&session->columns);
-    selection_free(session->selection);
+    free(table->context.cpus.rows);
+    rows_free(&table->context.rows);
+    columns_free(&table->columns);
+    selection_free(table->selection);
     free_target(&session->target);
     free(session->id);
     free(session);
@@ -142,7 +308,7 @@ const char *session_id(const struct session *session)
 
 const struct selection *session_selection(const struct session *session)
 {
-    return session->selection;
+    return session->table.selection;
 }
 
 const struct session_target *session_target(const struct session *session)
@@ -152,10 +318,134 @@ const struct session_target *session_target(const struct session *session)
 
 bool session_is_pinned(const struct session *session)
 {
-    return session->columns.event_list.pinned;
+    return session->table.columns.event_list.pinned;
 }
 
 const struct cpuset *session_isolated(const struct session *session)
 {
-    return session->avoids_isolated ? &session->isolated : NULL;
+    const struct cpu_list *cpus = &session->table.context.cpus;
+
+    return cpus->avoids_isolated ? &cpus->isolated : NULL;
+}
+
+static void refresh_step(struct job *job)
+{
+    struct session_refresh *refresh = CONTAINER_OF(job, struct session_refresh, job);
+    struct loop *loop = refresh->session->sessions->sources.loop;
+
+    if (table_refresh(&refresh->session->table, refresh->not_before)) {
+        job_start(loop, job, refresh_step);
+        return;
+    }
+    refresh->session->refreshed_at = loop_now(loop);
+    refresh->done(refresh);
+}
+
+void session_refresh(struct session *session, struct session_refresh *refresh, uint64_t not_before,
+                     void (*done)(struct session_refresh *refresh))
+{
+    session_refresh_cancel(refresh);
+    *refresh = (struct session_refresh){.session = session, .not_before = not_before, .done = done};
+    job_start(session->sessions->sources.loop, &refresh->job, refresh_step);
+}
+
+void session_refresh_cancel(struct session_refresh *refresh)
+{
+    if (refresh->job.queued)
+        job_stop(refresh->session->sessions->sources.loop, &refresh->job);
+}
+
+void session_refresh_at_once(struct session *session, uint64_t not_before)
+{
+    while (table_refresh(&session->table, not_before))
+        continue;
+}
+
+bool session_is_of_one_moment(const struct session *session, uint64_t not_before)
+{
+    struct read_times times;
+    uint64_t sweep_ns = NS_PER_MS + SLOW_READ_NS * table_read_times(&session->table, &times);
+
+    if (times.oldest < not_before)
+        return false;
+    return times.newest <= session->refreshed_at || times.newest - times.oldest <= sweep_ns;
+}
+
+struct session_cursor *session_cursor_new(void)
+{
+    return calloc(1, sizeof(struct session_cursor));
+}
+
+void session_cursor_free(struct session_cursor *cursor)
+{
+    if (cursor)
+        snapshot_free(&cursor->snapshot);
+    free(cursor);
+}
+
+size_t session_cursor_size(const struct session *session)
+{
+    return snapshot_size(session->table.context.rows.count, session->table.context.rows.columns);
+}
+
+bool session_cursor_move(struct session_cursor *cursor, const struct session *session,
+                         struct error *error)
+{
+    assert(session->sessions->reading.session == session->id);
+    if (!snapshot_copy(&cursor->snapshot, &session->sessions->now))
+        return FAIL_MEMORY(error);
+    return true;
+}
+
+bool session_check_by(const struct session *session, enum reading_by by, struct error *error)
+{
+    if (session->target.pid && by != READING_BY_TOTAL)
+        return FAIL(
+            error, ERROR_INVALID,
+            "a process is counted wherever it runs, so it has only a total; leave out `by`");
+    if (!session->target.cgroup_count && by == READING_BY_CGROUP)
+        return FAIL(error, ERROR_INVALID,
+                    "this session counts no cgroups; open one with `cgroup` to read by cgroup");
+    return true;
+}
+
+const struct reading *session_read(struct session *session, enum reading_by by,
+                                   const struct session_cursor *since,
+                                   struct session_cursor *advance, struct error *error)
+{
+    static const struct snapshot opening;
+    const struct snapshot *earlier = since ? &since->snapshot : &opening;
+    struct sessions *sessions = session->sessions;
+    struct sources *sources = &sessions->sources;
+    struct source_context *context = &session->table.context;
+    struct reading *reading = &sessions->reading;
+    struct snapshot *now = &sessions->now;
+
+    if (!session_check_by(session, by, error))
+        return NULL;
+    if (session->table.counts_cgroups)
+        rows_expire(&context->rows, loop_now(sources->loop));
+    *reading = (struct reading){
+        .session = session->id,
+        .started_ns = session->started_ns,
+        .by = by,
+        .skipped = (const char *const *)context->skipped.paths,
+        .skipped_count = context->skipped.count,
+        .isolated = session_isolated(session),
+    };
+    if (!table_snapshot(&session->table, now) ||
+        !summary_make(&sessions->summary, &session->table, earlier, now, reading)) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+
+    uint64_t begin = earlier->time ? earlier->time : session->opened_at;
+
+    if (now->time < begin)
+        now->time = begin;
+    reading->elapsed_ns = now->time - begin;
+    reading->time_ns = kernel_wall_clock(sources->kernel) - (loop_now(sources->loop) - now->time);
+    if (advance && !session_cursor_move(advance, session, error))
+        return NULL;
+    return reading;
 }

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "daemon/catalog/selection.h"
-#include "daemon/counter/scheduler.h"
 #include "daemon/session/reading.h"
+#include "daemon/source/fd_charge.h"
 
 /* What all sessions share. */
 struct sessions;
@@ -22,12 +22,6 @@ void sessions_free(struct sessions *sessions);
 void sessions_notice(struct sessions *sessions, unsigned notices);
 /* Summed over all sessions. */
 size_t sessions_skipped_cgroups(const struct sessions *sessions);
-
-/* The descriptors that one user's sessions may need together. It must outlive them. */
-struct fd_quota {
-    size_t limit;
-    size_t used;
-};
 
 struct session_client {
     uid_t uid;
@@ -59,8 +53,7 @@ struct session_request {
     /* It is meant for session_succeed(). */
     bool succeeds;
     struct session_client client;
-    /* A standing session waits for CPUs and cgroups that are absent, and needs no supported event.
-     */
+    /* It waits for CPUs and cgroups that are absent, and needs no supported event. */
     bool standing;
 };
 
@@ -98,8 +91,6 @@ struct session_refresh {
     struct job job;
     struct session *session;
     uint64_t not_before;
-    size_t position;
-    uint64_t layout;
     void (*done)(struct session_refresh *refresh);
 };
 

@@ -1,5 +1,5 @@
 /* How near estimates come to the truth, and what they cost. */
-#include "daemon/session/figures.h"
+#include "daemon/session/values.h"
 #include "tests/sim/counting/cases.h"
 #include "tests/sim/counting/experiment.h"
 
@@ -240,7 +240,7 @@ START_TEST(a_window_that_takes_in_an_earlier_guess_is_an_estimate)
     total_add_estimator(&running, &estimator, &baseline);
     sum_add(&window, &running, &waiting);
     ck_assert_uint_eq(window.span.value.low, 2000);
-    ck_assert_int_eq(figure_counter(&(struct selected_event){.scale = 1}, &window).status,
+    ck_assert_int_eq(values_of_counter(&(struct selected_event){.scale = 1}, &window).status,
                      READING_ESTIMATED);
 }
 END_TEST

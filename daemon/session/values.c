@@ -1,4 +1,4 @@
-#include "daemon/session/figures.h"
+#include "daemon/session/values.h"
 
 #include <math.h>
 
@@ -70,7 +70,7 @@ static enum reading_status status_of(const struct selected_event *event, const s
     return sum->span.estimates ? READING_ESTIMATED : READING_EXACT;
 }
 
-struct reading_cell figure_counter(const struct selected_event *event, const struct sum *sum)
+struct reading_cell values_of_counter(const struct selected_event *event, const struct sum *sum)
 {
     struct reading_cell cell = {
         .status = status_of(event, sum),
@@ -96,14 +96,14 @@ static double error_of(const struct sum *sum)
            unjudged * wide_to_double(span->value);
 }
 
-void figure_counter_line(const struct selected_event *event, const struct sum *sum,
-                         struct reading_line *line)
+void values_of_counter_line(const struct selected_event *event, const struct sum *sum,
+                            struct reading_line *line)
 {
     *line = (struct reading_line){
         .name = event->name,
         .unit = event->unit,
         .reason = event->reason,
-        .total = figure_counter(event, sum),
+        .total = values_of_counter(event, sum),
     };
     if (line->total.status == READING_NOT_COUNTED)
         line->reason = not_counted;
@@ -139,7 +139,7 @@ static enum reading_status gather(const struct metric_inputs *inputs, const stru
     return weakest;
 }
 
-struct reading_cell figure_metric(const struct metric_inputs *inputs, const struct sum *sums)
+struct reading_cell values_of_metric(const struct metric_inputs *inputs, const struct sum *sums)
 {
     double values[SELECTION_INPUTS_MAX];
     struct reading_cell cell = {.status = gather(inputs, sums, values)};
@@ -169,11 +169,11 @@ static double metric_error(const struct metric_inputs *inputs, const struct sum 
     return sqrt(variance);
 }
 
-void figure_metric_line(const struct metric_inputs *inputs, const struct sum *sums,
-                        struct reading_line *line)
+void values_of_metric_line(const struct metric_inputs *inputs, const struct sum *sums,
+                           struct reading_line *line)
 {
-    *line =
-        (struct reading_line){.name = inputs->metric->name, .total = figure_metric(inputs, sums)};
+    *line = (struct reading_line){.name = inputs->metric->name,
+                                  .total = values_of_metric(inputs, sums)};
     for (size_t i = 0; i < inputs->metric->input_count; i++) {
         line->estimated |= sums[inputs->columns[i]].span.estimates > 0;
         line->reason = line->reason ? line->reason : input_event(inputs, i)->reason;

@@ -15,10 +15,10 @@ struct sum {
 /* `earlier` is NULL for a span that begins at the opening. */
 void sum_add(struct sum *sum, const struct total *now, const struct total *earlier);
 
-struct reading_cell figure_counter(const struct selected_event *event, const struct sum *sum);
+struct reading_cell values_of_counter(const struct selected_event *event, const struct sum *sum);
 /* Sets all but the line's cells. */
-void figure_counter_line(const struct selected_event *event, const struct sum *sum,
-                         struct reading_line *line);
+void values_of_counter_line(const struct selected_event *event, const struct sum *sum,
+                            struct reading_line *line);
 
 /* `sums` is a row of them, and `columns` says which are the metric's inputs. */
 struct metric_inputs {
@@ -27,6 +27,6 @@ struct metric_inputs {
     const size_t *columns;
 };
 
-struct reading_cell figure_metric(const struct metric_inputs *inputs, const struct sum *sums);
-void figure_metric_line(const struct metric_inputs *inputs, const struct sum *sums,
-                        struct reading_line *line);
+struct reading_cell values_of_metric(const struct metric_inputs *inputs, const struct sum *sums);
+void values_of_metric_line(const struct metric_inputs *inputs, const struct sum *sums,
+                           struct reading_line *line);

@@ -1,5 +1,5 @@
 /*
- * A session's totals at one instant. Rows and columns carry ids, so two sheets can be compared
+ * A session's totals at one instant. Rows and columns carry ids, so two snapshots can be compared
  * although CPUs, cgroups and events came and went between them. Zeroed, it is empty.
  */
 #pragma once
@@ -16,7 +16,7 @@ struct column_id {
     uint64_t own, origin;
 };
 
-struct sheet {
+struct snapshot {
     uint64_t time;
     size_t rows, columns;
     /* Ascending. */
@@ -27,18 +27,19 @@ struct sheet {
     size_t capacity;
 };
 
-size_t sheet_size(size_t rows, size_t columns);
+size_t snapshot_size(size_t rows, size_t columns);
 /* Leaves the contents undefined. When out of memory, it returns false and changes nothing. */
-bool sheet_resize(struct sheet *sheet, size_t rows, size_t columns);
-bool sheet_copy(struct sheet *sheet, const struct sheet *source);
-void sheet_free(struct sheet *sheet);
+bool snapshot_resize(struct snapshot *snapshot, size_t rows, size_t columns);
+bool snapshot_copy(struct snapshot *snapshot, const struct snapshot *source);
+void snapshot_free(struct snapshot *snapshot);
 
-static inline struct total *sheet_row(const struct sheet *sheet, size_t row)
+static inline struct total *snapshot_row(const struct snapshot *snapshot, size_t row)
 {
-    return &sheet->cells[row * sheet->columns];
+    return &snapshot->cells[row * snapshot->columns];
 }
 
 /* NULL if it has no such row. Rows must be asked for in order, with `*hint` starting at 0. */
-const struct total *sheet_find_row(const struct sheet *sheet, uint64_t id, size_t *hint);
-/* The one that a later sheet's column carries on from. SIZE_MAX if it has none. */
-size_t sheet_find_column(const struct sheet *sheet, const struct sheet *later, size_t column);
+const struct total *snapshot_find_row(const struct snapshot *snapshot, uint64_t id, size_t *hint);
+/* The one that a later snapshot's column carries on from. SIZE_MAX if it has none. */
+size_t snapshot_find_column(const struct snapshot *snapshot, const struct snapshot *later,
+                            size_t column);

@@ -1,0 +1,49 @@
+#include "daemon/session/table.h"
+
+void table_free_sources(struct table *table)
+{
+    for (struct source *source; (source = STAILQ_FIRST(&table->sources));) {
+        STAILQ_REMOVE_HEAD(&table->sources, next);
+        source_free(source);
+    }
+    fd_charge_leave(&table->context.charge);
+}
+
+bool table_refresh(struct table *table, uint64_t not_before)
+{
+    struct source *source;
+
+    STAILQ_FOREACH(source, &table->sources, next)
+    if (source->ops->refresh(source, not_before))
+        return true;
+    return false;
+}
+
+size_t table_read_times(const struct table *table, struct read_times *times)
+{
+    const struct source *source;
+    size_t reads = 0;
+
+    *times = (struct read_times){.oldest = UINT64_MAX};
+    STAILQ_FOREACH(source, &table->sources, next)
+    reads += source->ops->note_read_times(source, times);
+    return reads;
+}
+
+bool table_snapshot(struct table *table, struct snapshot *snapshot)
+{
+    struct source_context *context = &table->context;
+    const struct source *source;
+    struct read_times times;
+
+    if (context->skipped.count)
+        cpu_list_add_gap(&context->cpus);
+    if (!rows_snapshot(&context->rows, snapshot))
+        return false;
+    memcpy(snapshot->column_ids, table->columns.ids, snapshot->columns * sizeof(struct column_id));
+    STAILQ_FOREACH(source, &table->sources, next)
+    source->ops->add_to(source, snapshot);
+    table_read_times(table, &times);
+    snapshot->time = times.newest ? times.newest : loop_now(context->sources->loop);
+    return true;
+}

@@ -1,0 +1,106 @@
+/*
+ * Where a session's counts come from: CPUs, cgroups or a process. A session has a list of sources,
+ * which all write to its rows.
+ *
+ * Each source has a job that takes one short step at a time. While the source is STARTING, the
+ * steps open its counters, and a failure is the client's answer: the source is FAILED and takes no
+ * more steps. Once it is COUNTING, notices wake the job to reconcile the counters with the machine,
+ * and a failure only leaves a gap and is tried again later.
+ */
+#pragma once
+
+#include "daemon/cgroup/scan.h"
+#include "daemon/counter/counter_set.h"
+#include "daemon/source/cpu_list.h"
+#include "daemon/source/fd_charge.h"
+
+/* What the sources of all sessions share. */
+struct sources {
+    struct loop *loop;
+    struct kernel *kernel;
+    struct machine *machine;
+    struct scheduler *scheduler;
+    LIST_HEAD(, source) all;
+    struct scan_list scans;
+    struct scheduler_waiter descriptors_freed;
+};
+
+struct path_list {
+    char **paths;
+    size_t count;
+};
+
+/* What the sources of one session share. It outlives them. */
+struct source_context {
+    struct sources *sources;
+    const struct event_list *events;
+    uid_t uid;
+    bool administrator;
+    /* It waits for cgroups that cannot be counted yet, where a client's session is refused. */
+    bool standing;
+    struct rows rows;
+    struct cpu_list cpus;
+    struct fd_charge charge;
+    /* Matching cgroups that are not counted, for want of descriptors. */
+    struct path_list skipped;
+};
+
+enum source_notice {
+    SOURCE_NOTICE_CPUS = 1 << 0,
+    SOURCE_NOTICE_CGROUPS = 1 << 1,
+    /* Some were given back. */
+    SOURCE_NOTICE_DESCRIPTORS = 1 << 2,
+    /* The pause of source_retry_later() is over. */
+    SOURCE_NOTICE_RETRY = 1 << 3,
+};
+
+struct source;
+
+struct source_ops {
+    /* A step while it is starting. When that is done, it counts from 0. */
+    enum progress (*start)(struct source *source, struct error *error);
+    /* A step while it is counting. Returns whether there is more to do. May be NULL. */
+    bool (*reconcile)(struct source *source);
+    /* Returns whether the notices give it something to do. May be NULL. */
+    bool (*notice)(struct source *source, unsigned notices);
+    /* Does one short read of counts older than `not_before`. Returns false if there were none. */
+    bool (*refresh)(struct source *source, uint64_t not_before);
+    /* Widens the times to take in when its counts were read. Returns the reads in a sweep. */
+    size_t (*note_read_times)(const struct source *source, struct read_times *times);
+    /* Adds the counts that are not in its rows yet, to the snapshot's rows of the same index. */
+    void (*add_to)(const struct source *source, struct snapshot *snapshot);
+    void (*free)(struct source *source);
+};
+
+/* `error` is NULL on success. It may free the source. */
+typedef void source_started(struct source *source, const struct error *error);
+
+/* The head of each kind's own struct. */
+struct source {
+    const struct source_ops *ops;
+    struct source_context *context;
+    enum { SOURCE_NEW, SOURCE_STARTING, SOURCE_COUNTING, SOURCE_FAILED } state;
+    source_started *started;
+    struct job job;
+    struct timer retry;
+    struct scheduler_waiter waiter;
+    LIST_ENTRY(source) link;
+    /* In its session's list. */
+    STAILQ_ENTRY(source) next;
+};
+
+void sources_notice(struct sources *sources, unsigned notices);
+/* Gives SOURCE_NOTICE_DESCRIPTORS, once the counters have settled and really closed them. */
+void sources_expect_descriptors(struct sources *sources);
+
+void source_start(struct source *source, source_started *started);
+void source_free(struct source *source);
+
+/* For the kinds of source */
+
+/* Allocates a zeroed struct of `size` bytes that begins with a source. */
+void *source_new(struct source_context *context, const struct source_ops *ops, size_t size,
+                 struct error *error);
+/* Puts its next step off until the kernel's events match what is wanted. */
+void source_await_counters(struct source *source);
+void source_retry_later(struct source *source);
