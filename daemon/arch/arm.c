@@ -1,6 +1,6 @@
 /* Arm's PMUv3 (arm64) and its 32-bit forerunners: a cycle counter, and general ones all alike. */
-#include "daemon/machine/state.h"
-#include "daemon/machine/sysfs.h"
+#include "daemon/arch/backend.h"
+#include "daemon/arch/cpuinfo.h"
 
 enum {
     SOFTWARE_INCREMENT = 0x00,
@@ -30,10 +30,11 @@ static const struct counter_class cycle_counter[] = {
 };
 
 /* Where the code is only a guess at what a generic event becomes, the kernel is the judge. */
-static const char *check_implemented(const struct pmu_state *pmu, uint64_t lacking, uint64_t config,
-                                     const struct encoding *encoding)
+static const char *check_implemented(const struct core_type *core, uint64_t lacking,
+                                     uint64_t config, const struct encoding *encoding)
 {
-    if (encoding->identity.type != pmu->type || config >= COMMON_EVENTS || !(lacking >> config & 1))
+    if (encoding->identity.type != core->pmu_type || config >= COMMON_EVENTS ||
+        !(lacking >> config & 1))
         return NULL;
     return "this CPU does not implement the event, which would always read 0; `pmuctl list` shows "
            "those that it has";
@@ -47,30 +48,14 @@ static const struct model *detect_arm64(const char *cpuinfo, const char *pmu_nam
     return found ? model_find("arm64") : NULL;
 }
 
-static bool note_listed(void *context, const char *name, struct error *error)
-{
-    struct pmu_state *pmu = context;
-    struct pmu_alias alias;
-    enum lookup found = pmu_read_alias(pmu, name, &alias, error);
-
-    if (found == LOOKUP_FOUND && alias.code.config < COMMON_EVENTS)
-        pmu->lacking &= ~(UINT64_C(1) << alias.code.config);
-    return found != LOOKUP_FAILED;
-}
-
 /* The driver takes any code, but sysfs lists only the common events that the CPU really has. */
-static bool prepare_arm64(struct pmu_state *pmu, struct error *error)
+static void note_listed(struct core_type *core, uint64_t config)
 {
-    pmu->lacking = UINT64_MAX;
-    if (!pmu_visit_aliases(&pmu->pmu, note_listed, pmu, error))
-        return false;
-    /* Every PMUv3 has cycles, so an empty list only means that sysfs does not tell. */
-    if (pmu->lacking == UINT64_MAX)
-        pmu->lacking = 0;
-    return true;
+    if (config < COMMON_EVENTS)
+        core->listed |= UINT64_C(1) << config;
 }
 
-static const char *constrain_arm64(const struct pmu_state *pmu, uint64_t config,
+static const char *constrain_arm64(const struct core_type *core, uint64_t config,
                                    struct encoding *encoding)
 {
     if (config == CYCLES && !encoding->code.config1)
@@ -80,15 +65,17 @@ static const char *constrain_arm64(const struct pmu_state *pmu, uint64_t config,
     if (encoding->code.config1 & PMUV3_LONG_OR_DIRECT)
         return "the terms long and rdpmc are of no use here, since counts are 64-bit and the "
                "daemon reads them; leave them out";
-    return check_implemented(pmu, pmu->lacking, config, encoding);
+    /* Every PMUv3 has cycles, so an empty list only means that sysfs does not tell. */
+    return check_implemented(core, core->listed ? ~core->listed : 0, config, encoding);
 }
 
 const struct backend backend_arm64 = {
     .family = "arm64",
     .detect = detect_arm64,
-    .prepare = prepare_arm64,
+    .note_listed = note_listed,
     .constrain = constrain_arm64,
     .knows_constraints = true,
+    .maps_as_old_kernels = true,
     .filler = BRANCHES_MISPREDICTED,
     .config_bits = 0xffff,
     .fixed = cycle_counter,
@@ -103,21 +90,21 @@ static const struct model *detect_armv7(const char *cpuinfo, const char *pmu_nam
 }
 
 /* Cycles have one code for the cycle counter and another for the general ones. */
-static void constrain_cycles(const struct pmu_state *pmu, uint64_t config,
-                             struct encoding *encoding)
+static void constrain_cycles(uint64_t config, struct encoding *encoding)
 {
     bool fixed = config == ARMV7_CYCLE_COUNTER;
 
+    if (config != CYCLES && !fixed)
+        return;
     encoding->identity.config = CYCLES;
     encoding->counters = fixed ? CYCLE_COUNTER : GENERAL_COUNTERS;
     encoding->alternate_counters = fixed ? GENERAL_COUNTERS : CYCLE_COUNTER;
     encoding->alternate_code = encoding->code;
-    encoding->alternate_code.type = pmu_raw_code(pmu, 0).type;
     encoding->alternate_code.config = fixed ? CYCLES : ARMV7_CYCLE_COUNTER;
 }
 
 /* Here sysfs lists every event, whether or not the CPU has it. */
-static uint64_t armv7_lacking(const struct pmu_state *pmu)
+static uint64_t armv7_lacking(const struct core_type *core)
 {
     static const struct {
         const char *name;
@@ -130,17 +117,16 @@ static uint64_t armv7_lacking(const struct pmu_state *pmu)
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(cores); i++)
-        if (strcmp(pmu->name, cores[i].name) == 0)
+        if (strcmp(core->pmu_name, cores[i].name) == 0)
             return cores[i].lacking;
-    return pmu->backend == &backend_cortex_a9 ? PMUV2_EVENTS : 0;
+    return 0;
 }
 
-static const char *constrain_armv7(const struct pmu_state *pmu, uint64_t config,
+static const char *constrain_armv7(const struct core_type *core, uint64_t config,
                                    struct encoding *encoding)
 {
-    if (config == CYCLES || config == ARMV7_CYCLE_COUNTER)
-        constrain_cycles(pmu, config, encoding);
-    return check_implemented(pmu, armv7_lacking(pmu), config, encoding);
+    constrain_cycles(config, encoding);
+    return check_implemented(core, armv7_lacking(core), config, encoding);
 }
 
 const struct backend backend_armv7 = {
@@ -161,7 +147,7 @@ static const struct model *detect_cortex_a9(const char *cpuinfo, const char *pmu
     return found ? model_find("cortex-a9") : NULL;
 }
 
-static const char *constrain_cortex_a9(const struct pmu_state *pmu, uint64_t config,
+static const char *constrain_cortex_a9(const struct core_type *core, uint64_t config,
                                        struct encoding *encoding)
 {
     if (config == INSTRUCTIONS_RETIRED)
@@ -170,7 +156,8 @@ static const char *constrain_cortex_a9(const struct pmu_state *pmu, uint64_t con
     if (config == FUNCTION_RETURNS)
         return "the Cortex-A9 does not implement this event; the nearest is r6e, predictable "
                "returns";
-    return constrain_armv7(pmu, config, encoding);
+    constrain_cycles(config, encoding);
+    return check_implemented(core, PMUV2_EVENTS, config, encoding);
 }
 
 const struct backend backend_cortex_a9 = {

@@ -1,5 +1,6 @@
 /* Intel's cores: Skylake from its table, and the others by test open. */
-#include "daemon/machine/state.h"
+#include "daemon/arch/backend.h"
+#include "daemon/arch/cpuinfo.h"
 
 enum {
     EVENT_BITS = 0xff,
@@ -60,23 +61,23 @@ static counter_mask within_filter_registers(const struct event_code *code)
     return lowest_counters(is_one_of(low, off_core, sizeof(off_core)) ? 2 : 1);
 }
 
-static const char *constrain_intel(const struct pmu_state *pmu, uint64_t config,
+static const char *constrain_intel(const struct core_type *core, uint64_t config,
                                    struct encoding *encoding)
 {
     (void)config;
-    if (encoding->identity.type == pmu->type)
+    if (encoding->identity.type == core->pmu_type)
         encoding->identity.config &= ~(uint64_t)DRIVER_BITS;
     encoding->counters = within_filter_registers(&encoding->code);
     return NULL;
 }
 
-static const char *constrain_skylake(const struct pmu_state *pmu, uint64_t config,
+static const char *constrain_skylake(const struct core_type *core, uint64_t config,
                                      struct encoding *encoding)
 {
     static const uint8_t first_four_only[] = {0xd0, 0xd1, 0xd2, 0xcd, 0xc6};
     uint64_t plain = config & ~(uint64_t)(DRIVER_BITS | ANY_THREAD);
 
-    constrain_intel(pmu, config, encoding);
+    constrain_intel(core, config, encoding);
     if (plain == INSTRUCTIONS || plain == CYCLES)
         encoding->counters |= FIXED_COUNTER(plain == CYCLES ? 1 : 0);
     else if (plain == REFERENCE_CYCLES)
@@ -129,10 +130,10 @@ static bool counts_retired_accesses(const struct event_code *code)
  * Those leak into the other thread's counters. While one runs, Linux allows both threads only two
  * counters, but it admits groups of four, which then never run. No test open shows that.
  */
-static const char *constrain_leaky_threads(const struct pmu_state *pmu, uint64_t config,
+static const char *constrain_leaky_threads(const struct core_type *core, uint64_t config,
                                            struct encoding *encoding)
 {
-    constrain_intel(pmu, config, encoding);
+    constrain_intel(core, config, encoding);
     if (!counts_retired_accesses(&encoding->code))
         return NULL;
     return "with Hyper-Threading, an erratum of this CPU makes it take half of a core's counters "

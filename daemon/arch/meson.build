@@ -1,2 +1,2 @@
 daemon_sources += files(
-  'arm.c', 'backend.c', 'intel.c', 'mips.c', 'xtensa.c')
+  'arm.c', 'backends.c', 'cpuinfo.c', 'generic.c', 'intel.c', 'mips.c', 'xtensa.c')

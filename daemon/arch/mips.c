@@ -1,5 +1,5 @@
 /* The MIPS 74K, whose even and odd counters have different events. */
-#include "daemon/machine/state.h"
+#include "daemon/arch/backend.h"
 
 enum {
     INSTRUCTIONS = 0x01,
@@ -9,7 +9,7 @@ enum {
     ODD_COUNTERS = 0xa,
 };
 
-static const char *constrain(const struct pmu_state *pmu, uint64_t config,
+static const char *constrain(const struct core_type *core, uint64_t config,
                              struct encoding *encoding)
 {
     uint64_t number = config & ~(uint64_t)ODD_BIT;
@@ -20,7 +20,7 @@ static const char *constrain(const struct pmu_state *pmu, uint64_t config,
         return NULL;
     }
     encoding->counters = config & ODD_BIT ? ODD_COUNTERS : EVEN_COUNTERS;
-    if (!model_find_config(pmu->model, config))
+    if (!model_find_config(core->model, config))
         return "the 74K has no event with this code, though its driver would accept it; "
                "`pmuctl list` shows those that it has";
     return NULL;

@@ -1,5 +1,5 @@
 /* Xtensa: up to eight counters, all alike. An event is a selector and a mask of its cases. */
-#include "daemon/machine/state.h"
+#include "daemon/arch/backend.h"
 
 enum {
     KERNEL_COUNT_BIT = 0x08,
@@ -21,17 +21,17 @@ static uint64_t defined_cases(const struct model *model, uint64_t config)
     return cases;
 }
 
-static const char *constrain(const struct pmu_state *pmu, uint64_t config,
+static const char *constrain(const struct core_type *core, uint64_t config,
                              struct encoding *encoding)
 {
-    uint64_t cases = config & defined_cases(pmu->model, config);
+    uint64_t cases = config & defined_cases(core->model, config);
 
     if (!cases)
         return "Xtensa has no event with this selector and mask, so it would always read 0; "
                "`pmuctl list` shows those that it has";
     /* Linux asks for instructions with all 16 bits of the mask, of which 12 mean something. */
     if (config == GENERIC_INSTRUCTIONS)
-        encoding->identity.config = cases | (config & ~pmu->model->mask_bits);
+        encoding->identity.config = cases | (config & ~core->model->mask_bits);
     return NULL;
 }
 

@@ -3,6 +3,8 @@
 
 #include "daemon/catalog/definitions.h"
 #include "daemon/machine/encode.h"
+#include "daemon/machine/terms.h"
+#include "daemon/machine/unsupported.h"
 
 struct resolver {
     struct machine *machine;

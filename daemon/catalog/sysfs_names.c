@@ -61,7 +61,7 @@ static enum lookup find_base(const struct event_builder *builder, const struct p
 
     if (found != LOOKUP_MISSING)
         return found;
-    *out = (struct pmu_alias){.code.type = pmu_type(pmu), .scale = 1};
+    *out = (struct pmu_alias){.code.type = pmu->type, .scale = 1};
     if (event_name_raw_code(word, &out->code.config))
         return LOOKUP_FOUND;
     if (pmu->kind != PMU_CORE)
@@ -102,7 +102,7 @@ static bool fail_unknown_term(const struct pmu *pmu, const char *key, struct err
 static bool apply_terms(const struct pmu *pmu, const struct event_term *terms, size_t count,
                         struct pmu_alias *alias, struct error *error)
 {
-    if (count && alias->code.type != pmu_type(pmu))
+    if (count && alias->code.type != pmu->type)
         return FAIL(
             error, ERROR_INVALID,
             "a generic event takes no terms; give its code instead, as in %s/event=0x3c,%s=1/",
@@ -125,7 +125,7 @@ static bool apply_terms(const struct pmu *pmu, const struct event_term *terms, s
 static enum lookup add_on_pmu(struct event_builder *builder, const struct pmu *pmu,
                               const struct event_terms *terms, struct error *error)
 {
-    struct pmu_alias alias = {.code.type = pmu_type(pmu), .scale = 1};
+    struct pmu_alias alias = {.code.type = pmu->type, .scale = 1};
     size_t used = 0;
 
     if (!terms->terms->has_value) {
@@ -160,7 +160,7 @@ static enum lookup add_on_all(struct event_builder *builder, const struct event_
         if (!answers_to(pmu, terms->pmu))
             continue;
 
-        enum lookup found = pmu_confirm(pmu, error);
+        enum lookup found = machine_confirm_pmu(builder->resolver->machine, pmu, error);
 
         if (found == LOOKUP_FOUND)
             found = add_on_pmu(builder, pmu, terms, error);

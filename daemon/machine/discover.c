@@ -1,89 +1,50 @@
-/* Finds the PMUs in sysfs, and tells their kinds apart. */
-#include <stdio.h>
+#include "daemon/machine/discover.h"
 
-#include "base/array.h"
+#include "daemon/arch/backends.h"
 #include "daemon/machine/encode.h"
-#include "daemon/machine/state.h"
+#include "daemon/machine/terms.h"
 
-#define DEFAULT_TICK_MS 4
-
-struct discovery {
-    struct machine *machine;
-    /* Read only when a core PMU needs it: on a large machine it is long, and slow to make. */
-    struct buffer cpuinfo;
-};
-
-struct pmu_state *pmu_state_new(struct machine *machine, const char *name, enum pmu_kind kind,
-                                uint32_t type)
+bool discover_cpus_again(struct pmu *pmu, struct error *error)
 {
-    struct pmu_state *pmu = calloc(1, sizeof(*pmu));
-
-    if (!pmu)
-        return NULL;
-    snprintf(pmu->name, sizeof(pmu->name), "%s", name);
-    pmu->pmu.name = pmu->name;
-    pmu->pmu.kind = kind;
-    pmu->pmu.cpus = machine->seen;
-    pmu->pmu.tick_ns = DEFAULT_TICK_MS * NS_PER_MS;
-    pmu->machine = machine;
-    pmu->type = type;
-    return pmu;
-}
-
-bool machine_add_pmu(struct machine *machine, struct pmu_state *pmu, struct error *error)
-{
-    if (!pmu || !ARRAY_RESERVE(machine->pmus, machine->pmu_count)) {
-        free(pmu);
-        return FAIL_MEMORY(error);
-    }
-    machine->pmus[machine->pmu_count++] = pmu;
-    machine->core_count += pmu->pmu.kind == PMU_CORE;
-    return true;
-}
-
-bool pmu_update_cpus(struct pmu_state *pmu, struct error *error)
-{
-    struct kernel *kernel = pmu->machine->kernel;
+    struct kernel *kernel = pmu->host->kernel;
     struct cpuset cpus = {0};
 
-    if (pmu->pmu.kind == PMU_UNCORE)
-        return sysfs_read_cpus(kernel, &pmu->pmu.cpus, error, PMU_FOLDER "/%s/cpumask",
-                               pmu->name) != LOOKUP_FAILED;
-    if (pmu->pmu.kind != PMU_CORE || pmu->everywhere) {
-        pmu->pmu.cpus = pmu->machine->seen;
+    if (pmu->kind == PMU_UNCORE)
+        return sysfs_read_cpus(kernel, &pmu->cpus, error, PMU_FOLDER "/%s/cpumask", pmu->name) !=
+               LOOKUP_FAILED;
+    if (pmu->kind != PMU_CORE || pmu->everywhere) {
+        pmu->cpus = pmu->host->topology.seen;
         return true;
     }
     if (sysfs_read_cpus(kernel, &cpus, error, PMU_FOLDER "/%s/cpus", pmu->name) == LOOKUP_FAILED)
         return false;
     /* Intel's file drops a CPU while it is offline. */
     CPUSET_FOREACH (cpu, &cpus)
-        cpuset_add(&pmu->pmu.cpus, cpu);
+        cpuset_add(&pmu->cpus, cpu);
     return true;
 }
 
-enum lookup pmu_confirm(const struct pmu *pmu, struct error *error)
+enum lookup discover_type_again(struct pmu *pmu, struct error *error)
 {
-    struct pmu_state *state = pmu_state_of(pmu);
-    long type = (long)state->type;
+    long type = (long)pmu->type;
 
-    if (state->from_model || pmu->kind == PMU_CORE)
+    if (pmu->from_model || pmu->kind == PMU_CORE)
         return LOOKUP_FOUND;
 
     enum lookup found =
-        sysfs_read_number(state->machine->kernel, &type, error, PMU_FOLDER "/%s/type", state->name);
+        sysfs_read_number(pmu->host->kernel, &type, error, PMU_FOLDER "/%s/type", pmu->name);
 
-    state->type = (uint32_t)type;
+    pmu->type = (uint32_t)type;
     return found;
 }
 
-static bool read_cpuinfo(struct discovery *discovery, struct error *error)
+static bool read_cpuinfo(struct kernel *kernel, struct buffer *cpuinfo, struct error *error)
 {
-    return discovery->cpuinfo.length || sysfs_read(discovery->machine->kernel, &discovery->cpuinfo,
-                                                   error, "/proc/cpuinfo") != LOOKUP_FAILED;
+    return cpuinfo->length || sysfs_read(kernel, cpuinfo, error, "/proc/cpuinfo") != LOOKUP_FAILED;
 }
 
 /* On x86 these files are made from the very table that maps the generic events. */
-static bool read_generic_configs(struct pmu_state *pmu, struct error *error)
+static bool read_generic_configs(struct pmu *pmu, struct error *error)
 {
     static const char *const files[] = {
         "cpu-cycles",
@@ -110,107 +71,122 @@ static bool read_generic_configs(struct pmu_state *pmu, struct error *error)
     return true;
 }
 
-static bool describe_core(struct discovery *discovery, struct pmu_state *pmu, struct error *error)
+static bool note_listed(void *context, const char *name, struct error *error)
 {
+    struct pmu *pmu = context;
+    struct pmu_alias alias;
+    enum lookup found = pmu_read_alias(pmu, name, &alias, error);
+
+    if (found == LOOKUP_FOUND)
+        pmu->backend->note_listed(&pmu->core, alias.code.config);
+    return found != LOOKUP_FAILED;
+}
+
+static bool describe_core(struct pmu *pmu, struct buffer *cpuinfo, struct error *error)
+{
+    const struct model *model;
     long tick_ms = 0;
 
-    if (!read_cpuinfo(discovery, error) ||
-        sysfs_read_number(pmu->machine->kernel, &tick_ms, error,
+    if (!read_cpuinfo(pmu->host->kernel, cpuinfo, error) ||
+        sysfs_read_number(pmu->host->kernel, &tick_ms, error,
                           PMU_FOLDER "/%s/perf_event_mux_interval_ms", pmu->name) == LOOKUP_FAILED)
         return false;
     if (tick_ms)
-        pmu->pmu.tick_ns = (uint64_t)tick_ms * NS_PER_MS;
-    pmu->backend = backend_detect(buffer_text(&discovery->cpuinfo), pmu->name, &pmu->model);
-    pmu->pmu.model = pmu->model->name;
-    pmu->pmu.condition = PMU_OFFLINE;
-    if (!pmu->model->generics && !read_generic_configs(pmu, error))
+        pmu->tick_ns = (uint64_t)tick_ms * NS_PER_MS;
+
+    const struct backend *backend = backend_detect(buffer_text(cpuinfo), pmu->name, &model);
+
+    pmu_set_model(pmu, backend, model);
+    pmu->condition = PMU_OFFLINE;
+    if (!model->generics && !read_generic_configs(pmu, error))
         return false;
-    return !pmu->backend->prepare || pmu->backend->prepare(pmu, error);
+    return !backend->note_listed || pmu_visit_aliases(pmu, note_listed, pmu, error);
 }
 
 /*
  * A PMU is taken only if it has the shape of one that counts: a core's, a shared part's with its
  * cpumask, or one with named events. Probes, breakpoints and tracers have none of these.
  */
-static enum lookup classify(struct pmu_state *pmu, struct error *error)
+static enum lookup classify(struct pmu *pmu, struct error *error)
 {
-    struct kernel *kernel = pmu->machine->kernel;
+    struct kernel *kernel = pmu->host->kernel;
     enum lookup found;
 
-    pmu->pmu.kind = PMU_CORE;
-    found = sysfs_read_cpus(kernel, &pmu->pmu.cpus, error, PMU_FOLDER "/%s/cpus", pmu->name);
+    pmu->kind = PMU_CORE;
+    found = sysfs_read_cpus(kernel, &pmu->cpus, error, PMU_FOLDER "/%s/cpus", pmu->name);
     if (found != LOOKUP_MISSING)
         return found;
     pmu->everywhere = pmu->type == PERF_TYPE_RAW || strcmp(pmu->name, "cpum_cf") == 0;
     if (pmu->everywhere)
         return LOOKUP_FOUND;
-    pmu->pmu.kind = PMU_UNCORE;
-    found = sysfs_read_cpus(kernel, &pmu->pmu.cpus, error, PMU_FOLDER "/%s/cpumask", pmu->name);
+    pmu->kind = PMU_UNCORE;
+    found = sysfs_read_cpus(kernel, &pmu->cpus, error, PMU_FOLDER "/%s/cpumask", pmu->name);
     if (found != LOOKUP_MISSING)
         return found;
-    pmu->pmu.kind = PMU_PER_CPU;
+    pmu->kind = PMU_PER_CPU;
     return sysfs_list(kernel, NULL, NULL, error, PMU_FOLDER "/%s/events", pmu->name);
 }
 
-static bool is_known(const struct machine *machine, const char *name)
+enum lookup discover_pmu(struct pmu_host *host, const char *name, struct buffer *cpuinfo,
+                         struct pmu **out, struct error *error)
 {
-    for (size_t i = 0; i < machine->pmu_count; i++)
-        if (strcmp(machine->pmus[i]->name, name) == 0)
-            return true;
-    return false;
-}
-
-static bool consider(void *context, const char *name, struct error *error)
-{
-    struct discovery *discovery = context;
-    struct machine *machine = discovery->machine;
     long type = 0;
 
-    if (strlen(name) > PMU_NAME_MAX || is_known(machine, name))
-        return true;
-    if (sysfs_read_number(machine->kernel, &type, error, PMU_FOLDER "/%s/type", name) ==
-        LOOKUP_FAILED)
-        return false;
+    if (strlen(name) > PMU_NAME_MAX)
+        return LOOKUP_MISSING;
+    if (sysfs_read_number(host->kernel, &type, error, PMU_FOLDER "/%s/type", name) == LOOKUP_FAILED)
+        return LOOKUP_FAILED;
     if (type < PERF_TYPE_MAX && type != PERF_TYPE_RAW)
-        return true;
+        return LOOKUP_MISSING;
 
-    struct pmu_state *pmu = pmu_state_new(machine, name, PMU_CORE, (uint32_t)type);
+    struct pmu *pmu = pmu_new(host, name, PMU_CORE, (uint32_t)type);
 
-    if (!pmu)
-        return FAIL_MEMORY(error);
+    if (!pmu) {
+        (void)FAIL_MEMORY(error);
+        return LOOKUP_FAILED;
+    }
 
     enum lookup found = classify(pmu, error);
 
-    if (found == LOOKUP_FOUND &&
-        (pmu->pmu.kind != PMU_CORE || describe_core(discovery, pmu, error)))
-        return machine_add_pmu(machine, pmu, error);
-    free(pmu);
-    return found == LOOKUP_MISSING;
+    if (found == LOOKUP_FOUND && pmu->kind == PMU_CORE && !describe_core(pmu, cpuinfo, error))
+        found = LOOKUP_FAILED;
+    if (found == LOOKUP_FOUND)
+        *out = pmu;
+    else
+        free(pmu);
+    return found;
 }
 
-static bool add_absent_core(struct discovery *discovery, struct error *error)
+struct pmu *discover_model_core(struct pmu_host *host, const struct backend *backend,
+                                const struct model *model)
 {
-    struct machine *machine = discovery->machine;
+    struct pmu *pmu = pmu_new(host, "cpu", PMU_CORE, PERF_TYPE_RAW);
+    counter_mask counters = lowest_counters(model->general_counters);
+
+    if (!pmu)
+        return NULL;
+    pmu->from_model = true;
+    pmu_set_model(pmu, backend, model);
+    for (const struct counter_class *fixed = backend->fixed; fixed && fixed->counters; fixed++)
+        if (backend->knows_constraints)
+            counters |= fixed->counters;
+    pmu_set_counters(pmu, counters, pmu_raw_code(pmu, backend->filler));
+    return pmu;
+}
+
+struct pmu *discover_absent_core(struct pmu_host *host, struct buffer *cpuinfo, struct error *error)
+{
     const struct model *model;
 
-    if (machine->core_count || machine->absent_core)
-        return true;
-    if (!read_cpuinfo(discovery, error))
-        return false;
+    if (!read_cpuinfo(host->kernel, cpuinfo, error))
+        return NULL;
 
-    const struct backend *backend = backend_detect(buffer_text(&discovery->cpuinfo), NULL, &model);
+    const struct backend *backend = backend_detect(buffer_text(cpuinfo), NULL, &model);
+    struct pmu *pmu = discover_model_core(host, backend, model);
 
-    machine->absent_core = core_from_model(machine, backend, model);
-    return machine->absent_core || FAIL_MEMORY(error);
-}
-
-bool discover_pmus(struct machine *machine, struct error *error)
-{
-    struct discovery discovery = {.machine = machine};
-    bool done =
-        sysfs_list(machine->kernel, consider, &discovery, error, PMU_FOLDER) != LOOKUP_FAILED &&
-        add_absent_core(&discovery, error);
-
-    buffer_free(&discovery.cpuinfo);
-    return done;
+    if (pmu)
+        pmu->condition = PMU_ABSENT;
+    else
+        (void)FAIL_MEMORY(error);
+    return pmu;
 }

@@ -5,19 +5,12 @@
 
 #define EXTENDED_TYPE_SHIFT 32
 
-struct event_code pmu_raw_code(const struct pmu_state *pmu, uint64_t config)
-{
-    return (struct event_code){.type = pmu->machine->core_count > 1 ? pmu->type : PERF_TYPE_RAW,
-                               .config = config};
-}
-
 /* Its `name` is NULL if neither the table nor sysfs tells what the driver makes of the event. */
-static struct generic_mapping find_mapping(const struct pmu_state *pmu,
-                                           const struct event_code *code)
+static struct generic_mapping find_mapping(const struct pmu *pmu, const struct event_code *code)
 {
     struct perf_event event;
     const struct generic_mapping *mapping = perf_event_from_code(code->type, code->config, &event)
-                                                ? model_find_generic(pmu->model, event.name)
+                                                ? model_find_generic(pmu->core.model, event.name)
                                                 : NULL;
 
     if (mapping)
@@ -31,19 +24,19 @@ static struct generic_mapping find_mapping(const struct pmu_state *pmu,
  * Left as it is, a generic event of a task would go to whichever core PMU registered first. So it
  * names its PMU or, where the kernel cannot take that, becomes that PMU's raw code.
  */
-bool pmu_generic_code(const struct pmu_state *pmu, struct event_code *code)
+bool pmu_generic_code(const struct pmu *pmu, struct event_code *code)
 {
-    if (pmu->machine->core_count <= 1)
+    if (pmu_is_only_core(pmu))
         return true;
-    if (!pmu->machine->lacks_extended_types) {
+    if (!pmu->host->lacks_extended_types) {
         code->config |= (uint64_t)pmu->type << EXTENDED_TYPE_SHIFT;
         return true;
     }
 
     struct generic_mapping mapping = find_mapping(pmu, code);
 
-    /* What differs between 32-bit cores is not safe to guess; arm64's guess is the old kernels'. */
-    if (!mapping.name || (mapping.varies && pmu->backend != &backend_arm64))
+    /* A code that differs between the cores of a family is not safe to guess. */
+    if (!mapping.name || (mapping.varies && !pmu->backend->maps_as_old_kernels))
         return false;
     code->type = pmu->type;
     code->config = mapping.config;
@@ -56,7 +49,7 @@ static const char *first_of(const char *a, const char *b)
 }
 
 /* Sets the code and the identity. `config` becomes the raw code, as far as it is known. */
-static const char *translate(const struct pmu_state *pmu, struct encoding *out, uint64_t *config)
+static const char *translate(const struct pmu *pmu, struct encoding *out, uint64_t *config)
 {
     uint64_t bits = pmu->backend->config_bits;
 
@@ -81,12 +74,12 @@ static const char *translate(const struct pmu_state *pmu, struct encoding *out, 
         out->identity.type = pmu->type;
         out->identity.config = mapping.config;
     }
-    if (!mapping.name && pmu->from_model && pmu->model->generics)
+    if (!mapping.name && pmu->from_model && pmu->core.model->generics)
         return unmapped_reason;
     return NULL;
 }
 
-static const char *encode_on_core(const struct pmu_state *pmu, struct encoding *out, bool *known)
+static const char *encode_on_core(const struct pmu *pmu, struct encoding *out, bool *known)
 {
     const struct backend *backend = pmu->backend;
     uint64_t config;
@@ -95,14 +88,16 @@ static const char *encode_on_core(const struct pmu_state *pmu, struct encoding *
     *known = backend->knows_constraints && config != CONFIG_UNKNOWN;
     out->counters = GENERAL_COUNTERS;
     if (backend->constrain && (*known || !backend->knows_constraints))
-        reason = first_of(reason, backend->constrain(pmu, config, out));
+        reason = first_of(reason, backend->constrain(&pmu->core, config, out));
+    if (out->alternate_counters)
+        out->alternate_code.type = pmu_raw_code(pmu, 0).type;
     if (out->code.exclude_user || out->code.exclude_kernel)
         reason = first_of(reason, backend->mode_refusal);
     return reason;
 }
 
 /* The fixed counter that this event has or may have, however it is spelt, or 0. */
-static counter_mask fixed_counter_for(const struct pmu_state *pmu, const struct encoding *encoding)
+static counter_mask fixed_counter_for(const struct pmu *pmu, const struct encoding *encoding)
 {
     const struct counter_class *fixed = pmu->backend->fixed;
 
@@ -114,7 +109,7 @@ static counter_mask fixed_counter_for(const struct pmu_state *pmu, const struct 
         encode_on_core(pmu, &own, &known);
         if (own.identity.type == encoding->identity.type &&
             own.identity.config == encoding->identity.config && !encoding->identity.config1)
-            return pmu->pmu.counters ? fixed->counters & pmu->pmu.counters : fixed->counters;
+            return pmu->counters ? fixed->counters & pmu->counters : fixed->counters;
     }
     return 0;
 }
@@ -123,7 +118,7 @@ static counter_mask fixed_counter_for(const struct pmu_state *pmu, const struct 
  * A test open tells how many general counters an event has, but not which. Taking them to be the
  * lowest is safe: events that fit on such nested sets also fit on any other sets of the same sizes.
  */
-static const char *apply_copies(const struct pmu_state *pmu, const struct test_open_result *result,
+static const char *apply_copies(const struct pmu *pmu, const struct test_open_result *result,
                                 struct encoding *out)
 {
     counter_mask fixed = fixed_counter_for(pmu, out);
@@ -136,58 +131,58 @@ static const char *apply_copies(const struct pmu_state *pmu, const struct test_o
         out->counters &= lowest_counters(result->copies - (fixed != 0));
     else if (fixed == FIXED_COUNTER(2))
         out->counters = 0;
-    else if (!pmu->pmu.counters && !fixed && out->code.type != PERF_TYPE_HARDWARE)
+    else if (!pmu->counters && !fixed && out->code.type != PERF_TYPE_HARDWARE)
         out->counters &= lowest_counters(1);
     out->counters |= fixed;
     return NULL;
 }
 
 /* A PMU that is not ready, or may still grow, keeps every counter that it could have. */
-static const char *clip_counters(const struct pmu_state *pmu, struct encoding *out)
+static const char *clip_counters(const struct pmu *pmu, struct encoding *out)
 {
-    if (!pmu->pmu.counters || !(pmu->checks_groups || pmu->from_model))
+    if (!pmu->counters || !(pmu->checks_groups || pmu->from_model))
         return NULL;
-    out->counters &= pmu->pmu.counters;
-    out->alternate_counters &= pmu->pmu.counters;
+    out->counters &= pmu->counters;
+    out->alternate_counters &= pmu->counters;
     return out->counters ? NULL : "this CPU lacks the only counters that can count it";
 }
 
 bool pmu_encode(const struct pmu *pmu, struct event_code code, enum encode_effort effort,
                 struct encoding *out, const char **reason, struct error *error)
 {
-    const struct pmu_state *state = pmu_state_of(pmu);
     bool core = pmu->kind == PMU_CORE;
     bool known = true;
     struct test_open_result result = {0};
 
     *out = (struct encoding){.pmu = pmu, .code = code, .identity = code};
-    *reason = core ? encode_on_core(state, out, &known) : unsupported_mode_reason(state, &code);
+    *reason = core ? encode_on_core(pmu, out, &known) : unsupported_mode_reason(pmu, &code);
     *reason = first_of(pmu_trouble(pmu), *reason);
-    if (!*reason && effort != ENCODE_ONLY && state->machine->kernel) {
-        bool measure = !known && effort == ENCODE_AND_MEASURE && state->checks_idle_groups;
+    if (!*reason && effort != ENCODE_ONLY && pmu_is_real(pmu)) {
+        enum test_open_depth depth = TEST_OPEN_ALONE;
 
-        if (!unsupported_reason(state, out->code, measure, &result, reason, error))
+        if (!known && effort == ENCODE_AND_MEASURE && pmu->checks_disabled_groups)
+            depth = TEST_OPEN_COPIES;
+        if (!unsupported_reason(pmu, out->code, depth, &result, reason, error))
             return false;
     }
     if (!known)
-        *reason = first_of(*reason, apply_copies(state, &result, out));
+        *reason = first_of(*reason, apply_copies(pmu, &result, out));
     if (core)
-        *reason = first_of(*reason, clip_counters(state, out));
+        *reason = first_of(*reason, clip_counters(pmu, out));
     return true;
 }
 
-void pmu_set_counters(struct pmu_state *pmu, counter_mask counters, struct event_code filler)
+void pmu_set_counters(struct pmu *pmu, counter_mask counters, struct event_code filler)
 {
     struct event_code cycles = {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES};
-    struct encoding *reference = &pmu->pmu.reference;
+    struct encoding *reference = &pmu->reference;
     const char *reason;
 
-    pmu->pmu.counters = counters;
-    pmu->pmu.general = counters & GENERAL_COUNTERS;
-    pmu->pmu.seats_in_order = pmu->backend->seats_in_order;
-    pmu->pmu.filler = (struct encoding){
-        .pmu = &pmu->pmu, .code = filler, .identity = filler, .counters = pmu->pmu.general};
-    pmu_encode(&pmu->pmu, cycles, ENCODE_ONLY, reference, &reason, NULL);
+    pmu->counters = counters;
+    pmu->general = counters & GENERAL_COUNTERS;
+    pmu->filler =
+        (struct encoding){.pmu = pmu, .code = filler, .identity = filler, .counters = pmu->general};
+    pmu_encode(pmu, cycles, ENCODE_ONLY, reference, &reason, NULL);
     if (!(reference->counters & counters & ~GENERAL_COUNTERS))
         reference->counters = reference->alternate_counters = 0;
 }

@@ -1,7 +1,52 @@
-#include "daemon/machine/encode.h"
-#include "daemon/machine/state.h"
+#include "daemon/machine/machine.h"
 
-struct machine *machine_new(struct kernel *kernel, struct error *error)
+#include <assert.h>
+
+#include "base/array.h"
+#include "daemon/arch/backends.h"
+#include "daemon/machine/discover.h"
+#include "daemon/machine/probe.h"
+#include "daemon/machine/test_open.h"
+#include "daemon/machine/unsupported.h"
+#include "events/perf_names.h"
+
+struct machine {
+    struct pmu_host host;
+    /* The first is the software PMU. */
+    struct pmu **pmus;
+    size_t pmu_count;
+    /* Stands in for the core PMU where there is none. It is not in the list. */
+    struct pmu *absent_core;
+    /* Read only when a core PMU needs it: on a large machine it is long, and slow to make. */
+    struct buffer cpuinfo;
+    bool may_count;
+};
+
+/* Takes the PMU, which may be NULL for lack of memory, and frees it on failure. */
+static bool add_pmu(struct machine *machine, struct pmu *pmu, struct error *error)
+{
+    if (!pmu || !ARRAY_RESERVE(machine->pmus, machine->pmu_count)) {
+        free(pmu);
+        return FAIL_MEMORY(error);
+    }
+    machine->pmus[machine->pmu_count++] = pmu;
+    if (pmu->kind == PMU_CORE)
+        machine->host.core_types++;
+    return true;
+}
+
+static bool add_pmu_without_sysfs(struct machine *machine, const char *name, enum pmu_kind kind,
+                                  uint32_t type, struct error *error)
+{
+    struct pmu *pmu = pmu_new(&machine->host, name, kind, type);
+
+    if (pmu)
+        pmu->from_model = true;
+    return add_pmu(machine, pmu, error);
+}
+
+/* A machine that has only the software PMU so far. */
+static struct machine *machine_alloc(struct kernel *kernel, struct error *error)
 {
     struct machine *machine = calloc(1, sizeof(*machine));
 
@@ -9,9 +54,56 @@ struct machine *machine_new(struct kernel *kernel, struct error *error)
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    machine->kernel = kernel;
-    if (add_pmu_without_sysfs(machine, "software", PMU_SOFTWARE, PERF_TYPE_SOFTWARE, error) &&
-        machine_update(machine, error))
+    machine->host.kernel = kernel;
+    if (add_pmu_without_sysfs(machine, "software", PMU_SOFTWARE, PERF_TYPE_SOFTWARE, error))
+        return machine;
+    machine_free(machine);
+    return NULL;
+}
+
+struct machine *machine_new(struct kernel *kernel, struct error *error)
+{
+    struct machine *machine = machine_alloc(kernel, error);
+
+    if (!machine || machine_update(machine, error))
+        return machine;
+    machine_free(machine);
+    return NULL;
+}
+
+static bool has_pmu(const struct machine *machine, const char *name)
+{
+    for (size_t i = 0; i < machine->pmu_count; i++)
+        if (strcmp(machine->pmus[i]->name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool add_pmus_of_model(struct machine *machine, const struct model *model,
+                              struct error *error)
+{
+    /* Linux numbers other PMUs as they register, from here on. */
+    uint32_t type = PERF_TYPE_MAX;
+
+    if (!add_pmu(machine, discover_model_core(&machine->host, backend_of_model(model), model),
+                 error))
+        return false;
+    for (const struct known_event *event = known_events; event->name; event++) {
+        enum pmu_kind kind = strcmp(event->pmu, "msr") == 0 ? PMU_PER_CPU : PMU_UNCORE;
+
+        if (strcmp(event->model, model->name) != 0 || has_pmu(machine, event->pmu))
+            continue;
+        if (!add_pmu_without_sysfs(machine, event->pmu, kind, type++, error))
+            return false;
+    }
+    return true;
+}
+
+struct machine *machine_from_model(const struct model *model, struct error *error)
+{
+    struct machine *machine = machine_alloc(NULL, error);
+
+    if (!machine || add_pmus_of_model(machine, model, error))
         return machine;
     machine_free(machine);
     return NULL;
@@ -25,51 +117,96 @@ void machine_free(struct machine *machine)
         free(machine->pmus[i]);
     free(machine->pmus);
     free(machine->absent_core);
-    free(machine->places);
-    free(machine->results);
+    topology_clear(&machine->host.topology);
+    test_open_cache_free(machine->host.cache);
     free(machine);
 }
 
 bool machine_retry_counters(struct machine *machine, struct error *error)
 {
     for (size_t i = 0; i < machine->pmu_count; i++) {
-        enum pmu_condition condition = machine->pmus[i]->pmu.condition;
+        struct pmu *pmu = machine->pmus[i];
 
-        if (condition != PMU_READY && condition != PMU_DEAD &&
-            !probe_counters(machine->pmus[i], error))
+        if (pmu->condition == PMU_READY || pmu->condition == PMU_DEAD)
+            continue;
+        if (!probe_counters(pmu, error))
             return false;
     }
     return true;
 }
 
+static bool add_if_new(void *context, const char *name, struct error *error)
+{
+    struct machine *machine = context;
+    struct pmu *pmu;
+
+    if (has_pmu(machine, name))
+        return true;
+
+    enum lookup found = discover_pmu(&machine->host, name, &machine->cpuinfo, &pmu, error);
+
+    if (found == LOOKUP_FOUND)
+        return add_pmu(machine, pmu, error);
+    return found == LOOKUP_MISSING;
+}
+
 bool machine_find_new_pmus(struct machine *machine, struct error *error)
 {
-    return !machine->kernel || discover_pmus(machine, error);
+    if (!machine->host.kernel)
+        return true;
+
+    bool done =
+        sysfs_list(machine->host.kernel, add_if_new, machine, error, PMU_FOLDER) != LOOKUP_FAILED;
+
+    if (done && !machine->host.core_types && !machine->absent_core) {
+        machine->absent_core = discover_absent_core(&machine->host, &machine->cpuinfo, error);
+        done = machine->absent_core;
+    }
+    buffer_free(&machine->cpuinfo);
+    return done;
+}
+
+enum lookup machine_confirm_pmu(struct machine *machine, const struct pmu *pmu, struct error *error)
+{
+    for (size_t i = 0; i < machine->pmu_count; i++)
+        if (machine->pmus[i] == pmu)
+            return discover_type_again(machine->pmus[i], error);
+    assert(pmu == machine->absent_core);
+    return LOOKUP_FOUND;
 }
 
 bool machine_update(struct machine *machine, struct error *error)
 {
-    if (!topology_update(machine, error))
+    if (!topology_update(&machine->host.topology, machine->host.kernel, error))
         return false;
     for (size_t i = 0; i < machine->pmu_count; i++)
-        if (!pmu_update_cpus(machine->pmus[i], error))
+        if (!discover_cpus_again(machine->pmus[i], error))
             return false;
-    return discover_pmus(machine, error) && machine_retry_counters(machine, error);
+    return machine_find_new_pmus(machine, error) && machine_retry_counters(machine, error);
+}
+
+bool machine_check_access(struct machine *machine, struct error *error)
+{
+    if (!machine->may_count)
+        machine->may_count = !machine->host.kernel || check_permission(machine->pmus[0], error);
+    return machine->may_count;
 }
 
 const struct cpuset *machine_online(const struct machine *machine)
 {
-    return &machine->online;
+    return &machine->host.topology.online;
 }
 
 const struct cpuset *machine_isolated(const struct machine *machine)
 {
-    return &machine->isolated;
+    return &machine->host.topology.isolated;
 }
 
 struct cpu_place machine_place(const struct machine *machine, int cpu)
 {
-    return cpuset_has(&machine->seen, cpu) ? machine->places[cpu] : (struct cpu_place){.core = cpu};
+    if (!cpuset_has(&machine->host.topology.seen, cpu))
+        return (struct cpu_place){.core = cpu};
+    return machine->host.topology.places[cpu];
 }
 
 size_t machine_pmu_count(const struct machine *machine)
@@ -79,62 +216,48 @@ size_t machine_pmu_count(const struct machine *machine)
 
 const struct pmu *machine_pmu(const struct machine *machine, size_t index)
 {
-    return &machine->pmus[index]->pmu;
+    assert(index < machine->pmu_count);
+    return machine->pmus[index];
+}
+
+static struct pmu *find_core_pmu(const struct machine *machine, int cpu)
+{
+    for (size_t i = 0; i < machine->pmu_count; i++)
+        if (machine->pmus[i]->counters && cpuset_has(&machine->pmus[i]->cpus, cpu))
+            return machine->pmus[i];
+    return NULL;
 }
 
 const struct pmu *machine_core_pmu(const struct machine *machine, int cpu)
 {
-    for (size_t i = 0; i < machine->pmu_count; i++) {
-        const struct pmu *pmu = machine_pmu(machine, i);
-
-        if (pmu->counters && cpuset_has(&pmu->cpus, cpu))
-            return pmu;
-    }
-    return NULL;
+    return find_core_pmu(machine, cpu);
 }
 
 const struct pmu *machine_core_type(const struct machine *machine, size_t index)
 {
-    if (!machine->core_count)
-        return index == 0 ? &machine->absent_core->pmu : NULL;
+    if (!machine->host.core_types)
+        return index == 0 ? machine->absent_core : NULL;
     for (size_t i = 0; i < machine->pmu_count; i++)
-        if (machine->pmus[i]->pmu.kind == PMU_CORE && index-- == 0)
-            return machine_pmu(machine, i);
+        if (machine->pmus[i]->kind == PMU_CORE && index-- == 0)
+            return machine->pmus[i];
     return NULL;
 }
 
 const struct model *machine_model(const struct machine *machine)
 {
-    const struct model *model = pmu_state_of(machine_core_type(machine, 0))->model;
+    const struct model *model = machine_core_type(machine, 0)->core.model;
 
-    for (size_t i = 1; i < machine->core_count; i++)
-        if (pmu_state_of(machine_core_type(machine, i))->model != model)
+    for (size_t i = 1; i < machine->host.core_types; i++)
+        if (machine_core_type(machine, i)->core.model != model)
             return model_find("generic");
     return model;
 }
 
-uint32_t pmu_type(const struct pmu *pmu)
+bool machine_probe_free_counters(struct machine *machine, int cpu, counter_mask *free_counters,
+                                 struct error *error)
 {
-    return pmu_state_of(pmu)->type;
-}
+    struct pmu *pmu = find_core_pmu(machine, cpu);
 
-bool pmu_is_real(const struct pmu *pmu)
-{
-    return pmu_state_of(pmu)->machine->kernel;
-}
-
-bool pmu_is_only_core(const struct pmu *pmu)
-{
-    return pmu->kind == PMU_CORE && pmu_state_of(pmu)->machine->core_count <= 1;
-}
-
-const char *pmu_counter_name(counter_mask counter)
-{
-    static const char names[][sizeof("fixed0")] = {
-        "0",  "1",  "2",  "3",  "4",  "5",  "6",  "7",  "8",      "9",      "10",     "11",
-        "12", "13", "14", "15", "16", "17", "18", "19", "20",     "21",     "22",     "23",
-        "24", "25", "26", "27", "28", "29", "30", "31", "fixed0", "fixed1", "fixed2", "cycle",
-    };
-
-    return names[__builtin_ctzll(counter)];
+    *free_counters = 0;
+    return !pmu || probe_free_counters(pmu, cpu, free_counters, error);
 }

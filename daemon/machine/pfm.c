@@ -3,8 +3,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
 
-#include "daemon/arch/backend.h"
-#include "daemon/machine/encode.h"
+#include "daemon/arch/cpuinfo.h"
 #include "events/name.h"
 
 /* The library's state is the process's, and so is this flag. */
@@ -34,7 +33,7 @@ static bool is_detected(const pfm_pmu_info_t *table, const struct pmu *pmu)
         table->type != (pmu->kind == PMU_CORE ? PFM_PMU_TYPE_CORE : PFM_PMU_TYPE_UNCORE))
         return false;
 
-    const char *const *prefix = pmu->model ? model_find(pmu->model)->libpfm_tables : NULL;
+    const char *const *prefix = pmu->model ? pmu->core.model->libpfm_tables : NULL;
 
     while (prefix && *prefix && !starts_with(table->name, *prefix))
         prefix++;
@@ -52,7 +51,7 @@ struct tables {
 /* Gives the detected tables or, in a second round if there are none, the model's own. */
 static bool next_table(struct tables *tables)
 {
-    const char *own = tables->pmu->model ? model_find(tables->pmu->model)->libpfm_name : NULL;
+    const char *own = tables->pmu->model ? tables->pmu->core.model->libpfm_name : NULL;
     pfm_pmu_info_t *table = &tables->current;
 
     while (tables->next < (own && !tables->found_any ? 2 : 1) * PFM_PMU_MAX) {
@@ -95,7 +94,7 @@ bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out)
         if (!encode_in_table(tables.current.name, name, out))
             continue;
         /* With several types of core, only the type tells which one a table is about. */
-        if (out->type == pmu_type(pmu) || (out->type == PERF_TYPE_RAW && pmu_is_only_core(pmu)))
+        if (out->type == pmu->type || (out->type == PERF_TYPE_RAW && pmu_is_only_core(pmu)))
             return true;
     }
     return false;

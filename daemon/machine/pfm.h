@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "daemon/machine/machine.h"
+#include "daemon/machine/pmu.h"
 
 /* Encodes a name for one PMU of the machine. False if libpfm4 has no such event for that PMU. */
 bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out);

@@ -3,14 +3,17 @@
  * running, so growing a group until it is refused gives the true size of a busy PMU too. Only where
  * the driver checks nothing do we have to see what actually runs.
  */
+#include "daemon/machine/probe.h"
+
 #include <errno.h>
 
+#include "daemon/machine/encode.h"
 #include "daemon/machine/test_open.h"
 
 #define LIVENESS_READS 4
 #define LIVENESS_NS 1000
 
-static struct event_code generic_code(const struct pmu_state *pmu, uint64_t config)
+static struct event_code generic_code(const struct pmu *pmu, uint64_t config)
 {
     struct event_code code = {.type = PERF_TYPE_HARDWARE, .config = config};
 
@@ -18,7 +21,7 @@ static struct event_code generic_code(const struct pmu_state *pmu, uint64_t conf
     return code;
 }
 
-static int count_fitting(const struct pmu_state *pmu, int cpu, enum test_open_style style,
+static int count_fitting(const struct pmu *pmu, int cpu, enum test_open_style style,
                          struct event_code code, unsigned limit)
 {
     CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, style);
@@ -26,18 +29,18 @@ static int count_fitting(const struct pmu_state *pmu, int cpu, enum test_open_st
     return test_open_fill(&test, code, limit);
 }
 
-static int check_extended_types(const struct pmu_state *pmu, int cpu)
+static int check_extended_types(const struct pmu *pmu, int cpu)
 {
     struct event_code cycles = {.config = (uint64_t)pmu->type << 32 | PERF_COUNT_HW_CPU_CYCLES};
-    int accepted = count_fitting(pmu, cpu, TEST_OPEN_IDLE, cycles, 1);
+    int accepted = count_fitting(pmu, cpu, TEST_OPEN_DISABLED, cycles, 1);
 
     if (accepted == 0)
-        pmu->machine->lacks_extended_types = true;
+        pmu->host->lacks_extended_types = true;
     return accepted;
 }
 
 /* Returns 1 if there is one, 0 if the PMU takes none of the usual events, or a negative errno. */
-static int choose_filler(const struct pmu_state *pmu, int cpu, struct event_code *filler)
+static int choose_filler(const struct pmu *pmu, int cpu, struct event_code *filler)
 {
     /* The last two often have a fixed counter, and serve only if there is nothing else. */
     static const uint64_t choices[] = {PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_CACHE_MISSES,
@@ -45,11 +48,11 @@ static int choose_filler(const struct pmu_state *pmu, int cpu, struct event_code
 
     *filler = pmu_raw_code(pmu, pmu->backend->filler);
     if (pmu->backend->knows_constraints)
-        return count_fitting(pmu, cpu, TEST_OPEN_IDLE, *filler, 1);
+        return count_fitting(pmu, cpu, TEST_OPEN_DISABLED, *filler, 1);
     for (size_t i = 0; i < ARRAY_LENGTH(choices); i++) {
         *filler = generic_code(pmu, choices[i]);
 
-        int accepted = count_fitting(pmu, cpu, TEST_OPEN_IDLE, *filler, 1);
+        int accepted = count_fitting(pmu, cpu, TEST_OPEN_DISABLED, *filler, 1);
 
         if (accepted)
             return accepted;
@@ -58,7 +61,7 @@ static int choose_filler(const struct pmu_state *pmu, int cpu, struct event_code
 }
 
 /* Returns 0 if cycles run and stay at 0, 1 if they count or cannot run now, or a negative errno. */
-static int check_alive(const struct pmu_state *pmu, int cpu)
+static int check_alive(const struct pmu *pmu, int cpu)
 {
     CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, TEST_OPEN_RUNNING);
     struct kernel_group_values values = {0};
@@ -79,7 +82,7 @@ static void take_lowest(counter_mask *counters, counter_mask choice, int count)
 }
 
 /* With every general counter taken, an event that still fits has a fixed one. */
-static int add_fixed(const struct pmu_state *pmu, struct test_open *test, counter_mask possible,
+static int add_fixed(const struct pmu *pmu, struct test_open *test, counter_mask possible,
                      counter_mask *counters)
 {
     const struct counter_class *fixed = pmu->backend->fixed;
@@ -95,7 +98,7 @@ static int add_fixed(const struct pmu_state *pmu, struct test_open *test, counte
     return 0;
 }
 
-static int fill_counters(const struct pmu_state *pmu, int cpu, enum test_open_style style,
+static int fill_counters(const struct pmu *pmu, int cpu, enum test_open_style style,
                          struct event_code filler, counter_mask possible, counter_mask *counters)
 {
     CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, style);
@@ -120,21 +123,21 @@ static int fill_counters(const struct pmu_state *pmu, int cpu, enum test_open_st
     return add_fixed(pmu, &test, possible, counters);
 }
 
-static int check_groups(struct pmu_state *pmu, int cpu, struct event_code filler, unsigned general)
+static int check_groups(struct pmu *pmu, int cpu, struct event_code filler, unsigned general)
 {
-    pmu->pmu.takes_software_leader = true;
+    pmu->takes_software_leader = true;
 
-    int fitted = test_open_count_idle(pmu, cpu, NULL, filler, general + 1);
+    int fitted = test_open_count_disabled(pmu, cpu, NULL, filler, general + 1);
 
     if (fitted == 0) {
-        pmu->pmu.takes_software_leader = false;
-        fitted = test_open_count_idle(pmu, cpu, NULL, filler, general + 1);
+        pmu->takes_software_leader = false;
+        fitted = test_open_count_disabled(pmu, cpu, NULL, filler, general + 1);
     }
-    pmu->checks_idle_groups = fitted == (int)general;
+    pmu->checks_disabled_groups = fitted == (int)general;
     return fitted < 0 ? fitted : 0;
 }
 
-static int measure(struct pmu_state *pmu, int cpu, struct event_code filler)
+static int measure(struct pmu *pmu, int cpu, struct event_code filler)
 {
     counter_mask counters;
     int status = fill_counters(pmu, cpu, TEST_OPEN_RUNNING, filler, UINT64_MAX, &counters);
@@ -152,10 +155,10 @@ static int measure(struct pmu_state *pmu, int cpu, struct event_code filler)
 }
 
 /* Returns the PMU's condition, or a negative errno. */
-static int examine(struct pmu_state *pmu, int cpu)
+static int examine(struct pmu *pmu, int cpu)
 {
     struct event_code filler;
-    int status = pmu->machine->core_count > 1 ? check_extended_types(pmu, cpu) : 0;
+    int status = pmu->host->core_types > 1 ? check_extended_types(pmu, cpu) : 0;
 
     if (status < 0)
         return status;
@@ -168,9 +171,9 @@ static int examine(struct pmu_state *pmu, int cpu)
     return status < 0 ? status : PMU_READY;
 }
 
-bool probe_counters(struct pmu_state *pmu, struct error *error)
+bool probe_counters(struct pmu *pmu, struct error *error)
 {
-    int cpu = test_open_cpu(pmu, -1);
+    int cpu = pmu_next_cpu(pmu, -1);
     int outcome = cpu < 0 ? PMU_OFFLINE : examine(pmu, cpu);
 
     if (outcome == -ENODEV)
@@ -181,29 +184,21 @@ bool probe_counters(struct pmu_state *pmu, struct error *error)
         outcome = PMU_DENIED;
     if (outcome < 0)
         return test_open_fail(pmu, outcome, error);
-    pmu->pmu.condition = (enum pmu_condition)outcome;
+    pmu->condition = (enum pmu_condition)outcome;
     return true;
 }
 
-bool machine_probe_free_counters(struct machine *machine, int cpu, counter_mask *free_counters,
-                                 struct error *error)
+bool probe_free_counters(struct pmu *pmu, int cpu, counter_mask *free_counters, struct error *error)
 {
-    const struct pmu *core = machine_core_pmu(machine, cpu);
-
-    *free_counters = 0;
-    if (!core)
-        return true;
-
-    struct pmu_state *pmu = pmu_state_of(core);
-    counter_mask possible = pmu->checks_groups ? core->counters : UINT64_MAX;
+    counter_mask possible = pmu->checks_groups ? pmu->counters : UINT64_MAX;
     int status =
-        fill_counters(pmu, cpu, TEST_OPEN_PINNED, core->filler.code, possible, free_counters);
+        fill_counters(pmu, cpu, TEST_OPEN_PINNED, pmu->filler.code, possible, free_counters);
 
     if (status < 0) {
         *free_counters = 0;
         return status == -EBUSY || test_open_fail(pmu, status, error);
     }
-    if (*free_counters & ~core->counters)
-        pmu_set_counters(pmu, core->counters | *free_counters, core->filler.code);
+    if (*free_counters & ~pmu->counters)
+        pmu_set_counters(pmu, pmu->counters | *free_counters, pmu->filler.code);
     return true;
 }

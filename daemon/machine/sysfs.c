@@ -15,8 +15,8 @@
         va_end(arguments);                                                                         \
     } while (0)
 
-/* A container may hide any part of sysfs, and the files of an offline CPU go away. */
-static enum lookup judge(int status, const char *path, struct error *error)
+/* The files of an offline CPU give ENODEV. */
+static enum lookup lookup_of(int status, const char *path, struct error *error)
 {
     if (status >= 0)
         return LOOKUP_FOUND;
@@ -30,7 +30,7 @@ static enum lookup judge(int status, const char *path, struct error *error)
 static enum lookup read_path(struct kernel *kernel, const char *path, struct buffer *out,
                              struct error *error)
 {
-    enum lookup found = judge(kernel_read_file(kernel, path, out), path, error);
+    enum lookup found = lookup_of(kernel_read_file(kernel, path, out), path, error);
 
     if (found != LOOKUP_FOUND)
         buffer_truncate(out, 0);
@@ -121,7 +121,7 @@ enum lookup sysfs_list(struct kernel *kernel, name_visitor *visit, void *context
 
     FORMAT_PATH(path, format);
 
-    enum lookup found = judge(kernel_list_folder(kernel, path, collect, &names), path, error);
+    enum lookup found = lookup_of(kernel_list_folder(kernel, path, collect, &names), path, error);
 
     if (found != LOOKUP_FOUND || !names.count)
         return found;

@@ -1,11 +1,10 @@
-/* A PMU's `format` and `events` folders. An imagined PMU answers from the tables instead. */
+#include "daemon/machine/terms.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 
-#include "daemon/machine/state.h"
-#include "daemon/machine/sysfs.h"
 #include "events/perf_names.h"
 
 struct search {
@@ -23,42 +22,43 @@ static bool note_match(void *context, const char *name, struct error *error)
     return true;
 }
 
-static const struct model_format *model_formats(const struct pmu_state *pmu)
+static const struct model_format *model_formats(const struct pmu *pmu)
 {
     static const struct model_format event_only[] = {{"event", "config:0-7"}, {0}};
     static const struct model_format none[] = {{0}};
 
-    if (!pmu->model)
+    if (!pmu->core.model)
         return event_only;
-    return pmu->model->formats ? pmu->model->formats : none;
+    return pmu->core.model->formats ? pmu->core.model->formats : none;
 }
 
 bool pmu_visit_terms(const struct pmu *pmu, name_visitor *visit, void *context, struct error *error)
 {
-    const struct pmu_state *state = pmu_state_of(pmu);
-
-    if (!state->from_model)
-        return sysfs_list(state->machine->kernel, visit, context, error, PMU_FOLDER "/%s/format",
-                          state->name) != LOOKUP_FAILED;
-    for (const struct model_format *format = model_formats(state); format->name; format++)
+    if (!pmu->from_model)
+        return sysfs_list(pmu->host->kernel, visit, context, error, PMU_FOLDER "/%s/format",
+                          pmu->name) != LOOKUP_FAILED;
+    for (const struct model_format *format = model_formats(pmu); format->name; format++)
         if (!visit(context, format->name, error))
             return false;
     return true;
 }
 
-static enum lookup read_layout(const struct pmu_state *pmu, const char *file, struct buffer *out,
+static enum lookup read_layout(const struct pmu *pmu, const char *file, struct buffer *out,
                                struct error *error)
 {
     if (!pmu->from_model)
-        return sysfs_read(pmu->machine->kernel, out, error, PMU_FOLDER "/%s/format/%s", pmu->name,
+        return sysfs_read(pmu->host->kernel, out, error, PMU_FOLDER "/%s/format/%s", pmu->name,
                           file);
     for (const struct model_format *format = model_formats(pmu); format->name; format++)
         if (strcmp(format->name, file) == 0)
             buffer_append_text(out, format->layout);
-    return !out->failed || FAIL_MEMORY(error) ? LOOKUP_FOUND : LOOKUP_FAILED;
+    if (!out->failed)
+        return LOOKUP_FOUND;
+    (void)FAIL_MEMORY(error);
+    return LOOKUP_FAILED;
 }
 
-static enum lookup find_field(const struct pmu_state *pmu, const char *key, struct event_field *out,
+static enum lookup find_field(const struct pmu *pmu, const char *key, struct event_field *out,
                               struct error *error)
 {
     static const char *const words[] = {"config", "config1", "config2"};
@@ -70,14 +70,16 @@ static enum lookup find_field(const struct pmu_state *pmu, const char *key, stru
         if (strcasecmp(key, words[word]) == 0)
             return LOOKUP_FOUND;
     }
-    if (!pmu_visit_terms(&pmu->pmu, note_match, &search, error))
+    if (!pmu_visit_terms(pmu, note_match, &search, error))
         return LOOKUP_FAILED;
+    if (!*search.found)
+        return LOOKUP_MISSING;
 
-    enum lookup found =
-        *search.found ? read_layout(pmu, search.found, &layout, error) : LOOKUP_MISSING;
+    enum lookup found = read_layout(pmu, search.found, &layout, error);
 
-    return found == LOOKUP_FOUND && !event_field_parse(buffer_text(&layout), out) ? LOOKUP_MISSING
-                                                                                  : found;
+    if (found == LOOKUP_FOUND && !event_field_parse(buffer_text(&layout), out))
+        return LOOKUP_MISSING;
+    return found;
 }
 
 enum lookup pmu_apply_term(const struct pmu *pmu, const struct event_term *term,
@@ -85,7 +87,7 @@ enum lookup pmu_apply_term(const struct pmu *pmu, const struct event_term *term,
 {
     uint64_t *const words[] = {&code->config, &code->config1, &code->config2};
     struct event_field field;
-    enum lookup found = find_field(pmu_state_of(pmu), term->key, &field, error);
+    enum lookup found = find_field(pmu, term->key, &field, error);
 
     if (found != LOOKUP_FOUND || event_field_store(field, term->value, words[field.word]))
         return found;
@@ -116,19 +118,16 @@ static bool visit_if_alias(void *context, const char *name, struct error *error)
 bool pmu_visit_aliases(const struct pmu *pmu, name_visitor *visit, void *context,
                        struct error *error)
 {
-    const struct pmu_state *state = pmu_state_of(pmu);
-
-    if (!state->from_model)
-        return sysfs_list(state->machine->kernel, visit_if_alias,
-                          &(struct alias_visit){visit, context}, error, PMU_FOLDER "/%s/events",
-                          state->name) != LOOKUP_FAILED;
+    if (!pmu->from_model)
+        return sysfs_list(pmu->host->kernel, visit_if_alias, &(struct alias_visit){visit, context},
+                          error, PMU_FOLDER "/%s/events", pmu->name) != LOOKUP_FAILED;
     for (const struct known_event *event = known_events; event->name; event++)
-        if (strcmp(event->pmu, state->name) == 0 && !visit(context, event->name, error))
+        if (strcmp(event->pmu, pmu->name) == 0 && !visit(context, event->name, error))
             return false;
     return true;
 }
 
-static bool apply_definition(const struct pmu_state *pmu, const char *text, struct pmu_alias *out,
+static bool apply_definition(const struct pmu *pmu, const char *text, struct pmu_alias *out,
                              struct error *error)
 {
     struct event_terms terms;
@@ -140,7 +139,7 @@ static bool apply_definition(const struct pmu_state *pmu, const char *text, stru
         if (terms.terms[i].open)
             snprintf(out->open_term, sizeof(out->open_term), "%s", terms.terms[i].key);
         else
-            found = pmu_apply_term(&pmu->pmu, &terms.terms[i], &out->code, &cause);
+            found = pmu_apply_term(pmu, &terms.terms[i], &out->code, &cause);
     }
     if (found != LOOKUP_FOUND)
         out->refusal = "sysfs defines it with terms that pmud cannot encode";
@@ -170,14 +169,14 @@ static void set_unit(struct pmu_alias *alias, const char *unit)
     snprintf(alias->unit, sizeof(alias->unit), "%s", unit);
 }
 
-static bool read_detail(const struct pmu_state *pmu, const char *file, const char *detail,
+static bool read_detail(const struct pmu *pmu, const char *file, const char *detail,
                         struct buffer *out, struct error *error)
 {
-    return sysfs_read(pmu->machine->kernel, out, error, PMU_FOLDER "/%s/events/%s%s", pmu->name,
-                      file, detail) != LOOKUP_FAILED;
+    return sysfs_read(pmu->host->kernel, out, error, PMU_FOLDER "/%s/events/%s%s", pmu->name, file,
+                      detail) != LOOKUP_FAILED;
 }
 
-static bool read_details(const struct pmu_state *pmu, const char *file, struct pmu_alias *out,
+static bool read_details(const struct pmu *pmu, const char *file, struct pmu_alias *out,
                          struct error *error)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
@@ -199,7 +198,7 @@ static bool read_details(const struct pmu_state *pmu, const char *file, struct p
     return true;
 }
 
-enum lookup pmu_read_alias(const struct pmu_state *pmu, const char *file, struct pmu_alias *out,
+enum lookup pmu_read_alias(const struct pmu *pmu, const char *file, struct pmu_alias *out,
                            struct error *error)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
@@ -209,27 +208,26 @@ enum lookup pmu_read_alias(const struct pmu_state *pmu, const char *file, struct
         return LOOKUP_FAILED;
     if (!text.length)
         return LOOKUP_MISSING;
-    return apply_definition(pmu, text.data, out, error) && read_details(pmu, file, out, error)
-               ? LOOKUP_FOUND
-               : LOOKUP_FAILED;
+    if (!apply_definition(pmu, text.data, out, error) || !read_details(pmu, file, out, error))
+        return LOOKUP_FAILED;
+    return LOOKUP_FOUND;
 }
 
 enum lookup pmu_find_alias(const struct pmu *pmu, const char *name, struct pmu_alias *out,
                            struct error *error)
 {
-    const struct pmu_state *state = pmu_state_of(pmu);
     struct search search = {.wanted = name};
 
     if (!pmu_visit_aliases(pmu, note_match, &search, error))
         return LOOKUP_FAILED;
     if (!*search.found)
         return LOOKUP_MISSING;
-    if (!state->from_model)
-        return pmu_read_alias(state, search.found, out, error);
+    if (!pmu->from_model)
+        return pmu_read_alias(pmu, search.found, out, error);
 
-    const struct known_event *event = known_event_find(state->name, name);
+    const struct known_event *event = known_event_find(pmu->name, name);
 
-    *out = (struct pmu_alias){.code = {.type = state->type, .config = event->config},
+    *out = (struct pmu_alias){.code = {.type = pmu->type, .config = event->config},
                               .scale = event->scale};
     set_unit(out, event->unit ? event->unit : "");
     return LOOKUP_FOUND;

@@ -11,9 +11,9 @@
 const struct event_code test_open_dummy = {.type = PERF_TYPE_SOFTWARE,
                                            .config = PERF_COUNT_SW_DUMMY};
 
-struct test_open test_open_begin(const struct pmu_state *pmu, int cpu, enum test_open_style style)
+struct test_open test_open_begin(const struct pmu *pmu, int cpu, enum test_open_style style)
 {
-    return (struct test_open){.kernel = pmu->machine->kernel, .cpu = cpu, .style = style};
+    return (struct test_open){.kernel = pmu->host->kernel, .cpu = cpu, .style = style};
 }
 
 /* The leader goes last, or its members would begin to count on their own. */
@@ -31,7 +31,7 @@ int test_open_add(struct test_open *test, struct event_code code)
         .cpu = test->cpu,
         .cgroup = KERNEL_NO_HANDLE,
         .leader = leads ? KERNEL_NO_HANDLE : test->handles[0],
-        .disabled = leads && test->style == TEST_OPEN_IDLE,
+        .disabled = leads && test->style == TEST_OPEN_DISABLED,
         .pinned = test->style == TEST_OPEN_PINNED,
     };
     struct kernel_group_values values;
@@ -62,27 +62,15 @@ int test_open_fill(struct test_open *test, struct event_code code, unsigned limi
 }
 
 /* Arm's driver does not count a disabled event, so where it can, a dummy is the disabled one. */
-int test_open_count_idle(const struct pmu_state *pmu, int cpu, const struct event_code *first,
-                         struct event_code code, unsigned limit)
+int test_open_count_disabled(const struct pmu *pmu, int cpu, const struct event_code *first,
+                             struct event_code code, unsigned limit)
 {
-    CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, TEST_OPEN_IDLE);
-    int status = pmu->pmu.takes_software_leader ? test_open_add(&test, test_open_dummy) : 0;
+    CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, TEST_OPEN_DISABLED);
+    int status = pmu->takes_software_leader ? test_open_add(&test, test_open_dummy) : 0;
 
     if (status == 0 && first)
         status = test_open_add(&test, *first);
     return status < 0 ? status : test_open_fill(&test, code, limit);
-}
-
-int test_open_cpu(const struct pmu_state *pmu, int after)
-{
-    struct cpuset online = pmu->pmu.cpus;
-
-    cpuset_intersect(&online, &pmu->machine->online);
-
-    struct cpuset ordinary = online;
-
-    cpuset_subtract(&ordinary, &pmu->machine->isolated);
-    return cpuset_next(cpuset_count(&ordinary) ? &ordinary : &online, after + 1);
 }
 
 bool status_is_refusal(int status)
@@ -96,7 +84,7 @@ bool status_is_denial(int status)
     return status == -EACCES || status == -EPERM || status == -ENOSYS;
 }
 
-bool test_open_fail(const struct pmu_state *pmu, int status, struct error *error)
+bool test_open_fail(const struct pmu *pmu, int status, struct error *error)
 {
     if (status == -EMFILE || status == -ENFILE)
         return FAIL(error, ERROR_LIMIT,
@@ -106,26 +94,42 @@ bool test_open_fail(const struct pmu_state *pmu, int status, struct error *error
                 strerror(-status));
 }
 
-static struct test_open_result *recall(const struct pmu_state *pmu, const struct event_code *code)
-{
-    struct machine *machine = pmu->machine;
+struct test_open_cache {
+    struct test_open_result *results;
+    size_t count;
+};
 
-    for (size_t i = 0; i < machine->result_count; i++)
-        if (machine->results[i].pmu == pmu && event_codes_equal(&machine->results[i].code, code))
-            return &machine->results[i];
+void test_open_cache_free(struct test_open_cache *cache)
+{
+    if (cache)
+        free(cache->results);
+    free(cache);
+}
+
+static struct test_open_result *cache_find(const struct pmu *pmu, const struct event_code *code)
+{
+    const struct test_open_cache *cache = pmu->host->cache;
+
+    for (size_t i = 0; cache && i < cache->count; i++)
+        if (cache->results[i].pmu == pmu && event_codes_equal(&cache->results[i].code, code))
+            return &cache->results[i];
     return NULL;
 }
 
-static bool remember(const struct test_open_result *result, struct error *error)
+static bool cache_store(const struct test_open_result *result, struct error *error)
 {
-    struct machine *machine = result->pmu->machine;
-    struct test_open_result *place = recall(result->pmu, &result->code);
+    struct pmu_host *host = result->pmu->host;
+    struct test_open_result *place = cache_find(result->pmu, &result->code);
 
+    if (!host->cache)
+        host->cache = calloc(1, sizeof(*host->cache));
+    if (!host->cache)
+        return FAIL_MEMORY(error);
     if (!place) {
-        machine->result_count %= RESULTS_MAX;
-        if (!ARRAY_RESERVE(machine->results, machine->result_count))
+        host->cache->count %= RESULTS_MAX;
+        if (!ARRAY_RESERVE(host->cache->results, host->cache->count))
             return FAIL_MEMORY(error);
-        place = &machine->results[machine->result_count++];
+        place = &host->cache->results[host->cache->count++];
     }
     *place = *result;
     return true;
@@ -134,16 +138,16 @@ static bool remember(const struct test_open_result *result, struct error *error)
 static int open_alone(const struct test_open_result *result, int cpu)
 {
     CLEANUP(test_open_end)
-    struct test_open test = test_open_begin(result->pmu, cpu, TEST_OPEN_IDLE);
+    struct test_open test = test_open_begin(result->pmu, cpu, TEST_OPEN_DISABLED);
 
     return test_open_add(&test, result->code);
 }
 
 static int measure_copies(struct test_open_result *result, int cpu)
 {
-    const struct pmu_state *pmu = result->pmu;
-    unsigned general = counter_count(pmu->pmu.general);
-    int copies = test_open_count_idle(pmu, cpu, NULL, result->code, general + 1);
+    const struct pmu *pmu = result->pmu;
+    unsigned general = counter_count(pmu->general);
+    int copies = test_open_count_disabled(pmu, cpu, NULL, result->code, general + 1);
 
     if (copies < 0)
         return copies;
@@ -151,7 +155,7 @@ static int measure_copies(struct test_open_result *result, int cpu)
     /* Few may fit because it has few counters to choose from, or because it takes two at once. */
     int beside = (unsigned)copies >= general
                      ? copies
-                     : test_open_count_idle(pmu, cpu, &result->code, pmu->pmu.filler.code, general);
+                     : test_open_count_disabled(pmu, cpu, &result->code, pmu->filler.code, general);
 
     if (beside < 0)
         return beside;
@@ -161,34 +165,34 @@ static int measure_copies(struct test_open_result *result, int cpu)
 }
 
 /* A CPU may have gone offline before the news of it has reached us. */
-static void try_on_cpus(struct test_open_result *result, bool measure)
+static void try_on_cpus(struct test_open_result *result, enum test_open_depth depth)
 {
-    int cpu = test_open_cpu(result->pmu, -1);
+    int cpu = pmu_next_cpu(result->pmu, -1);
 
     for (int tried = 0; cpu >= 0 && tried < CPUS_TRIED_MAX; tried++) {
         result->status = open_alone(result, cpu);
-        if (result->status == 0 && measure)
+        if (result->status == 0 && depth == TEST_OPEN_COPIES)
             result->status = measure_copies(result, cpu);
         if (result->status != -ENODEV)
             return;
-        cpu = test_open_cpu(result->pmu, cpu);
+        cpu = pmu_next_cpu(result->pmu, cpu);
     }
 }
 
-bool test_open_event(const struct pmu_state *pmu, const struct event_code *code, bool measure,
-                     struct test_open_result *out, struct error *error)
+bool test_open_event(const struct pmu *pmu, const struct event_code *code,
+                     enum test_open_depth depth, struct test_open_result *out, struct error *error)
 {
-    const struct test_open_result *known = recall(pmu, code);
+    const struct test_open_result *known = cache_find(pmu, code);
 
-    if (known && (known->status || known->measured || !measure)) {
+    if (known && (known->status || known->measured || depth == TEST_OPEN_ALONE)) {
         *out = *known;
         return true;
     }
     /* A PMU whose CPUs are all offline, like one that is busy, may well have the event. */
     *out = (struct test_open_result){.pmu = pmu, .code = *code, .status = -EBUSY};
-    try_on_cpus(out, measure);
+    try_on_cpus(out, depth);
     if (out->status == 0 || status_is_refusal(out->status))
-        return remember(out, error);
+        return cache_store(out, error);
     if (out->status == -EBUSY)
         out->status = 0;
     return out->status == 0 || out->status == -ENODEV || status_is_denial(out->status) ||

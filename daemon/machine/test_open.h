@@ -1,13 +1,13 @@
 /* Opens events for a moment, to learn what no file tells. */
 #pragma once
 
-#include "daemon/machine/state.h"
+#include "daemon/machine/pmu.h"
 
 enum test_open_style {
     /* One enabled group. It takes the counters, so it is only for a PMU that we do not use yet. */
     TEST_OPEN_RUNNING,
     /* One group whose leader stays disabled. It disturbs nothing. */
-    TEST_OPEN_IDLE,
+    TEST_OPEN_DISABLED,
     /* Pinned events, each on its own. */
     TEST_OPEN_PINNED,
 };
@@ -20,18 +20,15 @@ struct test_open {
     size_t count;
 };
 
-struct test_open test_open_begin(const struct pmu_state *pmu, int cpu, enum test_open_style style);
+struct test_open test_open_begin(const struct pmu *pmu, int cpu, enum test_open_style style);
 void test_open_end(struct test_open *test);
 /* Returns 0 or a negative errno. A pinned event that finds no counter gives -ENOSPC. */
 int test_open_add(struct test_open *test, struct event_code code);
 /* Adds up to `limit` of one event. Returns how many fitted, or a negative errno for a fault. */
 int test_open_fill(struct test_open *test, struct event_code code, unsigned limit);
 /* How many of `code` fit in a group that is never enabled, after one `first` if it is given. */
-int test_open_count_idle(const struct pmu_state *pmu, int cpu, const struct event_code *first,
-                         struct event_code code, unsigned limit);
-
-/* An online CPU of the PMU above `after`, or -1. It is isolated only if they all are. */
-int test_open_cpu(const struct pmu_state *pmu, int after);
+int test_open_count_disabled(const struct pmu *pmu, int cpu, const struct event_code *first,
+                             struct event_code code, unsigned limit);
 
 extern const struct event_code test_open_dummy;
 
@@ -39,11 +36,26 @@ extern const struct event_code test_open_dummy;
 bool status_is_refusal(int status);
 bool status_is_denial(int status);
 /* Sets the error for any other status, and is false. */
-bool test_open_fail(const struct pmu_state *pmu, int status, struct error *error);
+bool test_open_fail(const struct pmu *pmu, int status, struct error *error);
 
-/*
- * Whether the kernel accepts an event and, if `measure` is set, how many of it fit at once. What
- * cannot change is remembered.
- */
-bool test_open_event(const struct pmu_state *pmu, const struct event_code *code, bool measure,
-                     struct test_open_result *out, struct error *error);
+enum test_open_depth {
+    /* Whether the kernel accepts an event. */
+    TEST_OPEN_ALONE,
+    /* Also how many of it fit in one group. */
+    TEST_OPEN_COPIES,
+};
+
+struct test_open_result {
+    const struct pmu *pmu;
+    struct event_code code;
+    /* 0, or the negative errno that it was refused with. */
+    int status;
+    /* How many of it fit in one group, if `measured`; 0 if one takes several counters. */
+    unsigned copies;
+    bool measured;
+};
+
+/* What cannot change is remembered in the host's cache. */
+bool test_open_event(const struct pmu *pmu, const struct event_code *code,
+                     enum test_open_depth depth, struct test_open_result *out, struct error *error);
+void test_open_cache_free(struct test_open_cache *cache);

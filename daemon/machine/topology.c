@@ -1,53 +1,52 @@
-/* Which CPUs are online, and where each one sits. */
+#include "daemon/machine/topology.h"
+
 #include <ctype.h>
 
-#include "daemon/machine/state.h"
+#include "daemon/arch/cpuinfo.h"
 #include "daemon/machine/sysfs.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
 
-static bool read_isolated(struct machine *machine, struct error *error)
+static bool read_isolated(struct topology *topology, struct kernel *kernel, struct error *error)
 {
     struct cpuset domains = {0};
     struct cpuset tickless = {0};
 
-    if (sysfs_read_cpus(machine->kernel, &domains, error, CPU_FOLDER "/isolated") ==
-            LOOKUP_FAILED ||
-        sysfs_read_cpus(machine->kernel, &tickless, error, CPU_FOLDER "/nohz_full") ==
-            LOOKUP_FAILED)
+    if (sysfs_read_cpus(kernel, &domains, error, CPU_FOLDER "/isolated") == LOOKUP_FAILED ||
+        sysfs_read_cpus(kernel, &tickless, error, CPU_FOLDER "/nohz_full") == LOOKUP_FAILED)
         return false;
     CPUSET_FOREACH (cpu, &tickless)
         cpuset_add(&domains, cpu);
-    machine->isolated = domains;
+    topology->isolated = domains;
     return true;
 }
 
-static bool make_room(struct machine *machine, const struct cpuset *cpus, struct error *error)
+static bool grow_places(struct topology *topology, const struct cpuset *cpus, struct error *error)
 {
     size_t count = 0;
 
     CPUSET_FOREACH (cpu, cpus)
         count = (size_t)cpu + 1;
-    if (count <= machine->place_count)
+    if (count <= topology->place_count)
         return true;
 
-    struct cpu_place *places = reallocarray(machine->places, count, sizeof(*places));
+    struct cpu_place *places = reallocarray(topology->places, count, sizeof(*places));
 
     if (!places)
         return FAIL_MEMORY(error);
-    memset(places + machine->place_count, 0, (count - machine->place_count) * sizeof(*places));
-    machine->places = places;
-    machine->place_count = count;
+    memset(places + topology->place_count, 0, (count - topology->place_count) * sizeof(*places));
+    topology->places = places;
+    topology->place_count = count;
     return true;
 }
 
-static bool core_is_taken(const struct machine *machine, const struct cpuset *strangers,
+static bool core_is_taken(const struct topology *topology, const struct cpuset *others,
                           struct cpu_place place)
 {
-    CPUSET_FOREACH (cpu, strangers)
-        if (machine->places[cpu].package == place.package &&
-            machine->places[cpu].core == place.core)
+    CPUSET_FOREACH (cpu, others)
+        if (topology->places[cpu].package == place.package &&
+            topology->places[cpu].core == place.core)
             return true;
     return false;
 }
@@ -56,82 +55,96 @@ static bool core_is_taken(const struct machine *machine, const struct cpuset *st
  * A core's id may repeat in each cluster or die of a package, which would merge different cores.
  * So a CPU takes its siblings' number, or else one that no other core of the package has.
  */
-static bool settle_core(struct machine *machine, int cpu, struct cpu_place *place,
-                        struct error *error)
+static bool number_core(struct topology *topology, struct kernel *kernel, int cpu,
+                        struct cpu_place *place, struct error *error)
 {
     struct cpuset siblings;
-    struct cpuset strangers = machine->seen;
-    enum lookup found = sysfs_read_cpus(machine->kernel, &siblings, error,
+    struct cpuset others = topology->seen;
+    enum lookup found = sysfs_read_cpus(kernel, &siblings, error,
                                         CPU_FOLDER "/cpu%d/topology/thread_siblings_list", cpu);
 
     if (found != LOOKUP_FOUND)
         return found != LOOKUP_FAILED;
-    cpuset_intersect(&siblings, &machine->seen);
+    cpuset_intersect(&siblings, &topology->seen);
     if (cpuset_count(&siblings)) {
-        place->core = machine->places[cpuset_next(&siblings, 0)].core;
+        place->core = topology->places[cpuset_next(&siblings, 0)].core;
         return true;
     }
     /* A sibling that has gone offline is no longer listed, so only online CPUs are in the way. */
-    cpuset_intersect(&strangers, &machine->online);
-    while (core_is_taken(machine, &strangers, *place))
+    cpuset_intersect(&others, &topology->online);
+    while (core_is_taken(topology, &others, *place))
         place->core++;
     return true;
 }
 
-static bool place_cpu(struct machine *machine, int cpu, struct error *error)
+static bool place_cpu(struct topology *topology, struct kernel *kernel, int cpu,
+                      struct error *error)
 {
     long package = 0;
     long core = cpu;
 
-    if (sysfs_read_number(machine->kernel, &package, error,
-                          CPU_FOLDER "/cpu%d/topology/physical_package_id", cpu) == LOOKUP_FAILED ||
-        sysfs_read_number(machine->kernel, &core, error, CPU_FOLDER "/cpu%d/topology/core_id",
-                          cpu) == LOOKUP_FAILED)
+    if (sysfs_read_number(kernel, &package, error, CPU_FOLDER "/cpu%d/topology/physical_package_id",
+                          cpu) == LOOKUP_FAILED ||
+        sysfs_read_number(kernel, &core, error, CPU_FOLDER "/cpu%d/topology/core_id", cpu) ==
+            LOOKUP_FAILED)
         return false;
-    machine->places[cpu].package = (int)package;
-    machine->places[cpu].core = (int)core;
-    if (!settle_core(machine, cpu, &machine->places[cpu], error))
+    topology->places[cpu].package = (int)package;
+    topology->places[cpu].core = (int)core;
+    if (!number_core(topology, kernel, cpu, &topology->places[cpu], error))
         return false;
-    cpuset_add(&machine->seen, cpu);
+    cpuset_add(&topology->seen, cpu);
     return true;
 }
 
+struct update {
+    struct topology *topology;
+    struct kernel *kernel;
+};
+
 static bool place_node(void *context, const char *name, struct error *error)
 {
-    struct machine *machine = context;
+    struct update *update = context;
+    struct topology *topology = update->topology;
     struct cpuset cpus = {0};
 
     if (!starts_with(name, "node") || !isdigit((unsigned char)name[strlen("node")]))
         return true;
-    if (sysfs_read_cpus(machine->kernel, &cpus, error, NODE_FOLDER "/%s/cpulist", name) ==
+    if (sysfs_read_cpus(update->kernel, &cpus, error, NODE_FOLDER "/%s/cpulist", name) ==
         LOOKUP_FAILED)
         return false;
-    cpuset_intersect(&cpus, &machine->online);
+    cpuset_intersect(&cpus, &topology->online);
     CPUSET_FOREACH (cpu, &cpus)
-        machine->places[cpu].node = (int)strtol(name + strlen("node"), NULL, 10);
+        topology->places[cpu].node = (int)strtol(name + strlen("node"), NULL, 10);
     return true;
 }
 
-static bool read_online(struct machine *machine, struct cpuset *online, struct error *error)
+static bool read_online(struct kernel *kernel, struct cpuset *online, struct error *error)
 {
-    enum lookup found = sysfs_read_cpus(machine->kernel, online, error, CPU_FOLDER "/online");
+    enum lookup found = sysfs_read_cpus(kernel, online, error, CPU_FOLDER "/online");
 
     if (found == LOOKUP_MISSING)
         return FAIL(error, ERROR_FAULT, "cannot read " CPU_FOLDER "/online; mount sysfs on /sys");
     return found == LOOKUP_FOUND;
 }
 
-bool topology_update(struct machine *machine, struct error *error)
+bool topology_update(struct topology *topology, struct kernel *kernel, struct error *error)
 {
     struct cpuset fresh;
 
-    if (!read_online(machine, &fresh, error) || !make_room(machine, &fresh, error))
+    if (!read_online(kernel, &fresh, error) || !grow_places(topology, &fresh, error))
         return false;
-    machine->online = fresh;
-    cpuset_subtract(&fresh, &machine->seen);
+    topology->online = fresh;
+    cpuset_subtract(&fresh, &topology->seen);
     CPUSET_FOREACH (cpu, &fresh)
-        if (!place_cpu(machine, cpu, error))
+        if (!place_cpu(topology, kernel, cpu, error))
             return false;
-    return read_isolated(machine, error) &&
-           sysfs_list(machine->kernel, place_node, machine, error, NODE_FOLDER) != LOOKUP_FAILED;
+    return read_isolated(topology, kernel, error) &&
+           sysfs_list(kernel, place_node, &(struct update){topology, kernel}, error, NODE_FOLDER) !=
+               LOOKUP_FAILED;
+}
+
+void topology_clear(struct topology *topology)
+{
+    free(topology->places);
+    *topology = (struct topology){0};
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "daemon/machine/encode.h"
 #include "events/perf_names.h"
 
 static const char denied_reason[] =
@@ -15,7 +14,7 @@ const char unmapped_reason[] =
 
 const char *pmu_trouble(const struct pmu *pmu)
 {
-    if (pmu_state_of(pmu) == pmu_state_of(pmu)->machine->absent_core)
+    if (pmu->condition == PMU_ABSENT)
         return "this machine has no hardware counters (no PMU); in a virtual machine, turn on the "
                "hypervisor's virtual PMU";
     if (pmu->condition == PMU_DEAD)
@@ -23,20 +22,19 @@ const char *pmu_trouble(const struct pmu *pmu)
                "have one; turn on its virtual PMU";
     if (pmu->condition == PMU_DENIED)
         return denied_reason;
-    if (pmu->condition != PMU_READY && test_open_cpu(pmu_state_of(pmu), -1) >= 0)
+    if (pmu->condition != PMU_READY && pmu_next_cpu(pmu, -1) >= 0)
         return "the PMU exists, but another program or the firmware has all of it for now; ask "
                "again when that has ended";
     return NULL;
 }
 
-static const char *explain_status(const struct pmu_state *pmu,
-                                  const struct test_open_result *result)
+static const char *explain_status(const struct pmu *pmu, const struct test_open_result *result)
 {
     if (result->status == 0)
         return NULL;
     if (status_is_denial(result->status))
         return denied_reason;
-    if (pmu->pmu.kind == PMU_SOFTWARE)
+    if (pmu->kind == PMU_SOFTWARE)
         return "this kernel is too old to have the event";
     if (code_is_generic(&result->code))
         return unmapped_reason;
@@ -44,31 +42,31 @@ static const char *explain_status(const struct pmu_state *pmu,
 }
 
 /* Drivers refuse :u and :k with any of several errors, so only a second test open can tell. */
-bool unsupported_reason(const struct pmu_state *pmu, struct event_code code, bool measure,
+bool unsupported_reason(const struct pmu *pmu, struct event_code code, enum test_open_depth depth,
                         struct test_open_result *result, const char **reason, struct error *error)
 {
     struct test_open_result plain;
 
-    if (!test_open_event(pmu, &code, measure, result, error))
+    if (!test_open_event(pmu, &code, depth, result, error))
         return false;
     *reason = explain_status(pmu, result);
     if (!*reason || !(code.exclude_user || code.exclude_kernel))
         return true;
     code.exclude_user = code.exclude_kernel = false;
-    if (!test_open_event(pmu, &code, false, &plain, error))
+    if (!test_open_event(pmu, &code, TEST_OPEN_ALONE, &plain, error))
         return false;
     if (plain.status == 0)
         *reason = no_modes_reason;
     return true;
 }
 
-const char *unsupported_mode_reason(const struct pmu_state *pmu, const struct event_code *code)
+const char *unsupported_mode_reason(const struct pmu *pmu, const struct event_code *code)
 {
     struct perf_event event = {.filter = MODE_FILTER_IGNORED};
 
     if (!code->exclude_user && !code->exclude_kernel)
         return NULL;
-    if (pmu->pmu.kind == PMU_SOFTWARE)
+    if (pmu->kind == PMU_SOFTWARE)
         perf_event_from_code(code->type, code->config, &event);
     if (event.filter == MODE_FILTER_IGNORED)
         return no_modes_reason;
@@ -77,18 +75,17 @@ const char *unsupported_mode_reason(const struct pmu_state *pmu, const struct ev
     return NULL;
 }
 
-bool machine_check_access(struct machine *machine, struct error *error)
+bool check_permission(const struct pmu *software, struct error *error)
 {
     struct test_open_result result;
 
-    if (!machine->kernel || machine->may_count)
-        return true;
-    if (!test_open_event(machine->pmus[0], &test_open_dummy, false, &result, error))
+    if (!test_open_event(software, &test_open_dummy, TEST_OPEN_ALONE, &result, error))
         return false;
     if (result.status == -ENOSYS)
         return FAIL(error, ERROR_PERMISSION_DENIED,
                     "the daemon cannot call perf_event_open: the kernel lacks CONFIG_PERF_EVENTS, "
                     "or a system call filter hides it");
-    machine->may_count = !status_is_denial(result.status);
-    return machine->may_count || FAIL(error, ERROR_PERMISSION_DENIED, "%s", denied_reason);
+    if (status_is_denial(result.status))
+        return FAIL(error, ERROR_PERMISSION_DENIED, "%s", denied_reason);
+    return true;
 }

@@ -5,8 +5,12 @@
 
 extern const char unmapped_reason[];
 
+/* Why none of the PMU's events can count, or NULL. */
+const char *pmu_trouble(const struct pmu *pmu);
 /* For an event that is not a core's: why its :u or :k cannot work, or NULL. */
-const char *unsupported_mode_reason(const struct pmu_state *pmu, const struct event_code *code);
+const char *unsupported_mode_reason(const struct pmu *pmu, const struct event_code *code);
 /* Sets `reason` to why the kernel refuses the code, or to NULL. Fails only for a fault. */
-bool unsupported_reason(const struct pmu_state *pmu, struct event_code code, bool measure,
+bool unsupported_reason(const struct pmu *pmu, struct event_code code, enum test_open_depth depth,
                         struct test_open_result *result, const char **reason, struct error *error);
+/* Fails with ERROR_PERMISSION_DENIED and the remedy if even a software event cannot be opened. */
+bool check_permission(const struct pmu *software, struct error *error);

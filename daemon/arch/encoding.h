@@ -1,0 +1,56 @@
+/* How an event is opened on one PMU, and which of its counters it may use. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "daemon/kernel/kernel.h"
+#include "daemon/mux/pack.h"
+
+/* General counters have the low bits of a mask, and fixed ones the high bits. */
+#define GENERAL_COUNTERS_MAX 32
+#define GENERAL_COUNTERS ((counter_mask)UINT32_MAX)
+#define FIXED_COUNTER(number) (UINT64_C(1) << (GENERAL_COUNTERS_MAX + (number)))
+/* Arm's. It comes after Intel's four. */
+#define CYCLE_COUNTER FIXED_COUNTER(4)
+
+/* The first `count` general counters. */
+static inline counter_mask lowest_counters(unsigned count)
+{
+    return (UINT64_C(1) << count) - 1;
+}
+
+struct pmu;
+
+struct encoding {
+    const struct pmu *pmu;
+    /* What is opened. */
+    struct event_code code;
+    /* Equal for every spelling of the same event on this PMU, such as `cycles` and `r11`. */
+    struct event_code identity;
+    /*
+     * The counters that `code` may use; 0 unless the PMU is a core's. While the PMU's size is not
+     * settled, they include some that it may not have.
+     */
+    counter_mask counters;
+    /* Another raw code that counts the same on other counters, if `alternate_counters` is not 0. */
+    struct event_code alternate_code;
+    counter_mask alternate_counters;
+};
+
+/* Whether it is one of perf's portable events, which the driver turns into a raw code. */
+static inline bool code_is_generic(const struct event_code *code)
+{
+    return code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE;
+}
+
+static inline bool event_codes_equal(const struct event_code *a, const struct event_code *b)
+{
+    return a->config == b->config && a->type == b->type && a->config1 == b->config1 &&
+           a->config2 == b->config2 && a->exclude_user == b->exclude_user &&
+           a->exclude_kernel == b->exclude_kernel;
+}
+
+static inline bool encodings_count_the_same(const struct encoding *a, const struct encoding *b)
+{
+    return a->pmu == b->pmu && event_codes_equal(&a->identity, &b->identity);
+}

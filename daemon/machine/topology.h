@@ -1,0 +1,26 @@
+/* Which CPUs are online, and where each one sits. Zeroed, it has none. */
+#pragma once
+
+#include "base/cpuset.h"
+#include "daemon/kernel/kernel.h"
+
+struct cpu_place {
+    int package;
+    int core;
+    int node;
+};
+
+/* Only topology.c writes to it. */
+struct topology {
+    struct cpuset online;
+    /* The CPUs of `isolcpus` and `nohz_full`. */
+    struct cpuset isolated;
+    /* The CPUs that have been online at some time. */
+    struct cpuset seen;
+    /* By CPU id, for those that were seen. */
+    struct cpu_place *places;
+    size_t place_count;
+};
+
+bool topology_update(struct topology *topology, struct kernel *kernel, struct error *error);
+void topology_clear(struct topology *topology);
