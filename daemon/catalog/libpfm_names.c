@@ -3,18 +3,37 @@
 #include "daemon/machine/pfm.h"
 #include "events/perf_names.h"
 
+static enum lookup resolve_on(struct event_builder *builder, const struct pmu *pmu,
+                              const char *name, struct error *error)
+{
+    struct event_code code;
+    enum pfm_outcome outcome = pfm_encode(pmu, name, &code);
+
+    if (outcome == PFM_NAME_UNKNOWN)
+        return LOOKUP_MISSING;
+    if (outcome == PFM_NAME_ENCODED)
+        return event_builder_add_part(builder, pmu, code, error);
+    error_set(
+        error, ERROR_INVALID,
+        "\"%.200s\" has a modifier that pmud cannot honour: it counts host and guests together, "
+        "and tells only :u from :k; leave it out",
+        name);
+    return LOOKUP_FAILED;
+}
+
 /* libpfm4 has a table for each box, so a name without its table would count just one of them. */
 static enum lookup resolve_uncore(struct event_builder *builder, const char *name,
                                   struct error *error)
 {
     const struct machine *machine = builder->resolver->machine;
-    struct event_code code;
 
     for (size_t i = 0; strstr(name, "::") && i < machine_pmu_count(machine); i++) {
         const struct pmu *pmu = machine_pmu(machine, i);
+        enum lookup found =
+            pmu->kind == PMU_CORE ? LOOKUP_MISSING : resolve_on(builder, pmu, name, error);
 
-        if (pmu->kind != PMU_CORE && pfm_encode(pmu, name, &code))
-            return event_builder_add_part(builder, pmu, code, error);
+        if (found != LOOKUP_MISSING)
+            return found;
     }
     return LOOKUP_MISSING;
 }
@@ -23,13 +42,14 @@ static enum lookup resolve(struct event_builder *builder, const char *name, stru
 {
     const struct pmu *core;
     const struct pmu *left_out = NULL;
-    struct event_code code;
 
     for (size_t i = 0; (core = machine_core_type(builder->resolver->machine, i)); i++) {
-        if (!pfm_encode(core, name, &code))
+        enum lookup found = resolve_on(builder, core, name, error);
+
+        if (found == LOOKUP_FAILED)
+            return found;
+        if (found == LOOKUP_MISSING)
             left_out = core;
-        else if (event_builder_add_part(builder, core, code, error) == LOOKUP_FAILED)
-            return LOOKUP_FAILED;
     }
     if (!builder->event->part_count)
         return resolve_uncore(builder, name, error);

@@ -6,6 +6,9 @@
 #include "daemon/arch/cpuinfo.h"
 #include "events/name.h"
 
+/* More registers than any event is programmed with. */
+#define CODES_MAX 16
+
 /* The library's state is the process's, and so is this flag. */
 static bool start(void)
 {
@@ -65,7 +68,17 @@ static bool next_table(struct tables *tables)
     return false;
 }
 
-static bool encode_in_table(const char *table, const char *name, struct event_code *out)
+/* Modifiers such as :mh and :h are perf's and not the hardware's. A code has no place for them. */
+static bool has_only_hardware_modifiers(const char *name)
+{
+    uint64_t codes[CODES_MAX];
+    pfm_pmu_encode_arg_t argument = {.codes = codes, .count = CODES_MAX, .size = sizeof(argument)};
+
+    return pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument) ==
+           PFM_SUCCESS;
+}
+
+static enum pfm_outcome encode_in_table(const char *table, const char *name, struct event_code *out)
 {
     const char *separator = strstr(name, "::");
     char qualified[2 * EVENT_NAME_MAX];
@@ -76,28 +89,35 @@ static bool encode_in_table(const char *table, const char *name, struct event_co
     if ((separator && strcasecmp(qualified, name) != 0) ||
         pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument) !=
             PFM_SUCCESS)
-        return false;
+        return PFM_NAME_UNKNOWN;
     *out = (struct event_code){attr.type,    attr.config,       attr.config1,
                                attr.config2, attr.exclude_user, attr.exclude_kernel};
-    /* Modifiers such as :h and :mg ask for what an event's code has no place for. */
-    return !(attr.exclude_user && attr.exclude_kernel) && !attr.exclude_host;
+    /* Arm's :hv is the hardware's, but leaving out either other mode leaves out that one too. */
+    bool wants_hypervisor = strcasestr(name, ":hv");
+
+    if (wants_hypervisor || (attr.exclude_user && attr.exclude_kernel) ||
+        !has_only_hardware_modifiers(qualified))
+        return PFM_NAME_BAD_MODIFIER;
+    return PFM_NAME_ENCODED;
 }
 
-bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out)
+enum pfm_outcome pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out)
 {
     struct tables tables = {.pmu = pmu};
 
     /* The library stops reading at a comma, and would take "A,B" for "A". */
     if (pmu->kind == PMU_SOFTWARE || strchr(name, ',') || !start())
-        return false;
+        return PFM_NAME_UNKNOWN;
     while (next_table(&tables)) {
-        if (!encode_in_table(tables.current.name, name, out))
+        enum pfm_outcome outcome = encode_in_table(tables.current.name, name, out);
+
+        if (outcome == PFM_NAME_UNKNOWN)
             continue;
         /* With several types of core, only the type tells which one a table is about. */
         if (out->type == pmu->type || (out->type == PERF_TYPE_RAW && pmu_is_only_core(pmu)))
-            return true;
+            return outcome;
     }
-    return false;
+    return PFM_NAME_UNKNOWN;
 }
 
 static bool visit_event(int index, char initial, pfm_visitor *visit, void *context)

@@ -6,8 +6,15 @@
 
 #include "daemon/machine/pmu.h"
 
-/* Encodes a name for one PMU of the machine. False if libpfm4 has no such event for that PMU. */
-bool pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out);
+enum pfm_outcome {
+    PFM_NAME_UNKNOWN,
+    /* It has a modifier that the code would drop, such as :mh. */
+    PFM_NAME_BAD_MODIFIER,
+    PFM_NAME_ENCODED,
+};
+
+/* Encodes a name for one PMU of the machine. */
+enum pfm_outcome pfm_encode(const struct pmu *pmu, const char *name, struct event_code *out);
 
 /* Returns false to end the visit. */
 typedef bool pfm_visitor(void *context, const char *name, const char *description);
