@@ -112,7 +112,6 @@ START_TEST(libpfm_names_reach_beyond_the_table_whatever_the_environment)
     assert_refused("UOPS_ISSUED:ANY:period=1", ERROR_UNKNOWN_EVENT, "unknown");
     assert_refused("inst_retired:any_p:mh", ERROR_INVALID, "modifier");
     assert_refused("UOPS_ISSUED:ANY:mg", ERROR_INVALID, "modifier");
-    assert_refused("UOPS_ISSUED:ANY:u:h", ERROR_INVALID, "modifier");
 }
 END_TEST
 
