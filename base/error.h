@@ -33,3 +33,10 @@ void error_set(struct error *error, enum error_kind kind, const char *format, ..
 /* These fill in the error and are false, for `return FAIL(error, ...)`. */
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
 #define FAIL_MEMORY(error) FAIL(error, ERROR_FAULT, "out of memory")
+
+/* The same for a constructor: `return error_no_memory(error);` returns NULL. */
+static inline void *error_no_memory(struct error *error)
+{
+    (void)FAIL_MEMORY(error);
+    return NULL;
+}
