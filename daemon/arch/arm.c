@@ -94,8 +94,6 @@ static void constrain_cycles(uint64_t config, struct encoding *encoding)
 {
     bool fixed = config == ARMV7_CYCLE_COUNTER;
 
-    if (config != CYCLES && !fixed)
-        return;
     encoding->identity.config = CYCLES;
     encoding->counters = fixed ? CYCLE_COUNTER : GENERAL_COUNTERS;
     encoding->alternate_counters = fixed ? GENERAL_COUNTERS : CYCLE_COUNTER;
@@ -125,8 +123,17 @@ static uint64_t armv7_lacking(const struct core_type *core)
 static const char *constrain_armv7(const struct core_type *core, uint64_t config,
                                    struct encoding *encoding)
 {
-    constrain_cycles(config, encoding);
-    return check_implemented(core, armv7_lacking(core), config, encoding);
+    bool is_a9 = core->model == model_find("cortex-a9");
+
+    if (is_a9 && config == INSTRUCTIONS_RETIRED)
+        return "the Cortex-A9 does not implement this event; `instructions` counts those that "
+               "leave its renaming stage (r68)";
+    if (is_a9 && config == FUNCTION_RETURNS)
+        return "the Cortex-A9 does not implement this event; the nearest is r6e, predictable "
+               "returns";
+    if (config == CYCLES || config == ARMV7_CYCLE_COUNTER)
+        constrain_cycles(config, encoding);
+    return check_implemented(core, is_a9 ? PMUV2_EVENTS : armv7_lacking(core), config, encoding);
 }
 
 const struct backend backend_armv7 = {
@@ -147,23 +154,10 @@ static const struct model *detect_cortex_a9(const char *cpuinfo, const char *pmu
     return found ? model_find("cortex-a9") : NULL;
 }
 
-static const char *constrain_cortex_a9(const struct core_type *core, uint64_t config,
-                                       struct encoding *encoding)
-{
-    if (config == INSTRUCTIONS_RETIRED)
-        return "the Cortex-A9 does not implement this event; `instructions` counts those that "
-               "leave its renaming stage (r68)";
-    if (config == FUNCTION_RETURNS)
-        return "the Cortex-A9 does not implement this event; the nearest is r6e, predictable "
-               "returns";
-    constrain_cycles(config, encoding);
-    return check_implemented(core, PMUV2_EVENTS, config, encoding);
-}
-
 const struct backend backend_cortex_a9 = {
     .family = "cortex-a9",
     .detect = detect_cortex_a9,
-    .constrain = constrain_cortex_a9,
+    .constrain = constrain_armv7,
     .knows_constraints = true,
     .filler = BRANCHES_MISPREDICTED,
     .config_bits = 0xff,

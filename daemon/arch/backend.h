@@ -62,3 +62,8 @@ extern const struct backend backend_arm64, backend_armv7, backend_cortex_a9, bac
 
 /* Cycles, instructions and reference cycles, numbered as Intel does. */
 extern const struct counter_class usual_fixed_counters[];
+
+const struct backend *backend_of_model(const struct model *model);
+/* Never fails: an unknown CPU gets the generic backend and model. */
+const struct backend *backend_detect(const char *cpuinfo, const char *pmu_name,
+                                     const struct model **model);

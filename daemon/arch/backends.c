@@ -1,5 +1,5 @@
-#include "daemon/arch/backends.h"
-
+/* Chooses the backend for a CPU. */
+#include "daemon/arch/backend.h"
 #include "daemon/arch/cpuinfo.h"
 
 /* In the order in which they are asked to detect a CPU. */

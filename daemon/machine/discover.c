@@ -1,6 +1,5 @@
 #include "daemon/machine/discover.h"
 
-#include "daemon/arch/backends.h"
 #include "daemon/machine/encode.h"
 #include "daemon/machine/terms.h"
 
@@ -184,9 +183,8 @@ struct pmu *discover_absent_core(struct pmu_host *host, struct buffer *cpuinfo, 
     const struct backend *backend = backend_detect(buffer_text(cpuinfo), NULL, &model);
     struct pmu *pmu = discover_model_core(host, backend, model);
 
-    if (pmu)
-        pmu->condition = PMU_ABSENT;
-    else
-        (void)FAIL_MEMORY(error);
+    if (!pmu)
+        return error_no_memory(error);
+    pmu->condition = PMU_ABSENT;
     return pmu;
 }

@@ -3,10 +3,8 @@
 #include <assert.h>
 
 #include "base/array.h"
-#include "daemon/arch/backends.h"
 #include "daemon/machine/discover.h"
 #include "daemon/machine/probe.h"
-#include "daemon/machine/test_open.h"
 #include "daemon/machine/unsupported.h"
 #include "events/perf_names.h"
 
@@ -50,10 +48,8 @@ static struct machine *machine_alloc(struct kernel *kernel, struct error *error)
 {
     struct machine *machine = calloc(1, sizeof(*machine));
 
-    if (!machine) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+    if (!machine)
+        return error_no_memory(error);
     machine->host.kernel = kernel;
     if (add_pmu_without_sysfs(machine, "software", PMU_SOFTWARE, PERF_TYPE_SOFTWARE, error))
         return machine;
@@ -118,7 +114,7 @@ void machine_free(struct machine *machine)
     free(machine->pmus);
     free(machine->absent_core);
     topology_clear(&machine->host.topology);
-    test_open_cache_free(machine->host.cache);
+    free(machine->host.results);
     free(machine);
 }
 

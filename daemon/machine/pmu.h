@@ -43,7 +43,9 @@ struct pmu_host {
     size_t core_types;
     /* The kernel is too old to let a generic event name one of several core PMUs. */
     bool lacks_extended_types;
-    struct test_open_cache *cache;
+    /* What test opens have shown. */
+    struct test_open_result *results;
+    size_t result_count;
 };
 
 struct pmu {

@@ -29,16 +29,6 @@ static int count_fitting(const struct pmu *pmu, int cpu, enum test_open_style st
     return test_open_fill(&test, code, limit);
 }
 
-static int check_extended_types(const struct pmu *pmu, int cpu)
-{
-    struct event_code cycles = {.config = (uint64_t)pmu->type << 32 | PERF_COUNT_HW_CPU_CYCLES};
-    int accepted = count_fitting(pmu, cpu, TEST_OPEN_DISABLED, cycles, 1);
-
-    if (accepted == 0)
-        pmu->host->lacks_extended_types = true;
-    return accepted;
-}
-
 /* Returns 1 if there is one, 0 if the PMU takes none of the usual events, or a negative errno. */
 static int choose_filler(const struct pmu *pmu, int cpu, struct event_code *filler)
 {
@@ -158,10 +148,13 @@ static int measure(struct pmu *pmu, int cpu, struct event_code filler)
 static int examine(struct pmu *pmu, int cpu)
 {
     struct event_code filler;
-    int status = pmu->host->core_types > 1 ? check_extended_types(pmu, cpu) : 0;
+    struct event_code cycles = generic_code(pmu, PERF_COUNT_HW_CPU_CYCLES);
+    int status = pmu_is_only_core(pmu) ? 1 : count_fitting(pmu, cpu, TEST_OPEN_DISABLED, cycles, 1);
 
     if (status < 0)
         return status;
+    if (status == 0)
+        pmu->host->lacks_extended_types = true;
     status = choose_filler(pmu, cpu, &filler);
     if (status > 0)
         status = check_alive(pmu, cpu);

@@ -94,25 +94,13 @@ bool test_open_fail(const struct pmu *pmu, int status, struct error *error)
                 strerror(-status));
 }
 
-struct test_open_cache {
-    struct test_open_result *results;
-    size_t count;
-};
-
-void test_open_cache_free(struct test_open_cache *cache)
-{
-    if (cache)
-        free(cache->results);
-    free(cache);
-}
-
 static struct test_open_result *cache_find(const struct pmu *pmu, const struct event_code *code)
 {
-    const struct test_open_cache *cache = pmu->host->cache;
+    const struct pmu_host *host = pmu->host;
 
-    for (size_t i = 0; cache && i < cache->count; i++)
-        if (cache->results[i].pmu == pmu && event_codes_equal(&cache->results[i].code, code))
-            return &cache->results[i];
+    for (size_t i = 0; i < host->result_count; i++)
+        if (host->results[i].pmu == pmu && event_codes_equal(&host->results[i].code, code))
+            return &host->results[i];
     return NULL;
 }
 
@@ -121,26 +109,14 @@ static bool cache_store(const struct test_open_result *result, struct error *err
     struct pmu_host *host = result->pmu->host;
     struct test_open_result *place = cache_find(result->pmu, &result->code);
 
-    if (!host->cache)
-        host->cache = calloc(1, sizeof(*host->cache));
-    if (!host->cache)
-        return FAIL_MEMORY(error);
     if (!place) {
-        host->cache->count %= RESULTS_MAX;
-        if (!ARRAY_RESERVE(host->cache->results, host->cache->count))
+        host->result_count %= RESULTS_MAX;
+        if (!ARRAY_RESERVE(host->results, host->result_count))
             return FAIL_MEMORY(error);
-        place = &host->cache->results[host->cache->count++];
+        place = &host->results[host->result_count++];
     }
     *place = *result;
     return true;
-}
-
-static int open_alone(const struct test_open_result *result, int cpu)
-{
-    CLEANUP(test_open_end)
-    struct test_open test = test_open_begin(result->pmu, cpu, TEST_OPEN_DISABLED);
-
-    return test_open_add(&test, result->code);
 }
 
 static int measure_copies(struct test_open_result *result, int cpu)
@@ -170,7 +146,10 @@ static void try_on_cpus(struct test_open_result *result, enum test_open_depth de
     int cpu = pmu_next_cpu(result->pmu, -1);
 
     for (int tried = 0; cpu >= 0 && tried < CPUS_TRIED_MAX; tried++) {
-        result->status = open_alone(result, cpu);
+        struct test_open test = test_open_begin(result->pmu, cpu, TEST_OPEN_DISABLED);
+
+        result->status = test_open_add(&test, result->code);
+        test_open_end(&test);
         if (result->status == 0 && depth == TEST_OPEN_COPIES)
             result->status = measure_copies(result, cpu);
         if (result->status != -ENODEV)

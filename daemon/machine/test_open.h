@@ -55,7 +55,6 @@ struct test_open_result {
     bool measured;
 };
 
-/* What cannot change is remembered in the host's cache. */
+/* What cannot change is remembered in the PMU's host. */
 bool test_open_event(const struct pmu *pmu, const struct event_code *code,
                      enum test_open_depth depth, struct test_open_result *out, struct error *error);
-void test_open_cache_free(struct test_open_cache *cache);
