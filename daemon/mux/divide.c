@@ -196,14 +196,6 @@ static void grant_majority(struct division *division)
             return;
 }
 
-static bool is_starved(const struct consumer *consumer)
-{
-    for (size_t i = 0; i < consumer->demand.class_count; i++)
-        if (!(consumer->demand.classes[i].allowed & consumer->share))
-            return true;
-    return false;
-}
-
 bool divide(struct consumer *consumers, size_t count, struct counter_pool pool)
 {
     struct division division = {.consumers = consumers, .count = count, .pool = pool};
@@ -222,7 +214,9 @@ bool divide(struct consumer *consumers, size_t count, struct counter_pool pool)
         counter_mask share = consumers[i].share;
 
         consumers[i].fits = demand_is_met(&consumers[i].demand);
-        consumers[i].starved = is_starved(&consumers[i]);
+        for (size_t j = 0; j < consumers[i].demand.class_count; j++)
+            if (!(consumers[i].demand.classes[j].allowed & share))
+                consumers[i].starved = true;
         if (!consumers[i].fits)
             all_fit = false;
         unused &= ~share;

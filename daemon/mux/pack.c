@@ -14,9 +14,9 @@ struct bin {
 
 struct packing {
     counter_mask available;
+    /* There is room for one more than the items. */
     struct bin *bins;
     size_t count;
-    size_t capacity;
 };
 
 /* Items that should share a group. */
@@ -31,16 +31,6 @@ static bool bin_holds(const struct bin *bin, size_t event)
         if (bin->events[i] == event)
             return true;
     return false;
-}
-
-static bool bin_add(struct bin *bin, const struct pack_item *item)
-{
-    if (bin_holds(bin, item->event))
-        return true;
-    if (!assignment_add(&bin->assignment, item->allowed))
-        return false;
-    bin->events[bin->assignment.count - 1] = item->event;
-    return true;
 }
 
 static size_t find_event(const struct packing *packing, size_t event)
@@ -60,12 +50,6 @@ static size_t overlap(const struct bin *bin, struct bundle bundle)
     return held;
 }
 
-/* Unless it is a metric's, an event that another group holds is left there. */
-static bool is_elsewhere(const struct packing *packing, const struct pack_item *item)
-{
-    return !item->tight && find_event(packing, item->event) != PACK_NOWHERE;
-}
-
 static bool bin_add_all(struct bin *bin, const struct packing *packing, struct bundle bundle)
 {
     if (bin->assignment.taken == bin->assignment.available && overlap(bin, bundle) == 0)
@@ -73,29 +57,21 @@ static bool bin_add_all(struct bin *bin, const struct packing *packing, struct b
 
     struct bin attempt = *bin;
 
-    for (size_t i = 0; i < bundle.count; i++)
-        if (!is_elsewhere(packing, bundle.items[i]) && !bin_add(&attempt, bundle.items[i]))
+    for (size_t i = 0; i < bundle.count; i++) {
+        /* Unless it is a metric's, an event that another group holds is left there. */
+        if (!bundle.items[i]->tight && find_event(packing, bundle.items[i]->event) != PACK_NOWHERE)
+            continue;
+        if (bin_holds(&attempt, bundle.items[i]->event))
+            continue;
+        if (!assignment_add(&attempt.assignment, bundle.items[i]->allowed))
             return false;
+        attempt.events[attempt.assignment.count - 1] = bundle.items[i]->event;
+    }
     *bin = attempt;
     return true;
 }
 
-static bool reserve_bin(struct packing *packing)
-{
-    if (packing->count == packing->capacity) {
-        size_t capacity = packing->capacity * 2 + 4;
-        struct bin *bins = reallocarray(packing->bins, capacity, sizeof(*bins));
-
-        if (!bins)
-            return false;
-        packing->bins = bins;
-        packing->capacity = capacity;
-    }
-    assignment_init(&packing->bins[packing->count].assignment, packing->available);
-    return true;
-}
-
-/* Prefers groups that hold some of the bundle already. The last resort is the reserved bin. */
+/* Prefers groups that hold some of the bundle already. The last resort is a new one. */
 static size_t place(struct packing *packing, struct bundle bundle)
 {
     for (size_t i = 0; i < packing->count; i++)
@@ -104,22 +80,19 @@ static size_t place(struct packing *packing, struct bundle bundle)
     for (size_t i = 0; i < packing->count; i++)
         if (bin_add_all(&packing->bins[i], packing, bundle))
             return i;
+    assignment_init(&packing->bins[packing->count].assignment, packing->available);
     if (bin_add_all(&packing->bins[packing->count], packing, bundle))
         return packing->count++;
     return PACK_NOWHERE;
 }
 
-static bool pack_bundle(struct packing *packing, struct bundle bundle)
+static void pack_bundle(struct packing *packing, struct bundle bundle)
 {
-    if (!reserve_bin(packing))
-        return false;
-
     size_t group = place(packing, bundle);
 
     for (size_t i = 0; i < bundle.count && group != PACK_NOWHERE; i++)
         if (bin_holds(&packing->bins[group], bundle.items[i]->event))
             bundle.items[i]->group = group;
-    return true;
 }
 
 static int compare(uint64_t left, uint64_t right)
@@ -156,47 +129,16 @@ static int by_packing_order(const void *left, const void *right)
     return (a->items[0] > b->items[0]) - (a->items[0] < b->items[0]);
 }
 
-static bool pack_bundles(struct packing *packing, struct pack_item **items, size_t count)
-{
-    CLEANUP(free_pointer) struct bundle *bundles = calloc(count + 1, sizeof(*bundles));
-    size_t bundle_count = 0;
-
-    if (!bundles)
-        return false;
-    qsort(items, count, sizeof(*items), by_bundle);
-    for (size_t i = 0; i < count; i++) {
-        if (!items[i]->bundle)
-            continue;
-        if (!bundle_count || bundles[bundle_count - 1].items[0]->bundle != items[i]->bundle)
-            bundles[bundle_count++].items = &items[i];
-        bundles[bundle_count - 1].count++;
-    }
-    qsort(bundles, bundle_count, sizeof(*bundles), by_packing_order);
-    for (size_t i = 0; i < bundle_count; i++)
-        if (!pack_bundle(packing, bundles[i]))
-            return false;
-    return true;
-}
-
-static bool pack_singles(struct packing *packing, struct pack_item **items, size_t count)
-{
-    qsort(items, count, sizeof(*items), by_counter_count);
-    for (size_t i = 0; i < count; i++) {
-        if (items[i]->group == PACK_NOWHERE)
-            items[i]->group = find_event(packing, items[i]->event);
-        if (items[i]->group == PACK_NOWHERE && !pack_bundle(packing, (struct bundle){&items[i], 1}))
-            return false;
-    }
-    return true;
-}
-
 bool pack_items(struct pack_item *items, size_t count, counter_mask available, size_t *groups)
 {
-    struct pack_item **order = calloc(count + 1, sizeof(*order));
-    struct packing packing = {.available = available};
+    CLEANUP(free_pointer) struct pack_item **order = calloc(count + 1, sizeof(*order));
+    CLEANUP(free_pointer) struct bundle *bundles = calloc(count + 1, sizeof(*bundles));
+    CLEANUP(free_pointer) struct bin *bins = reallocarray(NULL, count + 1, sizeof(*bins));
+    struct packing packing = {.available = available, .bins = bins};
     size_t countable = 0;
+    size_t bundle_count = 0;
 
-    if (!order)
+    if (!order || !bundles || !bins)
         return false;
     for (size_t i = 0; i < count; i++) {
         items[i].group = PACK_NOWHERE;
@@ -204,11 +146,25 @@ bool pack_items(struct pack_item *items, size_t count, counter_mask available, s
             order[countable++] = &items[i];
     }
 
-    bool packed =
-        pack_bundles(&packing, order, countable) && pack_singles(&packing, order, countable);
+    qsort(order, countable, sizeof(*order), by_bundle);
+    for (size_t i = 0; i < countable; i++) {
+        if (!order[i]->bundle)
+            continue;
+        if (i == 0 || order[i - 1]->bundle != order[i]->bundle)
+            bundles[bundle_count++].items = &order[i];
+        bundles[bundle_count - 1].count++;
+    }
+    qsort(bundles, bundle_count, sizeof(*bundles), by_packing_order);
+    for (size_t i = 0; i < bundle_count; i++)
+        pack_bundle(&packing, bundles[i]);
 
+    qsort(order, countable, sizeof(*order), by_counter_count);
+    for (size_t i = 0; i < countable; i++) {
+        if (order[i]->group == PACK_NOWHERE)
+            order[i]->group = find_event(&packing, order[i]->event);
+        if (order[i]->group == PACK_NOWHERE)
+            pack_bundle(&packing, (struct bundle){&order[i], 1});
+    }
     *groups = packing.count;
-    free(packing.bins);
-    free(order);
-    return packed;
+    return true;
 }
