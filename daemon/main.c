@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -40,8 +41,12 @@ static enum action parse_arguments(int argc, char **argv, struct daemon_options 
             options->config_path = optarg;
         else if (option == 'k')
             action = ACTION_CHECK;
+        else if (option == 'h')
+            return ACTION_HELP;
+        else if (option == 'V')
+            return ACTION_VERSION;
         else
-            return option == 'h' ? ACTION_HELP : option == 'V' ? ACTION_VERSION : ACTION_REFUSE;
+            return ACTION_REFUSE;
     }
     if (optind == argc)
         return action;
@@ -64,11 +69,22 @@ static int act(enum action action, const struct daemon_options *options)
     return EXIT_SUCCESS;
 }
 
+/* If one were closed, a socket or an event would take its number, and then get the log. */
+static bool open_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream)
+            return false;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     struct daemon_options options = {0};
     enum action action = parse_arguments(argc, argv, &options);
 
+    if (!open_standard_streams())
+        return EXIT_FAILURE;
     if (action == ACTION_REFUSE) {
         log_line("see \"pmud --help\"");
         return EXIT_USAGE;

@@ -1,5 +1,5 @@
 /*
- * One client. It does one thing at a time: a request or a sample that must wait holds up the rest,
+ * One client. It has one call at a time: a request or a sample that must wait holds up the rest,
  * which keeps replies in order and lets a request rely on the one before it. Reads that arrived
  * together still share a sweep, because each asks only for counts newer than its arrival.
  *
@@ -8,59 +8,48 @@
  */
 #pragma once
 
-#include <sys/socket.h>
+#include "daemon/rpc/call.h"
 
-#include "daemon/rpc/message.h"
-#include "daemon/rpc/outbox.h"
-#include "daemon/rpc/user.h"
-#include "daemon/rpc/wait.h"
+struct connection;
 
-struct connection {
-    struct server *server;
-    struct user *user;
-    pid_t pid;
-    int socket;
-    uv_poll_t poll;
-    int polled_events;
-
-    struct framer input;
-    /* When its latest bytes were read. */
-    uint64_t arrival;
-    /* Every whole line of it is answered. */
-    bool hungry;
-    bool input_ended;
-    struct message message;
-    /* Of the request being served. Empty for a notification. */
-    struct span id;
-    bool batch_opened;
-    struct outbox output;
-    /* What its buffers are charged to the user's account. */
-    size_t memory;
-
-    struct wait wait;
-    LIST_HEAD(, view) views;
-    size_t subscriptions;
-    TAILQ_HEAD(, view) due_samples;
-    /* Samples and messages alternate while both wait. */
-    bool sampled_last;
-
-    /* Nothing more can be sent. It closes at its next turn. */
-    bool broken;
-    bool closed;
-    bool ready;
-    TAILQ_ENTRY(connection) ready_link;
-    LIST_ENTRY(connection) link;
+/* What is served. */
+struct service {
+    /* Returns what a new connection's calls have as their `client`. `pid` is its peer's, or 0. */
+    void *(*connect)(void *context, struct connection *connection, pid_t pid, struct error *error);
+    /* Also cancels whatever the client's call waits for. */
+    void (*disconnect)(void *client);
+    /* Replies, or leaves the call open and follows its later reply with connection_resume(). */
+    void (*dispatch)(struct call *call, const char *method);
+    void *context;
 };
 
-/* Owns the socket unless it fails. */
-bool connection_open(struct server *server, int socket, const struct ucred *peer,
-                     struct error *error);
-/* Ends all that it holds. It stays addressable until the loop's next turn. */
-void connection_close(struct connection *connection);
-/* Also tells the client and the log why. */
-void connection_abort(struct connection *connection, const struct error *error);
+/* All the connections of one server. */
+struct connections;
 
+struct connections *connections_new(uv_loop_t *uv, struct composer *composer, struct users *users,
+                                    const struct service *service, struct error *error);
+/* Closes them all. The memory goes when libuv has closed the handles. */
+void connections_free(struct connections *set);
+/* Serves the socket, or tells its client why not and closes it. */
+void connections_add(struct connections *set, int socket);
+
+struct call *connection_call(struct connection *connection);
 /* Gives it a turn soon, and does nothing else. */
 void connection_wake(struct connection *connection);
-/* Carries on after a wait. That can close any connection and session, so call it last. */
+/* Carries on after a reply or a notification. That can close any connection, so call it last. */
 void connection_resume(struct connection *connection);
+
+/* Work that the daemon does for a client unasked, such as a sample. Zeroed, it is idle. */
+struct push {
+    /* Is given an open call, whose reply is dropped. */
+    void (*begin)(struct push *push, struct call *call);
+    bool queued;
+    TAILQ_ENTRY(push) link;
+};
+
+/* Begins it at a turn when the client's socket has room. Pushes and requests alternate. */
+void connection_push(struct connection *connection, struct push *push);
+void connection_cancel_push(struct connection *connection, struct push *push);
+/* While it is held, a client that has half-closed is kept for pushes to come. */
+void connection_hold(struct connection *connection);
+void connection_release(struct connection *connection);

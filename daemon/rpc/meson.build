@@ -1,6 +1,3 @@
-daemon_sources += files(
-  'account.c', 'connection.c', 'decode.c', 'dispatch.c', 'emit.c', 'emit_reading.c', 'entry.c',
-  'memo.c', 'message.c', 'method_daemon.c', 'method_events.c', 'method_open.c', 'method_pmu.c',
-  'method_read.c', 'method_sessions.c', 'outbox.c', 'params.c', 'reply.c',
-  'request.c', 'server.c', 'subscription.c', 'user.c', 'view.c', 'wait.c')
+daemon_sources += files('call.c', 'connection.c', 'decode.c', 'emit.c', 'message.c', 'quota.c',
+  'request.c', 'send_queue.c', 'server.c', 'user.c')
 daemon_dependencies += proto

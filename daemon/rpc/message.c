@@ -24,7 +24,7 @@ static bool check_member(struct message *message, struct request *refusal)
     if (++message->checked > PROTO_BATCH_MAX)
         return request_refuse(refusal, PROTO_LIMIT,
                               "a batch may hold at most %d requests; split it", PROTO_BATCH_MAX);
-    if (!memo_check(message->memo, refusal, member.value))
+    if (!request_check(refusal, member.value))
         return false;
     if (!last && member.end != ',')
         return request_refuse(refusal, PROTO_PARSE_ERROR,
@@ -52,15 +52,14 @@ static bool check_some(struct message *message, struct request *refusal)
 
 bool message_step(struct message *message, struct request *request)
 {
-    request->tree = NULL;
+    request->decoded = (struct decoded){0};
     if (message->stage == MESSAGE_CHECKING) {
         if (check_some(message, request))
             return false;
         message->stage = MESSAGE_DONE;
         return true;
     }
-    memo_parse(message->memo, request,
-               message->batch ? json_scan_next(&message->rest).value : message->text);
+    request_parse(request, message->batch ? json_scan_next(&message->rest).value : message->text);
     if (message->rest.length == 0)
         message->stage = MESSAGE_DONE;
     return true;

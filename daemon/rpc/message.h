@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "daemon/rpc/memo.h"
+#include "daemon/rpc/request.h"
 
 /* Zeroed, it is done. */
 struct message {
@@ -15,8 +15,6 @@ struct message {
     struct span text;
     struct span rest;
     size_t checked;
-    /* NULL, unless the caller sets it after message_begin(). */
-    struct memo *memo;
 };
 
 /* The text must last until the message is done and its last request is answered. */

@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "daemon/rpc/decode.h"
 #include "proto/json_scan.h"
 
 #define EXAMPLE "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"daemon.info\"}"
@@ -21,9 +20,11 @@ bool request_refuse(struct request *request, enum proto_code code, const char *f
     return false;
 }
 
-static bool check_limits(struct request *request, struct span text)
+static bool load(struct request *request, struct span text)
 {
-    struct json_scan scan = json_scan_next(&text);
+    struct span rest = text;
+    struct json_scan scan = json_scan_next(&rest);
+    json_error_t problem;
 
     if (scan.nesting > PROTO_NESTING_MAX)
         return request_refuse(request, PROTO_LIMIT,
@@ -34,20 +35,17 @@ static bool check_limits(struct request *request, struct span text)
                               "the request holds %zu values and the limit is %d; ask for less at "
                               "a time",
                               scan.values, PROTO_VALUES_MAX);
-    return true;
-}
 
-static bool load(struct request *request, struct span text, size_t flags)
-{
-    json_error_t problem;
+    enum decode_result result = decode(&request->decoded, text, scan.values, &problem);
 
-    request->tree = decode(text, flags, &problem);
-    if (request->tree)
+    if (result == DECODE_OK)
         return true;
-    if (!*problem.text)
+    if (result == DECODE_NO_MEMORY)
         return request_refuse(request, PROTO_INTERNAL_ERROR, "out of memory");
-    if (json_error_code(&problem) == json_error_duplicate_key)
-        return request_refuse(request, PROTO_INVALID_REQUEST, "%s; give each member once",
+    if (result == DECODE_UNUSABLE)
+        return request_refuse(request, PROTO_INVALID_REQUEST,
+                              "%s; give each member once, numbers that fit a double, and text "
+                              "that is Unicode",
                               problem.text);
     return request_refuse(request, PROTO_PARSE_ERROR,
                           "malformed JSON at byte %d of the request: %s; send one JSON value on "
@@ -65,9 +63,10 @@ static bool is_id_key(struct span key)
     if (key.length > sizeof("\"\\u0069\\u0064\"") || !memchr(key.text, '\\', key.length))
         return key.length == 4 && memcmp(key.text, "\"id\"", 4) == 0;
 
-    json_auto_t *decoded = decode(key, 0, &(json_error_t){0});
+    CLEANUP(decoded_free) struct decoded decoded;
 
-    return is_text(decoded, "id");
+    decode(&decoded, key, 1, NULL);
+    return is_text(decoded.tree, "id");
 }
 
 /* The text of an object's id if it holds no other values, and otherwise a null id. */
@@ -89,9 +88,12 @@ static struct span find_id(struct span object)
 static struct span salvage_id(struct span text)
 {
     struct span id = find_id(text);
-    json_auto_t *value = decode(id, 0, &(json_error_t){0});
+    CLEANUP(decoded_free) struct decoded decoded;
+    enum decode_result result = decode(&decoded, id, 1, NULL);
 
-    return json_is_string(value) || json_is_number(value) ? id : REQUEST_NULL_ID;
+    if (result == DECODE_UNUSABLE || json_is_string(decoded.tree) || json_is_number(decoded.tree))
+        return id;
+    return REQUEST_NULL_ID;
 }
 
 static const char *find_flaw(const json_t *tree)
@@ -114,27 +116,29 @@ static const char *find_flaw(const json_t *tree)
 
 static bool check_form(struct request *request)
 {
-    const char *flaw = find_flaw(request->tree);
+    const char *flaw = find_flaw(request->decoded.tree);
 
-    return !flaw ||
-           request_refuse(request, PROTO_INVALID_REQUEST, "%s; a valid request is " EXAMPLE, flaw);
+    if (flaw)
+        return request_refuse(request, PROTO_INVALID_REQUEST, "%s; a valid request is " EXAMPLE,
+                              flaw);
+    return true;
 }
 
 void request_parse(struct request *request, struct span text)
 {
-    request->tree = NULL;
+    request->decoded = (struct decoded){0};
     text = span_trim(text);
-    if (!check_limits(request, text) || !load(request, text, JSON_REJECT_DUPLICATES) ||
-        !check_form(request)) {
+    if (!load(request, text) || !check_form(request)) {
         if (request->code != PROTO_PARSE_ERROR)
             request->id = salvage_id(text);
         return;
     }
 
-    const json_t *method = json_object_get(request->tree, "method");
+    const json_t *tree = request->decoded.tree;
+    const json_t *method = json_object_get(tree, "method");
 
-    request->id = json_object_get(request->tree, "id") ? find_id(text) : (struct span){0};
-    request->params = json_object_get(request->tree, "params");
+    request->id = json_object_get(tree, "id") ? find_id(text) : (struct span){0};
+    request->params = json_object_get(tree, "params");
     request->method = json_string_value(method);
     /* What stands before a NUL must not pass for the whole name. */
     if (!is_text(method, request->method))
@@ -143,16 +147,15 @@ void request_parse(struct request *request, struct span text)
 
 bool request_check(struct request *request, struct span text)
 {
-    request->tree = NULL;
+    request->decoded = (struct decoded){0};
 
-    bool good = check_limits(request, text) && load(request, text, 0);
+    bool is_json = load(request, text) || request->code == PROTO_INVALID_REQUEST;
 
     request_clear(request);
-    return good;
+    return is_json;
 }
 
 void request_clear(struct request *request)
 {
-    json_decref(request->tree);
-    request->tree = NULL;
+    decoded_free(&request->decoded);
 }

@@ -1,9 +1,7 @@
 /* One JSON-RPC request, from its text. */
 #pragma once
 
-#include <jansson.h>
-
-#include "proto/framer.h"
+#include "daemon/rpc/decode.h"
 #include "proto/protocol.h"
 
 #define REQUEST_NULL_ID ((struct span){"null", 4})
@@ -17,7 +15,7 @@ struct request {
     json_t *params;
     enum proto_code code;
     struct error error;
-    json_t *tree;
+    struct decoded decoded;
 };
 
 /* The id points into the text. Clear the request afterwards, also if it is refused. */

@@ -1,33 +1,34 @@
 /* All the connections of one uid: their rights, their share, and their turns. */
 #pragma once
 
-#include "daemon/rpc/state.h"
+#include "daemon/rpc/quota.h"
+#include "daemon/session/session.h"
 
-struct user {
-    struct server *server;
-    uid_t uid;
-    bool administrator;
-    /* The administrators', or `own_account`. */
-    struct account *account;
-    struct account own_account;
-    struct fd_quota fd_quota;
-    /* When it may next have the counters read, unless it is an administrator. */
-    uint64_t next_sweep;
-    LIST_HEAD(, connection) connections;
-    /* Users take turns, and then their connections do: more connections buy no more time. */
-    struct job turn;
-    TAILQ_HEAD(, connection) ready;
-    LIST_ENTRY(user) link;
-};
+struct users;
+struct user;
 
-/* Counts one more connection for the user, if it may have one. */
-struct user *user_admit(struct server *server, uid_t uid, struct error *error);
-/* Undoes that. The user goes with its last connection. */
-void user_release(struct user *user);
+struct users *users_new(struct loop *loop, struct kernel *kernel, struct error *error);
+/* Every user must be released by now. */
+void users_free(struct users *users);
+size_t users_connection_count(const struct users *users);
 
-/* The descriptors that its sessions may need, or NULL for an administrator. */
-struct fd_quota *user_fd_quota(struct user *user);
+/* Counts one more connection for the user, if it may have one. That holds a reference. */
+struct user *user_connect(struct users *users, uid_t uid, struct error *error);
+void user_disconnect(struct user *user);
+struct user *user_ref(struct user *user);
+void user_unref(struct user *user);
+
+uid_t user_uid(const struct user *user);
+bool user_is_administrator(const struct user *user);
+struct quota *user_quota(struct user *user);
+/* Its share of the descriptors that counting may hold, or NULL for an administrator. */
+struct fd_quota *user_fd_quota(struct user *user, size_t budget);
 /* Returns 0 if it may now have counts as new as `not_before`, and otherwise when to ask again. */
 uint64_t user_claim_sweep(struct user *user, uint64_t not_before);
-/* Closes the connections that hold the most memory, until the user's account and pool fit. */
-void user_shed_memory(struct user *user);
+
+/*
+ * Like job_start() and job_stop(), but users take turns, and then each user's jobs do: more
+ * connections buy no more time.
+ */
+void user_job_start(struct user *user, struct job *job, job_step *step);
+void user_job_stop(struct user *user, struct job *job);

@@ -44,13 +44,33 @@ bool config_has_same_group(const struct config *before, const struct config *aft
     return same_text(before->socket_group, after->socket_group);
 }
 
-/* NULL for a built-in metric. */
-static const char *find_expression(const struct config *config, const char *metric)
+/* NULL unless the file defines such a metric. The name ends at its modifiers or its brace. */
+static const char *find_expression(const struct config *config, const char *name)
 {
-    for (size_t i = 0; i < config->definition_count; i++)
-        if (strcasecmp(config->definitions[i].name, metric) == 0)
+    size_t length = strcspn(name, ":} \t\n");
+
+    for (size_t i = 0; i < config->definition_count; i++) {
+        const char *defined = config->definitions[i].name;
+
+        if (strlen(defined) == length && strncasecmp(defined, name, length) == 0)
             return config->definitions[i].expression;
+    }
     return NULL;
+}
+
+/* Also compares the metrics that it is made of. The catalog has refused circles by now. */
+static bool same_metric(const struct config *before, const struct config *after, const char *name)
+{
+    const char *text = find_expression(after, name);
+
+    if (!same_text(find_expression(before, name), text))
+        return false;
+    while (text && (text = strchr(text, '{'))) {
+        text += 1 + strspn(text + 1, " \t\n");
+        if (!same_metric(before, after, text))
+            return false;
+    }
+    return true;
 }
 
 bool selection_is_unchanged(const struct selection *old, const struct config *before,
@@ -64,8 +84,7 @@ bool selection_is_unchanged(const struct selection *old, const struct config *be
     for (size_t i = 0; i < old->metric_count; i++) {
         const char *name = old->metrics[i].name;
 
-        if (!same_text(name, new->metrics[i].name) ||
-            !same_text(find_expression(before, name), find_expression(after, name)))
+        if (!same_text(name, new->metrics[i].name) || !same_metric(before, after, name))
             return false;
     }
     return true;

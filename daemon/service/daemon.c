@@ -1,5 +1,8 @@
 #include "daemon/service/daemon.h"
 
+#include "daemon/methods/served_session.h"
+#include "daemon/methods/table.h"
+#include "daemon/rpc/server.h"
 #include "daemon/service/listener.h"
 #include "daemon/service/standing.h"
 
@@ -71,12 +74,18 @@ static bool start_services(struct daemon *daemon, uv_loop_t *uv, struct error *e
     if (parts->scheduler)
         parts->sessions =
             sessions_new(parts->loop, parts->kernel, parts->machine, parts->scheduler, error);
-    return parts->sessions;
+    if (parts->sessions)
+        parts->users = users_new(parts->loop, parts->kernel, error);
+    if (parts->users)
+        parts->served = served_sessions_new(parts->loop, parts->kernel, error);
+    return parts->served;
 }
 
 static bool start_server(struct daemon *daemon, uv_loop_t *uv, const struct config *config,
                          struct error *error)
 {
+    struct services *services = &daemon->services;
+    struct service service = methods_service(services);
     int socket = daemon->options.listener;
 
     if (socket < 0) {
@@ -85,10 +94,9 @@ static bool start_server(struct daemon *daemon, uv_loop_t *uv, const struct conf
             return false;
         socket = listener_socket(daemon->listener);
     }
-    daemon->server = server_new(uv, &daemon->services, socket, error);
+    daemon->server = server_new(uv, services->loop, services->users, &service, socket, error);
     if (daemon->server)
-        daemon->standing =
-            standing_new(&daemon->services, daemon->server, on_loaded, daemon, error);
+        daemon->standing = standing_new(services, on_loaded, daemon, error);
     return daemon->standing;
 }
 
@@ -139,6 +147,8 @@ void daemon_free(struct daemon *daemon)
     standing_free(daemon->standing);
     server_free(daemon->server);
     listener_free(daemon->listener);
+    served_sessions_free(daemon->services.served);
+    users_free(daemon->services.users);
     sessions_free(daemon->services.sessions);
     scheduler_free(daemon->services.scheduler);
     catalog_free(daemon->services.catalog);

@@ -72,7 +72,7 @@ static bool make_folders(struct sockaddr_un address, struct error *error)
 }
 
 /* Returns 0 if someone listens there, and otherwise an errno. */
-static int knock(const struct sockaddr_un *address)
+static int try_connect(const struct sockaddr_un *address)
 {
     int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
@@ -95,7 +95,7 @@ static bool remove_stale(const struct sockaddr_un *address, struct error *error)
     if (!S_ISSOCK(file.st_mode))
         return FAIL(error, ERROR_INVALID,
                     "%s exists and is not a socket; move it away, or " ELSEWHERE, path);
-    errno = knock(address);
+    errno = try_connect(address);
     if (errno == 0)
         return fail_in_use(error, path);
     /* A daemon that is just stopping removes its own. */
@@ -169,10 +169,8 @@ struct listener *listener_new(const char *path, const struct config *config, str
     struct listener *listener = malloc(sizeof(*listener));
     gid_t group;
 
-    if (!listener) {
-        error_set(error, ERROR_FAULT, "out of memory");
-        return NULL;
-    }
+    if (!listener)
+        return error_no_memory(error);
     *listener = (struct listener){.socket = -1};
 
     mode_t mask = umask(0);

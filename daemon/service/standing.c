@@ -1,6 +1,7 @@
 #include "daemon/service/standing.h"
 
 #include "base/log.h"
+#include "daemon/methods/served_session.h"
 #include "daemon/service/changes.h"
 #include "daemon/service/listener.h"
 #include "daemon/service/resolve.h"
@@ -25,7 +26,6 @@ struct load {
 
 struct standing {
     struct services services;
-    struct server *server;
     standing_loaded *loaded;
     void *context;
     /* In effect. NULL until the first load has finished. */
@@ -62,7 +62,7 @@ static bool leave_out(const struct opening *opening, const struct error *error)
 
     if (mistake || error->kind == ERROR_FAULT)
         return false;
-    if (standing->config && (server_find_standing(standing->server, name) ||
+    if (standing->config && (served_find_standing(standing->services.served, name) ||
                              !config_has_same_session(standing->config, opening->wanted)))
         return false;
     log_line("session \"%s\" is left out: %s", name, error->message);
@@ -75,7 +75,7 @@ static void remove_missing(struct standing *standing, const struct config *after
 
     for (size_t i = 0; i < before->session_count; i++)
         if (!config_find_session(after, before->sessions[i].name))
-            server_remove_standing(standing->server, before->sessions[i].name);
+            served_remove_standing(standing->services.served, before->sessions[i].name);
     if (!config_has_same_group(before, after))
         log_line("the new socket_group takes effect at the next start");
 }
@@ -88,8 +88,8 @@ static bool serve_opened(struct load *load)
         const struct config_list *events = &opening->wanted->events;
 
         if (opening->session &&
-            !server_add_standing(load->standing->server, opening->session, config_items(events),
-                                 events->count, &load->error))
+            !served_add_standing(load->standing->services.served, opening->session,
+                                 config_items(events), events->count, &load->error))
             return error_locate(&load->error, load->config, opening->wanted->line);
         opening->session = NULL;
     }
@@ -127,7 +127,7 @@ static void count_down(struct load *load)
 static bool competes_with_itself(const struct opening *opening, const struct error *error)
 {
     const struct session *running =
-        server_find_standing(opening->load->standing->server, opening->wanted->name);
+        served_find_standing(opening->load->standing->services.served, opening->wanted->name);
 
     return running && session_is_pinned(running) && opening->wanted->pinned &&
            (error->kind == ERROR_LIMIT || error->kind == ERROR_BUSY);
@@ -161,7 +161,8 @@ static void on_opened(void *context, struct session *session, const struct error
 static bool is_unchanged(const struct opening *opening, const struct selection *selection)
 {
     const struct standing *standing = opening->load->standing;
-    const struct session *running = server_find_standing(standing->server, opening->wanted->name);
+    const struct session *running =
+        served_find_standing(standing->services.served, opening->wanted->name);
 
     return running && config_has_same_session(standing->config, opening->wanted) &&
            selection_is_unchanged(session_selection(running), standing->config, selection,
@@ -180,7 +181,7 @@ static bool open_session(struct opening *opening, struct error *error)
                    .cgroups = config_items(&wanted->cgroups),
                    .cgroup_count = wanted->cgroups.count},
         .pinned = wanted->pinned,
-        .succeeds = server_find_standing(load->standing->server, wanted->name) != NULL,
+        .succeeds = served_find_standing(load->standing->services.served, wanted->name) != NULL,
         .client = {.administrator = true},
         .standing = true,
     };
@@ -241,17 +242,14 @@ bool standing_load(struct standing *standing, struct config *config, struct erro
     return true;
 }
 
-struct standing *standing_new(const struct services *services, struct server *server,
-                              standing_loaded *loaded, void *context, struct error *error)
+struct standing *standing_new(const struct services *services, standing_loaded *loaded,
+                              void *context, struct error *error)
 {
     struct standing *standing = malloc(sizeof(*standing));
 
-    if (!standing) {
-        error_set(error, ERROR_FAULT, "out of memory");
-        return NULL;
-    }
-    *standing = (struct standing){
-        .services = *services, .server = server, .loaded = loaded, .context = context};
+    if (!standing)
+        return error_no_memory(error);
+    *standing = (struct standing){.services = *services, .loaded = loaded, .context = context};
     return standing;
 }
 

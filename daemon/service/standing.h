@@ -9,19 +9,19 @@
 #pragma once
 
 #include "daemon/config/config.h"
-#include "daemon/rpc/server.h"
+#include "daemon/methods/services.h"
 
 struct standing;
 
 /* Called from the loop. `error` is NULL if the configuration is in effect. */
 typedef void standing_loaded(void *context, const struct error *error);
 
-struct standing *standing_new(const struct services *services, struct server *server,
-                              standing_loaded *loaded, void *context, struct error *error);
+struct standing *standing_new(const struct services *services, standing_loaded *loaded,
+                              void *context, struct error *error);
 /*
  * Owns the configuration, also if it fails, and then nothing changes and `loaded` is not called.
  * Otherwise it replaces any load that is still under way.
  */
 bool standing_load(struct standing *standing, struct config *config, struct error *error);
-/* The sessions that are served are the server's to close. */
+/* It leaves the sessions that are served open. */
 void standing_free(struct standing *standing);

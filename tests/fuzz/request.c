@@ -1,6 +1,6 @@
+#include "daemon/methods/params.h"
 #include "daemon/rpc/emit.h"
 #include "daemon/rpc/message.h"
-#include "daemon/rpc/params.h"
 #include "tests/fuzz/fuzz.h"
 
 #define LINE_LIMIT 2048
@@ -11,6 +11,17 @@ static bool is_json(const char *text, size_t length)
     json_auto_t *tree = json_loadb(text, length, ANY_JSON, NULL);
 
     return tree;
+}
+
+/* jansson judges no further than a value that it cannot hold. */
+static bool has_json_syntax(struct span text)
+{
+    json_error_t problem;
+    json_auto_t *tree = json_loadb(text.text, text.length, ANY_JSON, &problem);
+
+    return tree || json_error_code(&problem) == json_error_numeric_overflow ||
+           json_error_code(&problem) == json_error_null_byte_in_key ||
+           strstr(problem.text, "invalid Unicode");
 }
 
 /* Whatever a message quotes, the reply that carries it is one line of JSON. */
@@ -63,61 +74,41 @@ static void use_params(const struct request *request)
 static void use_request(const struct request *request, struct span line)
 {
     /* The id goes back into the reply as it was written. */
-    REQUIRE(request->id.length == 0 || is_json(request->id.text, request->id.length));
+    REQUIRE(request->id.length == 0 || has_json_syntax(request->id));
     if (request->method) {
-        REQUIRE(is_json(line.text, line.length));
+        REQUIRE(has_json_syntax(line));
         use_params(request);
     } else {
         require_sendable(&request->error);
     }
 }
 
-static void require_same(const struct request *a, const struct request *b)
-{
-    REQUIRE(a->id.length == b->id.length && !a->method == !b->method);
-    REQUIRE(a->id.length == 0 || memcmp(a->id.text, b->id.text, a->id.length) == 0);
-    if (a->method) {
-        REQUIRE(strcmp(a->method, b->method) == 0);
-        REQUIRE(a->params == b->params || json_equal(a->params, b->params));
-    }
-}
-
-/* The memo must change nothing, so the line is also read without it, step by step. */
-static void use_line(struct span line, struct memo *memo)
+static void use_line(struct span line)
 {
     struct message message;
-    struct message plain;
     struct request request;
-    struct request expected;
 
     message_begin(&message, line);
-    message_begin(&plain, line);
-    message.memo = memo;
     while (message.stage != MESSAGE_DONE) {
-        bool given = message_step(&message, &request);
-
-        REQUIRE(message_step(&plain, &expected) == given && plain.stage == message.stage);
-        if (given) {
-            require_same(&request, &expected);
+        if (message_step(&message, &request)) {
             use_request(&request, line);
             request_clear(&request);
-            request_clear(&expected);
         }
     }
 }
 
 /* In memory of its own, a read past the line's end is caught. */
-static void use_copy(struct span line, struct memo *memo)
+static void use_copy(struct span line)
 {
     char *copy = malloc(line.length);
 
     REQUIRE(copy);
     memcpy(copy, line.text, line.length);
-    use_line((struct span){copy, line.length}, memo);
+    use_line((struct span){copy, line.length});
     free(copy);
 }
 
-static void feed(struct framer *framer, struct memo *memo, const void *bytes, size_t length)
+static void feed(struct framer *framer, const void *bytes, size_t length)
 {
     struct span line;
     enum frame frame;
@@ -126,7 +117,7 @@ static void feed(struct framer *framer, struct memo *memo, const void *bytes, si
     while ((frame = framer_next(framer, LINE_LIMIT, &line)) != FRAME_NONE) {
         if (frame == FRAME_MESSAGE) {
             REQUIRE(line.length > 0 && line.length <= LINE_LIMIT);
-            use_copy(line, memo);
+            use_copy(line);
         }
     }
     framer_trim(framer);
@@ -135,10 +126,9 @@ static void feed(struct framer *framer, struct memo *memo, const void *bytes, si
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     CLEANUP(framer_free) struct framer framer = {0};
-    CLEANUP(memo_clear) struct memo memo = {0};
 
-    feed(&framer, &memo, data, size / 2);
-    feed(&framer, &memo, data + size / 2, size - size / 2);
-    feed(&framer, &memo, "\n", 1);
+    feed(&framer, data, size / 2);
+    feed(&framer, data + size / 2, size - size / 2);
+    feed(&framer, "\n", 1);
     return 0;
 }

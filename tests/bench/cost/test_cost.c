@@ -66,15 +66,6 @@ static struct harness *start_machine(void)
     return harness;
 }
 
-static size_t allocations_to_parse_a_read(void)
-{
-    allocations.by_jansson = 0;
-    json_decref(json_loads("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"session.read\","
-                           "\"params\":{\"session\":\"0123456789abcdef-1\",\"by\":\"cpu\"}}",
-                           0, NULL));
-    return allocations.by_jansson;
-}
-
 /* The reply stays unread meanwhile, because taking it in allocates too. */
 static struct allocations allocations_to_answer(struct harness_client *client)
 {
@@ -98,7 +89,6 @@ START_TEST(a_read_allocates_only_to_parse_and_reads_each_group_once)
     struct harness *harness = start_machine();
     struct harness_client *client = harness_connect(harness);
     json_auto_t *opened = harness_call(client, "session.open", "%s", scenario->open);
-    size_t parsing = allocations_to_parse_a_read();
 
     harness_advance(harness, 5 * NS_PER_S);
     for (int round = 0; round < WARM_UP_READS + READS; round++) {
@@ -110,8 +100,9 @@ START_TEST(a_read_allocates_only_to_parse_and_reads_each_group_once)
         struct allocations made = allocations_to_answer(client);
 
         if (round >= WARM_UP_READS) {
-            ck_assert_uint_eq(made.by_others, 0);
-            ck_assert_uint_le(made.by_jansson, parsing);
+            /* The arena of the request's tree. */
+            ck_assert_uint_eq(made.by_others, 1);
+            ck_assert_uint_eq(made.by_jansson, 0);
         }
         ck_assert_uint_eq(sim_counts(harness_sim(harness)).reads - reads, scenario->groups * CPUS);
 
@@ -132,8 +123,9 @@ START_TEST(the_count_sees_the_daemon_allocate)
 
     struct allocations made = allocations_to_answer(client);
 
-    ck_assert_uint_gt(made.by_others, 0);
-    ck_assert_uint_gt(made.by_jansson, 0);
+    ck_assert_uint_gt(made.by_others, 1);
+    json_decref(json_array());
+    ck_assert_uint_gt(allocations.by_jansson, made.by_jansson);
     harness_free(harness);
 }
 END_TEST

@@ -174,6 +174,32 @@ START_TEST(a_path_that_cannot_be_the_socket_is_refused_and_left_alone)
 }
 END_TEST
 
+static void close_standard_streams(void *context)
+{
+    (void)context;
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        close(stream);
+}
+
+START_TEST(it_counts_with_its_standard_streams_closed)
+{
+    CLEANUP(fixture_stop) struct fixture fixture;
+
+    e2e_daemon_init(&fixture.daemon, NULL);
+    e2e_spawn(
+        &fixture.daemon.process,
+        E2E_ARGV("pmud", "--socket", fixture.daemon.socket, "--config", fixture.daemon.config),
+        close_standard_streams, NULL);
+    E2E_AWAIT(e2e_try_connect(&fixture.client, fixture.daemon.socket));
+
+    struct e2e_session session = e2e_open(&fixture.client, "{'events':['page-faults']}");
+
+    e2e_fault_pages(1000);
+    ck_assert_int_ge(e2e_count(&fixture.client, session.id, "page-faults"), 1000);
+    ck_assert_uint_ge(e2e_daemon_descriptors(&fixture.daemon, "/dev/null"), 3);
+}
+END_TEST
+
 START_TEST(the_command_line_explains_itself)
 {
     expect_exit(E2E_ARGV("pmud", "--help"), 0, "--check-config");
@@ -193,5 +219,6 @@ void add_socket_tests(TCase *tests)
     tcase_add_test(tests, it_makes_the_folder_whatever_the_umask);
     tcase_add_test(tests, the_socket_is_never_open_to_all);
     tcase_add_test(tests, a_path_that_cannot_be_the_socket_is_refused_and_left_alone);
+    e2e_add_counting_test(tests, it_counts_with_its_standard_streams_closed);
     tcase_add_test(tests, the_command_line_explains_itself);
 }

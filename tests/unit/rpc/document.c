@@ -1,5 +1,5 @@
-#include "daemon/rpc/dispatch.h"
-#include "daemon/rpc/emit_reading.h"
+#include "daemon/methods/emit_reading.h"
+#include "daemon/methods/table.h"
 #include "proto/openrpc.h"
 #include "tests/unit/rpc/parts.h"
 

@@ -36,6 +36,12 @@ static const struct {
     {"{'id':1,", "(null -32700)"},
     {CALL("'\xff'"), "(null -32700)"},
     {" [ " CALL("1") " , " NOTIFY ",7," CALL("'],'") " ] ", "[(1 m)( m)(null -32600)('],' m)"},
+    /* These are JSON, but not of a kind that jansson can hold. */
+    {"[" CALL("1,'params':[1e999]") "," CALL("2") "]", "[(1 -32600)(2 m)"},
+    {"[" CALL("1") "," CALL("2,'params':['\\udcff\\ud800']") "]", "[(1 m)(2 -32600)"},
+    {"[" CALL("1,'params':{'\\u0000':0}") "," CALL("-1e999") "]", "[(1 -32600)(-1e999 -32600)"},
+    {"[" CALL("1,'params':[1e999,01]") "," CALL("2") "]", "(null -32700)"},
+    {"[" CALL("1,'params':['\\udcff\\uxfff']") "," CALL("2") "]", "(null -32700)"},
     {"[[]]", "[(null -32600)"},
     {"[ ]", "(null -32600)"},
     {"[", "(null -32700)"},
@@ -47,18 +53,16 @@ static const struct {
 
 static void swap_bytes(char *text, char from, char to)
 {
-    while ((text = strchr(text, from)))
+    while (text && (text = strchr(text, from)))
         *text++ = to;
 }
 
 static void describe(const char *text, struct buffer *outcome)
 {
-    CLEANUP(memo_clear) struct memo memo = {0};
     struct message message;
     struct request request;
 
     message_begin(&message, (struct span){text, strlen(text)});
-    message.memo = &memo;
     while (message.stage != MESSAGE_DONE) {
         if (!message_step(&message, &request))
             continue;
@@ -145,99 +149,29 @@ START_TEST(a_batch_is_malformed_exactly_when_jansson_says_so)
 }
 END_TEST
 
-static void assert_parsed_alike(struct memo *memo, struct span text)
+/* jansson would crash, or call the request malformed, if its arena ran out. */
+START_TEST(the_arena_holds_the_costliest_requests)
 {
-    CLEANUP(request_clear) struct request plain;
-    CLEANUP(request_clear) struct request recalled;
+    const char *head = "{'jsonrpc':'2.0','id':9,'method':'m','params':[";
+    CLEANUP(buffer_free) struct buffer members = {0};
 
-    ck_assert(memo_check(memo, &recalled, text) == request_check(&plain, text));
-    request_parse(&plain, text);
-    memo_parse(memo, &recalled, text);
-    ck_assert_pstr_eq(recalled.method, plain.method);
-    ck_assert(recalled.id.text == plain.id.text || !plain.method);
-    ck_assert_uint_eq(recalled.id.length, plain.id.length);
-    if (plain.method && recalled.params != plain.params)
-        ck_assert(json_equal(recalled.params, plain.params));
-}
-
-START_TEST(a_remembered_request_is_never_taken_for_another)
-{
-    static const char base[] = "{\"id\":10,\"jsonrpc\":\"2.0\",\"method\":\"m\",\"params\":[1]}";
-    static const char bytes[] = "01.e, \"x";
-    CLEANUP(memo_clear) struct memo memo = {0};
-    char text[sizeof(base)];
-
-    for (size_t i = 0; i < strlen(base) * strlen(bytes); i++) {
-        memcpy(text, base, sizeof(base));
-        assert_parsed_alike(&memo, (struct span){text, strlen(text)});
-        text[i / strlen(bytes)] = bytes[i % strlen(bytes)];
-        assert_parsed_alike(&memo, (struct span){text, strlen(text)});
+    for (size_t length = 1; length < PROTO_MESSAGE_MAX; length *= 2) {
+        expect_repeated("{'jsonrpc':'2.0','id':9,'method':'m','", "k", "", length, "':0}", "(9 m)");
+        expect_repeated("'", "k", "", length, "'", "(null -32600)");
     }
-}
-END_TEST
-
-START_TEST(a_request_that_differs_only_in_its_counter_is_not_parsed_again)
-{
-    static const char *const texts[] = {"{\"jsonrpc\":\"2.0\",\"id\":9,\"method\":\"m\"}",
-                                        "{\"jsonrpc\":\"2.0\",\"id\":10,\"method\":\"m\"}"};
-    CLEANUP(memo_clear) struct memo memo = {0};
-    CLEANUP(request_clear) struct request first;
-    CLEANUP(request_clear) struct request second;
-
-    memo_parse(&memo, &first, (struct span){texts[0], strlen(texts[0])});
-    memo_parse(&memo, &second, (struct span){texts[1], strlen(texts[1])});
-    ck_assert_ptr_eq(second.tree, first.tree);
-    ck_assert_uint_eq(second.id.length, 2);
-    ck_assert_mem_eq(second.id.text, "10", 2);
-}
-END_TEST
-
-/* jansson's allocators take no context. */
-static long allocations_left;
-static long blocks_held;
-
-static void *allocate_until_told(size_t size)
-{
-    if (allocations_left-- == 0)
-        return NULL;
-    blocks_held++;
-    return malloc(size);
-}
-
-static void free_counted(void *block)
-{
-    blocks_held--;
-    free(block);
-}
-
-START_TEST(each_failed_allocation_in_a_parse_gives_an_internal_error_and_no_leak)
-{
-    static const char text[] = "{\"jsonrpc\":\"2.0\",\"id\":1234567890123456789012345678901234,"
-                               "\"method\":\"a name that outgrows the lexer's buffer more than "
-                               "once, and then once again\",\"params\":[{},[1]]}";
-    struct request request = {0};
-    long failures = 0;
-
-    json_set_alloc_funcs(allocate_until_told, free_counted);
-    for (; !request.method; failures++) {
-        allocations_left = failures;
-        request_parse(&request, (struct span){text, strlen(text)});
-        ck_assert(request.method || request.code == PROTO_INTERNAL_ERROR);
-        ck_assert_uint_eq(request.id.length, 34);
-        request_clear(&request);
-        ck_assert_int_eq(blocks_held, 0);
+    expect_repeated(head, "{'':{}},", "", PROTO_VALUES_MAX / 2 - 3, "0]}", "(9 m)");
+    for (int i = 0; i < PROTO_VALUES_MAX - 8; i++) {
+        buffer_printf(&members, "%s'%x':{}", i ? "," : "{", i);
+        if ((i & (i - 1)) == 0 || i == PROTO_VALUES_MAX - 9)
+            expect_repeated(head, members.data, "}", 1, "]}", "(9 m)");
     }
-    json_set_alloc_funcs(malloc, free);
-    ck_assert_int_gt(failures, 10);
 }
 END_TEST
 
 void add_message_tests(TCase *tests)
 {
     tcase_add_test(tests, messages_come_to_what_the_specification_says);
-    tcase_add_test(tests, a_remembered_request_is_never_taken_for_another);
-    tcase_add_test(tests, a_request_that_differs_only_in_its_counter_is_not_parsed_again);
-    tcase_add_test(tests, each_failed_allocation_in_a_parse_gives_an_internal_error_and_no_leak);
+    tcase_add_test(tests, the_arena_holds_the_costliest_requests);
     tcase_add_test(tests, each_limit_lies_exactly_where_it_is_stated);
     tcase_add_test(tests, a_batch_is_malformed_exactly_when_jansson_says_so);
 }

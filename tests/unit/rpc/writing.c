@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "daemon/methods/emit_reading.h"
 #include "daemon/rpc/emit.h"
-#include "daemon/rpc/emit_reading.h"
 #include "tests/unit/rpc/parts.h"
 
 #define INTEGER(number) ((struct quantity){.kind = QUANTITY_INTEGER, .integer = (number)})

@@ -1,7 +1,7 @@
 /* Takes requests to their methods. */
 #pragma once
 
-#include "daemon/rpc/methods.h"
+#include "daemon/methods/handlers.h"
 
 #define METHOD_PARAMS_MAX 6
 
@@ -16,6 +16,5 @@ struct method {
 /* Ends with one that has no name. */
 extern const struct method methods[];
 
-/* Does the next piece of the connection's message. */
-void dispatch_step(struct connection *connection);
-void dispatch_too_long(struct connection *connection);
+/* What a server needs to serve them. */
+struct service methods_service(struct services *services);

@@ -1,4 +1,4 @@
-#include "daemon/rpc/emit_reading.h"
+#include "daemon/methods/emit_reading.h"
 
 #include <stdio.h>
 
@@ -165,4 +165,12 @@ void emit_reading(struct buffer *out, const struct reading *reading)
         emit_skipped(out, reading);
     if (reading->isolated)
         emit_cpus(out, "isolated", reading->isolated);
+}
+
+void emit_unsupported(struct buffer *out, const struct selection *selection)
+{
+    emit_open(out, "unsupported", '{');
+    for (size_t i = 0; i < selection->event_count; i++)
+        emit_optional_text(out, selection->events[i].name, selection->events[i].reason);
+    emit_close(out, '}');
 }

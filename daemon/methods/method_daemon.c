@@ -1,7 +1,7 @@
 /* The methods in which the daemon describes itself. */
 #include "daemon/diagnose/diagnose.h"
-#include "daemon/rpc/methods.h"
-#include "daemon/rpc/reply.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/methods/served_session.h"
 #include "proto/openrpc.h"
 
 static const char *const pmu_kind_names[] = {
@@ -39,33 +39,30 @@ static void emit_machine(struct buffer *out, const struct machine *machine)
     emit_close(out, ']');
 }
 
-static void emit_use(struct buffer *out, const struct server *server)
+static void emit_use(struct buffer *out, const struct services *services)
 {
     struct scheduler_status status;
 
-    scheduler_status(server->services.scheduler, &status);
+    scheduler_status(services->scheduler, &status);
     emit_bool(out, "reserved", status.lent);
     emit_cpus(out, "multiplexed", &status.multiplexed);
     emit_size(out, "descriptors", status.descriptors);
     emit_size(out, "descriptor_budget", status.descriptor_budget);
-    emit_size(out, "sessions", server->entry_count);
-    emit_size(out, "connections", server->connection_count);
+    emit_size(out, "sessions", served_sessions_count(services->served));
+    emit_size(out, "connections", users_connection_count(services->users));
 }
 
-bool method_daemon_info(struct connection *connection, json_t *params, struct error *error)
+bool method_daemon_info(struct call *call, struct error *error)
 {
-    const struct server *server = connection->server;
-    struct buffer *out = reply_begin(connection);
+    const struct services *services = call_services(call);
+    struct buffer *out = reply_begin(call);
 
-    (void)params;
-    (void)error;
     emit_text(out, "version", PMUD_VERSION);
     emit_integer(out, "protocol", PROTO_VERSION);
-    emit_text(out, "instance", server->instance);
-    emit_machine(out, server->services.machine);
-    emit_use(out, server);
-    reply_end(connection);
-    return true;
+    emit_text(out, "instance", served_sessions_instance(services->served));
+    emit_machine(out, services->machine);
+    emit_use(out, services);
+    return reply_end(call, error);
 }
 
 static bool emit_finding(void *context, const struct finding *finding)
@@ -82,29 +79,24 @@ static bool emit_finding(void *context, const struct finding *finding)
     return !out->failed;
 }
 
-bool method_daemon_diagnose(struct connection *connection, json_t *params, struct error *error)
+bool method_daemon_diagnose(struct call *call, struct error *error)
 {
-    const struct services *services = &connection->server->services;
-    struct buffer *out = reply_begin(connection);
+    const struct services *services = call_services(call);
+    struct buffer *out = reply_begin(call);
 
-    (void)params;
     emit_open(out, "findings", '[');
     if (!diagnose(services->kernel, services->machine, services->scheduler,
                   sessions_skipped_cgroups(services->sessions), emit_finding, out, error))
         return false;
     emit_close(out, ']');
-    reply_end(connection);
-    return true;
+    return reply_end(call, error);
 }
 
-bool method_rpc_discover(struct connection *connection, json_t *params, struct error *error)
+bool method_rpc_discover(struct call *call, struct error *error)
 {
     static const char document[] = PROTO_OPENRPC;
 
-    (void)params;
-    (void)error;
     /* A reply brings its own braces. */
-    buffer_append(reply_begin(connection), document + 1, sizeof(document) - sizeof("{}"));
-    reply_end(connection);
-    return true;
+    buffer_append(reply_begin(call), document + 1, sizeof(document) - sizeof("{}"));
+    return reply_end(call, error);
 }

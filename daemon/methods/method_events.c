@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "daemon/rpc/methods.h"
-#include "daemon/rpc/params.h"
-#include "daemon/rpc/reply.h"
+#include "daemon/methods/emit_reading.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/methods/params.h"
 
 /* In the order of the bits of `enum catalog_kind`. */
 static const char *const kind_names[] = {"event", "category", "metric", NULL};
@@ -30,29 +30,28 @@ static bool emit_item(void *context, const struct catalog_item *item)
     return !out->failed;
 }
 
-bool method_events_list(struct connection *connection, json_t *params, struct error *error)
+bool method_events_list(struct call *call, struct error *error)
 {
     const char *match = NULL;
     const char *model = NULL;
     unsigned kind = KIND_ANY;
 
-    if (!param_choice(params, "kind", kind_names, &kind, error) ||
-        !param_text(params, "match", &match, error) || !param_text(params, "model", &model, error))
+    if (!param_choice(call->params, "kind", kind_names, &kind, error) ||
+        !param_text(call->params, "match", &match, error) ||
+        !param_text(call->params, "model", &model, error))
         return false;
     if (match && strlen(match) > PROTO_NAME_MAX)
         return FAIL(error, ERROR_LIMIT, "\"match\" may have at most %d bytes; shorten it",
                     PROTO_NAME_MAX);
 
-    struct buffer *out = reply_begin(connection);
+    struct buffer *out = reply_begin(call);
     unsigned kinds = kind == KIND_ANY ? (1U << KIND_ANY) - 1 : 1U << kind;
 
     emit_open(out, "items", '[');
-    if (!catalog_list(connection->server->services.catalog, model, kinds, match, emit_item, out,
-                      error))
+    if (!catalog_list(call_services(call)->catalog, model, kinds, match, emit_item, out, error))
         return false;
     emit_close(out, ']');
-    reply_end(connection);
-    return true;
+    return reply_end(call, error);
 }
 
 static void emit_hex(struct buffer *out, const char *key, uint64_t number)
@@ -125,14 +124,6 @@ static void emit_names(struct buffer *out, const char *key, const struct selecti
     emit_close(out, ']');
 }
 
-void emit_unsupported(struct buffer *out, const struct selection *selection)
-{
-    emit_open(out, "unsupported", '{');
-    for (size_t i = 0; i < selection->event_count; i++)
-        emit_optional_text(out, selection->events[i].name, selection->events[i].reason);
-    emit_close(out, '}');
-}
-
 static void emit_selection(struct buffer *out, const struct selection *selection)
 {
     emit_open(out, "events", '{');
@@ -166,21 +157,21 @@ static void emit_explanation(struct buffer *out, const struct explanation *expla
     emit_close(out, ']');
 }
 
-bool method_events_explain(struct connection *connection, json_t *params, struct error *error)
+bool method_events_explain(struct call *call, struct error *error)
 {
     CLEANUP(text_list_free) struct text_list names = {0};
     const char *model = NULL;
 
-    if (!param_events(params, &names, error) || !param_text(params, "model", &model, error))
+    if (!param_events(call->params, &names, error) ||
+        !param_text(call->params, "model", &model, error))
         return false;
 
-    struct explanation *explanation = catalog_explain(connection->server->services.catalog, model,
-                                                      names.items, names.count, error);
+    struct explanation *explanation =
+        catalog_explain(call_services(call)->catalog, model, names.items, names.count, error);
 
     if (!explanation)
         return false;
-    emit_explanation(reply_begin(connection), explanation);
+    emit_explanation(reply_begin(call), explanation);
     explanation_free(explanation);
-    reply_end(connection);
-    return true;
+    return reply_end(call, error);
 }

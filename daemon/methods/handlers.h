@@ -1,10 +1,10 @@
 /* The methods. One that returns true has replied, or has begun a wait that will. */
 #pragma once
 
-#include "daemon/rpc/connection.h"
+#include "daemon/methods/client.h"
 
-/* The names of the parameters are checked already. They last only for the call. */
-typedef bool method_handler(struct connection *connection, json_t *params, struct error *error);
+/* The names of the parameters are checked already. */
+typedef bool method_handler(struct call *call, struct error *error);
 
 method_handler method_daemon_info;
 method_handler method_daemon_diagnose;
@@ -20,7 +20,5 @@ method_handler method_session_unsubscribe;
 method_handler method_pmu_reserve;
 method_handler method_pmu_release;
 
-/* Takes the counters back, if this connection has them. */
-void reservation_end(struct connection *connection);
-/* Writes "unsupported": the reason for each event that cannot be counted. */
-void emit_unsupported(struct buffer *out, const struct selection *selection);
+/* Takes the counters back, if this client has them. */
+void reservation_end(struct client *client);

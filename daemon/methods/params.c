@@ -1,4 +1,4 @@
-#include "daemon/rpc/params.h"
+#include "daemon/methods/params.h"
 
 #include <math.h>
 #include <stdio.h>
