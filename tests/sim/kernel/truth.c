@@ -69,7 +69,9 @@ double sim_package_amount(const struct cpu *cpu, const struct meaning *event, ui
 
     if (event->nature != NATURE_TRAFFIC)
         return sum;
-    FOR_EACH_CPU (other, cpu->sim) {
+    for (size_t i = 0; i < cpu->sim->cpu_count; i++) {
+        const struct cpu *other = &cpu->sim->cpus[i];
+
         if (other->package != cpu->package)
             continue;
         question.event = work_on_cpu(other, event->rate, event->key);
