@@ -16,10 +16,8 @@ struct scan *scan_new(struct kernel *kernel, struct scan_list *peers, const char
 {
     struct scan *scan = calloc(1, sizeof(*scan));
 
-    if (!scan) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+    if (!scan)
+        return error_no_memory(error);
     if (!patterns_init(&scan->patterns, patterns, count, error)) {
         free(scan);
         return NULL;

@@ -13,9 +13,7 @@
 #include "daemon/session/admission.h"
 #include "daemon/session/checkpoint.h"
 #include "daemon/session/summary.h"
-#include "daemon/source/cgroup.h"
-#include "daemon/source/cpu.h"
-#include "daemon/source/pid.h"
+#include "daemon/source/process/process.h"
 
 #define SLOW_READ_NS (100 * NS_PER_US)
 
@@ -37,6 +35,7 @@ struct session {
     char *id;
     /* What it points to is the session's. */
     struct session_target target;
+    struct cpuset cpus;
     struct table table;
     /* Since the epoch, and then loop_now() times. */
     uint64_t started_ns, asked_at, opened_at, refreshed_at;
@@ -56,10 +55,8 @@ struct sessions *sessions_new(struct loop *loop, struct kernel *kernel, struct m
 {
     struct sessions *sessions = malloc(sizeof(*sessions));
 
-    if (!sessions) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+    if (!sessions)
+        return error_no_memory(error);
     *sessions = (struct sessions){
         .sources = {.loop = loop, .kernel = kernel, .machine = machine, .scheduler = scheduler},
         .next_id = CPUSET_SIZE,
@@ -112,33 +109,22 @@ size_t sessions_skipped_cgroups(const struct sessions *sessions)
     return count;
 }
 
-static bool copy_target(struct session_target *copy, const struct session_target *target)
+static bool copy_target(struct session *session, const struct session_target *target)
 {
-    struct cpuset *cpus = target->cpus ? malloc(sizeof(*cpus)) : NULL;
     char **cgroups = calloc(target->cgroup_count + 1, sizeof(*cgroups));
 
-    *copy = (struct session_target){
-        .cpus = cpus,
-        .pid = target->pid,
-        .on_exec = target->on_exec,
-        .cgroups = (const char *const *)cgroups,
-    };
-    if (!cgroups || (target->cpus && !cpus))
+    if (!cgroups)
         return false;
-    if (cpus)
-        *cpus = *target->cpus;
-    for (; copy->cgroup_count < target->cgroup_count; copy->cgroup_count++)
-        if (!(cgroups[copy->cgroup_count] = strdup(target->cgroups[copy->cgroup_count])))
+    session->target = *target;
+    session->target.cgroups = (const char *const *)cgroups;
+    if (target->cpus) {
+        session->cpus = *target->cpus;
+        session->target.cpus = &session->cpus;
+    }
+    for (size_t i = 0; i < target->cgroup_count; i++)
+        if (!(cgroups[i] = strdup(target->cgroups[i])))
             return false;
     return true;
-}
-
-static void free_target(struct session_target *target)
-{
-    for (size_t i = 0; i < target->cgroup_count; i++)
-        free((char *)target->cgroups[i]);
-    free((void *)target->cgroups);
-    free((void *)target->cpus);
 }
 
 static uint64_t signature_of(struct session *session)
@@ -191,7 +177,7 @@ static bool prepare(struct session *session, const struct session_request *reque
     struct fd_quota *quota = request->client.fd_quota;
 
     session->id = strdup(request->id);
-    if (!session->id || !copy_target(&session->target, &request->target) ||
+    if (!session->id || !copy_target(session, &request->target) ||
         !columns_init(&table->columns, table->selection,
                       request->succeeds ? METRIC_INPUTS_OWN : METRIC_INPUTS_SHARED,
                       &sessions->next_id))
@@ -296,7 +282,9 @@ void session_close(struct session *session)
     rows_free(&table->context.rows);
     columns_free(&table->columns);
     selection_free(table->selection);
-    free_target(&session->target);
+    for (size_t i = 0; i < session->target.cgroup_count; i++)
+        free((char *)session->target.cgroups[i]);
+    free((void *)session->target.cgroups);
     free(session->id);
     free(session);
 }
@@ -434,10 +422,8 @@ const struct reading *session_read(struct session *session, enum reading_by by,
         .isolated = session_isolated(session),
     };
     if (!table_snapshot(&session->table, now) ||
-        !summary_make(&sessions->summary, &session->table, earlier, now, reading)) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+        !summary_make(&sessions->summary, &session->table, earlier, now, reading))
+        return error_no_memory(error);
 
     uint64_t begin = earlier->time ? earlier->time : session->opened_at;
 

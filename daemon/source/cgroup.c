@@ -2,10 +2,8 @@
  * The source follows the cgroup tree in rounds. A round is SCANNING the tree, after which the
  * cgroups that are gone are queued to be retired, and then ADMITTING new ones, one at a time.
  * Queued work always comes first, so each cgroup's counters are open before the next is weighed
- * against the budget. Between rounds it is IDLE, until a notice makes it stale.
+ * against the budget. Between rounds it is IDLE, until a notice comes.
  */
-#include "daemon/source/cgroup.h"
-
 #include <errno.h>
 
 #include "base/array.h"
@@ -26,7 +24,6 @@ struct cgroup_source {
     struct scan *scan;
     struct cpu_sets_cost cost;
     enum { CGROUPS_COSTING, CGROUPS_IDLE, CGROUPS_SCANNING, CGROUPS_ADMITTING } phase;
-    bool stale;
     /* This round has given descriptors back. */
     bool freed;
     size_t next_match;
@@ -138,7 +135,7 @@ static bool fails_the_opening(const struct cgroup_source *self, const struct err
     if (self->source.state != SOURCE_STARTING)
         return false;
     /* The cgroup has just been removed. */
-    if (error->kind == ERROR_NO_SUCH_TARGET && self->stale)
+    if (error->kind == ERROR_NO_SUCH_TARGET && self->source.notices & SOURCE_NOTICE_CGROUPS)
         return false;
     if (context->events->pinned && (error->kind == ERROR_LIMIT || error->kind == ERROR_BUSY))
         return true;
@@ -311,7 +308,6 @@ static void end_round(struct cgroup_source *self)
 static enum progress begin_round(struct cgroup_source *self, struct error *error)
 {
     self->phase = CGROUPS_IDLE;
-    self->stale = false;
     return scan_on(self, error);
 }
 
@@ -320,8 +316,6 @@ static enum progress go_on(struct cgroup_source *self, struct error *error)
 {
     struct counted_cgroup *cgroup = TAILQ_FIRST(&self->queue);
 
-    if (!cpu_list_update(&self->source.context->cpus, error))
-        source_retry_later(&self->source);
     if (cgroup && cgroup->leaving)
         retire(self, cgroup);
     else if (cgroup)
@@ -364,28 +358,22 @@ static enum progress start(struct source *source, struct error *error)
 static bool reconcile(struct source *source)
 {
     struct cgroup_source *self = self_of(source);
+    struct counted_cgroup *cgroup;
     struct error ignored;
 
-    if (go_on(self, &ignored) == PROGRESS_MORE)
-        return true;
-    if (!self->stale)
-        return false;
-    begin_round(self, &ignored);
-    return true;
-}
-
-static bool notice(struct source *source, unsigned notices)
-{
-    struct cgroup_source *self = self_of(source);
-    struct counted_cgroup *cgroup;
-
-    if (notices & (SOURCE_NOTICE_CGROUPS | SOURCE_NOTICE_RETRY))
-        self->stale = true;
-    if (notices & SOURCE_NOTICE_DESCRIPTORS && source->context->skipped.count)
-        self->stale = true;
-    if (notices & (SOURCE_NOTICE_CPUS | SOURCE_NOTICE_RETRY))
+    if (source->context->cpus.stale)
         TAILQ_FOREACH (cgroup, &self->cgroups, link)
             enqueue(self, cgroup);
+    if (!cpu_list_update(&source->context->cpus, &ignored))
+        source_retry_later(source);
+    if (go_on(self, &ignored) == PROGRESS_MORE)
+        return true;
+    if (!source->context->skipped.count)
+        source->notices &= ~(unsigned)SOURCE_NOTICE_DESCRIPTORS;
+    if (!source->notices)
+        return false;
+    source->notices = 0;
+    begin_round(self, &ignored);
     return true;
 }
 
@@ -439,7 +427,7 @@ static void release(struct source *source)
 struct source *cgroup_source_new(struct source_context *context, const char *const *patterns,
                                  size_t count, struct error *error)
 {
-    static const struct source_ops ops = {start,           reconcile, notice, refresh,
+    static const struct source_ops ops = {start,           reconcile, refresh,
                                           note_read_times, add_to,    release};
     struct cgroup_source *self = source_new(context, &ops, sizeof(*self), error);
 

@@ -1,5 +1,3 @@
-#include "daemon/source/cpu.h"
-
 #include "daemon/source/cpu_sets.h"
 
 struct cpu_source {
@@ -48,12 +46,6 @@ static bool reconcile(struct source *source)
     return cpu_sets_attach(&self_of(source)->sets, &ignored) == PROGRESS_MORE;
 }
 
-static bool notice(struct source *source, unsigned notices)
-{
-    (void)source;
-    return notices & (SOURCE_NOTICE_CPUS | SOURCE_NOTICE_RETRY);
-}
-
 static bool refresh(struct source *source, uint64_t not_before)
 {
     return cpu_sets_refresh(&self_of(source)->sets, not_before);
@@ -76,7 +68,7 @@ static void release(struct source *source)
 
 struct source *cpu_source_new(struct source_context *context, struct error *error)
 {
-    static const struct source_ops ops = {start,           reconcile, notice, refresh,
+    static const struct source_ops ops = {start,           reconcile, refresh,
                                           note_read_times, add_to,    release};
     struct cpu_source *self = source_new(context, &ops, sizeof(*self), error);
 

@@ -1,4 +1,5 @@
-#include "daemon/source/pid.h"
+#include "daemon/source/process/process.h"
+#include "daemon/source/source.h"
 
 struct pid_source {
     struct source source;
@@ -73,17 +74,18 @@ static void release(struct source *source)
 struct source *pid_source_new(struct source_context *context, const struct process_target *target,
                               struct error *error)
 {
-    static const struct source_ops ops = {start,           NULL,   NULL,   refresh,
-                                          note_read_times, add_to, release};
+    static const struct source_ops ops = {start, NULL, refresh, note_read_times, add_to, release};
+    struct row *row = rows_add(&context->rows, ROW_REST, ROW_NEW_ID, NULL);
+
+    if (!row)
+        return error_no_memory(error);
+
     struct pid_source *self = source_new(context, &ops, sizeof(*self), error);
 
     if (!self)
         return NULL;
-    self->row = rows_add(&context->rows, ROW_REST, ROW_NEW_ID, NULL);
-    if (self->row)
-        self->process = process_open(context->sources->scheduler, context->events, target, error);
-    else
-        (void)FAIL_MEMORY(error);
+    self->row = row;
+    self->process = process_open(context->sources->scheduler, context->events, target, error);
     if (!self->process) {
         source_free(&self->source);
         return NULL;

@@ -44,10 +44,8 @@ void *source_new(struct source_context *context, const struct source_ops *ops, s
 {
     struct source *source = calloc(1, size);
 
-    if (!source) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+    if (!source)
+        return error_no_memory(error);
     *source = (struct source){.ops = ops, .context = context};
     LIST_INSERT_HEAD(&context->sources->all, source, link);
     return source;
@@ -87,8 +85,8 @@ static void notify(struct source *source, unsigned notices)
 {
     if (notices & (SOURCE_NOTICE_CPUS | SOURCE_NOTICE_RETRY))
         source->context->cpus.stale = true;
-    if (source->ops->notice && source->ops->notice(source, notices))
-        wake(source);
+    source->notices |= notices;
+    wake(source);
 }
 
 static void on_retry(struct timer *timer)

@@ -61,8 +61,6 @@ struct source_ops {
     enum progress (*start)(struct source *source, struct error *error);
     /* A step while it is counting. Returns whether there is more to do. May be NULL. */
     bool (*reconcile)(struct source *source);
-    /* Returns whether the notices give it something to do. May be NULL. */
-    bool (*notice)(struct source *source, unsigned notices);
     /* Does one short read of counts older than `not_before`. Returns false if there were none. */
     bool (*refresh)(struct source *source, uint64_t not_before);
     /* Widens the times to take in when its counts were read. Returns the reads in a sweep. */
@@ -81,6 +79,8 @@ struct source {
     struct source_context *context;
     enum { SOURCE_NEW, SOURCE_STARTING, SOURCE_COUNTING, SOURCE_FAILED } state;
     source_started *started;
+    /* Those that have come since its own steps last cleared them. */
+    unsigned notices;
     struct job job;
     struct timer retry;
     struct scheduler_waiter waiter;
@@ -96,7 +96,20 @@ void sources_expect_descriptors(struct sources *sources);
 void source_start(struct source *source, source_started *started);
 void source_free(struct source *source);
 
-/* For the kinds of source */
+/* The kinds */
+
+struct process_target;
+
+/* Whole CPUs: those of the session's list. */
+struct source *cpu_source_new(struct source_context *context, struct error *error);
+/* The cgroups that patterns match, each with events of its own. The patterns must outlive it. */
+struct source *cgroup_source_new(struct source_context *context, const char *const *patterns,
+                                 size_t count, struct error *error);
+/* One process with its threads and descendants, in a row under no key. */
+struct source *pid_source_new(struct source_context *context, const struct process_target *target,
+                              struct error *error);
+
+/* For the kinds to use */
 
 /* Allocates a zeroed struct of `size` bytes that begins with a source. */
 void *source_new(struct source_context *context, const struct source_ops *ops, size_t size,
