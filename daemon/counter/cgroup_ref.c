@@ -2,13 +2,11 @@
 
 #include <errno.h>
 
-#include "daemon/counter/cpu_context.h"
-
-struct cgroup_ref *cgroup_ref_find(struct scheduler *scheduler, uint64_t id)
+struct cgroup_ref *cgroup_ref_find(struct cgroup_refs *all, uint64_t id)
 {
     struct cgroup_ref *cgroup_ref;
 
-    LIST_FOREACH (cgroup_ref, &scheduler->cgroup_refs, link)
+    LIST_FOREACH (cgroup_ref, &all->list, link)
         if (cgroup_ref->cgroup.id == id)
             break;
     return cgroup_ref;
@@ -18,8 +16,9 @@ static bool contains(const struct cgroup_ref *outer, const struct cgroup_ref *in
 {
     size_t length = strlen(outer->path);
 
-    return length ? !strncmp(outer->path, inner->path, length) && inner->path[length] == '/'
-                  : inner->path[0] != '\0';
+    if (length == 0)
+        return inner->path[0] != '\0';
+    return !strncmp(outer->path, inner->path, length) && inner->path[length] == '/';
 }
 
 static void adopt_if_nearer(struct cgroup_ref *parent, struct cgroup_ref *child)
@@ -32,34 +31,32 @@ static void join_tree(struct cgroup_ref *cgroup_ref)
 {
     struct cgroup_ref *other;
 
-    LIST_FOREACH (other, &cgroup_ref->scheduler->cgroup_refs, link) {
+    LIST_FOREACH (other, &cgroup_ref->all->list, link) {
         adopt_if_nearer(other, cgroup_ref);
         adopt_if_nearer(cgroup_ref, other);
     }
-    LIST_INSERT_HEAD(&cgroup_ref->scheduler->cgroup_refs, cgroup_ref, link);
+    LIST_INSERT_HEAD(&cgroup_ref->all->list, cgroup_ref, link);
 }
 
 static void release(struct cgroup_ref *cgroup_ref)
 {
-    kernel_close(cgroup_ref->scheduler->env.kernel,
-                 cgroup_ref->handle < 0 ? KERNEL_NO_HANDLE : cgroup_ref->handle);
+    if (cgroup_ref->handle >= 0)
+        kernel_close(cgroup_ref->all->kernel, cgroup_ref->handle);
     free(cgroup_ref->path);
     free(cgroup_ref);
 }
 
-int cgroup_ref_get(struct scheduler *scheduler, const char *path, uint64_t id,
-                   struct cgroup_ref **out)
+int cgroup_ref_get(struct cgroup_refs *all, const char *path, uint64_t id, struct cgroup_ref **out)
 {
-    struct cgroup_ref *cgroup_ref = cgroup_ref_find(scheduler, id);
+    struct cgroup_ref *cgroup_ref = cgroup_ref_find(all, id);
 
     if (!cgroup_ref) {
         cgroup_ref = malloc(sizeof(*cgroup_ref));
         if (!cgroup_ref)
             return -ENOMEM;
-        *cgroup_ref = (struct cgroup_ref){.scheduler = scheduler, .path = strdup(path)};
-        cgroup_ref->handle =
-            cgroup_ref->path ? kernel_cgroup_open(scheduler->env.kernel, path, &cgroup_ref->cgroup)
-                             : -ENOMEM;
+        *cgroup_ref = (struct cgroup_ref){.all = all, .path = strdup(path), .handle = -ENOMEM};
+        if (cgroup_ref->path)
+            cgroup_ref->handle = kernel_cgroup_open(all->kernel, path, &cgroup_ref->cgroup);
         if (cgroup_ref->handle < 0 || cgroup_ref->cgroup.id != id) {
             int status = cgroup_ref->handle < 0 ? cgroup_ref->handle : -ENOENT;
 
@@ -80,10 +77,24 @@ void cgroup_ref_put(struct cgroup_ref *cgroup_ref)
     if (!cgroup_ref || --cgroup_ref->references)
         return;
     LIST_REMOVE(cgroup_ref, link);
-    LIST_FOREACH (other, &cgroup_ref->scheduler->cgroup_refs, link)
+    LIST_FOREACH (other, &cgroup_ref->all->list, link)
         if (other->parent == cgroup_ref)
             other->parent = cgroup_ref->parent;
     release(cgroup_ref);
+}
+
+void cgroup_ref_add_user(struct cgroup_ref *cgroup_ref, const struct pmu *pmu)
+{
+    cgroup_ref->references++;
+    if (pmu->kind == PMU_CORE)
+        cgroup_ref->core_users++;
+}
+
+void cgroup_ref_remove_user(struct cgroup_ref *cgroup_ref, const struct pmu *pmu)
+{
+    if (pmu->kind == PMU_CORE)
+        cgroup_ref->core_users--;
+    cgroup_ref_put(cgroup_ref);
 }
 
 size_t cgroup_ref_level(const struct cgroup_ref *cgroup_ref)
@@ -91,6 +102,6 @@ size_t cgroup_ref_level(const struct cgroup_ref *cgroup_ref)
     size_t level = 0;
 
     while ((cgroup_ref = cgroup_ref->parent))
-        level += cgroup_ref->core_pmu_contexts > 0;
+        level += cgroup_ref->core_users > 0;
     return level;
 }

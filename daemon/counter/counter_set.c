@@ -1,3 +1,8 @@
+/*
+ * A counter set is opened, then read, then counting. Opening only takes references to virtual
+ * counters. Starting waits for the CPU contexts to settle, reads once to see that the groups run,
+ * and takes the baselines that its counts start from.
+ */
 #include "daemon/counter/counter_set.h"
 
 #include <errno.h>
@@ -8,6 +13,7 @@
 #define NO_CPU (-1)
 
 struct counter_ref {
+    struct pmu_context *pmu_ctx;
     struct vcounter *vcounter;
     size_t column;
     struct baseline baseline;
@@ -46,11 +52,11 @@ static int uncore_cpu(const struct machine *machine, const struct pmu *pmu,
     return first_in_package(machine, &pmu->cpus, package);
 }
 
-/* Where a line is opened for this target. */
-static int line_cpu(const struct machine *machine, const struct event_item *line,
+/* Where an item is opened for this target. */
+static int item_cpu(const struct machine *machine, const struct event_item *item,
                     const struct counter_target *target)
 {
-    const struct pmu *pmu = line->encoding->pmu;
+    const struct pmu *pmu = item->encoding->pmu;
 
     if (pmu->kind == PMU_UNCORE)
         return uncore_cpu(machine, pmu, target);
@@ -59,19 +65,18 @@ static int line_cpu(const struct machine *machine, const struct event_item *line
     return target->cpu;
 }
 
-static bool is_counted(struct scheduler *scheduler, const struct counter_target *target, int cpu,
-                       const struct encoding *encoding)
+static bool is_counted(const struct scheduler *scheduler, const struct counter_target *target,
+                       int cpu, const struct encoding *encoding)
 {
-    struct cpu_context *cpu_ctx =
-        cpu < scheduler->cpu_context_count ? scheduler->cpu_contexts[cpu] : NULL;
-    const struct pmu_context *pmu_ctx =
-        cpu_ctx ? pmu_context_find(cpu_ctx, target->cgroup_ref, encoding->pmu) : NULL;
+    const struct cpu_context *cpu_ctx = scheduler_find_cpu(scheduler, cpu);
 
-    for (const struct vcounter *vcounter = pmu_ctx ? TAILQ_FIRST(&pmu_ctx->vcounters) : NULL;
-         vcounter; vcounter = TAILQ_NEXT(vcounter, link))
-        if (encodings_count_the_same(&vcounter->encoding, encoding))
-            return true;
-    return false;
+    if (!cpu_ctx)
+        return false;
+
+    const struct pmu_context *pmu_ctx =
+        cpu_context_find(cpu_ctx, target->cgroup_ref, encoding->pmu);
+
+    return pmu_ctx && vcounter_find(pmu_context_vcounters(pmu_ctx), encoding);
 }
 
 static bool repeats(const struct event_list *event_list, size_t index)
@@ -94,11 +99,12 @@ static size_t core_overhead(const struct pmu *pmu, size_t events)
 size_t counter_set_cost(struct scheduler *scheduler, const struct event_list *event_list,
                         const struct counter_target *target, bool alone)
 {
+    const struct machine *machine = scheduler_env(scheduler)->machine;
     size_t events[PMU_UNCORE + 1] = {0};
 
     for (size_t i = 0; i < event_list->count; i++) {
         const struct encoding *encoding = event_list->items[i].encoding;
-        int cpu = line_cpu(scheduler->env.machine, &event_list->items[i], target);
+        int cpu = item_cpu(machine, &event_list->items[i], target);
 
         if (cpu != NO_CPU && (alone || !is_counted(scheduler, target, cpu, encoding)) &&
             !repeats(event_list, i))
@@ -108,36 +114,54 @@ size_t counter_set_cost(struct scheduler *scheduler, const struct event_list *ev
     size_t core = events[PMU_CORE];
 
     if (core)
-        core += core_overhead(machine_core_pmu(scheduler->env.machine, target->cpu), core);
+        core += core_overhead(machine_core_pmu(machine, target->cpu), core);
     return events[PMU_SOFTWARE] + (events[PMU_SOFTWARE] > 0) + core + 2 * events[PMU_PER_CPU] +
            events[PMU_UNCORE];
+}
+
+/* Passes a PMU context's flags up. */
+static void follow_up(const struct counter_set *set, struct pmu_context *pmu_ctx)
+{
+    cpu_context_follow_up(scheduler_find_cpu(set->scheduler, pmu_ctx->cpu->id), pmu_ctx);
+    scheduler_follow_up(set->scheduler, pmu_ctx->cpu->id);
 }
 
 static bool take_refs(struct counter_set *set, const struct event_list *event_list,
                       const struct counter_target *target, struct error *error)
 {
-    struct cpu_context *pinning = NULL;
+    bool pins_more = false;
 
     for (size_t i = 0; i < event_list->count; i++) {
-        const struct event_item *line = &event_list->items[i];
-        int cpu = line_cpu(set->scheduler->env.machine, line, target);
+        const struct event_item *item = &event_list->items[i];
+        struct counter_ref ref = {.column = item->column};
+        int cpu = item_cpu(scheduler_env(set->scheduler)->machine, item, target);
 
         if (cpu == NO_CPU)
             continue;
 
-        struct cpu_context *cpu_ctx = scheduler_cpu_context(set->scheduler, cpu);
-        struct vcounter *vcounter =
-            cpu_ctx ? vcounter_get(cpu_ctx, target->cgroup_ref, line, event_list->pinned) : NULL;
+        struct cpu_context *cpu_ctx = scheduler_open_cpu(set->scheduler, cpu);
 
-        if (!vcounter)
+        if (cpu_ctx)
+            ref.pmu_ctx = cpu_context_open(cpu_ctx, target->cgroup_ref, item->encoding->pmu);
+        if (!ref.pmu_ctx)
             return FAIL_MEMORY(error);
-        set->refs[set->count++] =
-            (struct counter_ref){.vcounter = vcounter, .column = line->column};
-        if (vcounter->pinned && vcounter->references == 1)
-            pinning = cpu_ctx;
+        ref.vcounter = pmu_context_get(ref.pmu_ctx, item, event_list->pinned ? PINNED : UNPINNED);
+        follow_up(set, ref.pmu_ctx);
+        if (!ref.vcounter)
+            return FAIL_MEMORY(error);
+        set->refs[set->count++] = ref;
+        if (ref.vcounter->pinned && ref.vcounter->references == 1)
+            pins_more = true;
     }
     /* A session that was admitted is not turned away from a CPU that joins it later. */
-    return !pinning || target->late || shares_admit_pinned(pinning, error);
+    if (!pins_more || target->late)
+        return true;
+
+    bool admitted =
+        cpu_context_admit_pinned(scheduler_find_cpu(set->scheduler, target->cpu), error);
+
+    scheduler_follow_up(set->scheduler, target->cpu);
+    return admitted;
 }
 
 struct counter_set *counter_set_open(struct scheduler *scheduler,
@@ -159,21 +183,24 @@ struct counter_set *counter_set_open(struct scheduler *scheduler,
 
 void counter_set_close(struct counter_set *set)
 {
-    for (size_t i = 0; set && i < set->count; i++)
-        vcounter_put(set->refs[i].vcounter);
+    for (size_t i = 0; set && i < set->count; i++) {
+        pmu_context_put(set->refs[i].pmu_ctx, set->refs[i].vcounter);
+        follow_up(set, set->refs[i].pmu_ctx);
+    }
     free(set);
 }
 
-static bool is_settled(const struct counter_set *set)
+/* Does one step for the first CPU context that needs one. Returns true if none did. */
+static bool settle(const struct counter_set *set)
 {
-    const struct cpu_context *settled = NULL;
+    int settled = NO_CPU;
 
     for (size_t i = 0; i < set->count; i++) {
-        struct cpu_context *cpu_ctx = set->refs[i].vcounter->pmu_ctx->cpu_ctx;
+        int cpu = set->refs[i].pmu_ctx->cpu->id;
 
-        if (cpu_ctx != settled && cpu_ctx->ticket && !cpu_context_step(cpu_ctx))
+        if (cpu != settled && !scheduler_step(set->scheduler, cpu))
             return false;
-        settled = cpu_ctx;
+        settled = cpu;
     }
     return true;
 }
@@ -181,24 +208,32 @@ static bool is_settled(const struct counter_set *set)
 static bool check_sources(const struct counter_set *set, struct error *error)
 {
     for (size_t i = 0; i < set->count; i++) {
-        const struct vcounter *vcounter = set->refs[i].vcounter;
-        const struct pmu_context *pmu_ctx = vcounter->pmu_ctx;
+        const struct pmu_context *pmu_ctx = set->refs[i].pmu_ctx;
+        int failure = pmu_context_failure(pmu_ctx);
         char target[160];
 
         /* ENODEV: the CPU has just gone offline, and the notice is on its way. */
-        if (vcounter->group || !pmu_ctx->failure || pmu_ctx->failure == ENODEV)
+        if (set->refs[i].vcounter->group || !failure || failure == ENODEV)
             continue;
-        if (pmu_ctx->cgroup_ref && pmu_ctx->failure == ENOENT)
+        if (pmu_ctx->cgroup && failure == ENOENT)
             return FAIL(error, ERROR_NO_SUCH_TARGET,
                         "cannot count cgroup \"%.200s\": it is gone, or has no perf_event "
                         "controller; enable one in its parent's cgroup.subtree_control",
-                        pmu_ctx->cgroup_ref->path);
-        snprintf(target, sizeof(target), "CPU %d%s%.120s", pmu_ctx->cpu_ctx->cpu,
-                 pmu_ctx->cgroup_ref ? " for cgroup " : "",
-                 pmu_ctx->cgroup_ref ? pmu_ctx->cgroup_ref->path : "");
-        return group_explain(pmu_ctx->failure, target, error);
+                        pmu_ctx->cgroup->path);
+        if (pmu_ctx->cgroup)
+            snprintf(target, sizeof(target), "CPU %d for cgroup %.120s", pmu_ctx->cpu->id,
+                     pmu_ctx->cgroup->path);
+        else
+            snprintf(target, sizeof(target), "CPU %d", pmu_ctx->cpu->id);
+        return group_explain(failure, target, error);
     }
     return true;
+}
+
+static void read_context(const struct counter_set *set, struct pmu_context *pmu_ctx)
+{
+    pmu_context_read(pmu_ctx);
+    follow_up(set, pmu_ctx);
 }
 
 static void read_all(struct counter_set *set)
@@ -206,22 +241,22 @@ static void read_all(struct counter_set *set)
     for (size_t i = 0; i < set->count; i++) {
         size_t first = 0;
 
-        while (set->refs[first].vcounter->pmu_ctx != set->refs[i].vcounter->pmu_ctx)
+        while (set->refs[first].pmu_ctx != set->refs[i].pmu_ctx)
             first++;
         if (first == i)
-            pmu_context_read(set->refs[i].vcounter->pmu_ctx);
+            read_context(set, set->refs[i].pmu_ctx);
     }
 }
 
 enum progress counter_set_start(struct counter_set *set, struct error *error)
 {
-    if (!is_settled(set))
+    if (!settle(set))
         return PROGRESS_MORE;
     read_all(set);
     /* That read may show that the new groups cannot run. Let the CPU context answer that, once. */
     if (set->state == COUNTER_SET_OPENED) {
         set->state = COUNTER_SET_READ;
-        if (!is_settled(set))
+        if (!settle(set))
             return PROGRESS_MORE;
     }
     for (size_t i = 0; i < set->count; i++)
@@ -233,10 +268,10 @@ enum progress counter_set_start(struct counter_set *set, struct error *error)
 bool counter_set_refresh(struct counter_set *set, uint64_t not_before)
 {
     for (size_t i = 0; set->state == COUNTER_SET_COUNTING && i < set->count; i++) {
-        struct pmu_context *pmu_ctx = set->refs[i].vcounter->pmu_ctx;
+        struct pmu_context *pmu_ctx = set->refs[i].pmu_ctx;
 
-        if (pmu_ctx->read_at < not_before) {
-            pmu_context_read(pmu_ctx);
+        if (pmu_context_read_at(pmu_ctx) < not_before) {
+            read_context(set, pmu_ctx);
             return true;
         }
     }
@@ -246,10 +281,12 @@ bool counter_set_refresh(struct counter_set *set, uint64_t not_before)
 void counter_set_note_read_times(const struct counter_set *set, struct read_times *times)
 {
     for (size_t i = 0; i < set->count; i++) {
-        uint64_t read_at = set->refs[i].vcounter->pmu_ctx->read_at;
+        uint64_t read_at = pmu_context_read_at(set->refs[i].pmu_ctx);
 
-        times->oldest = read_at < times->oldest ? read_at : times->oldest;
-        times->newest = read_at > times->newest ? read_at : times->newest;
+        if (read_at < times->oldest)
+            times->oldest = read_at;
+        if (read_at > times->newest)
+            times->newest = read_at;
     }
 }
 

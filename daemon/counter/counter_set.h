@@ -1,8 +1,8 @@
-/* A session's hold on the shared counters of one CPU, for the whole CPU or for one cgroup. */
+/* A session's references to the shared counters of one CPU, for the whole CPU or for one cgroup. */
 #pragma once
 
-#include "daemon/counter/cgroup_ref.h"
 #include "daemon/counter/event_list.h"
+#include "daemon/counter/scheduler.h"
 #include "daemon/counter/total.h"
 
 struct counter_target {
@@ -29,14 +29,12 @@ size_t counter_set_cost(struct scheduler *scheduler, const struct event_list *ev
 struct counter_set *counter_set_open(struct scheduler *scheduler,
                                      const struct event_list *event_list,
                                      const struct counter_target *target, struct error *error);
-/* Call until it is done, and the counter set counts from 0. After a failure it counts what it can.
- */
+/* Call until it is done; it then counts from 0. After a failure it counts what it can. */
 enum progress counter_set_start(struct counter_set *set, struct error *error);
 /* Accepts NULL. */
 void counter_set_close(struct counter_set *set);
 
-/* Reads one PMU context whose counts are older than `not_before`. Returns false if there was none.
- */
+/* Reads one PMU context that is older than `not_before`. Returns false if there was none. */
 bool counter_set_refresh(struct counter_set *set, uint64_t not_before);
 
 struct read_times {

@@ -1,90 +1,367 @@
+/*
+ * A CPU context is settled when the kernel's groups match its virtual counters. A change unsettles
+ * it, and each step then does the first of these that is due: divide the counters, probe for other
+ * programs, apply one pending PMU context. A step may make an earlier one due again.
+ *
+ * Once settled it has no timer of its own, unless it has a failure to retry or a probe to repeat.
+ */
 #include "daemon/counter/cpu_context.h"
+
+#include "daemon/counter/contention.h"
+#include "daemon/counter/shares.h"
 
 #define RETRY_NS NS_PER_S
 
-void cpu_context_mark(struct pmu_context *pmu_ctx, bool shrinks)
-{
-    struct cpu_context *cpu_ctx = pmu_ctx->cpu_ctx;
+struct cpu_context {
+    struct cpu_env cpu;
+    struct cpu_owner *owner;
+    unsigned flags;
+    struct pmu_context_list pmu_contexts;
+    /* Those that wait to be applied. The ones that give counters up come first. */
+    struct pmu_context_list pending;
+    bool needs_division;
+    bool all_fit, tasks_fit;
+    struct contention contention;
+    bool suspects_contention;
+    struct timer review_timer;
+};
 
-    if (pmu_ctx->marked && shrinks)
-        TAILQ_REMOVE(&cpu_ctx->marked, pmu_ctx, mark_link);
-    if (shrinks)
-        TAILQ_INSERT_HEAD(&cpu_ctx->marked, pmu_ctx, mark_link);
-    else if (!pmu_ctx->marked)
-        TAILQ_INSERT_TAIL(&cpu_ctx->marked, pmu_ctx, mark_link);
-    pmu_ctx->marked = true;
-    cpu_ctx->needs_division |= pmu_ctx->pmu->kind == PMU_CORE;
-    scheduler_enqueue(cpu_ctx);
+struct cpu_context *cpu_context_new(struct counter_env *env, int cpu, struct cpu_owner *owner)
+{
+    struct cpu_context *cpu_ctx = malloc(sizeof(*cpu_ctx));
+
+    if (!cpu_ctx)
+        return NULL;
+    *cpu_ctx = (struct cpu_context){
+        .cpu = {.env = env, .id = cpu, .online = cpuset_has(machine_online(env->machine), cpu)},
+        .owner = owner,
+        .all_fit = true,
+        .tasks_fit = true,
+    };
+    TAILQ_INIT(&cpu_ctx->pmu_contexts);
+    TAILQ_INIT(&cpu_ctx->pending);
+    return cpu_ctx;
+}
+
+static void remove_pmu_context(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx)
+{
+    timer_stop(cpu_ctx->cpu.env->loop, &pmu_ctx->timer);
+    TAILQ_REMOVE(&cpu_ctx->pmu_contexts, pmu_ctx, link);
+    pmu_context_free(pmu_ctx);
+}
+
+void cpu_context_free(struct cpu_context *cpu_ctx)
+{
+    while (!TAILQ_EMPTY(&cpu_ctx->pmu_contexts))
+        remove_pmu_context(cpu_ctx, TAILQ_FIRST(&cpu_ctx->pmu_contexts));
+    timer_stop(cpu_ctx->cpu.env->loop, &cpu_ctx->review_timer);
+    free(cpu_ctx);
+}
+
+unsigned cpu_context_take_flags(struct cpu_context *cpu_ctx)
+{
+    unsigned flags = cpu_ctx->flags;
+
+    cpu_ctx->flags = 0;
+    return flags;
+}
+
+struct pmu_context *cpu_context_find(const struct cpu_context *cpu_ctx,
+                                     const struct cgroup_ref *cgroup, const struct pmu *pmu)
+{
+    struct pmu_context *pmu_ctx;
+
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
+        if (pmu_ctx->cgroup == cgroup && pmu_ctx->pmu == pmu)
+            break;
+    return pmu_ctx;
+}
+
+struct pmu_context *cpu_context_open(struct cpu_context *cpu_ctx, struct cgroup_ref *cgroup,
+                                     const struct pmu *pmu)
+{
+    struct pmu_context *pmu_ctx = cpu_context_find(cpu_ctx, cgroup, pmu);
+
+    if (pmu_ctx)
+        return pmu_ctx;
+    pmu_ctx = pmu_context_new(&cpu_ctx->cpu, cgroup, pmu);
+    if (pmu_ctx)
+        TAILQ_INSERT_TAIL(&cpu_ctx->pmu_contexts, pmu_ctx, link);
+    return pmu_ctx;
 }
 
 void cpu_context_redivide(struct cpu_context *cpu_ctx)
 {
     cpu_ctx->needs_division = true;
-    scheduler_enqueue(cpu_ctx);
+    cpu_ctx->flags |= CPU_FLAG_UNSETTLED;
+}
+
+void cpu_context_suspect(struct cpu_context *cpu_ctx)
+{
+    cpu_ctx->suspects_contention = true;
+    cpu_ctx->flags |= CPU_FLAG_UNSETTLED;
+}
+
+static void make_pending(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx)
+{
+    if (!pmu_ctx->pending)
+        TAILQ_INSERT_TAIL(&cpu_ctx->pending, pmu_ctx, pending_link);
+    pmu_ctx->pending = true;
+    cpu_ctx->flags |= CPU_FLAG_UNSETTLED;
+    if (pmu_ctx->pmu->kind == PMU_CORE)
+        cpu_ctx->needs_division = true;
+}
+
+static void tick(struct timer *timer)
+{
+    struct pmu_context *pmu_ctx = CONTAINER_OF(timer, struct pmu_context, timer);
+    struct cpu_context *cpu_ctx = CONTAINER_OF(pmu_ctx->cpu, struct cpu_context, cpu);
+
+    pmu_context_tick(pmu_ctx);
+    cpu_context_follow_up(cpu_ctx, pmu_ctx);
+    cpu_ctx->owner->take_flags(cpu_ctx->owner);
+}
+
+void cpu_context_follow_up(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx)
+{
+    unsigned flags = pmu_context_take_flags(pmu_ctx);
+    uint64_t deadline = pmu_context_deadline(pmu_ctx);
+    struct pmu_context *other;
+
+    if (flags & (PMU_FLAG_NEEDS_APPLY | PMU_FLAG_SHRINKS))
+        make_pending(cpu_ctx, pmu_ctx);
+    if (flags & PMU_FLAG_SHRINKS) {
+        TAILQ_REMOVE(&cpu_ctx->pending, pmu_ctx, pending_link);
+        TAILQ_INSERT_HEAD(&cpu_ctx->pending, pmu_ctx, pending_link);
+    }
+    if (flags & PMU_FLAG_CONTENDED)
+        cpu_context_suspect(cpu_ctx);
+    if (flags & PMU_FLAG_CGROUPS_MUST_REOPEN) {
+        TAILQ_FOREACH (other, &cpu_ctx->pmu_contexts, link)
+            if (other->cgroup && other->pmu == pmu_ctx->pmu && pmu_context_reopen(other))
+                make_pending(cpu_ctx, other);
+    }
+    if (deadline == KERNEL_NEVER)
+        timer_stop(cpu_ctx->cpu.env->loop, &pmu_ctx->timer);
+    else if (!pmu_ctx->timer.armed || pmu_ctx->timer.deadline != deadline)
+        timer_start(cpu_ctx->cpu.env->loop, &pmu_ctx->timer, deadline, tick);
+}
+
+static bool probe_is_free(const struct cpu_context *cpu_ctx)
+{
+    const struct cpu_env *cpu = &cpu_ctx->cpu;
+    const struct pmu_context *pmu_ctx;
+
+    if (*cpu_ctx->owner->lent || !cpu->online || task_list_holds_counters(cpu_ctx->owner->tasks))
+        return false;
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
+        if (layout_holds_counters(pmu_context_layout(pmu_ctx)))
+            return false;
+    /* An isolated CPU is left alone unless a session names it. */
+    return !TAILQ_EMPTY(&cpu_ctx->pmu_contexts) ||
+           !cpuset_has(machine_isolated(cpu->env->machine), cpu->id);
+}
+
+static void probe(struct cpu_context *cpu_ctx)
+{
+    enum probe_cost cost = probe_is_free(cpu_ctx) ? PROBE_IS_FREE : PROBE_DISTURBS;
+    struct pmu_context *pmu_ctx;
+
+    if (contention_probe(&cpu_ctx->contention, &cpu_ctx->cpu, &cpu_ctx->pmu_contexts, cost))
+        cpu_context_redivide(cpu_ctx);
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
+        cpu_context_follow_up(cpu_ctx, pmu_ctx);
+    cpu_ctx->suspects_contention = false;
+    cpu_ctx->flags |= CPU_FLAG_PROBED;
+}
+
+void cpu_context_survey(struct cpu_context *cpu_ctx)
+{
+    if (probe_is_free(cpu_ctx))
+        probe(cpu_ctx);
+}
+
+/* When the next probe is due, or KERNEL_NEVER. */
+static uint64_t probe_deadline(const struct cpu_context *cpu_ctx)
+{
+    if (!cpu_ctx->cpu.online || *cpu_ctx->owner->lent)
+        return KERNEL_NEVER;
+    if (cpu_ctx->suspects_contention)
+        return cpu_ctx->contention.next_probe;
+    /*
+     * What others held may be free again, and that matters as soon as something does not fit. But
+     * it is not worth a gap in a pinned process's counts.
+     */
+    if (cpu_ctx->contention.held && !cpu_ctx->all_fit &&
+        !task_list_holds_pinned(cpu_ctx->owner->tasks))
+        return cpu_ctx->contention.next_probe;
+    return KERNEL_NEVER;
+}
+
+/* Returns false if the CPU has no counters to divide. */
+static bool begin_shares(const struct cpu_context *cpu_ctx, struct shares *shares)
+{
+    shares->pmu = machine_core_pmu(cpu_ctx->cpu.env->machine, cpu_ctx->cpu.id);
+    if (!shares->pmu || !cpu_ctx->cpu.online)
+        return false;
+    shares->available = shares->pmu->counters & ~cpu_ctx->contention.held;
+    shares->pmu_contexts = &cpu_ctx->pmu_contexts;
+    shares->tasks = cpu_ctx->owner->tasks;
+    return true;
+}
+
+static bool find_shares(struct cpu_context *cpu_ctx, struct shares *shares)
+{
+    if (!begin_shares(cpu_ctx, shares))
+        return false;
+    if (*cpu_ctx->owner->lent)
+        shares->available = 0;
+    cpu_ctx->all_fit =
+        shares_divide(shares, PLACEMENT_KEEP_LIVE) || shares_divide(shares, PLACEMENT_AFRESH);
+    return true;
+}
+
+static void divide_counters(struct cpu_context *cpu_ctx)
+{
+    struct shares shares;
+    struct pmu_context *pmu_ctx;
+
+    cpu_ctx->tasks_fit = true;
+    if (!find_shares(cpu_ctx, &shares))
+        return;
+    if (shares_are_wanted(&shares) && probe_is_free(cpu_ctx)) {
+        probe(cpu_ctx);
+        find_shares(cpu_ctx, &shares);
+    }
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
+        if (pmu_ctx->pmu->kind != PMU_CORE)
+            continue;
+
+        struct allocation allocation = shares_allocation(&shares, pmu_ctx);
+
+        pmu_context_allocate(pmu_ctx, &allocation);
+        cpu_context_follow_up(cpu_ctx, pmu_ctx);
+    }
+    cpu_ctx->tasks_fit = *cpu_ctx->owner->lent || shares_fit_tasks(&shares);
+}
+
+bool cpu_context_admit_pinned(struct cpu_context *cpu_ctx, struct error *error)
+{
+    struct shares shares;
+
+    cpu_context_survey(cpu_ctx);
+    if (!begin_shares(cpu_ctx, &shares) || shares_divide(&shares, PLACEMENT_AFRESH))
+        return true;
+    /* So that asking again finds the counters, if their holder has left. */
+    if (cpu_ctx->contention.held)
+        cpu_context_suspect(cpu_ctx);
+    return shares_admit_pinned(&shares, cpu_ctx->cpu.id, error);
 }
 
 static void review(struct timer *timer)
 {
-    struct cpu_context *cpu_ctx = CONTAINER_OF(timer, struct cpu_context, timer);
+    struct cpu_context *cpu_ctx = CONTAINER_OF(timer, struct cpu_context, review_timer);
     struct pmu_context *pmu_ctx;
     /* A probe disturbs exact counts, so a suspicion that had to wait must be raised afresh. */
-    bool recheck = cpu_ctx->suspected;
+    bool recheck = cpu_ctx->suspects_contention;
 
-    cpu_ctx->suspected = false;
+    cpu_ctx->suspects_contention = false;
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
-        if (pmu_ctx->failure)
-            cpu_context_mark(pmu_ctx, false);
-        else if (recheck && (pmu_ctx->pinned || pmu_ctx->steady || pmu_ctx->rotation))
+        if (pmu_context_failure(pmu_ctx))
+            make_pending(cpu_ctx, pmu_ctx);
+        else if (recheck && layout_holds_counters(pmu_context_layout(pmu_ctx)))
             pmu_context_read(pmu_ctx);
+        cpu_context_follow_up(cpu_ctx, pmu_ctx);
     }
-    scheduler_enqueue(cpu_ctx);
+    cpu_ctx->flags |= CPU_FLAG_UNSETTLED;
+    cpu_ctx->owner->take_flags(cpu_ctx->owner);
 }
 
-/*
- * What others held may be free again, and that matters as soon as something does not fit. But it is
- * not worth a gap in a pinned process's counts.
- */
-static bool wants_probe(const struct cpu_context *cpu_ctx)
-{
-    return cpu_ctx->online && !cpu_ctx->scheduler->lent &&
-           (cpu_ctx->suspected || (cpu_ctx->held && !cpu_ctx->all_fit &&
-                                   !task_list_holds_pinned(&cpu_ctx->scheduler->tasks)));
-}
-
-/* A CPU context in good order has no timer. */
 static void plan_review(struct cpu_context *cpu_ctx)
 {
-    struct loop *loop = cpu_ctx->scheduler->env.loop;
-    uint64_t deadline = wants_probe(cpu_ctx) ? cpu_ctx->next_probe : KERNEL_NEVER;
+    struct loop *loop = cpu_ctx->cpu.env->loop;
+    uint64_t deadline = probe_deadline(cpu_ctx);
     uint64_t retry = loop_now(loop) + RETRY_NS;
     const struct pmu_context *pmu_ctx;
 
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
-        if (pmu_ctx->failure && pmu_context_is_online(pmu_ctx) && retry < deadline)
+        if (pmu_context_failure(pmu_ctx) && pmu_context_is_online(pmu_ctx) && retry < deadline)
             deadline = retry;
     if (deadline == KERNEL_NEVER)
-        timer_stop(loop, &cpu_ctx->timer);
-    else if (!cpu_ctx->timer.armed || deadline < cpu_ctx->timer.deadline)
-        timer_start(loop, &cpu_ctx->timer, deadline, review);
+        timer_stop(loop, &cpu_ctx->review_timer);
+    else if (!cpu_ctx->review_timer.armed || deadline < cpu_ctx->review_timer.deadline)
+        timer_start(loop, &cpu_ctx->review_timer, deadline, review);
+}
+
+static void apply(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx)
+{
+    TAILQ_REMOVE(&cpu_ctx->pending, pmu_ctx, pending_link);
+    pmu_ctx->pending = false;
+    if (TAILQ_EMPTY(pmu_context_vcounters(pmu_ctx))) {
+        remove_pmu_context(cpu_ctx, pmu_ctx);
+        return;
+    }
+    pmu_context_apply(pmu_ctx);
+    cpu_context_follow_up(cpu_ctx, pmu_ctx);
 }
 
 bool cpu_context_step(struct cpu_context *cpu_ctx)
 {
-    struct pmu_context *pmu_ctx = TAILQ_FIRST(&cpu_ctx->marked);
-
     if (cpu_ctx->needs_division) {
-        shares_divide(cpu_ctx);
+        divide_counters(cpu_ctx);
         cpu_ctx->needs_division = false;
-    } else if (wants_probe(cpu_ctx) &&
-               loop_now(cpu_ctx->scheduler->env.loop) >= cpu_ctx->next_probe) {
-        rivals_probe(cpu_ctx);
-    } else if (pmu_ctx) {
-        TAILQ_REMOVE(&cpu_ctx->marked, pmu_ctx, mark_link);
-        pmu_ctx->marked = false;
-        pmu_context_apply(pmu_ctx);
+    } else if (probe_deadline(cpu_ctx) <= loop_now(cpu_ctx->cpu.env->loop)) {
+        probe(cpu_ctx);
+    } else if (!TAILQ_EMPTY(&cpu_ctx->pending)) {
+        apply(cpu_ctx, TAILQ_FIRST(&cpu_ctx->pending));
     } else {
         plan_review(cpu_ctx);
         return true;
     }
     return false;
+}
+
+void cpu_context_follow_hotplug(struct cpu_context *cpu_ctx)
+{
+    struct cpu_env *cpu = &cpu_ctx->cpu;
+    struct cpu_env before = *cpu;
+    struct pmu_context *pmu_ctx;
+
+    cpu->online = cpuset_has(machine_online(cpu->env->machine), cpu->id);
+    if (before.online && !cpu->online)
+        cpu->left_at = loop_now(cpu->env->loop);
+    if (!before.online && cpu->left_at == KERNEL_NEVER)
+        cpu->left_at = loop_now(cpu->env->loop);
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
+        pmu_context_follow_hotplug(pmu_ctx, &before);
+        cpu_context_follow_up(cpu_ctx, pmu_ctx);
+    }
+    if (cpu->online != before.online)
+        cpu_context_redivide(cpu_ctx);
+}
+
+void cpu_context_doubt_offline(struct cpu_context *cpu_ctx)
+{
+    if (!cpu_ctx->cpu.online)
+        cpu_ctx->cpu.left_at = KERNEL_NEVER;
+}
+
+bool cpu_context_fits_tasks(const struct cpu_context *cpu_ctx)
+{
+    return cpu_ctx->tasks_fit;
+}
+
+struct cpu_status cpu_context_status(const struct cpu_context *cpu_ctx)
+{
+    struct cpu_status status = {.multiplexed = !cpu_ctx->tasks_fit};
+    const struct pmu_context *pmu_ctx;
+
+    if (cpu_ctx->cpu.online)
+        status.held = cpu_ctx->contention.held;
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
+        status.allocated |= layout_counters(pmu_context_layout(pmu_ctx));
+        if (layout_rotation(pmu_context_layout(pmu_ctx)))
+            status.multiplexed = true;
+    }
+    return status;
 }

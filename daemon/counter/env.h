@@ -11,3 +11,14 @@ struct counter_env {
     struct machine *machine;
     struct random random;
 };
+
+/* One CPU, as its CPU context describes it to the objects below. */
+struct cpu_env {
+    struct counter_env *env;
+    int id;
+    bool online;
+    /* From when it is known to have been offline; KERNEL_NEVER while that cannot be known. */
+    uint64_t left_at;
+    /* How many of its rotations have their turns given by the daemon. */
+    size_t timed_rotations;
+};

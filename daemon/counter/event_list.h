@@ -3,8 +3,10 @@
 
 #include "daemon/machine/machine.h"
 
-/* The line only tells the planner of a bundle. */
+/* The item only tells the planner of a bundle. */
 #define EVENT_NO_COLUMN SIZE_MAX
+
+enum pinning { UNPINNED, PINNED };
 
 struct event_item {
     const struct encoding *encoding;

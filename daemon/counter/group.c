@@ -1,5 +1,6 @@
 #include "daemon/counter/group.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 
@@ -65,9 +66,9 @@ int group_new_clock(const struct place *place, struct group **out)
     int status = group_new(place, GROUP_CLOCK, 0, &group);
 
     if (!status)
-        status = group_add(group, &dummy, false);
+        status = group_add(group, &dummy, CODE_PRIMARY);
     if (!status)
-        status = group_switch(group, true);
+        status = group_enable(group);
     if (status)
         group_free(group);
     else
@@ -92,11 +93,8 @@ static int append(struct group *group, struct member member)
     return 0;
 }
 
-/*
- * Moves a live member to the end without losing a count: its copy runs beside it for a moment, and
- * one read of the group sees both at the same instant.
- */
-static int move_last(struct group *group, size_t slot)
+/* Its copy runs beside it for a moment, and one read of the group sees both at the same instant. */
+int group_move_last(struct group *group, size_t slot)
 {
     struct kernel_group_values now;
     size_t first = first_slot(group);
@@ -115,26 +113,23 @@ static int move_last(struct group *group, size_t slot)
     return status < 0 ? status : 0;
 }
 
-int group_add(struct group *group, const struct encoding *encoding, bool alternate)
+struct encoding encoding_choose(const struct encoding *encoding, enum code_choice choice)
 {
-    counter_mask needed = alternate ? encoding->alternate_counters : encoding->counters;
-    struct member member = {.encoding = {
-                                .pmu = encoding->pmu,
-                                .identity = encoding->identity,
-                                .code = alternate ? encoding->alternate_code : encoding->code,
-                                .counters = needed,
-                            }};
-    int status = group->count < GROUP_MEMBERS_MAX ? append(group, member) : -ENOSPC;
+    struct encoding chosen = *encoding;
 
-    /* MIPS hands out counters in order, so a member that could use any may be on the needed one. */
-    for (size_t slot = group->count; status == -EINVAL && group->on && slot--;) {
-        counter_mask counters = group->members[slot].encoding.counters;
-
-        if (counters & needed && counters & ~needed && !group_is_led_by(group, slot) &&
-            !move_last(group, slot))
-            status = append(group, member);
+    if (choice == CODE_ALTERNATE) {
+        chosen.code = encoding->alternate_code;
+        chosen.counters = encoding->alternate_counters;
     }
-    return status;
+    chosen.alternate_counters = 0;
+    return chosen;
+}
+
+int group_add(struct group *group, const struct encoding *encoding, enum code_choice choice)
+{
+    if (group->count == GROUP_MEMBERS_MAX)
+        return -ENOSPC;
+    return append(group, (struct member){.encoding = encoding_choose(encoding, choice)});
 }
 
 unsigned group_options_for(const struct pmu *pmu)
@@ -150,20 +145,29 @@ bool group_is_led_by(const struct group *group, size_t slot)
     return group->members[slot].handle == group->leader;
 }
 
-int group_switch(struct group *group, bool on)
+int group_enable(struct group *group)
 {
-    if (on == group->on)
+    if (group->on)
         return 0;
 
-    int status =
-        (on ? kernel_event_enable : kernel_event_disable)(group->place.kernel, group->leader);
+    int status = kernel_event_enable(group->place.kernel, group->leader);
 
     if (status < 0)
         return status;
-    group->on = on;
+    group->on = true;
     /* So that new counts are not forgotten along with the old ones. */
-    if (on && group->unread == -ENODATA)
+    if (group->unread == -ENODATA)
         group_read(group);
+    return 0;
+}
+
+int group_disable(struct group *group)
+{
+    int status = group->on ? kernel_event_disable(group->place.kernel, group->leader) : 0;
+
+    if (status < 0)
+        return status;
+    group->on = false;
     return 0;
 }
 
@@ -175,6 +179,8 @@ void group_revive(const struct group *group)
 
 void group_remove(struct group *group, size_t slot)
 {
+    /* The members of a closed leader would start to count by themselves. */
+    assert(slot < group->count && (!group_is_led_by(group, slot) || group->count == 1));
     kernel_close(group->place.kernel, group->members[slot].handle);
     group->count--;
     memmove(&group->members[slot], &group->members[slot + 1],
@@ -185,9 +191,8 @@ void group_free(struct group *group)
 {
     if (!group)
         return;
-    /* The leader goes last, or its members would start to count by themselves. */
     while (group->count)
-        kernel_close(group->place.kernel, group->members[--group->count].handle);
+        group_remove(group, group->count - 1);
     if (first_slot(group))
         kernel_close(group->place.kernel, group->leader);
     free(group->members);
@@ -223,11 +228,13 @@ static void salvage(struct group *group, struct kernel_group_values *now)
     for (size_t slot = 0; slot < group->count; slot++) {
         const struct member *member = &group->members[slot];
         struct kernel_group_values alone;
-        bool read =
-            kernel_event_read(group->place.kernel, member->handle, &alone) >= 0 && alone.count == 1;
+        int status = kernel_event_read(group->place.kernel, member->handle, &alone);
 
-        now->values[first_slot(group) + slot] = read ? alone.values[0] : member->value;
-        group->health = read ? group->health : GROUP_LOST;
+        if (status < 0 || alone.count != 1) {
+            alone.values[0] = member->value;
+            group->health = GROUP_LOST;
+        }
+        now->values[first_slot(group) + slot] = alone.values[0];
     }
 }
 
@@ -257,20 +264,25 @@ void group_read(struct group *group)
     group->health = status < 0 || group->unread ? GROUP_INTERRUPTED : GROUP_HEALTHY;
     if (status == -ENODATA)
         status = revive(group, &now);
-    if (status >= 0 && now.count < first_slot(group) + group->count)
+    if (status < 0) {
+        forget_deltas(group);
+        group->unread = status;
+        return;
+    }
+    if (now.count < first_slot(group) + group->count)
         salvage(group, &now);
-    group->enabled_delta = status < 0 ? 0 : advance(&group->enabled_ns, now.enabled_ns);
-    group->running_delta = status < 0 ? 0 : advance(&group->running_ns, now.running_ns);
+    group->enabled_delta = advance(&group->enabled_ns, now.enabled_ns);
+    group->running_delta = advance(&group->running_ns, now.running_ns);
     for (size_t slot = 0; slot < group->count; slot++) {
         struct member *member = &group->members[slot];
 
-        member->delta = status < 0 ? 0 : now.values[first_slot(group) + slot] - member->value;
+        member->delta = now.values[first_slot(group) + slot] - member->value;
         member->value += member->delta;
     }
     /* What it counted before it lost its counters belongs to spans that went out as missing. */
     if (group->unread == -ENODATA)
         forget_deltas(group);
-    group->unread = status < 0 ? status : 0;
+    group->unread = 0;
 }
 
 bool group_explain(int errnum, const char *target, struct error *error)

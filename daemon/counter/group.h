@@ -1,4 +1,4 @@
-/* One kernel event group, and what it gained between its last two reads. */
+/* One kernel event group, and its deltas between the last two reads. Only group.c writes to it. */
 #pragma once
 
 #include <sys/queue.h>
@@ -16,8 +16,7 @@ struct place {
 enum group_role {
     /* Software events, or one event of a PMU that is not a core's. */
     GROUP_PLAIN,
-    /* Core events that are always counting: those of pinned sessions, and the others if they fit.
-     */
+    /* Core events that always count: those of pinned sessions, and the others if they fit. */
     GROUP_PINNED,
     GROUP_STEADY,
     GROUP_ROTATING,
@@ -74,13 +73,20 @@ TAILQ_HEAD(group_list, group);
 #define GROUP_MEMBERS_MAX (KERNEL_GROUP_MAX - 2)
 #define GROUP_NO_SLOT SIZE_MAX
 
+enum code_choice { CODE_PRIMARY, CODE_ALTERNATE };
+
+/* The encoding as it is opened with that code, and so without an alternate. */
+struct encoding encoding_choose(const struct encoding *encoding, enum code_choice choice);
+
 /* These return 0 or a negative errno. A new group is off. */
 int group_new(const struct place *place, enum group_role role, unsigned options,
               struct group **out);
 int group_new_clock(const struct place *place, struct group **out);
-/* With `alternate`, it opens the encoding's alternate code. */
-int group_add(struct group *group, const struct encoding *encoding, bool alternate);
-int group_switch(struct group *group, bool on);
+int group_add(struct group *group, const struct encoding *encoding, enum code_choice choice);
+/* Moves a live member to the end without losing a count. */
+int group_move_last(struct group *group, size_t slot);
+int group_enable(struct group *group);
+int group_disable(struct group *group);
 /* If it is on: puts it back, with its inherited copies, should it have lost its pinned counters. */
 void group_revive(const struct group *group);
 

@@ -1,342 +1,332 @@
 /*
- * Lays out a core PMU context. Pinned events have a group that the kernel never rotates. The rest
- * share one steady group while they fit, and members join and leave both without disturbing the
- * others. When the rest do not fit, a rotation takes the steady group's place.
+ * Pinned events have a group that the kernel never rotates. The rest are in one of two states.
+ * While they fit, they share one steady group, and members join and leave it without disturbing the
+ * others. When they do not, a rotation takes the steady group's place. A clock group measures the
+ * span where no other group is always enabled.
  *
  * A cgroup's groups are all pinned in the kernel's eyes. Otherwise they would take turns from the
  * whole CPU's groups exactly while the cgroup is busy, and bias those.
  */
+#include "daemon/counter/layout.h"
+
 #include <errno.h>
 
-#include "daemon/counter/cpu_context.h"
-#include "daemon/counter/rotation.h"
+#include "daemon/counter/in_order.h"
 
-struct layout {
-    struct draft pinned;
-    struct draft steady;
-    /* The PMU context's own if that still serves, a new one, or NULL. */
-    struct rotation *rotation;
-    bool needs_clock;
-};
-
-static bool has_pinned_twin(const struct pmu_context *pmu_ctx, const struct vcounter *vcounter)
+static bool is_for_cgroup(const struct layout *layout)
 {
-    const struct vcounter *other;
-
-    TAILQ_FOREACH (other, &pmu_ctx->vcounters, link)
-        if (other->pinned && encodings_count_the_same(&other->encoding, &vcounter->encoding))
-            return true;
-    return false;
+    return layout->place.cgroup != KERNEL_NO_HANDLE;
 }
 
-static bool belongs_in_pinned(const struct pmu_context *pmu_ctx, const struct vcounter *vcounter,
-                              bool sticky)
-{
-    if (vcounter->pinned)
-        return true;
-    /* Handing a live event over to the pinned group would leave a gap, so it may be there twice. */
-    if (sticky && group_find(pmu_ctx->steady, &vcounter->encoding.identity) != GROUP_NO_SLOT)
-        return vcounter->group && vcounter->group == pmu_ctx->pinned;
-    if (sticky && group_find(pmu_ctx->pinned, &vcounter->encoding.identity) != GROUP_NO_SLOT)
-        return true;
-    return has_pinned_twin(pmu_ctx, vcounter);
-}
-
-static counter_mask allowed_counters(const struct pmu_context *pmu_ctx,
-                                     const struct vcounter *vcounter, bool pinned, bool sticky)
-{
-    const struct group *group = pinned ? pmu_ctx->pinned : pmu_ctx->steady;
-    size_t slot =
-        pinned || sticky ? group_find(group, &vcounter->encoding.identity) : GROUP_NO_SLOT;
-
-    return slot == GROUP_NO_SLOT ? encoding_any_counters(&vcounter->encoding)
-                                 : group->members[slot].encoding.counters;
-}
-
-static bool is_first_of_its_event(const struct pmu_context *pmu_ctx,
-                                  const struct vcounter *vcounter, bool pinned, bool sticky)
-{
-    for (const struct vcounter *other = TAILQ_FIRST(&pmu_ctx->vcounters); other != vcounter;
-         other = TAILQ_NEXT(other, link))
-        if (encodings_count_the_same(&other->encoding, &vcounter->encoding) &&
-            belongs_in_pinned(pmu_ctx, other, sticky) == pinned)
-            return false;
-    return true;
-}
-
-/* Where no dummy can lead, a leader that nobody wants stays for the sake of its members. */
-static const struct encoding *idle_leader(const struct pmu_context *pmu_ctx,
-                                          const struct group *group)
-{
-    const struct vcounter *vcounter;
-    bool leads_others = false;
-
-    if (!group || !group_is_led_by(group, 0))
-        return NULL;
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
-        if (encodings_count_the_same(&vcounter->encoding, &group->members[0].encoding))
-            return NULL;
-        leads_others |= vcounter->group == group;
-    }
-    return leads_others ? &group->members[0].encoding : NULL;
-}
-
-void layout_demand(const struct pmu_context *pmu_ctx, bool sticky, struct demand *pinned,
+void layout_demand(const struct layout *layout, enum placement_rule rule, struct demand *pinned,
                    struct demand *rest)
 {
-    const struct vcounter *vcounter;
+    struct placement placement = {layout->vcounters, layout->pinned, layout->steady, rule};
 
-    pinned->class_count = rest->class_count = 0;
-    if (idle_leader(pmu_ctx, pmu_ctx->pinned))
-        demand_add(pinned, idle_leader(pmu_ctx, pmu_ctx->pinned)->counters, 1);
-    if (sticky && idle_leader(pmu_ctx, pmu_ctx->steady))
-        demand_add(rest, idle_leader(pmu_ctx, pmu_ctx->steady)->counters, 1);
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
-        bool is_pinned = belongs_in_pinned(pmu_ctx, vcounter, sticky);
-
-        if (is_first_of_its_event(pmu_ctx, vcounter, is_pinned, sticky))
-            demand_add(is_pinned ? pinned : rest,
-                       allowed_counters(pmu_ctx, vcounter, is_pinned, sticky), 1);
-    }
+    placement_demand(&placement, pinned, rest);
 }
 
-/* Returns whether every event that the share can serve at all found a seat. */
-static bool draft_kind(const struct pmu_context *pmu_ctx, struct draft *draft, bool pinned,
-                       bool sticky)
+counter_mask layout_counters(const struct layout *layout)
 {
-    counter_mask share = pinned ? pmu_ctx->terms.pinned_share : pmu_ctx->terms.share;
-    const struct vcounter *vcounter;
-    bool seated = true;
-
-    draft_init(draft, share);
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        if (belongs_in_pinned(pmu_ctx, vcounter, sticky) == pinned &&
-            !draft_include(draft, &vcounter->encoding,
-                           allowed_counters(pmu_ctx, vcounter, pinned, sticky)))
-            seated &= !sticky && !(encoding_any_counters(&vcounter->encoding) & share);
-
-    const struct encoding *leader =
-        idle_leader(pmu_ctx, pinned ? pmu_ctx->pinned : pmu_ctx->steady);
-
-    if (leader)
-        draft_include_idle_leader(draft, leader);
-    return seated;
+    return layout->allocation.share | layout->allocation.pinned_share;
 }
 
-static int plan_rotation(struct pmu_context *pmu_ctx, struct layout *layout)
+enum allocation_effect layout_allocate(struct layout *layout, const struct allocation *allocation)
+{
+    struct allocation old = layout->allocation;
+    bool same_share = old.share == allocation->share &&
+                      old.pinned_share == allocation->pinned_share &&
+                      old.order_matters == allocation->order_matters;
+    bool same_room =
+        old.room == allocation->room && old.room_is_shared == allocation->room_is_shared;
+
+    layout->allocation = *allocation;
+    if (same_share && (same_room || !layout->rotation))
+        return ALLOCATION_SAME;
+    if (counter_count(layout_counters(layout)) > counter_count(old.share | old.pinned_share))
+        return ALLOCATION_GROWS;
+    return ALLOCATION_SHRINKS;
+}
+
+void layout_reopen(struct layout *layout)
+{
+    layout->must_reopen = true;
+}
+
+static void close_group(struct layout *layout, struct group **group)
+{
+    struct vcounter *vcounter;
+
+    if (!*group)
+        return;
+    TAILQ_FOREACH (vcounter, layout->vcounters, link)
+        if (vcounter->group == *group)
+            vcounter_attach(vcounter, NULL);
+    TAILQ_REMOVE(layout->groups, *group, link);
+    group_free(*group);
+    *group = NULL;
+}
+
+/* Returns the rotation that was running, or NULL. */
+static struct rotation *stop_rotation(struct layout *layout)
+{
+    struct rotation *rotation = layout->rotation;
+
+    if (rotation)
+        rotation_stop(rotation, layout->groups, layout->vcounters);
+    layout->rotation = NULL;
+    return rotation;
+}
+
+void layout_close_groups(struct layout *layout)
+{
+    rotation_free(stop_rotation(layout));
+    close_group(layout, &layout->clock);
+    close_group(layout, &layout->pinned);
+    close_group(layout, &layout->steady);
+}
+
+static int prepare_rotation(struct layout *layout, struct layout_change *change)
 {
     struct vcounter *vcounter;
     size_t count = 0;
 
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+    TAILQ_FOREACH (vcounter, layout->vcounters, link)
         count++;
 
     CLEANUP(free_pointer) struct vcounter **rotating = calloc(count + 1, sizeof(*rotating));
+    CLEANUP(rotation_plan_free)
+    struct rotation_plan plan = {.pmu = layout->pmu,
+                                 .place = &layout->place,
+                                 .allocation = &layout->allocation,
+                                 .vcounters = rotating};
 
     if (!rotating)
         return -ENOMEM;
-    count = 0;
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        if (!belongs_in_pinned(pmu_ctx, vcounter, false))
-            rotating[count++] = vcounter;
-    draft_init(&layout->steady, 0);
-    return rotation_plan(pmu_ctx, rotating, count, &layout->rotation);
+    TAILQ_FOREACH (vcounter, layout->vcounters, link)
+        if (!placement_has_pinned(layout->vcounters, &vcounter->encoding))
+            rotating[plan.vcounter_count++] = vcounter;
+    if (!rotation_plan_make(&plan))
+        return -ENOMEM;
+    change->keeps_rotation =
+        layout->rotation && !layout->must_reopen && rotation_matches(layout->rotation, &plan);
+    if (!change->keeps_rotation) {
+        int status = rotation_open(layout->cpu, &plan, &change->standby);
+
+        if (status)
+            return status;
+    }
+    rotation_plan_commit(&plan);
+    if (rotation_needs_clock(change->keeps_rotation ? layout->rotation : change->standby))
+        change->needs_clock = true;
+    return 0;
 }
 
-static int plan(struct pmu_context *pmu_ctx, struct layout *layout)
+static int plan_groups(struct layout *layout, struct layout_change *change)
 {
+    const struct allocation *allocation = &layout->allocation;
+    struct placement placement = {layout->vcounters, layout->pinned, layout->steady,
+                                  PLACEMENT_KEEP_LIVE};
     const struct vcounter *vcounter;
 
-    layout->rotation = NULL;
-    layout->needs_clock = false;
-    if (draft_kind(pmu_ctx, &layout->pinned, true, true) &&
-        draft_kind(pmu_ctx, &layout->steady, false, true))
+    if (placement_plan(&placement, GROUP_PINNED, allocation->pinned_share, &change->pinned) &&
+        placement_plan(&placement, GROUP_STEADY, allocation->share, &change->steady))
         return 0;
-    draft_kind(pmu_ctx, &layout->pinned, true, false);
-
-    int status =
-        draft_kind(pmu_ctx, &layout->steady, false, false) ? 0 : plan_rotation(pmu_ctx, layout);
-
-    /* A cgroup's missing time is the time that it ran. */
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        layout->needs_clock |=
-            pmu_ctx->cgroup_ref && !(encoding_any_counters(&vcounter->encoding) &
-                                     (pmu_ctx->terms.share | pmu_ctx->terms.pinned_share));
-    layout->needs_clock |= layout->rotation && rotation_needs_clock(layout->rotation);
-    return status;
+    /* An event without a counter misses the time that its cgroup ran. */
+    TAILQ_FOREACH (vcounter, layout->vcounters, link)
+        if (is_for_cgroup(layout) &&
+            !(encoding_any_counters(&vcounter->encoding) & layout_counters(layout)))
+            change->needs_clock = true;
+    placement.rule = PLACEMENT_AFRESH;
+    placement_plan(&placement, GROUP_PINNED, allocation->pinned_share, &change->pinned);
+    if (placement_plan(&placement, GROUP_STEADY, allocation->share, &change->steady))
+        return 0;
+    group_plan_init(&change->steady, 0);
+    return prepare_rotation(layout, change);
 }
 
-static bool would_stray(const struct pmu_context *pmu_ctx, const struct group *group,
-                        const struct draft *draft)
+static bool must_reopen(const struct layout *layout, const struct group *group,
+                        const struct group_plan *plan)
 {
-    return group &&
-           (pmu_ctx->ahead_of_turn || (pmu_ctx->terms.orderly && !draft_is_orderly(draft, group)));
+    if (!group)
+        return false;
+    return layout->must_reopen ||
+           (layout->allocation.order_matters && !in_order_stays_on_share(plan, group));
 }
 
-static void prune(struct pmu_context *pmu_ctx, struct group *group, const struct draft *draft)
+static bool is_as_planned(const struct layout *layout, const struct layout_change *change)
+{
+    if (change->standby || (layout->rotation && !change->keeps_rotation))
+        return false;
+    return group_plan_matches(&change->pinned, layout->pinned) &&
+           group_plan_matches(&change->steady, layout->steady) &&
+           !must_reopen(layout, layout->pinned, &change->pinned) &&
+           !must_reopen(layout, layout->steady, &change->steady);
+}
+
+static void attach(const struct layout *layout, struct vcounter *vcounter)
+{
+    if (!vcounter_rotates(vcounter) && vcounter_attach(vcounter, vcounter->group))
+        return;
+    if (vcounter_attach(vcounter, layout->pinned) || vcounter->pinned)
+        return;
+    if (!layout->rotation)
+        vcounter_attach(vcounter, layout->steady);
+    /* An event that waits for a counter in the pinned group has been given no turn. */
+    else if (!placement_has_pinned(layout->vcounters, &vcounter->encoding))
+        vcounter_attach(vcounter, rotation_source(layout->rotation, vcounter));
+}
+
+bool layout_prepare(struct layout *layout, struct layout_change *change)
 {
     struct vcounter *vcounter;
 
-    if (would_stray(pmu_ctx, group, draft) || (group && !draft_prune(draft, group))) {
-        pmu_context_drop_group(pmu_ctx, group);
+    *change = (struct layout_change){0};
+    change->failure = -plan_groups(layout, change);
+    if (change->failure)
+        return false;
+    if (change->needs_clock && !layout->clock) {
+        change->failure = -group_new_clock(&layout->place, &layout->clock);
+        if (layout->clock)
+            TAILQ_INSERT_HEAD(layout->groups, layout->clock, link);
+        else if (change->standby)
+            return false;
+    }
+    if (!is_as_planned(layout, change))
+        return true;
+    TAILQ_FOREACH (vcounter, layout->vcounters, link)
+        attach(layout, vcounter);
+    change->done = true;
+    return false;
+}
+
+static void prune(struct layout *layout, struct group **group, const struct group_plan *plan)
+{
+    struct vcounter *vcounter;
+
+    if (!*group)
+        return;
+    if (must_reopen(layout, *group, plan) || !group_plan_prune(plan, *group)) {
+        close_group(layout, group);
         return;
     }
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        if (vcounter->group == group &&
-            group_find(group, &vcounter->encoding.identity) == GROUP_NO_SLOT)
-            vcounter->group = NULL;
+    TAILQ_FOREACH (vcounter, layout->vcounters, link)
+        if (vcounter->group == *group)
+            vcounter_attach(vcounter, *group);
 }
 
-/* The kernel seats pinned groups oldest first, and the shares assume that cgroups come later. */
-static void requeue_cgroups(const struct pmu_context *pmu_ctx)
+static void note_failure(struct layout_change *change, int status)
 {
-    struct pmu_context *other;
-
-    TAILQ_FOREACH (other, &pmu_ctx->cpu_ctx->pmu_contexts, link) {
-        if (other->cgroup_ref && other->pmu == pmu_ctx->pmu && !TAILQ_EMPTY(&other->groups)) {
-            other->ahead_of_turn = true;
-            cpu_context_mark(other, false);
-        }
-    }
-}
-
-static int open_group(struct pmu_context *pmu_ctx, struct group **group, enum group_role role,
-                      const struct draft *draft)
-{
-    struct place place = pmu_context_place(pmu_ctx);
-    unsigned pin = role == GROUP_PINNED || pmu_ctx->cgroup_ref ? GROUP_WITH_PIN : 0;
-    int status = group_new(&place, role, group_options_for(pmu_ctx->pmu) | pin, group);
-
     if (status)
-        return status;
-    TAILQ_INSERT_TAIL(&pmu_ctx->groups, *group, link);
-    status = draft_fill(draft, *group);
-    if (pin && !pmu_ctx->cgroup_ref && pmu_ctx->pmu->seats_in_order)
-        requeue_cgroups(pmu_ctx);
-
-    int switched = (*group)->count ? group_switch(*group, true) : status;
-
-    if (switched)
-        pmu_context_drop_group(pmu_ctx, *group);
-    return status ? status : switched;
+        change->failure = -status;
 }
 
-static int fill(struct pmu_context *pmu_ctx, struct group **group, enum group_role role,
-                const struct draft *draft)
+static void fill(struct layout *layout, struct layout_change *change, enum group_role role)
 {
-    int status = *group ? draft_fill(draft, *group) : 0;
+    struct group **group = role == GROUP_PINNED ? &layout->pinned : &layout->steady;
+    const struct group_plan *plan = role == GROUP_PINNED ? &change->pinned : &change->steady;
+    unsigned options = group_options_for(layout->pmu);
 
-    /* The leader may be on the counter that a new member needs, and it cannot move by itself. */
-    if (status == -EINVAL && group_is_led_by(*group, 0))
-        pmu_context_drop_group(pmu_ctx, *group);
-    return *group || !draft->assignment.count ? status : open_group(pmu_ctx, group, role, draft);
+    if (*group) {
+        int status = in_order_fill(plan, *group);
+
+        if (!in_order_blames_leader(*group, status)) {
+            note_failure(change, status);
+            return;
+        }
+        close_group(layout, group);
+    }
+    if (group_plan_size(plan) == 0)
+        return;
+    if (role == GROUP_PINNED || is_for_cgroup(layout))
+        options |= GROUP_WITH_PIN;
+    note_failure(change, group_new(&layout->place, role, options, group));
+    if (!*group)
+        return;
+    TAILQ_INSERT_TAIL(layout->groups, *group, link);
+    note_failure(change, in_order_fill(plan, *group));
+    if (in_order_must_precede_cgroups(layout->pmu, *group))
+        change->cgroups_must_reopen = true;
+    if ((*group)->count)
+        note_failure(change, group_enable(*group));
+    if (!(*group)->on)
+        close_group(layout, group);
 }
 
-static struct group *source_for(const struct pmu_context *pmu_ctx, const struct vcounter *vcounter)
+void layout_switch(struct layout *layout, struct layout_change *change)
 {
-    const struct event_code *identity = &vcounter->encoding.identity;
+    struct rotation *next = change->standby;
+    struct vcounter *vcounter;
 
-    if (vcounter->group && vcounter->group->role != GROUP_ROTATING)
-        return vcounter->group;
-    if (group_find(pmu_ctx->pinned, identity) != GROUP_NO_SLOT)
-        return pmu_ctx->pinned;
-    if (vcounter->pinned)
-        return NULL;
-    /* An event that waits for a seat in the pinned group has been given no turn. */
-    if (pmu_ctx->rotation)
-        return has_pinned_twin(pmu_ctx, vcounter) ? NULL
-                                                  : rotation_source(pmu_ctx->rotation, vcounter);
-    return group_find(pmu_ctx->steady, identity) == GROUP_NO_SLOT ? NULL : pmu_ctx->steady;
+    TAILQ_FOREACH (vcounter, layout->vcounters, link)
+        vcounter->change = vcounter->group ? SOURCE_REPLACED : SOURCE_FIRST;
+    change->standby = change->keeps_rotation ? NULL : stop_rotation(layout);
+    prune(layout, &layout->steady, &change->steady);
+    prune(layout, &layout->pinned, &change->pinned);
+    fill(layout, change, GROUP_PINNED);
+    fill(layout, change, GROUP_STEADY);
+    if (next) {
+        int status = rotation_start(next, layout->groups, layout->clock);
+
+        note_failure(change, status);
+        if (status)
+            rotation_free(next);
+        else
+            layout->rotation = next;
+    }
+    TAILQ_FOREACH (vcounter, layout->vcounters, link) {
+        if (vcounter->group)
+            vcounter->change = SOURCE_KEPT;
+        attach(layout, vcounter);
+    }
+    layout->must_reopen = false;
+    change->done = true;
 }
 
-static void attach_all(struct pmu_context *pmu_ctx)
+void layout_finish(struct layout *layout, struct layout_change *change)
+{
+    rotation_free(change->standby);
+    if (change->done && !change->needs_clock)
+        close_group(layout, &layout->clock);
+}
+
+struct rotation *layout_rotation(const struct layout *layout)
+{
+    return layout->rotation;
+}
+
+bool layout_has_clock(const struct layout *layout)
+{
+    return layout->clock;
+}
+
+bool layout_holds_counters(const struct layout *layout)
+{
+    return layout->pinned || layout->steady || layout->rotation;
+}
+
+/*
+ * Closing a probe's events would leave the counters empty until the next tick, but enabling a group
+ * refills them at once. So the steady group is off for the probe.
+ */
+void layout_pause(struct layout *layout)
 {
     struct vcounter *vcounter;
 
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
-        vcounter->group = source_for(pmu_ctx, vcounter);
-        vcounter->slot = group_find(vcounter->group, &vcounter->encoding.identity);
-    }
+    if (!layout->steady || is_for_cgroup(layout))
+        return;
+    group_disable(layout->steady);
+    TAILQ_FOREACH (vcounter, layout->vcounters, link)
+        if (vcounter->group == layout->steady)
+            vcounter->change = SOURCE_REPLACED;
 }
 
-static void note_failure(struct pmu_context *pmu_ctx, int status)
+bool layout_resume(struct layout *layout, uint64_t paused_ns)
 {
-    pmu_ctx->failure = status ? -status : pmu_ctx->failure;
-}
-
-/* Comes between two reads, so that events which change their source miss only a moment. */
-static void change_over(struct pmu_context *pmu_ctx, const struct layout *layout)
-{
-    struct vcounter *vcounter;
-
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        vcounter->change = vcounter->group ? VCOUNTER_MOVED : VCOUNTER_PLACED;
-
-    struct rotation *retired =
-        layout->rotation == pmu_ctx->rotation ? NULL : rotation_stop(pmu_ctx);
-
-    prune(pmu_ctx, pmu_ctx->steady, &layout->steady);
-    prune(pmu_ctx, pmu_ctx->pinned, &layout->pinned);
-    note_failure(pmu_ctx, fill(pmu_ctx, &pmu_ctx->pinned, GROUP_PINNED, &layout->pinned));
-    note_failure(pmu_ctx, fill(pmu_ctx, &pmu_ctx->steady, GROUP_STEADY, &layout->steady));
-    if (layout->rotation && !pmu_ctx->rotation)
-        note_failure(pmu_ctx, rotation_start(layout->rotation));
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        vcounter->change = vcounter->group ? VCOUNTER_STAYED : vcounter->change;
-    attach_all(pmu_ctx);
-    pmu_context_read(pmu_ctx);
-    rotation_free(retired);
-    pmu_ctx->ahead_of_turn = false;
-}
-
-static int provide_clock(struct pmu_context *pmu_ctx)
-{
-    struct place place = pmu_context_place(pmu_ctx);
-    int status = group_new_clock(&place, &pmu_ctx->clock);
-
-    if (!status)
-        TAILQ_INSERT_HEAD(&pmu_ctx->groups, pmu_ctx->clock, link);
-    return status;
-}
-
-static bool is_in_place(const struct pmu_context *pmu_ctx, const struct layout *layout)
-{
-    return layout->rotation == pmu_ctx->rotation &&
-           draft_matches(&layout->pinned, pmu_ctx->pinned) &&
-           draft_matches(&layout->steady, pmu_ctx->steady) &&
-           !would_stray(pmu_ctx, pmu_ctx->pinned, &layout->pinned) &&
-           !would_stray(pmu_ctx, pmu_ctx->steady, &layout->steady);
-}
-
-/* Returns false if the plan has to be given up. */
-static bool carry_out(struct pmu_context *pmu_ctx, const struct layout *layout)
-{
-    if (layout->needs_clock && !pmu_ctx->clock)
-        note_failure(pmu_ctx, provide_clock(pmu_ctx));
-    if (layout->needs_clock && !pmu_ctx->clock && layout->rotation)
-        return false;
-    if (is_in_place(pmu_ctx, layout)) {
-        attach_all(pmu_ctx);
-    } else {
-        pmu_context_read(pmu_ctx);
-        /* It found the groups dead. */
-        if (pmu_ctx->marked)
-            return false;
-        change_over(pmu_ctx, layout);
-    }
-    if (!layout->needs_clock)
-        pmu_context_drop_group(pmu_ctx, pmu_ctx->clock);
-    return true;
-}
-
-void layout_apply(struct pmu_context *pmu_ctx)
-{
-    struct layout layout;
-
-    note_failure(pmu_ctx, plan(pmu_ctx, &layout));
-
-    struct rotation *fresh = layout.rotation == pmu_ctx->rotation ? NULL : layout.rotation;
-
-    if (!pmu_ctx->failure && !carry_out(pmu_ctx, &layout))
-        rotation_free(fresh);
+    if (layout->rotation)
+        rotation_excuse(layout->rotation, paused_ns);
+    if (!layout->steady || group_enable(layout->steady) == 0)
+        return true;
+    close_group(layout, &layout->steady);
+    return false;
 }

@@ -1,96 +1,74 @@
 /*
- * Lays out the events that need no planning. A software event added to a running group can read 0,
- * so each batch of new ones gets a group of its own. Other PMUs' events stand alone, which lets the
- * kernel rotate them if it must.
+ * A software event added to a running group can read 0, so each batch of new ones gets a group of
+ * its own. Other PMUs' events stand alone, which lets the kernel rotate them if it must.
  */
-#include "daemon/counter/pmu_context.h"
+#include "daemon/counter/plain.h"
 
-static bool is_used(const struct pmu_context *pmu_ctx, const struct member *member)
+static void prune(const struct vcounter_list *vcounters, struct group_list *groups)
 {
-    const struct vcounter *vcounter;
-
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        if (event_codes_equal(&vcounter->encoding.identity, &member->encoding.identity))
-            return true;
-    return false;
-}
-
-static void prune(struct pmu_context *pmu_ctx)
-{
-    for (struct group *group = TAILQ_FIRST(&pmu_ctx->groups), *next; group; group = next) {
-        size_t used = 0;
-
+    for (struct group *group = TAILQ_FIRST(groups), *next; group; group = next) {
         next = TAILQ_NEXT(group, link);
-        for (size_t slot = 0; slot < group->count; slot++)
-            used += is_used(pmu_ctx, &group->members[slot]);
-        for (size_t slot = group->count; used && slot--;)
-            if (!is_used(pmu_ctx, &group->members[slot]))
+        for (size_t slot = group->count; slot--;)
+            if (!vcounter_find(vcounters, &group->members[slot].encoding))
                 group_remove(group, slot);
-        if (!used)
-            pmu_context_drop_group(pmu_ctx, group);
+        if (group->count == 0) {
+            TAILQ_REMOVE(groups, group, link);
+            group_free(group);
+        }
     }
 }
 
 /* Returns whether the virtual counter has a source. */
-static bool attach(struct pmu_context *pmu_ctx, struct vcounter *vcounter)
+static bool attach(struct vcounter *vcounter, const struct group_list *groups)
 {
+    bool had_source = vcounter->group;
     struct group *group;
 
-    TAILQ_FOREACH (group, &pmu_ctx->groups, link) {
-        vcounter->slot = group_find(group, &vcounter->encoding.identity);
-        if (vcounter->slot != GROUP_NO_SLOT)
-            break;
+    TAILQ_FOREACH (group, groups, link) {
+        if (!vcounter_attach(vcounter, group))
+            continue;
+        if (!had_source)
+            vcounter->change = SOURCE_FIRST;
+        return true;
     }
-    if (group && !vcounter->group)
-        vcounter->change = VCOUNTER_PLACED;
-    vcounter->group = group;
-    return group;
+    return false;
 }
 
-static int add_unplaced(const struct pmu_context *pmu_ctx, const struct vcounter *vcounter,
-                        struct group *group)
+/* Opens a group for this virtual counter, and for later ones that may share it. */
+static int open_group(const struct place *place, const struct vcounter *vcounter,
+                      struct group_list *groups)
 {
-    size_t most = pmu_ctx->pmu->kind == PMU_SOFTWARE ? GROUP_MEMBERS_MAX : 1;
-    int status = 0;
+    const struct pmu *pmu = vcounter->encoding.pmu;
+    size_t most = pmu->kind == PMU_SOFTWARE ? GROUP_MEMBERS_MAX : 1;
+    struct group *group = NULL;
+    int status = group_new(place, GROUP_PLAIN, group_options_for(pmu), &group);
 
     for (; vcounter && !status && group->count < most; vcounter = TAILQ_NEXT(vcounter, link))
         if (!vcounter->group && group_find(group, &vcounter->encoding.identity) == GROUP_NO_SLOT)
-            status = group_add(group, &vcounter->encoding, false);
-    return status;
-}
-
-static int open_group(struct pmu_context *pmu_ctx, const struct vcounter *first)
-{
-    struct place place = pmu_context_place(pmu_ctx);
-    struct group *group = NULL;
-    int status = group_new(&place, GROUP_PLAIN, group_options_for(pmu_ctx->pmu), &group);
-
+            status = group_add(group, &vcounter->encoding, CODE_PRIMARY);
     if (!status)
-        status = add_unplaced(pmu_ctx, first, group);
-    if (!status)
-        status = group_switch(group, true);
+        status = group_enable(group);
     if (status)
         group_free(group);
     else
-        TAILQ_INSERT_TAIL(&pmu_ctx->groups, group, link);
+        TAILQ_INSERT_TAIL(groups, group, link);
     return status;
 }
 
-void plain_apply(struct pmu_context *pmu_ctx)
+int plain_apply(const struct place *place, struct vcounter_list *vcounters,
+                struct group_list *groups)
 {
     struct vcounter *vcounter;
-    bool placed = false;
+    int status = 0;
 
-    prune(pmu_ctx);
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        attach(pmu_ctx, vcounter);
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
-        if (!vcounter->group && !attach(pmu_ctx, vcounter) && !pmu_ctx->failure) {
-            pmu_ctx->failure = -open_group(pmu_ctx, vcounter);
-            attach(pmu_ctx, vcounter);
-        }
-        placed |= vcounter->change == VCOUNTER_PLACED;
+    prune(vcounters, groups);
+    TAILQ_FOREACH (vcounter, vcounters, link)
+        attach(vcounter, groups);
+    TAILQ_FOREACH (vcounter, vcounters, link) {
+        if (vcounter->group || attach(vcounter, groups) || status)
+            continue;
+        status = open_group(place, vcounter, groups);
+        attach(vcounter, groups);
     }
-    if (placed)
-        pmu_context_read(pmu_ctx);
+    return status;
 }

@@ -1,114 +1,27 @@
 #include "daemon/counter/pmu_context.h"
 
-#include "daemon/counter/cpu_context.h"
-#include "daemon/counter/rotation.h"
+#include <assert.h>
+#include <errno.h>
 
-struct pmu_context *pmu_context_find(struct cpu_context *cpu_ctx,
-                                     const struct cgroup_ref *cgroup_ref, const struct pmu *pmu)
+#include "daemon/counter/plain.h"
+#include "daemon/counter/update.h"
+#include "daemon/mux/accounting.h"
+
+/* No kernel clock is so coarse that it stands still for this long. */
+#define FROZEN_NS (50 * NS_PER_MS)
+
+static uint64_t now(const struct pmu_context *pmu_ctx)
 {
-    struct pmu_context *pmu_ctx;
-
-    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
-        if (pmu_ctx->cgroup_ref == cgroup_ref && pmu_ctx->pmu == pmu)
-            break;
-    return pmu_ctx;
-}
-
-static struct pmu_context *pmu_context_new(struct cpu_context *cpu_ctx,
-                                           struct cgroup_ref *cgroup_ref, const struct pmu *pmu)
-{
-    struct pmu_context *pmu_ctx = malloc(sizeof(*pmu_ctx));
-
-    if (!pmu_ctx)
-        return NULL;
-    *pmu_ctx = (struct pmu_context){
-        .cpu_ctx = cpu_ctx,
-        .cgroup_ref = cgroup_ref,
-        .pmu = pmu,
-        .read_at = loop_now(cpu_ctx->scheduler->env.loop),
-        .duty = cgroup_ref ? 0 : 1,
-    };
-    TAILQ_INIT(&pmu_ctx->vcounters);
-    TAILQ_INIT(&pmu_ctx->groups);
-    TAILQ_INSERT_TAIL(&cpu_ctx->pmu_contexts, pmu_ctx, link);
-    if (cgroup_ref) {
-        cgroup_ref->references++;
-        cgroup_ref->core_pmu_contexts += pmu->kind == PMU_CORE;
-    }
-    cpu_context_mark(pmu_ctx, false);
-    return pmu_ctx;
-}
-
-static void pmu_context_free(struct pmu_context *pmu_ctx)
-{
-    pmu_context_drop_groups(pmu_ctx);
-    timer_stop(pmu_ctx->cpu_ctx->scheduler->env.loop, &pmu_ctx->timer);
-    TAILQ_REMOVE(&pmu_ctx->cpu_ctx->pmu_contexts, pmu_ctx, link);
-    if (pmu_ctx->cgroup_ref)
-        pmu_ctx->cgroup_ref->core_pmu_contexts -= pmu_ctx->pmu->kind == PMU_CORE;
-    cgroup_ref_put(pmu_ctx->cgroup_ref);
-    free(pmu_ctx);
-}
-
-static struct vcounter *vcounter_find(const struct pmu_context *pmu_ctx,
-                                      const struct event_item *line, bool pinned)
-{
-    struct vcounter *vcounter;
-
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        if (vcounter->bundle == line->bundle && vcounter->pinned == pinned &&
-            encodings_count_the_same(&vcounter->encoding, line->encoding))
-            break;
-    return vcounter;
-}
-
-struct vcounter *vcounter_get(struct cpu_context *cpu_ctx, struct cgroup_ref *cgroup_ref,
-                              const struct event_item *line, bool pinned)
-{
-    const struct pmu *pmu = line->encoding->pmu;
-    struct pmu_context *pmu_ctx = pmu_context_find(cpu_ctx, cgroup_ref, pmu);
-
-    if (!pmu_ctx && !(pmu_ctx = pmu_context_new(cpu_ctx, cgroup_ref, pmu)))
-        return NULL;
-    pinned &= pmu->kind == PMU_CORE;
-
-    struct vcounter *vcounter = vcounter_find(pmu_ctx, line, pinned);
-
-    if (!vcounter) {
-        vcounter = malloc(sizeof(*vcounter));
-        if (!vcounter)
-            return NULL;
-        *vcounter = (struct vcounter){
-            .encoding = *line->encoding,
-            .bundle = line->bundle,
-            .tight = line->tight,
-            .pinned = pinned,
-            .pmu_ctx = pmu_ctx,
-        };
-        TAILQ_INSERT_TAIL(&pmu_ctx->vcounters, vcounter, link);
-    }
-    vcounter->references++;
-    if (!vcounter->group)
-        cpu_context_mark(pmu_ctx, false);
-    return vcounter;
-}
-
-void vcounter_put(struct vcounter *vcounter)
-{
-    if (--vcounter->references)
-        return;
-    TAILQ_REMOVE(&vcounter->pmu_ctx->vcounters, vcounter, link);
-    cpu_context_mark(vcounter->pmu_ctx, true);
-    free(vcounter);
+    return loop_now(pmu_ctx->cpu->env->loop);
 }
 
 /* An uncore PMU can be reached through any CPU of its package. */
 static int reachable_cpu(const struct pmu_context *pmu_ctx)
 {
-    const struct machine *machine = pmu_ctx->cpu_ctx->scheduler->env.machine;
-    int own = pmu_ctx->cpu_ctx->cpu;
+    const struct machine *machine = pmu_ctx->cpu->env->machine;
+    int own = pmu_ctx->cpu->id;
 
-    if (pmu_ctx->cpu_ctx->online || pmu_ctx->pmu->kind != PMU_UNCORE)
+    if (pmu_ctx->cpu->online || pmu_ctx->pmu->kind != PMU_UNCORE)
         return own;
     CPUSET_FOREACH (cpu, &pmu_ctx->pmu->cpus)
         if (machine_place(machine, cpu).package == machine_place(machine, own).package)
@@ -118,60 +31,320 @@ static int reachable_cpu(const struct pmu_context *pmu_ctx)
 
 bool pmu_context_is_online(const struct pmu_context *pmu_ctx)
 {
-    return pmu_ctx->cpu_ctx->online || reachable_cpu(pmu_ctx) != pmu_ctx->cpu_ctx->cpu;
+    return pmu_ctx->cpu->online || reachable_cpu(pmu_ctx) != pmu_ctx->cpu->id;
 }
 
-struct place pmu_context_place(const struct pmu_context *pmu_ctx)
+static struct place place_of(const struct pmu_context *pmu_ctx)
 {
-    return (struct place){
-        .kernel = pmu_ctx->cpu_ctx->scheduler->env.kernel,
-        .cpu = reachable_cpu(pmu_ctx),
-        .cgroup = pmu_ctx->cgroup_ref ? pmu_ctx->cgroup_ref->handle : KERNEL_NO_HANDLE,
+    return (struct place){.kernel = pmu_ctx->cpu->env->kernel,
+                          .cpu = reachable_cpu(pmu_ctx),
+                          .cgroup = pmu_ctx->cgroup ? pmu_ctx->cgroup->handle : KERNEL_NO_HANDLE};
+}
+
+struct pmu_context *pmu_context_new(struct cpu_env *cpu, struct cgroup_ref *cgroup,
+                                    const struct pmu *pmu)
+{
+    struct pmu_context *pmu_ctx = malloc(sizeof(*pmu_ctx));
+
+    if (!pmu_ctx)
+        return NULL;
+    *pmu_ctx = (struct pmu_context){
+        .cpu = cpu,
+        .cgroup = cgroup,
+        .pmu = pmu,
+        .flags = PMU_FLAG_NEEDS_APPLY,
+        .read_at = loop_now(cpu->env->loop),
+        .duty = cgroup ? 0 : 1,
+        .interval_end = KERNEL_NEVER,
     };
+    TAILQ_INIT(&pmu_ctx->vcounters);
+    TAILQ_INIT(&pmu_ctx->groups);
+    pmu_ctx->layout = (struct layout){.cpu = cpu,
+                                      .pmu = pmu,
+                                      .place = place_of(pmu_ctx),
+                                      .vcounters = &pmu_ctx->vcounters,
+                                      .groups = &pmu_ctx->groups};
+    if (cgroup)
+        cgroup_ref_add_user(cgroup, pmu);
+    return pmu_ctx;
 }
 
-void pmu_context_drop_group(struct pmu_context *pmu_ctx, struct group *group)
+static void close_groups(struct pmu_context *pmu_ctx)
 {
     struct vcounter *vcounter;
 
-    if (!group)
-        return;
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        if (vcounter->group == group)
-            vcounter->group = NULL;
-    pmu_ctx->pinned = pmu_ctx->pinned == group ? NULL : pmu_ctx->pinned;
-    pmu_ctx->steady = pmu_ctx->steady == group ? NULL : pmu_ctx->steady;
-    pmu_ctx->clock = pmu_ctx->clock == group ? NULL : pmu_ctx->clock;
-    TAILQ_REMOVE(&pmu_ctx->groups, group, link);
-    group_free(group);
-}
-
-void pmu_context_drop_groups(struct pmu_context *pmu_ctx)
-{
-    struct vcounter *vcounter;
-
-    rotation_free(rotation_stop(pmu_ctx));
-    while (!TAILQ_EMPTY(&pmu_ctx->groups))
-        pmu_context_drop_group(pmu_ctx, TAILQ_FIRST(&pmu_ctx->groups));
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+    layout_close_groups(&pmu_ctx->layout);
+    for (struct group *group = TAILQ_FIRST(&pmu_ctx->groups), *next; group; group = next) {
+        next = TAILQ_NEXT(group, link);
+        group_free(group);
+    }
+    TAILQ_INIT(&pmu_ctx->groups);
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
+        vcounter_attach(vcounter, NULL);
         estimator_finish(&vcounter->estimator);
+    }
+}
+
+void pmu_context_free(struct pmu_context *pmu_ctx)
+{
+    assert(TAILQ_EMPTY(&pmu_ctx->vcounters));
+    close_groups(pmu_ctx);
+    if (pmu_ctx->cgroup)
+        cgroup_ref_remove_user(pmu_ctx->cgroup, pmu_ctx->pmu);
+    free(pmu_ctx);
+}
+
+unsigned pmu_context_take_flags(struct pmu_context *pmu_ctx)
+{
+    unsigned flags = pmu_ctx->flags;
+
+    pmu_ctx->flags = 0;
+    return flags;
+}
+
+struct vcounter *pmu_context_get(struct pmu_context *pmu_ctx, const struct event_item *item,
+                                 enum pinning pinning)
+{
+    struct vcounter *vcounter = vcounter_get(&pmu_ctx->vcounters, item, pinning);
+
+    if (vcounter && !vcounter->group)
+        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
+    return vcounter;
+}
+
+void pmu_context_put(struct pmu_context *pmu_ctx, struct vcounter *vcounter)
+{
+    if (vcounter_put(&pmu_ctx->vcounters, vcounter))
+        pmu_ctx->flags |= PMU_FLAG_SHRINKS;
+}
+
+void pmu_context_allocate(struct pmu_context *pmu_ctx, const struct allocation *allocation)
+{
+    enum allocation_effect effect = layout_allocate(&pmu_ctx->layout, allocation);
+
+    if (effect == ALLOCATION_GROWS)
+        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
+    else if (effect == ALLOCATION_SHRINKS)
+        pmu_ctx->flags |= PMU_FLAG_SHRINKS;
+}
+
+bool pmu_context_reopen(struct pmu_context *pmu_ctx)
+{
+    if (TAILQ_EMPTY(&pmu_ctx->groups))
+        return false;
+    layout_reopen(&pmu_ctx->layout);
+    return true;
+}
+
+void pmu_context_follow_hotplug(struct pmu_context *pmu_ctx, const struct cpu_env *before)
+{
+    /* A CPU does no work while it is offline, so none of that time is a gap. */
+    if (!before->online && TAILQ_EMPTY(&pmu_ctx->groups) &&
+        pmu_ctx->read_at >= pmu_ctx->cpu->left_at)
+        pmu_ctx->read_at = now(pmu_ctx);
+    /* It may have gone and come back since the last notice, which only a read shows. */
+    pmu_ctx->after_hotplug = true;
+    pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
+}
+
+/* A lone event cannot shrink when hotplug kills it, but its clock stops. */
+static bool is_frozen(const struct group *group, uint64_t elapsed_ns)
+{
+    if (!(group->options & GROUP_WITHOUT_DUMMY) || group->place.cgroup != KERNEL_NO_HANDLE)
+        return false;
+    return group->role != GROUP_ROTATING && !group->enabled_delta && elapsed_ns > FROZEN_NS;
+}
+
+/* Finds how long the target ran. Returns false if hotplug has killed the groups. */
+static bool read_groups(struct pmu_context *pmu_ctx, uint64_t *span_ns)
+{
+    uint64_t began = now(pmu_ctx);
+    uint64_t elapsed_ns = began - pmu_ctx->read_at;
+    const struct group *clock = NULL;
+    struct group *group;
+    bool alive = true;
+
+    pmu_ctx->read_at = began;
+    TAILQ_FOREACH (group, &pmu_ctx->groups, link) {
+        /* A group that is read for the first time has not seen the whole span. */
+        bool was_read = group->enabled_ns > 0;
+
+        group_read(group);
+        if (group->health == GROUP_INTERRUPTED)
+            continue;
+        if (group->health != GROUP_HEALTHY || (was_read && is_frozen(group, elapsed_ns)))
+            alive = false;
+        else if (group->role != GROUP_ROTATING && (was_read || pmu_ctx->duty == 0))
+            clock = group;
+    }
+    if (!pmu_ctx->cgroup || TAILQ_EMPTY(&pmu_ctx->groups)) {
+        *span_ns = elapsed_ns;
+    } else if (clock) {
+        *span_ns = clock->enabled_delta;
+        if (elapsed_ns)
+            pmu_ctx->duty = (double)*span_ns / (double)elapsed_ns;
+    } else {
+        *span_ns = (uint64_t)((double)elapsed_ns * pmu_ctx->duty);
+    }
+    return alive;
+}
+
+void pmu_context_read(struct pmu_context *pmu_ctx)
+{
+    struct rotation *rotation = layout_rotation(&pmu_ctx->layout);
+    bool online = pmu_context_is_online(pmu_ctx);
+    struct update update = {.rotation = rotation,
+                            .may_have_run = online || pmu_ctx->read_at < pmu_ctx->cpu->left_at};
+    bool alive = read_groups(pmu_ctx, &update.span_ns);
+    struct vcounter *vcounter;
+
+    /* Nothing runs in a cgroup that has been removed. */
+    if (pmu_ctx->cgroup && pmu_ctx->failure == ENOENT)
+        update.may_have_run = false;
+    if (update.span_ns == 0 && layout_has_clock(&pmu_ctx->layout))
+        update.may_have_run = false;
+    update.outlived_groups = !alive && online;
+    if (rotation)
+        update.contended = rotation_account(rotation);
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+        update_vcounter(&update, vcounter);
+    if (update.kernel_rotates) {
+        pmu_ctx->kernel_rotated = true;
+        if (pmu_ctx->interval_end == KERNEL_NEVER)
+            pmu_ctx->interval_end = now(pmu_ctx) + ESTIMATOR_INTERVAL_NS;
+    }
+    if (!alive) {
+        close_groups(pmu_ctx);
+        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
+    } else if (update.contended) {
+        pmu_ctx->flags |= PMU_FLAG_CONTENDED;
+    }
+}
+
+static void apply_layout(struct pmu_context *pmu_ctx)
+{
+    struct layout_change change;
+    bool switches = layout_prepare(&pmu_ctx->layout, &change);
+
+    pmu_ctx->failure = change.failure;
+    if (switches)
+        pmu_context_read(pmu_ctx);
+    /* If a read has found the groups dead, the plan is out of date. */
+    if (switches && !(pmu_ctx->flags & PMU_FLAG_NEEDS_APPLY)) {
+        layout_switch(&pmu_ctx->layout, &change);
+        pmu_ctx->failure = change.failure;
+        pmu_context_read(pmu_ctx);
+    }
+    layout_finish(&pmu_ctx->layout, &change);
+    if (change.cgroups_must_reopen)
+        pmu_ctx->flags |= PMU_FLAG_CGROUPS_MUST_REOPEN;
+}
+
+static void apply_plain(struct pmu_context *pmu_ctx)
+{
+    struct place place = place_of(pmu_ctx);
+    const struct vcounter *vcounter;
+
+    pmu_ctx->failure = -plain_apply(&place, &pmu_ctx->vcounters, &pmu_ctx->groups);
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+        if (vcounter->change == SOURCE_FIRST)
+            pmu_context_read(pmu_ctx);
 }
 
 void pmu_context_apply(struct pmu_context *pmu_ctx)
 {
-    if (TAILQ_EMPTY(&pmu_ctx->vcounters)) {
-        pmu_context_free(pmu_ctx);
-        return;
-    }
-    if (pmu_ctx->doubted)
+    if (pmu_ctx->after_hotplug)
         pmu_context_read(pmu_ctx);
-    pmu_ctx->doubted = false;
+    pmu_ctx->after_hotplug = false;
     pmu_ctx->failure = 0;
     /* The kernel moves an uncore PMU's events to another CPU by itself. */
-    if (!pmu_ctx->cpu_ctx->online && pmu_ctx->pmu->kind != PMU_UNCORE)
-        pmu_context_drop_groups(pmu_ctx);
+    if (!pmu_ctx->cpu->online && pmu_ctx->pmu->kind != PMU_UNCORE)
+        close_groups(pmu_ctx);
     else if (pmu_ctx->pmu->kind == PMU_CORE)
-        layout_apply(pmu_ctx);
+        apply_layout(pmu_ctx);
     else
-        plain_apply(pmu_ctx);
+        apply_plain(pmu_ctx);
+}
+
+uint64_t pmu_context_deadline(const struct pmu_context *pmu_ctx)
+{
+    const struct rotation *rotation = layout_rotation(&pmu_ctx->layout);
+
+    return rotation ? rotation_deadline(rotation) : pmu_ctx->interval_end;
+}
+
+static void end_kernel_interval(struct pmu_context *pmu_ctx)
+{
+    struct vcounter *vcounter;
+
+    pmu_context_read(pmu_ctx);
+
+    enum sharing sharing = pmu_ctx->kernel_rotated ? SHARING_TURNS : SHARING_NONE;
+
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+        account_interval_end(&vcounter->estimator, sharing, ESTIMATOR_INTERVAL_NS / 50);
+    pmu_ctx->interval_end =
+        pmu_ctx->kernel_rotated ? now(pmu_ctx) + ESTIMATOR_INTERVAL_NS : KERNEL_NEVER;
+    pmu_ctx->kernel_rotated = false;
+}
+
+void pmu_context_tick(struct pmu_context *pmu_ctx)
+{
+    struct rotation *rotation = layout_rotation(&pmu_ctx->layout);
+
+    if (!rotation) {
+        end_kernel_interval(pmu_ctx);
+        return;
+    }
+    if (rotation_choose_move(rotation))
+        pmu_context_read(pmu_ctx);
+    /* That read may have found the groups dead. */
+    if (layout_rotation(&pmu_ctx->layout))
+        rotation_make_move(rotation, &pmu_ctx->vcounters);
+}
+
+void pmu_context_pause(struct pmu_context *pmu_ctx)
+{
+    if (TAILQ_EMPTY(&pmu_ctx->groups))
+        return;
+    pmu_context_read(pmu_ctx);
+    layout_pause(&pmu_ctx->layout);
+}
+
+void pmu_context_resume(struct pmu_context *pmu_ctx, uint64_t paused_ns, struct assignment *own)
+{
+    const struct group *group;
+
+    if (TAILQ_EMPTY(&pmu_ctx->groups))
+        return;
+    if (!layout_resume(&pmu_ctx->layout, paused_ns))
+        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
+    pmu_context_read(pmu_ctx);
+    TAILQ_FOREACH (group, &pmu_ctx->groups, link) {
+        bool ran = pmu_ctx->cgroup ? group->running_delta > 0 : group->health == GROUP_HEALTHY;
+
+        if (ran && group->options & GROUP_WITH_PIN)
+            for (size_t slot = 0; slot < group->count; slot++)
+                assignment_add(own, group->members[slot].encoding.counters);
+    }
+}
+
+const struct vcounter_list *pmu_context_vcounters(const struct pmu_context *pmu_ctx)
+{
+    return &pmu_ctx->vcounters;
+}
+
+const struct layout *pmu_context_layout(const struct pmu_context *pmu_ctx)
+{
+    return &pmu_ctx->layout;
+}
+
+uint64_t pmu_context_read_at(const struct pmu_context *pmu_ctx)
+{
+    return pmu_ctx->read_at;
+}
+
+int pmu_context_failure(const struct pmu_context *pmu_ctx)
+{
+    return pmu_ctx->failure;
 }

@@ -1,158 +1,112 @@
+/*
+ * A rotation is open, then running, then stopped, and never runs again. Opening and closing are
+ * slow, so its owner does them outside the moment in which it swaps one rotation for another.
+ *
+ * While it runs, it makes the moves of its schedule (mux/schedule.h). If it has a delay group, all
+ * groups are on and the kernel rotates them; a move switches the delay group. If not, one group is
+ * on, and a move passes the turn. Some moves first end the estimators' interval or mark its tail.
+ *
+ * One group should be running at every instant. Time in which none ran is idle time, and what the
+ * daemon's own moves and probes cannot explain of that was taken by other programs.
+ */
 #include "daemon/counter/rotation.h"
 
-#include "daemon/counter/cpu_context.h"
+#include <assert.h>
+#include <errno.h>
+
+#include "daemon/counter/in_order.h"
 #include "daemon/mux/accounting.h"
+#include "daemon/mux/schedule.h"
 
 /* An interval this long can stand by itself when its rotation is replaced. */
 #define SHORTEST_INTERVAL_NS (500 * NS_PER_MS)
 /* The most that the spread of one read in time is taken to explain. */
 #define READ_SPREAD_NS ((int64_t)(50 * NS_PER_MS))
 
-static bool rotates(const struct vcounter *vcounter)
+struct rotation {
+    struct cpu_env *cpu;
+    /* The cycles that every group carries, to scale by, or NULL. */
+    const struct encoding *reference;
+    struct group *delay_group;
+    const struct group *clock;
+    bool running;
+
+    struct schedule schedule;
+    struct schedule_move move;
+    uint64_t deadline;
+    size_t current;
+
+    /* The sum of all groups' deltas at the last read. */
+    uint64_t all_cycles, all_running_ns;
+    /* Idle time in this interval, and how much of that the daemon may have caused. */
+    int64_t idle_ns, excused_ns;
+    bool contended;
+
+    size_t count;
+    struct group *groups[];
+};
+
+static int open_group(const struct rotation_plan *plan, const struct group_plan *members,
+                      struct group **group)
 {
-    return vcounter->group && vcounter->group->role == GROUP_ROTATING;
+    unsigned options = group_options_for(plan->pmu);
+
+    if (plan->place->cgroup != KERNEL_NO_HANDLE)
+        options |= GROUP_WITH_PIN;
+
+    int status = group_new(plan->place, GROUP_ROTATING, options, group);
+
+    return status ? status : in_order_fill(members, *group);
 }
 
-static uint64_t cycle_ns(const struct rotation *rotation)
+int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct rotation **out)
 {
-    return rotation->count *
-           (rotation->delay_group ? rotation->schedule.tick_ns : rotation->schedule.dwell_ns);
-}
-
-static void begin_interval(struct rotation *rotation)
-{
-    rotation->idle_ns = rotation->idle_ns < 0 ? rotation->idle_ns : 0;
-    rotation->excused_ns = 2 * (int64_t)rotation->schedule.tick_ns;
-}
-
-static double mean_disagreement(const struct pmu_context *pmu_ctx)
-{
-    const struct vcounter *vcounter;
-    double sum = 0;
-    size_t count = 0;
-
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
-        if (rotates(vcounter) && estimator_disagreement(&vcounter->estimator) >= 0) {
-            sum += estimator_disagreement(&vcounter->estimator);
-            count++;
-        }
-    }
-    return count ? sum / (double)count : -1;
-}
-
-/* Returns false if the read found the groups dead, and the rotation is gone. */
-static bool take_stock(struct pmu_context *pmu_ctx, bool close)
-{
-    struct vcounter *vcounter;
-
-    pmu_context_read(pmu_ctx);
-    if (!pmu_ctx->rotation)
-        return false;
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
-        if (rotates(vcounter) && close)
-            estimator_close(&vcounter->estimator, cycle_ns(pmu_ctx->rotation));
-        else if (rotates(vcounter))
-            estimator_mark(&vcounter->estimator);
-    }
-    if (close) {
-        pmu_ctx->rotation->schedule.disagreement = mean_disagreement(pmu_ctx);
-        begin_interval(pmu_ctx->rotation);
-    }
-    return true;
-}
-
-/* A failed switch needs no handling: the groups' own times show what ran. */
-static void switch_groups(struct rotation *rotation, const struct schedule_move *move)
-{
-    if (move->actions & (SCHEDULE_DELAY_GROUP_ON | SCHEDULE_DELAY_GROUP_OFF))
-        group_switch(rotation->delay_group, move->actions & SCHEDULE_DELAY_GROUP_ON);
-    /* If a late timer catches the delay group running, the counters stay empty until the next tick.
-     */
-    if (move->actions & SCHEDULE_DELAY_GROUP_OFF)
-        rotation->excused_ns += (int64_t)rotation->schedule.tick_ns / 2;
-    if (move->actions & SCHEDULE_TURN) {
-        if (move->group != rotation->current &&
-            group_switch(rotation->groups[rotation->current], false))
-            return;
-        rotation->current = move->group;
-        group_switch(rotation->groups[rotation->current], true);
-    }
-}
-
-static void make_move(struct timer *timer)
-{
-    struct rotation *rotation = CONTAINER_OF(timer, struct rotation, timer);
-    struct cpu_context *cpu_ctx = rotation->pmu_ctx->cpu_ctx;
-    struct loop *loop = cpu_ctx->scheduler->env.loop;
-    struct schedule_move move = rotation->delay_group
-                                    ? schedule_next_shift(&rotation->schedule)
-                                    : schedule_next_turn(&rotation->schedule, cpu_ctx->turning);
-
-    if (move.actions & (SCHEDULE_CLOSE | SCHEDULE_MARK) &&
-        !take_stock(rotation->pmu_ctx, move.actions & SCHEDULE_CLOSE))
-        return;
-    switch_groups(rotation, &move);
-
-    uint64_t due = loop_now(loop) + move.wait_ns;
-    /* A common grid lets one wake-up serve many CPUs. */
-    uint64_t grid = rotation->schedule.tick_ns / 2;
-
-    timer_start(loop, timer, move.wait_ns ? (due + grid / 2) / grid * grid : due, make_move);
-}
-
-int rotation_start(struct rotation *rotation)
-{
-    struct pmu_context *pmu_ctx = rotation->pmu_ctx;
-
-    for (size_t i = 0; i < rotation->count && rotation->delay_group; i++) {
-        int status =
-            group_switch(rotation->groups[(rotation->current + i) % rotation->count], true);
-
-        if (status) {
-            rotation_free(rotation);
-            return status;
-        }
-    }
-    for (size_t i = 0; i < rotation->count; i++)
-        TAILQ_INSERT_TAIL(&pmu_ctx->groups, rotation->groups[i], link);
-    if (rotation->delay_group)
-        TAILQ_INSERT_TAIL(&pmu_ctx->groups, rotation->delay_group, link);
-    pmu_ctx->cpu_ctx->turning += !rotation->delay_group;
-    pmu_ctx->rotation = rotation;
-    begin_interval(rotation);
-    /* The first move reads nothing. */
-    make_move(&rotation->timer);
-    return 0;
-}
-
-static void withdraw(struct pmu_context *pmu_ctx, struct group *group)
-{
-    group_switch(group, false);
-    TAILQ_REMOVE(&pmu_ctx->groups, group, link);
-}
-
-struct rotation *rotation_stop(struct pmu_context *pmu_ctx)
-{
-    struct rotation *rotation = pmu_ctx->rotation;
-    struct vcounter *vcounter;
+    struct rotation *rotation = calloc(1, sizeof(*rotation) + plan->count * sizeof(struct group *));
+    int status = 0;
 
     if (!rotation)
-        return NULL;
-    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
-        if (!rotates(vcounter))
-            continue;
-        if (vcounter->estimator.open.span_ns >= SHORTEST_INTERVAL_NS)
-            estimator_close(&vcounter->estimator, cycle_ns(rotation));
-        vcounter->group = NULL;
+        return -ENOMEM;
+    rotation->cpu = cpu;
+    rotation->reference = plan->reference ? &plan->pmu->reference : NULL;
+    rotation->count = plan->count;
+    /* The kernel starts with the oldest group. Frequent repacking must not favour one. */
+    rotation->current = (size_t)random_below(&cpu->env->random, plan->count);
+    rotation->schedule = (struct schedule){.random = {random_next(&cpu->env->random)},
+                                           .groups = plan->count,
+                                           .tick_ns = plan->pmu->tick_ns};
+    if (group_plan_size(&plan->delay_group))
+        status = open_group(plan, &plan->delay_group, &rotation->delay_group);
+    for (size_t i = 0; i < plan->count && !status; i++) {
+        size_t index = (rotation->current + i) % plan->count;
+
+        status = open_group(plan, &plan->groups[index], &rotation->groups[index]);
     }
+    if (status)
+        rotation_free(rotation);
+    else
+        *out = rotation;
+    return status;
+}
+
+void rotation_free(struct rotation *rotation)
+{
+    if (!rotation)
+        return;
+    assert(!rotation->running);
     for (size_t i = 0; i < rotation->count; i++)
-        withdraw(pmu_ctx, rotation->groups[i]);
-    if (rotation->delay_group)
-        withdraw(pmu_ctx, rotation->delay_group);
-    timer_stop(pmu_ctx->cpu_ctx->scheduler->env.loop, &rotation->timer);
-    pmu_ctx->cpu_ctx->turning -= !rotation->delay_group;
-    pmu_ctx->rotation = NULL;
-    return rotation;
+        group_free(rotation->groups[i]);
+    group_free(rotation->delay_group);
+    free(rotation);
+}
+
+bool rotation_matches(const struct rotation *rotation, const struct rotation_plan *plan)
+{
+    if (rotation->count != plan->count || !rotation->reference != !plan->reference)
+        return false;
+    for (size_t i = 0; i < rotation->count; i++)
+        if (!group_plan_matches(&plan->groups[i], rotation->groups[i]))
+            return false;
+    return group_plan_matches(&plan->delay_group, rotation->delay_group);
 }
 
 bool rotation_needs_clock(const struct rotation *rotation)
@@ -160,17 +114,151 @@ bool rotation_needs_clock(const struct rotation *rotation)
     return !rotation->delay_group;
 }
 
+/* How long it takes to come back to a group. */
+static uint64_t round_ns(const struct rotation *rotation)
+{
+    return rotation->count *
+           (rotation->delay_group ? rotation->schedule.tick_ns : rotation->schedule.dwell_ns);
+}
+
+static void begin_interval(struct rotation *rotation)
+{
+    if (rotation->idle_ns > 0)
+        rotation->idle_ns = 0;
+    rotation->excused_ns = 2 * (int64_t)rotation->schedule.tick_ns;
+}
+
+static void close_interval(struct rotation *rotation, struct vcounter_list *vcounters)
+{
+    struct vcounter *vcounter;
+    double sum = 0;
+    size_t count = 0;
+
+    TAILQ_FOREACH (vcounter, vcounters, link) {
+        if (!vcounter_rotates(vcounter))
+            continue;
+        estimator_close(&vcounter->estimator, round_ns(rotation));
+        if (estimator_disagreement(&vcounter->estimator) >= 0) {
+            sum += estimator_disagreement(&vcounter->estimator);
+            count++;
+        }
+    }
+    rotation->schedule.disagreement = count ? sum / (double)count : -1;
+    begin_interval(rotation);
+}
+
+uint64_t rotation_deadline(const struct rotation *rotation)
+{
+    return rotation->deadline;
+}
+
+bool rotation_choose_move(struct rotation *rotation)
+{
+    assert(rotation->running);
+    if (rotation->delay_group)
+        rotation->move = schedule_next_shift(&rotation->schedule);
+    else
+        rotation->move = schedule_next_turn(&rotation->schedule, rotation->cpu->timed_rotations);
+    return rotation->move.actions & (SCHEDULE_CLOSE | SCHEDULE_MARK);
+}
+
+static void pass_turn(struct rotation *rotation, size_t next)
+{
+    if (next != rotation->current && group_disable(rotation->groups[rotation->current]) < 0)
+        return;
+    rotation->current = next;
+    group_enable(rotation->groups[next]);
+}
+
+/* A failed switch needs no handling: the groups' own times show what ran. */
+static void switch_groups(struct rotation *rotation)
+{
+    const struct schedule_move *move = &rotation->move;
+    /* A common grid lets one wake-up serve many CPUs. */
+    uint64_t grid = rotation->schedule.tick_ns / 2;
+
+    if (move->actions & SCHEDULE_DELAY_GROUP_ON)
+        group_enable(rotation->delay_group);
+    if (move->actions & SCHEDULE_DELAY_GROUP_OFF) {
+        group_disable(rotation->delay_group);
+        /* If a late timer catches it running, the counters stay empty until the next tick. */
+        rotation->excused_ns += (int64_t)rotation->schedule.tick_ns / 2;
+    }
+    if (move->actions & SCHEDULE_TURN)
+        pass_turn(rotation, move->group);
+    rotation->deadline = loop_now(rotation->cpu->env->loop) + move->wait_ns;
+    if (move->wait_ns)
+        rotation->deadline = (rotation->deadline + grid / 2) / grid * grid;
+}
+
+void rotation_make_move(struct rotation *rotation, struct vcounter_list *vcounters)
+{
+    struct vcounter *vcounter;
+
+    if (rotation->move.actions & SCHEDULE_CLOSE) {
+        close_interval(rotation, vcounters);
+    } else if (rotation->move.actions & SCHEDULE_MARK) {
+        TAILQ_FOREACH (vcounter, vcounters, link)
+            if (vcounter_rotates(vcounter))
+                estimator_mark(&vcounter->estimator);
+    }
+    switch_groups(rotation);
+}
+
+int rotation_start(struct rotation *rotation, struct group_list *groups, const struct group *clock)
+{
+    assert(clock || !rotation_needs_clock(rotation));
+    for (size_t i = 0; i < rotation->count && rotation->delay_group; i++) {
+        int status = group_enable(rotation->groups[(rotation->current + i) % rotation->count]);
+
+        if (status)
+            return status;
+    }
+    for (size_t i = 0; i < rotation->count; i++)
+        TAILQ_INSERT_TAIL(groups, rotation->groups[i], link);
+    if (rotation->delay_group) {
+        TAILQ_INSERT_TAIL(groups, rotation->delay_group, link);
+    } else {
+        rotation->clock = clock;
+        rotation->cpu->timed_rotations++;
+    }
+    rotation->running = true;
+    begin_interval(rotation);
+    /* The first move needs no read. */
+    rotation_choose_move(rotation);
+    switch_groups(rotation);
+    return 0;
+}
+
+void rotation_stop(struct rotation *rotation, struct group_list *groups,
+                   struct vcounter_list *vcounters)
+{
+    struct vcounter *vcounter;
+
+    assert(rotation->running);
+    TAILQ_FOREACH (vcounter, vcounters, link) {
+        if (!vcounter_rotates(vcounter))
+            continue;
+        if (vcounter->estimator.open.span_ns >= SHORTEST_INTERVAL_NS)
+            estimator_close(&vcounter->estimator, round_ns(rotation));
+        vcounter_attach(vcounter, NULL);
+    }
+    for (size_t i = 0; i < rotation->count; i++) {
+        group_disable(rotation->groups[i]);
+        TAILQ_REMOVE(groups, rotation->groups[i], link);
+    }
+    if (rotation->delay_group) {
+        group_disable(rotation->delay_group);
+        TAILQ_REMOVE(groups, rotation->delay_group, link);
+    } else {
+        rotation->cpu->timed_rotations--;
+    }
+    rotation->running = false;
+}
+
 struct group *rotation_source(const struct rotation *rotation, const struct vcounter *vcounter)
 {
     return vcounter->turn < rotation->count ? rotation->groups[vcounter->turn] : NULL;
-}
-
-static uint64_t cycles_of(const struct rotation *rotation, const struct group *group)
-{
-    return rotation->has_reference
-               ? group->members[group_find(group, &rotation->pmu_ctx->pmu->reference.identity)]
-                     .delta
-               : 0;
 }
 
 void rotation_excuse(struct rotation *rotation, uint64_t absence_ns)
@@ -178,57 +266,64 @@ void rotation_excuse(struct rotation *rotation, uint64_t absence_ns)
     rotation->excused_ns += (int64_t)(absence_ns + rotation->schedule.tick_ns);
 }
 
+static uint64_t cycles_of(const struct rotation *rotation, const struct group *group)
+{
+    if (!rotation->reference)
+        return 0;
+    return group->members[group_find(group, &rotation->reference->identity)].delta;
+}
+
 bool rotation_account(struct rotation *rotation)
 {
-    rotation->all_cycles = rotation->delay_group ? cycles_of(rotation, rotation->delay_group) : 0;
-    rotation->all_running_ns = rotation->delay_group ? rotation->delay_group->running_delta : 0;
-    for (size_t i = 0; i < rotation->count; i++) {
-        const struct group *group = rotation->groups[i];
+    uint64_t enabled_ns = 0;
 
-        rotation->all_cycles += cycles_of(rotation, group);
-        rotation->all_running_ns += group->running_delta;
-        /* The first group is read first, so a slow read never looks like idle counters. */
-        if (rotation->delay_group ? i == 0 : !(group->options & GROUP_WITH_PIN))
-            rotation->idle_ns += (int64_t)group->enabled_delta;
+    rotation->all_cycles = rotation->all_running_ns = 0;
+    for (size_t i = 0; i < rotation->count; i++) {
+        rotation->all_cycles += cycles_of(rotation, rotation->groups[i]);
+        rotation->all_running_ns += rotation->groups[i]->running_delta;
+        enabled_ns += rotation->groups[i]->enabled_delta;
     }
-    if (rotation->delay_group || !rotation->pmu_ctx->cgroup_ref)
-        rotation->idle_ns -= (int64_t)rotation->all_running_ns;
-    rotation->robbed = rotation->idle_ns > rotation->excused_ns;
-    if (rotation->robbed)
+    if (rotation->delay_group) {
+        rotation->all_cycles += cycles_of(rotation, rotation->delay_group);
+        rotation->all_running_ns += rotation->delay_group->running_delta;
+        /* The first group is read first, so a slow read never looks like idle counters. */
+        enabled_ns = rotation->groups[0]->enabled_delta;
+    }
+    /* A pinned group never waits: it fails. */
+    if (!(rotation->groups[0]->options & GROUP_WITH_PIN))
+        rotation->idle_ns += (int64_t)enabled_ns - (int64_t)rotation->all_running_ns;
+    rotation->contended = rotation->idle_ns > rotation->excused_ns;
+    if (rotation->contended)
         rotation->idle_ns = rotation->excused_ns;
     else if (rotation->idle_ns < -READ_SPREAD_NS)
         rotation->idle_ns = -READ_SPREAD_NS;
-    return rotation->robbed;
+    return rotation->contended;
 }
 
-void rotation_feed(const struct rotation *rotation, struct vcounter *vcounter)
+void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
 {
-    const struct group *group = vcounter->group;
-    uint64_t span_ns = (rotation->delay_group ? group : rotation->pmu_ctx->clock)->enabled_delta;
+    struct slice slice = vcounter_slice(vcounter);
     uint64_t turns = rotation->count;
-    struct slice slice = {
-        .raw = group->members[vcounter->slot].delta,
-        .running_ns = group->running_delta,
-        .span_ns = span_ns,
-    };
 
-    if (rotation->has_reference &&
-        encodings_count_the_same(&vcounter->encoding, &rotation->pmu_ctx->pmu->reference)) {
+    if (rotation->clock)
+        slice.span_ns = rotation->clock->enabled_delta;
+    if (rotation->reference && encodings_count_the_same(&vcounter->encoding, rotation->reference)) {
         slice.raw = rotation->all_cycles;
         slice.running_ns = rotation->all_running_ns;
         turns = 1;
-        /* Once a rival has left, several small groups run at once and count the same cycles. */
-        if (slice.running_ns > span_ns) {
-            slice.raw = (uint64_t)((double)slice.raw * (double)span_ns / (double)slice.running_ns);
-            slice.running_ns = span_ns;
+        /* Once another program has left, small groups run at once and count the same cycles. */
+        if (slice.running_ns > slice.span_ns) {
+            slice.raw =
+                (uint64_t)((double)slice.raw * (double)slice.span_ns / (double)slice.running_ns);
+            slice.running_ns = slice.span_ns;
         }
-    } else if (rotation->has_reference) {
-        slice.cycles = cycles_of(rotation, group);
+    } else if (rotation->reference) {
+        slice.cycles = cycles_of(rotation, vcounter->group);
         slice.all_cycles = rotation->all_cycles;
         slice.all_running_ns = rotation->all_running_ns;
     }
-    slice.due_ns = span_ns / turns;
-    if (rotation->robbed || group->health != GROUP_HEALTHY)
+    slice.due_ns = slice.span_ns / turns;
+    if (rotation->contended || vcounter->group->health != GROUP_HEALTHY)
         account_interrupted(&vcounter->estimator, &slice, turns);
     else
         estimator_add_slice(&vcounter->estimator, &slice);

@@ -1,56 +1,35 @@
-/* The groups of a PMU context that share their counters in time, and what keeps them rotating. */
+/* Groups that share their counters in time, and what keeps them rotating. */
 #pragma once
 
-#include "daemon/counter/draft.h"
-#include "daemon/counter/pmu_context.h"
-#include "daemon/mux/schedule.h"
+#include "daemon/counter/env.h"
+#include "daemon/counter/rotation_plan.h"
 
-struct rotation {
-    struct pmu_context *pmu_ctx;
-    struct group **groups;
-    size_t count;
-    /* With a delay group, the kernel rotates the groups. Without one, the daemon gives them turns.
-     */
-    struct group *delay_group;
-    /* Every group carries cycles, to scale by. */
-    bool has_reference;
-    struct schedule schedule;
-    struct timer timer;
-    size_t current;
+struct rotation;
 
-    /* What all groups gained at the last read. */
-    uint64_t all_cycles, all_running_ns;
-    /* Time in this interval when no group ran, and how much of that the daemon may have caused. */
-    int64_t idle_ns, excused_ns;
-    bool robbed;
-};
-
-/* rota_plan.c */
-
-/*
- * Packs the virtual counters into the PMU context's share and sets their turns. The result is the
- * PMU context's own rotation if that has the same groups, or else a new one that is open but off.
- * Returns 0 or a negative errno.
- */
-int rotation_plan(struct pmu_context *pmu_ctx, struct vcounter **vcounters, size_t count,
-                  struct rotation **out);
-/* Accepts NULL. */
+/* Opens the plan's groups, which stay off. Returns 0 or a negative errno. */
+int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct rotation **out);
+/* It must not be running. Accepts NULL. */
 void rotation_free(struct rotation *rotation);
-
-/* rotation.c */
-
-/* Makes it its PMU context's rotation. On failure it is freed. */
-int rotation_start(struct rotation *rotation);
-/* Turns the PMU context's rotation off and returns it, or NULL. Its virtual counters are left
- * without a source. */
-struct rotation *rotation_stop(struct pmu_context *pmu_ctx);
-/* Groups that are off have no enabled time to tell the span by. */
+bool rotation_matches(const struct rotation *rotation, const struct rotation_plan *plan);
+/* The daemon gives the turns, and groups that are off have no enabled time to tell the span by. */
 bool rotation_needs_clock(const struct rotation *rotation);
+
+/* Adds its groups to those that are read. Returns 0 or a negative errno. */
+int rotation_start(struct rotation *rotation, struct group_list *groups, const struct group *clock);
+/* Takes its groups back, and leaves its virtual counters without a source. */
+void rotation_stop(struct rotation *rotation, struct group_list *groups,
+                   struct vcounter_list *vcounters);
 struct group *rotation_source(const struct rotation *rotation, const struct vcounter *vcounter);
+
+/* When the next move is due. */
+uint64_t rotation_deadline(const struct rotation *rotation);
+/* Chooses that move. Returns whether the groups have to be read before it is made. */
+bool rotation_choose_move(struct rotation *rotation);
+void rotation_make_move(struct rotation *rotation, struct vcounter_list *vcounters);
 
 /* The daemon itself has kept the groups off the counters for this long, and until the next tick. */
 void rotation_excuse(struct rotation *rotation, uint64_t absence_ns);
-/* Call once the groups are read, then feed each virtual counter. Returns whether others took its
- * time. */
+/* Call once the groups are read. Returns whether other programs took some of their time. */
 bool rotation_account(struct rotation *rotation);
-void rotation_feed(const struct rotation *rotation, struct vcounter *vcounter);
+/* Then call this for each virtual counter that rotates. */
+void rotation_update(const struct rotation *rotation, struct vcounter *vcounter);

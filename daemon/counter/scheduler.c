@@ -1,8 +1,49 @@
+/*
+ * The scheduler owns a CPU context for each CPU that has been counted on, and is the only object
+ * here that queues work. Those below it raise flags, which it takes after each call.
+ *
+ * A CPU context is either settled or in the queue. It joins the queue when it raises
+ * CPU_FLAG_UNSETTLED, and draws the next ticket. One job steps the first in the queue until that
+ * has settled and leaves. A waiter notes the last ticket drawn, and is called once that has left,
+ * so later changes cannot hold it up.
+ */
+#include "daemon/counter/scheduler.h"
+
+#include <assert.h>
+
 #include "daemon/counter/cpu_context.h"
 
 /* Descriptors that counting leaves to connections and to groups that are being replaced. */
 #define FEWEST_RESERVED 24
 #define MOST_RESERVED 4096
+
+struct cpu_entry {
+    struct scheduler *scheduler;
+    struct cpu_owner owner;
+    struct cpu_context *context;
+    bool overcommitted;
+    /* 0 while it is not in the queue. */
+    uint64_t ticket;
+    TAILQ_ENTRY(cpu_entry) link;
+};
+
+struct scheduler {
+    struct counter_env env;
+    bool lent;
+    /* By CPU id. NULL for a CPU that nothing has counted on. */
+    struct cpu_entry **cpus;
+    int cpu_count;
+    struct cgroup_refs cgroups;
+    struct task_list tasks;
+    /* CPUs where the processes' events do not all fit. */
+    size_t overcommitted_cpus;
+    uint64_t probes;
+
+    TAILQ_HEAD(, cpu_entry) queue;
+    uint64_t last_ticket;
+    TAILQ_HEAD(, scheduler_waiter) waiters;
+    struct job job;
+};
 
 struct scheduler *scheduler_new(struct loop *loop, struct kernel *kernel, struct machine *machine,
                                 struct error *error)
@@ -13,94 +54,141 @@ struct scheduler *scheduler_new(struct loop *loop, struct kernel *kernel, struct
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    *scheduler = (struct scheduler){.env = {loop, kernel, machine, {kernel_random_seed(kernel)}}};
+    *scheduler = (struct scheduler){.env = {loop, kernel, machine, {kernel_random_seed(kernel)}},
+                                    .cgroups = {.kernel = kernel}};
     TAILQ_INIT(&scheduler->queue);
     TAILQ_INIT(&scheduler->waiters);
     return scheduler;
-}
-
-void scheduler_visit(struct scheduler *scheduler, void (*visit)(struct cpu_context *cpu_ctx))
-{
-    for (int cpu = 0; cpu < scheduler->cpu_context_count; cpu++)
-        if (scheduler->cpu_contexts[cpu])
-            visit(scheduler->cpu_contexts[cpu]);
-}
-
-static void free_cpu_context(struct cpu_context *cpu_ctx)
-{
-    /* Without virtual counters, applying a PMU context frees it. */
-    while (!TAILQ_EMPTY(&cpu_ctx->pmu_contexts))
-        pmu_context_apply(TAILQ_FIRST(&cpu_ctx->pmu_contexts));
-    timer_stop(cpu_ctx->scheduler->env.loop, &cpu_ctx->timer);
-    free(cpu_ctx);
 }
 
 void scheduler_free(struct scheduler *scheduler)
 {
     if (!scheduler)
         return;
-    scheduler_visit(scheduler, free_cpu_context);
+    assert(LIST_EMPTY(&scheduler->tasks));
+    for (int cpu = 0; cpu < scheduler->cpu_count; cpu++) {
+        if (scheduler->cpus[cpu])
+            cpu_context_free(scheduler->cpus[cpu]->context);
+        free(scheduler->cpus[cpu]);
+    }
     job_stop(scheduler->env.loop, &scheduler->job);
-    free(scheduler->cpu_contexts);
+    free(scheduler->cpus);
     free(scheduler);
 }
 
-struct cpu_context *scheduler_cpu_context(struct scheduler *scheduler, int cpu)
+struct counter_env *scheduler_env(struct scheduler *scheduler)
 {
-    if (cpu >= scheduler->cpu_context_count) {
-        int count = 2 * cpu + 1;
-        struct cpu_context **cpu_contexts =
-            reallocarray(scheduler->cpu_contexts, (size_t)count, sizeof(*cpu_contexts));
+    return &scheduler->env;
+}
 
-        if (!cpu_contexts)
-            return NULL;
-        while (scheduler->cpu_context_count < count)
-            cpu_contexts[scheduler->cpu_context_count++] = NULL;
-        scheduler->cpu_contexts = cpu_contexts;
-    }
-
-    struct cpu_context *cpu_ctx = scheduler->cpu_contexts[cpu];
-
-    if (cpu_ctx || !(cpu_ctx = malloc(sizeof(*cpu_ctx))))
-        return cpu_ctx;
-    *cpu_ctx = (struct cpu_context){
-        .scheduler = scheduler,
-        .cpu = cpu,
-        .online = cpuset_has(machine_online(scheduler->env.machine), cpu),
-        .all_fit = true,
-        .processes_fit = true,
-    };
-    TAILQ_INIT(&cpu_ctx->pmu_contexts);
-    TAILQ_INIT(&cpu_ctx->marked);
-    return scheduler->cpu_contexts[cpu] = cpu_ctx;
+struct cgroup_refs *scheduler_cgroups(struct scheduler *scheduler)
+{
+    return &scheduler->cgroups;
 }
 
 static void settle(struct job *job)
 {
     struct scheduler *scheduler = CONTAINER_OF(job, struct scheduler, job);
-    struct cpu_context *cpu_ctx = TAILQ_FIRST(&scheduler->queue);
+    struct cpu_entry *entry = TAILQ_FIRST(&scheduler->queue);
     struct scheduler_waiter *waiter = TAILQ_FIRST(&scheduler->waiters);
 
-    if (cpu_ctx || waiter)
-        job_start(scheduler->env.loop, job, settle);
-    if (waiter && (!cpu_ctx || cpu_ctx->ticket > waiter->turn)) {
+    if (!entry && !waiter)
+        return;
+    job_start(scheduler->env.loop, job, settle);
+    if (!entry || (waiter && entry->ticket > waiter->ticket)) {
         scheduler_cancel(scheduler, waiter);
         waiter->done(waiter);
-    } else if (cpu_ctx && cpu_context_step(cpu_ctx)) {
-        TAILQ_REMOVE(&scheduler->queue, cpu_ctx, link);
-        cpu_ctx->ticket = 0;
+    } else if (cpu_context_step(entry->context)) {
+        TAILQ_REMOVE(&scheduler->queue, entry, link);
+        entry->ticket = 0;
+    } else {
+        entry->owner.take_flags(&entry->owner);
     }
 }
 
-void scheduler_enqueue(struct cpu_context *cpu_ctx)
+static void take_flags(struct cpu_owner *owner)
 {
-    struct scheduler *scheduler = cpu_ctx->scheduler;
+    struct cpu_entry *entry = CONTAINER_OF(owner, struct cpu_entry, owner);
+    struct scheduler *scheduler = entry->scheduler;
+    unsigned flags = cpu_context_take_flags(entry->context);
+    bool was_overcommitted = scheduler->overcommitted_cpus > 0;
 
-    if (cpu_ctx->ticket)
-        return;
-    cpu_ctx->ticket = ++scheduler->last_ticket;
-    TAILQ_INSERT_TAIL(&scheduler->queue, cpu_ctx, link);
-    job_start(scheduler->env.loop, &scheduler->job, settle);
+    if (flags & CPU_FLAG_UNSETTLED && !entry->ticket) {
+        entry->ticket = ++scheduler->last_ticket;
+        TAILQ_INSERT_TAIL(&scheduler->queue, entry, link);
+        job_start(scheduler->env.loop, &scheduler->job, settle);
+    }
+    if (flags & CPU_FLAG_PROBED) {
+        scheduler->probes++;
+        task_list_notify(&scheduler->tasks, TASK_NOTICE_PROBE);
+    }
+    scheduler->overcommitted_cpus -= entry->overcommitted;
+    entry->overcommitted = !cpu_context_fits_tasks(entry->context);
+    scheduler->overcommitted_cpus += entry->overcommitted;
+    if (entry->overcommitted && !was_overcommitted)
+        task_list_notify(&scheduler->tasks, TASK_NOTICE_OVERCOMMIT);
+}
+
+void scheduler_follow_up(struct scheduler *scheduler, int cpu)
+{
+    take_flags(&scheduler->cpus[cpu]->owner);
+}
+
+bool scheduler_step(struct scheduler *scheduler, int cpu)
+{
+    struct cpu_entry *entry = scheduler->cpus[cpu];
+
+    if (!entry->ticket || cpu_context_step(entry->context))
+        return true;
+    scheduler_follow_up(scheduler, cpu);
+    return false;
+}
+
+struct cpu_context *scheduler_find_cpu(const struct scheduler *scheduler, int cpu)
+{
+    if (cpu >= scheduler->cpu_count || !scheduler->cpus[cpu])
+        return NULL;
+    return scheduler->cpus[cpu]->context;
+}
+
+struct cpu_context *scheduler_open_cpu(struct scheduler *scheduler, int cpu)
+{
+    if (cpu >= scheduler->cpu_count) {
+        int count = 2 * cpu + 1;
+        struct cpu_entry **cpus = reallocarray(scheduler->cpus, (size_t)count, sizeof(*cpus));
+
+        if (!cpus)
+            return NULL;
+        while (scheduler->cpu_count < count)
+            cpus[scheduler->cpu_count++] = NULL;
+        scheduler->cpus = cpus;
+    }
+    if (scheduler->cpus[cpu])
+        return scheduler->cpus[cpu]->context;
+
+    struct cpu_entry *entry = malloc(sizeof(*entry));
+
+    if (!entry)
+        return NULL;
+    *entry = (struct cpu_entry){.scheduler = scheduler,
+                                .owner = {&scheduler->tasks, &scheduler->lent, take_flags}};
+    entry->context = cpu_context_new(&scheduler->env, cpu, &entry->owner);
+    if (!entry->context) {
+        free(entry);
+        return NULL;
+    }
+    scheduler->cpus[cpu] = entry;
+    return entry->context;
+}
+
+static void tell_all(struct scheduler *scheduler, void (*tell)(struct cpu_context *cpu_ctx))
+{
+    for (int cpu = 0; cpu < scheduler->cpu_count; cpu++) {
+        if (!scheduler->cpus[cpu])
+            continue;
+        tell(scheduler->cpus[cpu]->context);
+        scheduler_follow_up(scheduler, cpu);
+    }
 }
 
 void scheduler_await(struct scheduler *scheduler, struct scheduler_waiter *waiter,
@@ -108,7 +196,7 @@ void scheduler_await(struct scheduler *scheduler, struct scheduler_waiter *waite
 {
     scheduler_cancel(scheduler, waiter);
     *waiter =
-        (struct scheduler_waiter){.done = done, .turn = scheduler->last_ticket, .waiting = true};
+        (struct scheduler_waiter){.done = done, .ticket = scheduler->last_ticket, .waiting = true};
     TAILQ_INSERT_TAIL(&scheduler->waiters, waiter, link);
     job_start(scheduler->env.loop, &scheduler->job, settle);
 }
@@ -120,38 +208,11 @@ void scheduler_cancel(struct scheduler *scheduler, struct scheduler_waiter *wait
     waiter->waiting = false;
 }
 
-static void follow_hotplug(struct cpu_context *cpu_ctx)
-{
-    struct scheduler *scheduler = cpu_ctx->scheduler;
-    bool was_online = cpu_ctx->online;
-    struct pmu_context *pmu_ctx;
-
-    cpu_ctx->online = cpuset_has(machine_online(scheduler->env.machine), cpu_ctx->cpu);
-    if (was_online ? !cpu_ctx->online : cpu_ctx->left_at == KERNEL_NEVER)
-        cpu_ctx->left_at = loop_now(scheduler->env.loop);
-    /* It may have gone and come back since the last notice, so every PMU context is checked. */
-    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
-        /* A CPU does no work while it is offline, so none of that time is missing. */
-        if (!was_online && TAILQ_EMPTY(&pmu_ctx->groups) && pmu_ctx->read_at >= cpu_ctx->left_at)
-            pmu_ctx->read_at = loop_now(scheduler->env.loop);
-        pmu_ctx->doubted = true;
-        cpu_context_mark(pmu_ctx, false);
-    }
-    if (cpu_ctx->online != was_online)
-        cpu_context_redivide(cpu_ctx);
-}
-
-static void doubt_absence(struct cpu_context *cpu_ctx)
-{
-    if (!cpu_ctx->online)
-        cpu_ctx->left_at = KERNEL_NEVER;
-}
-
 void scheduler_follow_hotplug(struct scheduler *scheduler, bool updated)
 {
-    scheduler_visit(scheduler, follow_hotplug);
+    tell_all(scheduler, cpu_context_follow_hotplug);
     if (!updated)
-        scheduler_visit(scheduler, doubt_absence);
+        tell_all(scheduler, cpu_context_doubt_offline);
 }
 
 void scheduler_lend(struct scheduler *scheduler, bool lent)
@@ -160,31 +221,23 @@ void scheduler_lend(struct scheduler *scheduler, bool lent)
         return;
     scheduler->lent = lent;
     task_list_notify(&scheduler->tasks, TASK_NOTICE_LOAN);
-    scheduler_visit(scheduler, cpu_context_redivide);
+    tell_all(scheduler, cpu_context_redivide);
 }
 
-static void add_to_status(const struct cpu_context *cpu_ctx, struct scheduler_status *status)
+bool scheduler_is_lent(const struct scheduler *scheduler)
 {
-    const struct pmu_context *pmu_ctx;
-
-    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
-        if (pmu_ctx->rotation)
-            cpuset_add(&status->multiplexed, cpu_ctx->cpu);
-    if (!cpu_ctx->processes_fit)
-        cpuset_add(&status->multiplexed, cpu_ctx->cpu);
-    if (cpu_ctx->held && cpu_ctx->online)
-        cpuset_add(&status->contested, cpu_ctx->cpu);
-    if (cpu_ctx->online && counter_count(cpu_ctx->held) > status->most_held)
-        status->most_held = counter_count(cpu_ctx->held);
+    return scheduler->lent;
 }
 
 size_t scheduler_descriptor_budget(struct scheduler *scheduler)
 {
     size_t limit = kernel_descriptor_limit(scheduler->env.kernel);
-    size_t reserved = limit / 8 < FEWEST_RESERVED ? FEWEST_RESERVED
-                      : limit / 8 > MOST_RESERVED ? MOST_RESERVED
-                                                  : limit / 8;
+    size_t reserved = limit / 8;
 
+    if (reserved < FEWEST_RESERVED)
+        reserved = FEWEST_RESERVED;
+    if (reserved > MOST_RESERVED)
+        reserved = MOST_RESERVED;
     return limit > reserved ? limit - reserved : 0;
 }
 
@@ -195,9 +248,19 @@ void scheduler_status(struct scheduler *scheduler, struct scheduler_status *out)
         .descriptors = kernel_handle_count(scheduler->env.kernel),
         .descriptor_budget = scheduler_descriptor_budget(scheduler),
     };
-    for (int cpu = 0; cpu < scheduler->cpu_context_count; cpu++)
-        if (scheduler->cpu_contexts[cpu])
-            add_to_status(scheduler->cpu_contexts[cpu], out);
+    for (int cpu = 0; cpu < scheduler->cpu_count; cpu++) {
+        if (!scheduler->cpus[cpu])
+            continue;
+
+        struct cpu_status status = cpu_context_status(scheduler->cpus[cpu]->context);
+
+        if (status.multiplexed)
+            cpuset_add(&out->multiplexed, cpu);
+        if (status.held)
+            cpuset_add(&out->contested, cpu);
+        if (counter_count(status.held) > out->most_held)
+            out->most_held = counter_count(status.held);
+    }
 }
 
 void scheduler_survey(struct scheduler *scheduler)
@@ -207,23 +270,13 @@ void scheduler_survey(struct scheduler *scheduler)
     size_t surveyed = 0;
 
     CPUSET_FOREACH (cpu, machine_online(scheduler->env.machine)) {
-        struct cpu_context *cpu_ctx = scheduler_cpu_context(scheduler, cpu);
+        struct cpu_context *cpu_ctx = scheduler_open_cpu(scheduler, cpu);
 
-        if (surveyed++ >= 4 && loop_now(scheduler->env.loop) > end)
+        if (!cpu_ctx || (surveyed++ >= 4 && loop_now(scheduler->env.loop) > end))
             return;
-        if (cpu_ctx && rivals_probe_is_free(cpu_ctx))
-            rivals_probe(cpu_ctx);
+        cpu_context_survey(cpu_ctx);
+        scheduler_follow_up(scheduler, cpu);
     }
-}
-
-struct counter_env *scheduler_env(struct scheduler *scheduler)
-{
-    return &scheduler->env;
-}
-
-bool scheduler_is_lent(const struct scheduler *scheduler)
-{
-    return scheduler->lent;
 }
 
 void scheduler_add_task(struct scheduler *scheduler, struct task_context *task)
@@ -236,13 +289,17 @@ bool scheduler_reserve_task(struct scheduler *scheduler, struct task_context *ta
 {
     task->reserved = true;
     CPUSET_FOREACH (cpu, machine_online(scheduler->env.machine)) {
-        struct cpu_context *cpu_ctx = scheduler_cpu_context(scheduler, cpu);
+        struct cpu_context *cpu_ctx = scheduler_open_cpu(scheduler, cpu);
 
         if (!cpu_ctx)
             return FAIL_MEMORY(error);
-        if (task->pinned && !shares_admit_pinned(cpu_ctx, error))
-            return false;
+
+        bool admitted = !task->pinned || cpu_context_admit_pinned(cpu_ctx, error);
+
         cpu_context_redivide(cpu_ctx);
+        scheduler_follow_up(scheduler, cpu);
+        if (!admitted)
+            return false;
     }
     return true;
 }
@@ -251,7 +308,7 @@ void scheduler_remove_task(struct scheduler *scheduler, struct task_context *tas
 {
     LIST_REMOVE(task, link);
     if (task->reserved)
-        scheduler_visit(scheduler, cpu_context_redivide);
+        tell_all(scheduler, cpu_context_redivide);
 }
 
 const struct task_list *scheduler_tasks(const struct scheduler *scheduler)
@@ -261,20 +318,21 @@ const struct task_list *scheduler_tasks(const struct scheduler *scheduler)
 
 bool scheduler_tasks_overcommitted(const struct scheduler *scheduler)
 {
-    return scheduler->tight_cpu_contexts > 0;
+    return scheduler->overcommitted_cpus > 0;
 }
 
 counter_mask scheduler_counters_in_use(const struct scheduler *scheduler)
 {
     counter_mask used = 0;
 
-    for (int cpu = 0; cpu < scheduler->cpu_context_count; cpu++) {
-        const struct cpu_context *cpu_ctx = scheduler->cpu_contexts[cpu];
-        const struct pmu_context *pmu_ctx;
+    for (int cpu = 0; cpu < scheduler->cpu_count; cpu++) {
+        if (!scheduler->cpus[cpu])
+            continue;
 
-        if (cpu_ctx)
-            TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
-                used |= pmu_ctx->terms.share | pmu_ctx->terms.pinned_share | cpu_ctx->held;
+        struct cpu_status status = cpu_context_status(scheduler->cpus[cpu]->context);
+
+        if (status.allocated)
+            used |= status.allocated | status.held;
     }
     return used;
 }
@@ -286,5 +344,5 @@ uint64_t scheduler_probe_count(const struct scheduler *scheduler)
 
 void scheduler_suspect_contention(struct scheduler *scheduler)
 {
-    scheduler_visit(scheduler, cpu_context_suspect);
+    tell_all(scheduler, cpu_context_suspect);
 }

@@ -1,6 +1,7 @@
 /* The machine's shared counters, seen as a whole. Sessions use them through counter_set.h. */
 #pragma once
 
+#include "daemon/counter/cgroup_ref.h"
 #include "daemon/counter/env.h"
 #include "daemon/counter/task_context.h"
 
@@ -11,6 +12,7 @@ struct scheduler *scheduler_new(struct loop *loop, struct kernel *kernel, struct
 /* Every counter set must be closed by now. */
 void scheduler_free(struct scheduler *scheduler);
 struct counter_env *scheduler_env(struct scheduler *scheduler);
+struct cgroup_refs *scheduler_cgroups(struct scheduler *scheduler);
 
 /* Call after machine_update(), with whether that succeeded. */
 void scheduler_follow_hotplug(struct scheduler *scheduler, bool updated);
@@ -19,10 +21,10 @@ void scheduler_follow_hotplug(struct scheduler *scheduler, bool updated);
 void scheduler_lend(struct scheduler *scheduler, bool lent);
 bool scheduler_is_lent(const struct scheduler *scheduler);
 
-/* Waits until the kernel's events match what is watched. Zeroed, it is idle. */
+/* Waits until the kernel's events match the counter sets. Zeroed, it is idle. */
 struct scheduler_waiter {
     void (*done)(struct scheduler_waiter *waiter);
-    uint64_t turn;
+    uint64_t ticket;
     bool waiting;
     TAILQ_ENTRY(scheduler_waiter) link;
 };
@@ -65,3 +67,15 @@ counter_mask scheduler_counters_in_use(const struct scheduler *scheduler);
 uint64_t scheduler_probe_count(const struct scheduler *scheduler);
 /* Events that should have run did not, so another program may hold counters on some CPU. */
 void scheduler_suspect_contention(struct scheduler *scheduler);
+
+/* For counter sets */
+
+struct cpu_context;
+
+/* NULL if there is none. Opening makes one, and returns NULL only when out of memory. */
+struct cpu_context *scheduler_find_cpu(const struct scheduler *scheduler, int cpu);
+struct cpu_context *scheduler_open_cpu(struct scheduler *scheduler, int cpu);
+/* Acts on the CPU context's flags. Call it after every call that changes a CPU context. */
+void scheduler_follow_up(struct scheduler *scheduler, int cpu);
+/* Steps a CPU context ahead of its place in the queue. Returns true if it has settled. */
+bool scheduler_step(struct scheduler *scheduler, int cpu);

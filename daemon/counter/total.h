@@ -1,4 +1,4 @@
-/* Sums of estimator, over CPUs and cgroups, and their differences over time. */
+/* Sums of estimators, over CPUs and cgroups, and their differences over time. */
 #pragma once
 
 #include "daemon/mux/estimator.h"
@@ -44,7 +44,7 @@ struct total {
     /* These belong to the instant. */
     double edge_variance;
     double unjudged_ns;
-    /* The time of estimator that have had no turn, and so add nothing to the value yet. */
+    /* The time of estimators that have had no turn, and so add nothing to the value yet. */
     double waiting_ns;
     /* The event exists somewhere in the sum. */
     bool present;

@@ -1,7 +1,7 @@
 /* Who else wants the hardware counters. */
 #include "daemon/diagnose/inquiry.h"
 
-static const struct finding all_free = {.id = "scheduler_free", .severity = FINDING_OK};
+static const struct finding all_free = {.id = "counters_free", .severity = FINDING_OK};
 
 static const struct finding watchdog = {
     .id = "nmi_watchdog",

@@ -167,7 +167,7 @@ static size_t cost_of(struct cgroup_source *self, const struct match *match)
 {
     struct scheduler *scheduler = self->source.context->sources->scheduler;
     struct cpu_sets sets = {.source = &self->source,
-                            .cgroup = cgroup_ref_find(scheduler, match->id)};
+                            .cgroup = cgroup_ref_find(scheduler_cgroups(scheduler), match->id)};
     struct cpu_sets_cost cost = {0};
 
     if (!sets.cgroup)
@@ -198,7 +198,8 @@ static int add_cgroup(struct cgroup_source *self, const struct match *match, str
 {
     struct source_context *context = self->source.context;
     struct cgroup_ref *ref = NULL;
-    int status = cgroup_ref_get(context->sources->scheduler, match->path, match->id, &ref);
+    int status = cgroup_ref_get(scheduler_cgroups(context->sources->scheduler), match->path,
+                                match->id, &ref);
 
     if (status)
         return status;

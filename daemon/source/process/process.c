@@ -63,7 +63,9 @@ static void switch_core_groups(struct process *process)
             if (!process->plan.groups[j].is_core)
                 continue;
             if (!thread_awaits_exec(thread)) {
-                if (group_switch(thread->groups[j], !lent && j != process->interval.paused_group))
+                bool off = lent || j == process->interval.paused_group;
+
+                if (off ? group_disable(thread->groups[j]) : group_enable(thread->groups[j]))
                     process->deltas.paused = true;
             } else if (!thread->groups[j]->on) {
                 /* It was opened during a loan, so the exec will not start it. */

@@ -20,7 +20,8 @@ static int open_group(struct thread *thread, const struct plan *plan, struct ker
     for (size_t slot = 0; slot < plan->groups[index].size; slot++)
         for (size_t i = 0; i < plan->event_count && !status; i++)
             if (plan->events[i].group == index && plan->events[i].slot == slot)
-                status = group_add(group, plan->events[i].encoding, plan->events[i].alternate);
+                status = group_add(group, plan->events[i].encoding,
+                                   plan->events[i].alternate ? CODE_ALTERNATE : CODE_PRIMARY);
     if (status)
         return status;
     /* A child born between two members has half a group, which Linux refuses from then on. */
@@ -29,7 +30,7 @@ static int open_group(struct thread *thread, const struct plan *plan, struct ker
         if (group->health != GROUP_HEALTHY)
             return -EINVAL;
     }
-    return group_switch(group, !stays_off);
+    return stays_off ? 0 : group_enable(group);
 }
 
 int thread_open(struct thread *thread, const struct plan *plan, struct kernel *kernel,

@@ -1,0 +1,30 @@
+/* Packs events that do not fit at once into groups, and chooses who rotates them. */
+#pragma once
+
+#include "daemon/counter/allocation.h"
+#include "daemon/counter/group_plan.h"
+#include "daemon/counter/vcounter.h"
+
+/* Set the first five, and zero the rest. */
+struct rotation_plan {
+    const struct pmu *pmu;
+    const struct place *place;
+    const struct allocation *allocation;
+    struct vcounter **vcounters;
+    size_t vcounter_count;
+
+    /* The fixed counter that counts cycles in every group, or 0. */
+    counter_mask reference;
+    struct group_plan *groups;
+    size_t count;
+    /* Empty if the daemon gives turns. */
+    struct group_plan delay_group;
+    /* Parallel to the virtual counters. */
+    struct pack_item *items;
+};
+
+/* Returns false when out of memory. */
+bool rotation_plan_make(struct rotation_plan *plan);
+/* Tells each virtual counter its turn, once the plan is sure to be used. */
+void rotation_plan_commit(const struct rotation_plan *plan);
+void rotation_plan_free(struct rotation_plan *plan);
