@@ -40,6 +40,8 @@ static void run_until(struct cpu *cpu, uint64_t until)
     }
     for (struct cgroup *cgroup = cpu->cgroup; cgroup; cgroup = cgroup->parent)
         cgroup->run_ns[cpu->index] += until - cpu->time;
+    if (!cpu->span.load)
+        cpu->idle_ns += until - cpu->time;
     cpu->time = until;
 }
 

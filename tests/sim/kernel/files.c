@@ -74,6 +74,8 @@ int kernel_read_file(struct kernel *kernel, const char *path, struct buffer *out
 
     while (length && strchr(" \t\n", file->text[length - 1]))
         length--;
+    if (strcmp(path, "/proc/stat") == 0)
+        sim_format_cpu_times(kernel, out);
     buffer_append(out, file->text, length);
     return out->failed ? -ENOMEM : 0;
 }

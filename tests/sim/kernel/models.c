@@ -13,7 +13,7 @@
     "Features\t: half thumb fastmult vfp edsp neon vfpv3 tls\n" ARM_ID("7", part, "4")
 #define X86_INFO(vendor, family, model, name, flags)                                               \
     "vendor_id\t: " vendor "\ncpu family\t: " family "\nmodel\t\t: " model "\nmodel name\t: " name \
-    "\nstepping\t: 3\ncpu MHz\t\t: 2000.000\n"                                                     \
+    "\nstepping\t: 3\ncpu MHz\t\t: 2000.000\nbogomips\t: 3200.00\n"                                \
     "flags\t\t: fpu tsc msr pae sse sse2 ht lm constant_tsc " flags "\n"
 #define INTEL_INFO(model, name)                                                                    \
     X86_INFO("GenuineIntel", "6", model, name, "arch_perfmon aperfmperf")

@@ -61,6 +61,7 @@ struct cpu {
     struct event *watchdog;
     /* How far it has been simulated, and what it is doing then. */
     uint64_t time;
+    uint64_t idle_ns;
     struct span span;
     struct task *task;
     struct cgroup *cgroup;
@@ -167,6 +168,8 @@ void sim_publish_sensors(struct kernel *sim);
 
 /* sysfs.c */
 void sim_publish_machine(struct kernel *sim, const struct sim_machine *machine);
+/* Writes /proc/stat, which changes with time. */
+void sim_format_cpu_times(struct kernel *sim, struct buffer *out);
 /* After a CPU came or went. */
 void sim_publish_hotplug(struct kernel *sim, const struct cpu *cpu);
 

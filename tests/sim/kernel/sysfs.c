@@ -166,6 +166,21 @@ static void publish_lists(struct kernel *sim)
         publish_pmu(sim, sim->model->others[i], 0);
 }
 
+void sim_format_cpu_times(struct kernel *sim, struct buffer *out)
+{
+    const uint64_t tick_ns = 10 * NS_PER_MS;
+
+    buffer_append_text(out, "cpu  0 0 0 0 0 0 0 0 0 0\n");
+    FOR_EACH_CPU (cpu, sim) {
+        sim_catch_up(cpu);
+        if (!cpu->offline)
+            buffer_printf(out, "cpu%d %" PRIu64 " 0 0 %" PRIu64 " 0 0 0 0 0 0\n", cpu->id,
+                          (cpu->time - sim->start - cpu->idle_ns) / tick_ns,
+                          cpu->idle_ns / tick_ns);
+    }
+    buffer_append_text(out, "intr 0\nctxt 0");
+}
+
 void sim_publish_hotplug(struct kernel *sim, const struct cpu *cpu)
 {
     publish_cpu(sim, cpu);
@@ -182,6 +197,7 @@ static void publish_settings(struct kernel *sim)
     put_number(&folder, "nmi_watchdog", sim->machine.nmi_watchdog);
     snprintf(nodes, sizeof(nodes), "0-%u", sim->machine.nodes - 1);
     sim_set_file(sim, NODE_FOLDER "/online", sim->machine.nodes > 1 ? nodes : "0");
+    sim_set_file(sim, "/proc/stat", "");
     sim_set_file(sim, PMU_FOLDER "/tracepoint/type", "2");
     sim_set_file(sim, PMU_FOLDER "/breakpoint/type", "5");
 }

@@ -1,5 +1,6 @@
 /* What really happened, worked out from the loads alone: no event or counter takes part. */
 #include <inttypes.h>
+#include <limits.h>
 
 #include "tests/sim/kernel/state.h"
 
@@ -69,9 +70,7 @@ double sim_package_amount(const struct cpu *cpu, const struct meaning *event, ui
 
     if (event->nature != NATURE_TRAFFIC)
         return sum;
-    for (size_t i = 0; i < cpu->sim->cpu_count; i++) {
-        const struct cpu *other = &cpu->sim->cpus[i];
-
+    FOR_EACH_CPU (other, cpu->sim) {
         if (other->package != cpu->package)
             continue;
         question.event = work_on_cpu(other, event->rate, event->key);
@@ -101,7 +100,7 @@ double sim_truth(struct kernel *sim, struct event_code code, struct sim_scope sc
 {
     struct question question = pose(sim, scope);
     struct cpuset cpus = sim_parse_cpus(scope.cpus);
-    const struct cpu *previous = NULL;
+    unsigned last_package = UINT_MAX;
     double sum = 0;
 
     FOR_EACH_CPU (cpu, sim) {
@@ -110,11 +109,11 @@ double sim_truth(struct kernel *sim, struct event_code code, struct sim_scope sc
             continue;
         if (question.event.driver->kind != KIND_UNCORE)
             sum += truth_on_cpu(&question, cpu);
-        else if (!previous || previous->package != cpu->package)
+        else if (cpu->package != last_package)
             sum += sim_package_amount(cpu, &question.event, question.from, question.to);
-        previous = cpu;
+        last_package = cpu->package;
     }
-    if (!previous)
+    if (last_package == UINT_MAX)
         sim_abort("no CPU in the scope knows type %" PRIu32 ", config %#" PRIx64, code.type,
                   code.config);
     return sum;
