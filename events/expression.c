@@ -118,25 +118,6 @@ static bool parse_number(struct parser *parser)
     return emit(parser, (struct step){PUSH_NUMBER, .number = number});
 }
 
-static bool parse_parenthesis(struct parser *parser)
-{
-    parser->next++;
-    if (!parse_sum(parser))
-        return false;
-    if (peek(parser) != ')')
-        return expected(parser, "an operator or \")\"");
-    parser->next++;
-    return true;
-}
-
-static bool parse_operand(struct parser *parser);
-
-static bool parse_negation(struct parser *parser)
-{
-    parser->next++;
-    return parse_operand(parser) && emit(parser, (struct step){.operation = NEGATE});
-}
-
 static bool parse_operand(struct parser *parser)
 {
     char first = peek(parser);
@@ -150,11 +131,19 @@ static bool parse_operand(struct parser *parser)
     if (++parser->depth > EXPRESSION_DEPTH_MAX)
         return FAIL(parser->error, ERROR_LIMIT, "an expression may nest up to %d levels deep",
                     EXPRESSION_DEPTH_MAX);
-
-    bool parsed = first == '(' ? parse_parenthesis(parser) : parse_negation(parser);
-
+    parser->next++;
+    if (first == '-') {
+        if (!parse_operand(parser) || !emit(parser, (struct step){.operation = NEGATE}))
+            return false;
+    } else {
+        if (!parse_sum(parser))
+            return false;
+        if (peek(parser) != ')')
+            return expected(parser, "an operator or \")\"");
+        parser->next++;
+    }
     parser->depth--;
-    return parsed;
+    return true;
 }
 
 static bool parse_product(struct parser *parser)

@@ -17,16 +17,12 @@ struct catalog {
     size_t model_count;
 };
 
-struct catalog *catalog_new(struct kernel *kernel, struct machine *machine, struct error *error)
+struct catalog *catalog_new(struct machine *machine, struct error *error)
 {
     struct catalog *catalog = calloc(1, sizeof(*catalog));
 
-    /* The machine makes every call to the kernel that names need. */
-    (void)kernel;
-    if (!catalog) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+    if (!catalog)
+        return error_no_memory(error);
     catalog->machine = machine;
     return catalog;
 }
@@ -125,11 +121,6 @@ struct explanation *catalog_explain(struct catalog *catalog, const char *model,
     struct selection *selection = select_names(&resolver, names, count, error);
 
     return selection ? explanation_new(selection, resolver.machine, error) : NULL;
-}
-
-const char *catalog_counter_name(counter_mask counter)
-{
-    return pmu_counter_name(counter);
 }
 
 static bool is_plain_name(const char *name)

@@ -6,7 +6,7 @@
 
 struct catalog;
 
-struct catalog *catalog_new(struct kernel *kernel, struct machine *machine, struct error *error);
+struct catalog *catalog_new(struct machine *machine, struct error *error);
 void catalog_free(struct catalog *catalog);
 
 /*
@@ -36,5 +36,3 @@ bool catalog_list(struct catalog *catalog, const char *model, unsigned kinds, co
 /* `model` may be NULL, for this machine. */
 struct explanation *catalog_explain(struct catalog *catalog, const char *model,
                                     const char *const *names, size_t count, struct error *error);
-/* The name of one counter, given as a mask with one bit: "0", "3", "cycle", "fixed1". */
-const char *catalog_counter_name(counter_mask counter);

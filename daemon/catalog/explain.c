@@ -139,17 +139,16 @@ struct explanation *explanation_new(struct selection *selection, const struct ma
 {
     struct explanation *explanation = calloc(1, sizeof(*explanation));
 
-    clip_counters(selection);
-    if (explanation) {
-        explanation->selection = selection;
-        if (group_all(explanation, machine))
-            return explanation;
-        explanation_free(explanation);
-    } else {
+    if (!explanation) {
         selection_free(selection);
+        return error_no_memory(error);
     }
-    (void)FAIL_MEMORY(error);
-    return NULL;
+    explanation->selection = selection;
+    clip_counters(selection);
+    if (group_all(explanation, machine))
+        return explanation;
+    explanation_free(explanation);
+    return error_no_memory(error);
 }
 
 void explanation_free(struct explanation *explanation)

@@ -1,10 +1,5 @@
 #include "daemon/catalog/selection.h"
 
-#include "events/expression.h"
-
-_Static_assert(SELECTION_INPUTS_MAX == EXPRESSION_INPUTS_MAX,
-               "a metric's inputs are its expression's");
-
 void selection_free(struct selection *selection)
 {
     if (!selection)

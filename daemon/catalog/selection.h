@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/machine/machine.h"
+#include "events/expression.h"
 
 struct selected_event {
     /* As the client wrote it, or as its category or metric does. No two are equal. */
@@ -18,8 +19,6 @@ struct selected_event {
     struct encoding *parts;
     size_t part_count;
 };
-
-struct expression;
 
 struct selected_metric {
     char *name;
@@ -45,7 +44,7 @@ struct selection {
 };
 
 #define SELECTION_EVENTS_MAX 512
-#define SELECTION_INPUTS_MAX 16
+#define SELECTION_INPUTS_MAX EXPRESSION_INPUTS_MAX
 
 void selection_free(struct selection *selection);
 

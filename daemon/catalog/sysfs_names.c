@@ -45,10 +45,9 @@ static const struct pmu *pmu_at(const struct machine *machine, size_t index)
 
     if (index < machine_pmu_count(machine))
         return machine_pmu(machine, index);
-    for (size_t i = 0; i < machine_pmu_count(machine); i++)
-        if (machine_pmu(machine, i) == core)
-            return NULL;
-    return index == machine_pmu_count(machine) ? core : NULL;
+    if (index == machine_pmu_count(machine) && core->condition == PMU_ABSENT)
+        return core;
+    return NULL;
 }
 
 /* A word that stands for a whole event: one from sysfs, or on a core any name but libpfm4's. */

@@ -64,7 +64,7 @@ static void emit_counters(struct buffer *out, const struct encoding *encoding)
 {
     emit_open(out, "counters", '[');
     for (counter_mask rest = encoding->counters; rest; rest &= rest - 1) {
-        const char *name = catalog_counter_name(rest & -rest);
+        const char *name = pmu_counter_name(rest & -rest);
 
         if (isdigit((unsigned char)*name))
             emit_integer(out, NULL, strtol(name, NULL, 10));

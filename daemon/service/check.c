@@ -17,7 +17,7 @@ static bool check_names(const struct config *config, struct error *error)
 {
     struct kernel *kernel = kernel_new(error);
     struct machine *machine = kernel ? machine_new(kernel, error) : NULL;
-    struct catalog *catalog = machine ? catalog_new(kernel, machine, error) : NULL;
+    struct catalog *catalog = machine ? catalog_new(machine, error) : NULL;
     bool good = catalog && resolve_check(catalog, config, error);
 
     catalog_free(catalog);
