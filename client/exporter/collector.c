@@ -53,8 +53,10 @@ const struct pmud_error *collector_refusal(const struct collector *collector)
     return &collector->plan.errors[collector->plan.standing_count];
 }
 
-static char *open_session(const struct collector *collector, struct pmud_error *error)
+/* A refusal costs only this session, and the next scrape asks again. */
+static bool open_own_session(struct collector *collector)
 {
+    struct pmud_error *error = &collector->plan.errors[collector->plan.standing_count];
     const struct options *options = collector->options;
     struct pmud_spec *spec = pmud_spec_new();
 
@@ -62,19 +64,8 @@ static char *open_session(const struct collector *collector, struct pmud_error *
         pmud_spec_add_events(spec, options->event_lists[i]);
     if (!options->event_list_count)
         pmud_spec_add_events(spec, FALLBACK_CATEGORY);
-
-    char *session = pmud_open(daemon_in_time(collector), spec, error);
-
+    collector->own_session = pmud_open(daemon_in_time(collector), spec, error);
     pmud_spec_free(spec);
-    return session;
-}
-
-/* A refusal costs only this session, and the next scrape asks again. */
-static bool open_own_session(struct collector *collector)
-{
-    struct pmud_error *error = &collector->plan.errors[collector->plan.standing_count];
-
-    collector->own_session = open_session(collector, error);
     if (collector->own_session || error->code >= PMUD_ERROR_DAEMON)
         return true;
     collector->failure = *error;

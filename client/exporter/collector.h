@@ -5,7 +5,17 @@
 #pragma once
 
 #include "client/exporter/plan.h"
-#include "client/exporter/snapshot.h"
+
+/* What one scrape learned. */
+struct snapshot {
+    /* Why the daemon did not answer, or NULL. If it did not, there are no sessions. */
+    const struct pmud_error *failure;
+    size_t count;
+    /* For each session: its label, and a reading or else NULL and the cause. */
+    char **labels;
+    struct pmud_reading **readings;
+    struct pmud_error *errors;
+};
 
 /* Set `options`, and zero the rest. */
 struct collector {

@@ -37,33 +37,20 @@ bool gzip_is_accepted(const char *header)
     return by_wildcard;
 }
 
-static bool deflate_whole(z_stream *stream, const struct buffer *plain, struct buffer *out)
-{
-    size_t bound = deflateBound(stream, plain->length);
-
-    buffer_truncate(out, 0);
-    if (!buffer_reserve(out, bound))
-        return false;
-    stream->next_in = (Bytef *)plain->data;
-    stream->avail_in = (uInt)plain->length;
-    stream->next_out = (Bytef *)out->data;
-    stream->avail_out = (uInt)bound;
-    if (deflate(stream, Z_FINISH) != Z_STREAM_END)
-        return false;
-    buffer_truncate(out, stream->total_out);
-    return true;
-}
-
 bool gzip_compress(const struct buffer *plain, struct buffer *out)
 {
-    z_stream stream = {0};
+    z_stream stream = {.next_in = (Bytef *)plain->data, .avail_in = (uInt)plain->length};
 
     if (plain->length > INT_MAX || deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, WINDOW_BITS,
                                                 MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         return false;
-
-    bool done = deflate_whole(&stream, plain, out);
-
+    buffer_truncate(out, 0);
+    stream.avail_out = (uInt)deflateBound(&stream, plain->length);
+    if (buffer_reserve(out, stream.avail_out)) {
+        stream.next_out = (Bytef *)out->data;
+        if (deflate(&stream, Z_FINISH) == Z_STREAM_END)
+            buffer_truncate(out, stream.total_out);
+    }
     deflateEnd(&stream);
-    return done;
+    return out->length > 0;
 }

@@ -6,7 +6,7 @@ pmud_exporter = disabler()
 if microhttpd.found() and zlib.found()
   pmud_exporter = executable('pmud-exporter',
     'collector.c', 'gzip.c', 'listener.c', 'main.c', 'options.c', 'page.c', 'peers.c',
-    'plan.c', 'server.c', 'text.c',
+    'plan.c', 'server.c',
     dependencies: [base, libpmud, microhttpd, zlib],
     install_rpath: libpmud_rpath,
     install: true)

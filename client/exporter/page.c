@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/escape.h"
-#include "client/exporter/text.h"
 
 /* Where the walk stands. */
 struct page {
@@ -31,6 +30,46 @@ struct family {
 
 static const char *unit_with_family(const struct pmud_series *counter);
 
+static void append_label(struct buffer *out, const char *name, const char *value)
+{
+    buffer_append_text(out, name);
+    buffer_append_text(out, "=\"");
+    escape_append(out, value, ESCAPE_LABEL);
+    buffer_append_text(out, "\"");
+}
+
+/* printf would take most of the time of writing a page. */
+static void append_decimal(struct buffer *out, uint64_t whole, uint64_t billionths)
+{
+    buffer_append_u64(out, whole + billionths / NS_PER_S);
+    billionths %= NS_PER_S;
+    if (!billionths)
+        return;
+
+    char digits[] = ".000000000";
+    size_t length = strlen(digits);
+
+    for (size_t place = length - 1; billionths; place--, billionths /= 10)
+        digits[place] = (char)('0' + billionths % 10);
+    while (digits[length - 1] == '0')
+        length--;
+    buffer_append(out, digits, length);
+}
+
+/* To the nanosecond, without zeroes at the end. */
+static void append_seconds(struct buffer *out, double seconds)
+{
+    if (!(seconds >= 0 && seconds < 0x1p63)) {
+        buffer_printf(out, "%.17g", seconds);
+        return;
+    }
+
+    uint64_t whole = (uint64_t)seconds;
+    double half_billionths = (seconds - (double)whole) * 2 * (double)NS_PER_S;
+
+    append_decimal(out, whole, ((uint64_t)half_billionths + 1) / 2);
+}
+
 static void begin_sample(struct page *page, size_t key)
 {
     const struct family *family = page->family;
@@ -45,13 +84,13 @@ static void begin_sample(struct page *page, size_t key)
         page->introduced = true;
     }
     buffer_append_text(out, family->name);
-    text_append_label(out, "{session", page->session);
+    append_label(out, "{session", page->session);
     if (page->counter)
-        text_append_label(out, ",event", pmud_series_name(page->counter));
+        append_label(out, ",event", pmud_series_name(page->counter));
     if (key != PMUD_TOTAL) {
         buffer_append_text(out, ",");
-        text_append_label(out, pmud_by_name(pmud_reading_by(page->reading)),
-                          pmud_reading_key(page->reading, key));
+        append_label(out, pmud_by_name(pmud_reading_by(page->reading)),
+                     pmud_reading_key(page->reading, key));
     }
     buffer_append_text(out, "} ");
 }
@@ -82,9 +121,9 @@ static void write_count(struct page *page, size_t key)
     if (!page->family->unit || strcmp(page->family->unit, "ns") != 0)
         buffer_append_text(page->out, digits);
     else if (pmud_series_count(page->counter, key, &ns))
-        text_append_ns_as_seconds(page->out, ns);
+        append_decimal(page->out, 0, ns);
     else
-        text_append_seconds(page->out, pmud_series_value(page->counter, key) / (double)NS_PER_S);
+        append_seconds(page->out, pmud_series_value(page->counter, key) / (double)NS_PER_S);
     buffer_append_text(page->out, "\n");
 }
 
@@ -109,7 +148,7 @@ static void write_time(struct page *page, size_t key, double seconds)
     if (isnan(seconds) || !is_supported(page->counter))
         return;
     begin_sample(page, key);
-    text_append_seconds(page->out, seconds);
+    append_seconds(page->out, seconds);
     buffer_append_text(page->out, "\n");
 }
 

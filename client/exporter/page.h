@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "client/exporter/snapshot.h"
+#include "client/exporter/collector.h"
 
 /* Replaces the contents of `out`. */
 void page_write(const struct snapshot *snapshot, struct buffer *out);

@@ -239,14 +239,6 @@ static bool has_scrapes(const struct server *server)
     return server->peers.counts[PEER_WAITING] > 0;
 }
 
-/* With no connection timeouts, a deadline can only be for work that is ready now. */
-static bool has_ready_work(const struct server *server)
-{
-    MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
-
-    return MHD_get_timeout(server->http, &timeout_ms);
-}
-
 /* A pass accepts one connection. Those behind it should not wait for another page. */
 static void run_more_passes(struct server *server)
 {
@@ -278,7 +270,9 @@ bool server_run(struct server *server, int stop_fd, struct error *error)
         fd_set writable = {0};
         fd_set failed = {0};
         struct timeval no_wait = {0};
-        bool busy = has_scrapes(server) || has_ready_work(server);
+        MHD_UNSIGNED_LONG_LONG timeout_ms;
+        /* With no connection timeouts, a deadline can only be for work that is ready now. */
+        bool busy = has_scrapes(server) || MHD_get_timeout(server->http, &timeout_ms);
         int last_fd = stop_fd;
 
         FD_SET(stop_fd, &readable);

@@ -6,7 +6,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "client/lib/dial.h"
 #include "client/lib/reply.h"
 #include "proto/protocol.h"
 
@@ -263,8 +262,8 @@ bool pmud_reconnect(struct pmud *pmud, struct pmud_error *error)
     if (shares_wakeup(pmud) && !open_wakeup(pmud, error))
         return false;
     hang_up(pmud);
-    pmud->link.fd = dial(pmud->path, deadline_in(pmud->timeout_ms), error);
-    if (pmud->link.poll_fd >= 0 && !add_to_poll_set(pmud, pmud->link.fd, error))
+    if (link_open(&pmud->link, pmud->path, deadline_in(pmud->timeout_ms), error) &&
+        pmud->link.poll_fd >= 0 && !add_to_poll_set(pmud, pmud->link.fd, error))
         link_close(&pmud->link);
     update_wakeup(pmud);
     return pmud->link.fd >= 0;

@@ -19,6 +19,8 @@ struct link {
     struct span line;
 };
 
+bool link_open(struct link *link, const char *path, struct deadline deadline,
+               struct pmud_error *error);
 /* Also forgets all that was not yet sent or received. */
 void link_close(struct link *link);
 /* The next line, which lasts until the next receive. What has arrived is taken even if late. */

@@ -1,4 +1,4 @@
-libpmud_sources = files('batch.c', 'connection.c', 'dial.c', 'failure.c', 'link.c', 'listing.c',
+libpmud_sources = files('batch.c', 'connection.c', 'failure.c', 'link.c', 'listing.c',
   'message.c', 'methods.c', 'reading.c', 'reply.c', 'request.c', 'series.c', 'spec.c')
 libpmud_map = meson.current_source_dir() / 'libpmud.map'
 

@@ -69,10 +69,10 @@ char **message_item_texts(struct message array)
 {
     size_t count = json_array_size(array.json);
     /* Each text's NUL takes the place of a comma or a bracket. */
-    char **texts = malloc(count * sizeof(*texts) + array.text.length);
+    char **texts = malloc(count * sizeof(*texts) + array.text.length + 1);
 
-    if (!texts)
-        return NULL;
+    if (!texts || !count)
+        return texts;
 
     char *next = (char *)(texts + count);
     struct span rest = json_scan_inside(array.text);

@@ -31,5 +31,6 @@ struct message message_member(struct message object, const char *name);
 const char *message_string(const json_t *object, const char *name);
 /* NaN unless it is a number. */
 double message_number(const json_t *number);
-/* The text of each item of an array, in one block to free(). NULL for want of memory. */
+/* The text of each item of an array that may be absent, in one block to free(). NULL for want of
+ * memory. */
 char **message_item_texts(struct message array);

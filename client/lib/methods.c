@@ -3,7 +3,6 @@
 #include "client/lib/listing.h"
 #include "client/lib/reading.h"
 #include "client/lib/reply.h"
-#include "client/lib/spec.h"
 #include "proto/protocol.h"
 
 static struct request begin(const struct pmud *pmud, const char *method)
@@ -68,7 +67,7 @@ char *pmud_open(struct pmud *pmud, const struct pmud_spec *spec, struct pmud_err
 {
     struct request request = begin(pmud, PROTO_SESSION_OPEN);
 
-    spec_write(spec, &request.text);
+    append_spec(&request.text, spec);
 
     CLEANUP(message_free) struct message result = call(pmud, &request, error);
     const char *session = message_string(result.json, "session");

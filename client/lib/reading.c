@@ -83,24 +83,11 @@ static bool add_series(struct pmud_reading *reading, struct message object,
     return true;
 }
 
-static bool copy_texts(struct pmud_reading *reading, struct message body, struct pmud_error *error)
-{
-    struct message keys = message_member(body, "keys");
-
-    reading->keys = keys.json;
-    if (keys.json) {
-        reading->key_texts = message_item_texts(keys);
-        if (!reading->key_texts)
-            return FAILURE_MEMORY(error);
-    }
-    reading->text = failure_if_null(strndup(body.text.text, body.text.length), error);
-    return reading->text != NULL;
-}
-
 struct pmud_reading *reading_parse(struct message body, struct pmud_error *error)
 {
     struct message counters = message_member(body, "counters");
     struct message metrics = message_member(body, "metrics");
+    struct message keys = message_member(body, "keys");
     size_t count = json_object_size(counters.json) + json_object_size(metrics.json);
     enum pmud_by by;
 
@@ -115,11 +102,15 @@ struct pmud_reading *reading_parse(struct message body, struct pmud_error *error
         return NULL;
     *reading = (struct pmud_reading){
         .body = json_incref(body.json),
+        .text = strndup(body.text.text, body.text.length),
         .by = by,
+        .keys = keys.json,
+        .key_texts = message_item_texts(keys),
         .counter_count = json_object_size(counters.json),
     };
-    if (copy_texts(reading, body, error) && add_series(reading, counters, error) &&
-        add_series(reading, metrics, error))
+    if (!reading->text || !reading->key_texts)
+        (void)FAILURE_MEMORY(error);
+    else if (add_series(reading, counters, error) && add_series(reading, metrics, error))
         return reading;
     pmud_reading_free(reading);
     return NULL;

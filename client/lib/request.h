@@ -22,3 +22,5 @@ void append_quoted(struct buffer *out, const char *text, size_t length);
 void append_member(struct buffer *out, const char *before, const char *text);
 /* Appends the parameters of session.read. */
 void append_query(struct buffer *out, const struct pmud_query *query);
+/* Appends those of session.open. A spec that lacked memory fails the buffer. */
+void append_spec(struct buffer *out, const struct pmud_spec *spec);

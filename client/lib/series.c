@@ -74,16 +74,10 @@ bool series_parse(struct pmud_series *series, const char *name, struct message b
         !is_well_formed(series->enabled, key_count, is_quantity) ||
         !is_well_formed(series->running, key_count, is_quantity))
         return FAILURE_PROTOCOL(error, "a malformed reading");
-    if (total.json) {
-        series->total_text = strndup(total.text.text, total.text.length);
-        if (!series->total_text)
-            return FAILURE_MEMORY(error);
-    }
-    if (values.json) {
-        series->texts = message_item_texts(values);
-        if (!series->texts)
-            return FAILURE_MEMORY(error);
-    }
+    series->total_text = strndup(total.json ? total.text.text : "", total.text.length);
+    series->texts = message_item_texts(values);
+    if (!series->total_text || !series->texts)
+        return FAILURE_MEMORY(error);
     return true;
 }
 

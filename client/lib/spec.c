@@ -1,4 +1,4 @@
-#include "client/lib/spec.h"
+#include "client/lib/request.h"
 
 /* Each buffer holds JSON text, without the brackets of a list. */
 struct pmud_spec {
@@ -87,7 +87,7 @@ void pmud_spec_set_pinned(struct pmud_spec *spec, bool pinned)
         spec->pinned = pinned;
 }
 
-void spec_write(const struct pmud_spec *spec, struct buffer *out)
+void append_spec(struct buffer *out, const struct pmud_spec *spec)
 {
     if (!spec || spec->events.failed || spec->cgroups.failed || spec->cpus.failed) {
         out->failed = true;
