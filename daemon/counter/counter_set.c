@@ -76,7 +76,7 @@ static bool is_counted(const struct scheduler *scheduler, const struct counter_t
     const struct pmu_context *pmu_ctx =
         cpu_context_find(cpu_ctx, target->cgroup_ref, encoding->pmu);
 
-    return pmu_ctx && vcounter_find(pmu_context_vcounters(pmu_ctx), encoding);
+    return pmu_ctx && vcounter_find(&pmu_ctx->vcounters, encoding);
 }
 
 static bool repeats(const struct event_list *event_list, size_t index)
@@ -170,10 +170,8 @@ struct counter_set *counter_set_open(struct scheduler *scheduler,
 {
     struct counter_set *set = malloc(sizeof(*set) + event_list->count * sizeof(struct counter_ref));
 
-    if (!set) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+    if (!set)
+        return error_no_memory(error);
     *set = (struct counter_set){.scheduler = scheduler};
     if (take_refs(set, event_list, target, error))
         return set;
@@ -209,7 +207,7 @@ static bool check_sources(const struct counter_set *set, struct error *error)
 {
     for (size_t i = 0; i < set->count; i++) {
         const struct pmu_context *pmu_ctx = set->refs[i].pmu_ctx;
-        int failure = pmu_context_failure(pmu_ctx);
+        int failure = pmu_ctx->failure;
         char target[160];
 
         /* ENODEV: the CPU has just gone offline, and the notice is on its way. */
@@ -270,7 +268,7 @@ bool counter_set_refresh(struct counter_set *set, uint64_t not_before)
     for (size_t i = 0; set->state == COUNTER_SET_COUNTING && i < set->count; i++) {
         struct pmu_context *pmu_ctx = set->refs[i].pmu_ctx;
 
-        if (pmu_context_read_at(pmu_ctx) < not_before) {
+        if (pmu_ctx->read_at < not_before) {
             read_context(set, pmu_ctx);
             return true;
         }
@@ -281,7 +279,7 @@ bool counter_set_refresh(struct counter_set *set, uint64_t not_before)
 void counter_set_note_read_times(const struct counter_set *set, struct read_times *times)
 {
     for (size_t i = 0; i < set->count; i++) {
-        uint64_t read_at = pmu_context_read_at(set->refs[i].pmu_ctx);
+        uint64_t read_at = set->refs[i].pmu_ctx->read_at;
 
         if (read_at < times->oldest)
             times->oldest = read_at;

@@ -155,7 +155,7 @@ static bool probe_is_free(const struct cpu_context *cpu_ctx)
     if (*cpu_ctx->owner->lent || !cpu->online || task_list_holds_counters(cpu_ctx->owner->tasks))
         return false;
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
-        if (layout_holds_counters(pmu_context_layout(pmu_ctx)))
+        if (layout_holds_counters(&pmu_ctx->layout))
             return false;
     /* An isolated CPU is left alone unless a session names it. */
     return !TAILQ_EMPTY(&cpu_ctx->pmu_contexts) ||
@@ -267,9 +267,9 @@ static void review(struct timer *timer)
 
     cpu_ctx->suspects_contention = false;
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
-        if (pmu_context_failure(pmu_ctx))
+        if (pmu_ctx->failure)
             make_pending(cpu_ctx, pmu_ctx);
-        else if (recheck && layout_holds_counters(pmu_context_layout(pmu_ctx)))
+        else if (recheck && layout_holds_counters(&pmu_ctx->layout))
             pmu_context_read(pmu_ctx);
         cpu_context_follow_up(cpu_ctx, pmu_ctx);
     }
@@ -285,7 +285,7 @@ static void plan_review(struct cpu_context *cpu_ctx)
     const struct pmu_context *pmu_ctx;
 
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
-        if (pmu_context_failure(pmu_ctx) && pmu_context_is_online(pmu_ctx) && retry < deadline)
+        if (pmu_ctx->failure && pmu_context_is_online(pmu_ctx) && retry < deadline)
             deadline = retry;
     if (deadline == KERNEL_NEVER)
         timer_stop(loop, &cpu_ctx->review_timer);
@@ -297,7 +297,7 @@ static void apply(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx)
 {
     TAILQ_REMOVE(&cpu_ctx->pending, pmu_ctx, pending_link);
     pmu_ctx->pending = false;
-    if (TAILQ_EMPTY(pmu_context_vcounters(pmu_ctx))) {
+    if (TAILQ_EMPTY(&pmu_ctx->vcounters)) {
         remove_pmu_context(cpu_ctx, pmu_ctx);
         return;
     }
@@ -359,8 +359,8 @@ struct cpu_status cpu_context_status(const struct cpu_context *cpu_ctx)
     if (cpu_ctx->cpu.online)
         status.held = cpu_ctx->contention.held;
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
-        status.allocated |= layout_counters(pmu_context_layout(pmu_ctx));
-        if (layout_rotation(pmu_context_layout(pmu_ctx)))
+        status.allocated |= layout_counters(&pmu_ctx->layout);
+        if (pmu_ctx->layout.rotation)
             status.multiplexed = true;
     }
     return status;

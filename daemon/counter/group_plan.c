@@ -5,11 +5,6 @@ void group_plan_init(struct group_plan *plan, counter_mask share)
     assignment_init(&plan->assignment, share);
 }
 
-size_t group_plan_size(const struct group_plan *plan)
-{
-    return plan->assignment.count;
-}
-
 static size_t copies(const struct group_plan *plan, size_t end, const struct encoding *encoding)
 {
     size_t found = 0;

@@ -11,7 +11,6 @@ struct group_plan {
 };
 
 void group_plan_init(struct group_plan *plan, counter_mask share);
-size_t group_plan_size(const struct group_plan *plan);
 /* Returns whether the event found a counter among `allowed`, or had one. */
 bool group_plan_add(struct group_plan *plan, const struct encoding *encoding, counter_mask allowed);
 /* Keeps a copy, since the group's own moves when the group changes. */

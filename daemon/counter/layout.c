@@ -236,7 +236,7 @@ static void fill(struct layout *layout, struct layout_change *change, enum group
         }
         close_group(layout, group);
     }
-    if (group_plan_size(plan) == 0)
+    if (plan->assignment.count == 0)
         return;
     if (role == GROUP_PINNED || is_for_cgroup(layout))
         options |= GROUP_WITH_PIN;
@@ -288,16 +288,6 @@ void layout_finish(struct layout *layout, struct layout_change *change)
     rotation_free(change->standby);
     if (change->done && !change->needs_clock)
         close_group(layout, &layout->clock);
-}
-
-struct rotation *layout_rotation(const struct layout *layout)
-{
-    return layout->rotation;
-}
-
-bool layout_has_clock(const struct layout *layout)
-{
-    return layout->clock;
 }
 
 bool layout_holds_counters(const struct layout *layout)

@@ -4,7 +4,7 @@
 #include "daemon/counter/placement.h"
 #include "daemon/counter/rotation.h"
 
-/* The owner sets the first five fields and zeroes the rest, which only layout.c touches. */
+/* The owner sets the first five fields and zeroes the rest, which only layout.c writes to. */
 struct layout {
     struct cpu_env *cpu;
     const struct pmu *pmu;
@@ -49,9 +49,6 @@ void layout_switch(struct layout *layout, struct layout_change *change);
 void layout_finish(struct layout *layout, struct layout_change *change);
 void layout_close_groups(struct layout *layout);
 
-/* The running one, or NULL. */
-struct rotation *layout_rotation(const struct layout *layout);
-bool layout_has_clock(const struct layout *layout);
 bool layout_holds_counters(const struct layout *layout);
 counter_mask layout_counters(const struct layout *layout);
 

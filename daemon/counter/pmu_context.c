@@ -191,7 +191,7 @@ static bool read_groups(struct pmu_context *pmu_ctx, uint64_t *span_ns)
 
 void pmu_context_read(struct pmu_context *pmu_ctx)
 {
-    struct rotation *rotation = layout_rotation(&pmu_ctx->layout);
+    struct rotation *rotation = pmu_ctx->layout.rotation;
     bool online = pmu_context_is_online(pmu_ctx);
     struct update update = {.rotation = rotation,
                             .may_have_run = online || pmu_ctx->read_at < pmu_ctx->cpu->left_at};
@@ -201,7 +201,7 @@ void pmu_context_read(struct pmu_context *pmu_ctx)
     /* Nothing runs in a cgroup that has been removed. */
     if (pmu_ctx->cgroup && pmu_ctx->failure == ENOENT)
         update.may_have_run = false;
-    if (update.span_ns == 0 && layout_has_clock(&pmu_ctx->layout))
+    if (update.span_ns == 0 && pmu_ctx->layout.clock)
         update.may_have_run = false;
     update.outlived_groups = !alive && online;
     if (rotation)
@@ -268,7 +268,7 @@ void pmu_context_apply(struct pmu_context *pmu_ctx)
 
 uint64_t pmu_context_deadline(const struct pmu_context *pmu_ctx)
 {
-    const struct rotation *rotation = layout_rotation(&pmu_ctx->layout);
+    const struct rotation *rotation = pmu_ctx->layout.rotation;
 
     return rotation ? rotation_deadline(rotation) : pmu_ctx->interval_end;
 }
@@ -290,7 +290,7 @@ static void end_kernel_interval(struct pmu_context *pmu_ctx)
 
 void pmu_context_tick(struct pmu_context *pmu_ctx)
 {
-    struct rotation *rotation = layout_rotation(&pmu_ctx->layout);
+    struct rotation *rotation = pmu_ctx->layout.rotation;
 
     if (!rotation) {
         end_kernel_interval(pmu_ctx);
@@ -299,7 +299,7 @@ void pmu_context_tick(struct pmu_context *pmu_ctx)
     if (rotation_choose_move(rotation))
         pmu_context_read(pmu_ctx);
     /* That read may have found the groups dead. */
-    if (layout_rotation(&pmu_ctx->layout))
+    if (pmu_ctx->layout.rotation)
         rotation_make_move(rotation, &pmu_ctx->vcounters);
 }
 
@@ -327,24 +327,4 @@ void pmu_context_resume(struct pmu_context *pmu_ctx, uint64_t paused_ns, struct 
             for (size_t slot = 0; slot < group->count; slot++)
                 assignment_add(own, group->members[slot].encoding.counters);
     }
-}
-
-const struct vcounter_list *pmu_context_vcounters(const struct pmu_context *pmu_ctx)
-{
-    return &pmu_ctx->vcounters;
-}
-
-const struct layout *pmu_context_layout(const struct pmu_context *pmu_ctx)
-{
-    return &pmu_ctx->layout;
-}
-
-uint64_t pmu_context_read_at(const struct pmu_context *pmu_ctx)
-{
-    return pmu_ctx->read_at;
-}
-
-int pmu_context_failure(const struct pmu_context *pmu_ctx)
-{
-    return pmu_ctx->failure;
 }

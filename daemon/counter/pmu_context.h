@@ -29,12 +29,13 @@ struct pmu_context {
     bool pending;
     struct timer timer;
 
-    /* Only pmu_context.c touches the rest. */
+    /* Only pmu_context.c writes to the rest. */
     struct vcounter_list vcounters;
     struct group_list groups;
     /* Stays empty unless the PMU is a core's. */
     struct layout layout;
     unsigned flags;
+    /* The errno that left a virtual counter without a source, or 0. */
     int failure;
     uint64_t read_at;
     /* The part of the time that its target was running, lately. */
@@ -76,10 +77,5 @@ void pmu_context_tick(struct pmu_context *pmu_ctx);
 void pmu_context_pause(struct pmu_context *pmu_ctx);
 void pmu_context_resume(struct pmu_context *pmu_ctx, uint64_t paused_ns, struct assignment *own);
 
-const struct vcounter_list *pmu_context_vcounters(const struct pmu_context *pmu_ctx);
-const struct layout *pmu_context_layout(const struct pmu_context *pmu_ctx);
-uint64_t pmu_context_read_at(const struct pmu_context *pmu_ctx);
-/* The errno that left a virtual counter without a source, or 0. */
-int pmu_context_failure(const struct pmu_context *pmu_ctx);
 /* Its CPU is, or for an uncore PMU any CPU of the package. */
 bool pmu_context_is_online(const struct pmu_context *pmu_ctx);

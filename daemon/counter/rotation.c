@@ -74,7 +74,7 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
     rotation->schedule = (struct schedule){.random = {random_next(&cpu->env->random)},
                                            .groups = plan->count,
                                            .tick_ns = plan->pmu->tick_ns};
-    if (group_plan_size(&plan->delay_group))
+    if (plan->delay_group.assignment.count)
         status = open_group(plan, &plan->delay_group, &rotation->delay_group);
     for (size_t i = 0; i < plan->count && !status; i++) {
         size_t index = (rotation->current + i) % plan->count;

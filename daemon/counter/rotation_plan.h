@@ -1,9 +1,20 @@
 /* Packs events that do not fit at once into groups, and chooses who rotates them. */
 #pragma once
 
-#include "daemon/counter/allocation.h"
 #include "daemon/counter/group_plan.h"
 #include "daemon/counter/vcounter.h"
+
+/* The part of a CPU's counters that one core PMU context may use. */
+struct allocation {
+    counter_mask pinned_share;
+    counter_mask share;
+    /* All that the kernel might give its rotating groups. */
+    counter_mask room;
+    /* Cgroups or processes need part of that room. */
+    bool room_is_shared;
+    /* Members in the wrong order would land on counters that others need. See in_order.h. */
+    bool order_matters;
+};
 
 /* Set the first five, and zero the rest. */
 struct rotation_plan {

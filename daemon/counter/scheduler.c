@@ -50,10 +50,8 @@ struct scheduler *scheduler_new(struct loop *loop, struct kernel *kernel, struct
 {
     struct scheduler *scheduler = malloc(sizeof(*scheduler));
 
-    if (!scheduler) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
+    if (!scheduler)
+        return error_no_memory(error);
     *scheduler = (struct scheduler){.env = {loop, kernel, machine, {kernel_random_seed(kernel)}},
                                     .cgroups = {.kernel = kernel}};
     TAILQ_INIT(&scheduler->queue);

@@ -30,7 +30,7 @@ bool shares_divide(struct shares *shares, enum placement_rule rule)
 
         if (pmu_ctx->pmu->kind != PMU_CORE)
             continue;
-        layout_demand(pmu_context_layout(pmu_ctx), rule, &pinned_demand, &rest);
+        layout_demand(&pmu_ctx->layout, rule, &pinned_demand, &rest);
         demand_cover(&unpinned[kind_of(pmu_ctx)].demand, &rest);
         demand_cover(&pinned[kind_of(pmu_ctx)].demand, &pinned_demand);
     }

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
-#include "daemon/diagnose/inquiry.h"
+#include "daemon/diagnose/diagnosis.h"
 
 /* From this level on, kernels with Debian's patch want CAP_SYS_ADMIN. */
 #define PARANOID_STRICT 3
@@ -75,37 +75,38 @@ static const struct finding *explain_refusal(enum privilege privilege, long para
     return paranoid >= PARANOID_STRICT ? &needs_sys_admin : &needs_perfmon;
 }
 
-static void report_allowed(struct inquiry *inquiry, enum privilege privilege, long paranoid)
+static void report_allowed(struct diagnosis *diagnosis, enum privilege privilege, long paranoid)
 {
     if (privilege == PRIVILEGE_NONE)
-        inquiry_report(inquiry, no_capability,
-                       "Other users' processes cannot be counted (perf_event_paranoid is %ld)",
-                       paranoid);
+        diagnosis_report(diagnosis, no_capability,
+                         "Other users' processes cannot be counted (perf_event_paranoid is %ld)",
+                         paranoid);
     else
-        inquiry_report(inquiry, allowed,
-                       "The daemon may count, with %s (perf_event_paranoid is %ld)",
-                       privilege == PRIVILEGE_PERFMON ? "CAP_PERFMON" : "CAP_SYS_ADMIN", paranoid);
+        diagnosis_report(
+            diagnosis, allowed, "The daemon may count, with %s (perf_event_paranoid is %ld)",
+            privilege == PRIVILEGE_PERFMON ? "CAP_PERFMON" : "CAP_SYS_ADMIN", paranoid);
 }
 
-void check_access(struct inquiry *inquiry)
+void check_access(struct diagnosis *diagnosis)
 {
-    enum privilege privilege = kernel_privilege(inquiry->kernel);
-    const char *level = inquiry_read(inquiry, "/proc/sys/kernel/perf_event_paranoid");
+    enum privilege privilege = kernel_privilege(diagnosis->kernel);
+    const char *level = diagnosis_read(diagnosis, "/proc/sys/kernel/perf_event_paranoid");
     long paranoid = strtol(level, NULL, 10);
     int status =
-        inquiry_try_event(inquiry, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, KERNEL_NO_HANDLE);
+        diagnosis_try_event(diagnosis, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, KERNEL_NO_HANDLE);
 
-    inquiry->may_count = status == 0;
+    diagnosis->may_count = status == 0;
     if (status == 0)
-        report_allowed(inquiry, privilege, paranoid);
+        report_allowed(diagnosis, privilege, paranoid);
     else if (status == -ENOSYS)
-        inquiry_report(inquiry, no_perf_events, "Nothing can be counted: there are no perf events");
+        diagnosis_report(diagnosis, no_perf_events,
+                         "Nothing can be counted: there are no perf events");
     else if (status == -EPERM)
-        inquiry_report(inquiry, blocked, "Nothing can be counted: perf_event_open is blocked");
+        diagnosis_report(diagnosis, blocked, "Nothing can be counted: perf_event_open is blocked");
     else if (status == -EACCES)
-        inquiry_report(inquiry, *explain_refusal(privilege, paranoid),
-                       "The daemon may not count CPUs (perf_event_paranoid is %s)",
-                       *level ? level : "unknown");
+        diagnosis_report(diagnosis, *explain_refusal(privilege, paranoid),
+                         "The daemon may not count CPUs (perf_event_paranoid is %s)",
+                         *level ? level : "unknown");
     else
-        inquiry_report(inquiry, untested, "No event can be opened now: %s", strerror(-status));
+        diagnosis_report(diagnosis, untested, "No event can be opened now: %s", strerror(-status));
 }

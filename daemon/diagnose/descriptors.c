@@ -1,5 +1,5 @@
 /* Whether the descriptor limit leaves room to count. */
-#include "daemon/diagnose/inquiry.h"
+#include "daemon/diagnose/diagnosis.h"
 
 /* What one more ordinary session, such as `basic` and `cache`, needs on each CPU. */
 #define SESSION_EVENTS 16
@@ -15,18 +15,20 @@ static const struct finding scarce = {
               "daemon, or count fewer events, CPUs or cgroups",
 };
 
-void check_descriptors(struct inquiry *inquiry)
+void check_descriptors(struct diagnosis *diagnosis)
 {
-    size_t used = inquiry->status.descriptors;
-    size_t budget = inquiry->status.descriptor_budget;
+    size_t used = diagnosis->status.descriptors;
+    size_t budget = diagnosis->status.descriptor_budget;
     size_t left = used < budget ? budget - used : 0;
-    size_t cpus = cpuset_count(machine_online(inquiry->machine));
+    size_t cpus = cpuset_count(machine_online(diagnosis->machine));
     bool short_of_room = left < cpus * SESSION_EVENTS || left < budget / 10;
-    const char *lead = inquiry->skipped_cgroups ? "Cgroups are being skipped: counting holds"
-                       : short_of_room          ? "Little room is left: counting holds"
-                                                : "Counting holds";
+    const char *lead = "Counting holds";
 
-    inquiry_report(inquiry, short_of_room || inquiry->skipped_cgroups ? scarce : enough,
-                   "%s %zu of the %zu descriptors that it may use (the limit is %zu)", lead, used,
-                   budget, kernel_descriptor_limit(inquiry->kernel));
+    if (diagnosis->skipped_cgroups)
+        lead = "Cgroups are being skipped: counting holds";
+    else if (short_of_room)
+        lead = "Little room is left: counting holds";
+    diagnosis_report(diagnosis, short_of_room || diagnosis->skipped_cgroups ? scarce : enough,
+                     "%s %zu of the %zu descriptors that it may use (the limit is %zu)", lead, used,
+                     budget, kernel_descriptor_limit(diagnosis->kernel));
 }

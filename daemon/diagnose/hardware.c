@@ -1,7 +1,7 @@
 /* Which PMUs there are, and why there is none. */
 #include <linux/perf_event.h>
 
-#include "daemon/diagnose/inquiry.h"
+#include "daemon/diagnose/diagnosis.h"
 
 static const struct finding core_pmu = {.id = "pmu", .severity = FINDING_OK};
 static const struct finding other_pmus = {.id = "other_pmus", .severity = FINDING_OK};
@@ -47,7 +47,7 @@ static const struct finding partly_covered = {
               "core; until then, count hardware events on the other CPUs",
 };
 
-static bool is_virtual(struct inquiry *inquiry)
+static bool is_virtual(struct diagnosis *diagnosis)
 {
     static const struct {
         const char *path;
@@ -61,7 +61,7 @@ static bool is_virtual(struct inquiry *inquiry)
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(signs); i++)
-        if (strstr(inquiry_read(inquiry, signs[i].path), signs[i].word))
+        if (strstr(diagnosis_read(diagnosis, signs[i].path), signs[i].word))
             return true;
     return false;
 }
@@ -78,67 +78,69 @@ static bool any_core_is(const struct machine *machine, enum pmu_condition condit
 }
 
 /* The machine calls a PMU dead both if cycles stay at 0 and if they do not even open. */
-static void explain_absence(struct inquiry *inquiry)
+static void explain_absence(struct diagnosis *diagnosis)
 {
-    if (any_core_is(inquiry->machine, PMU_BUSY))
-        inquiry_report(inquiry, busy_pmu,
-                       "Hardware events cannot be counted while the PMU is busy");
-    else if (any_core_is(inquiry->machine, PMU_DEAD) &&
-             inquiry_try_event(inquiry, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
-                               KERNEL_NO_HANDLE) == 0)
-        inquiry_report(inquiry, dead_pmu,
-                       "The PMU opens events but does not count them; software events work");
+    if (any_core_is(diagnosis->machine, PMU_BUSY))
+        diagnosis_report(diagnosis, busy_pmu,
+                         "Hardware events cannot be counted while the PMU is busy");
+    else if (any_core_is(diagnosis->machine, PMU_DEAD) &&
+             diagnosis_try_event(diagnosis, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
+                                 KERNEL_NO_HANDLE) == 0)
+        diagnosis_report(diagnosis, dead_pmu,
+                         "The PMU opens events but does not count them; software events work");
     else
-        inquiry_report(inquiry, is_virtual(inquiry) ? no_virtual_pmu : no_driver,
-                       "There is no PMU, so cycles, instructions and other hardware events cannot "
-                       "be counted; software events work");
+        diagnosis_report(
+            diagnosis, is_virtual(diagnosis) ? no_virtual_pmu : no_driver,
+            "There is no PMU, so cycles, instructions and other hardware events cannot "
+            "be counted; software events work");
 }
 
-static void report_core_pmus(struct inquiry *inquiry)
+static void report_core_pmus(struct diagnosis *diagnosis)
 {
-    for (size_t i = 0; i < machine_pmu_count(inquiry->machine); i++) {
-        const struct pmu *pmu = machine_pmu(inquiry->machine, i);
+    for (size_t i = 0; i < machine_pmu_count(diagnosis->machine); i++) {
+        const struct pmu *pmu = machine_pmu(diagnosis->machine, i);
 
         if (pmu->kind == PMU_CORE && pmu->counters)
-            inquiry_report(inquiry, core_pmu,
-                           "Hardware events count on CPUs %s: %s (%s) has %u general and %u fixed "
-                           "counters",
-                           inquiry_cpu_list(inquiry, &pmu->cpus), pmu->name, pmu->model,
-                           counter_count(pmu->general),
-                           counter_count(pmu->counters & ~pmu->general));
+            diagnosis_report(
+                diagnosis, core_pmu,
+                "Hardware events count on CPUs %s: %s (%s) has %u general and %u fixed "
+                "counters",
+                diagnosis_cpu_list(diagnosis, &pmu->cpus), pmu->name, pmu->model,
+                counter_count(pmu->general), counter_count(pmu->counters & ~pmu->general));
     }
 }
 
-static void report_other_pmus(struct inquiry *inquiry)
+static void report_other_pmus(struct diagnosis *diagnosis)
 {
     CLEANUP(buffer_free) struct buffer names = {0};
 
-    for (size_t i = 0; i < machine_pmu_count(inquiry->machine); i++) {
-        const struct pmu *pmu = machine_pmu(inquiry->machine, i);
+    for (size_t i = 0; i < machine_pmu_count(diagnosis->machine); i++) {
+        const struct pmu *pmu = machine_pmu(diagnosis->machine, i);
 
         if (pmu->kind == PMU_PER_CPU || pmu->kind == PMU_UNCORE)
             buffer_printf(&names, "%s%s", names.length ? ", " : "", pmu->name);
     }
-    inquiry->out_of_memory |= names.failed;
+    if (names.failed)
+        diagnosis->out_of_memory = true;
     if (names.length)
-        inquiry_report(inquiry, other_pmus, "Other PMUs, for administrators: %s", names.data);
+        diagnosis_report(diagnosis, other_pmus, "Other PMUs, for administrators: %s", names.data);
 }
 
-void check_hardware(struct inquiry *inquiry)
+void check_hardware(struct diagnosis *diagnosis)
 {
-    const struct cpuset *online = machine_online(inquiry->machine);
+    const struct cpuset *online = machine_online(diagnosis->machine);
     struct cpuset without = {0};
 
     CPUSET_FOREACH (cpu, online)
-        if (!machine_core_pmu(inquiry->machine, cpu))
+        if (!machine_core_pmu(diagnosis->machine, cpu))
             cpuset_add(&without, cpu);
-    report_core_pmus(inquiry);
-    if (!inquiry->may_count)
+    report_core_pmus(diagnosis);
+    if (!diagnosis->may_count)
         return;
     if (cpuset_count(&without) == cpuset_count(online))
-        explain_absence(inquiry);
+        explain_absence(diagnosis);
     else if (cpuset_count(&without))
-        inquiry_report(inquiry, partly_covered, "Hardware events cannot be counted on CPUs %s",
-                       inquiry_cpu_list(inquiry, &without));
-    report_other_pmus(inquiry);
+        diagnosis_report(diagnosis, partly_covered, "Hardware events cannot be counted on CPUs %s",
+                         diagnosis_cpu_list(diagnosis, &without));
+    report_other_pmus(diagnosis);
 }

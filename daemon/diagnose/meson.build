@@ -1,2 +1,2 @@
 daemon_sources += files(
-  'access.c', 'descriptors.c', 'diagnose.c', 'hardware.c', 'inquiry.c', 'sharing.c', 'targets.c')
+  'access.c', 'descriptors.c', 'diagnose.c', 'hardware.c', 'diagnosis.c', 'sharing.c', 'targets.c')

@@ -1,5 +1,5 @@
 /* Who else wants the hardware counters. */
-#include "daemon/diagnose/inquiry.h"
+#include "daemon/diagnose/diagnosis.h"
 
 static const struct finding all_free = {.id = "counters_free", .severity = FINDING_OK};
 
@@ -43,29 +43,31 @@ static bool has_core_pmu(const struct machine *machine)
     return false;
 }
 
-static void check_holders(struct inquiry *inquiry)
+static void check_holders(struct diagnosis *diagnosis)
 {
-    const struct scheduler_status *status = &inquiry->status;
-    bool watched = strcmp(inquiry_read(inquiry, "/proc/sys/kernel/nmi_watchdog"), "1") == 0;
+    const struct scheduler_status *status = &diagnosis->status;
+    bool has_watchdog =
+        strcmp(diagnosis_read(diagnosis, "/proc/sys/kernel/nmi_watchdog"), "1") == 0;
 
-    if (watched)
-        inquiry_report(inquiry, watchdog, "The NMI watchdog takes one counter on each CPU");
+    if (has_watchdog)
+        diagnosis_report(diagnosis, watchdog, "The NMI watchdog takes one counter on each CPU");
     if (status->lent)
-        inquiry_report(inquiry, lent, "The hardware counters are lent, so their events pause");
-    else if (status->most_held > (unsigned)watched)
-        inquiry_report(inquiry, held, "Other programs%s hold up to %u of the counters on CPUs %s",
-                       watched ? " and the watchdog" : "", status->most_held,
-                       inquiry_cpu_list(inquiry, &status->contested));
-    else if (!watched)
-        inquiry_report(inquiry, all_free, "No other program was found to hold a counter");
+        diagnosis_report(diagnosis, lent, "The hardware counters are lent, so their events pause");
+    else if (status->most_held > (unsigned)has_watchdog)
+        diagnosis_report(diagnosis, held,
+                         "Other programs%s hold up to %u of the counters on CPUs %s",
+                         has_watchdog ? " and the watchdog" : "", status->most_held,
+                         diagnosis_cpu_list(diagnosis, &status->contested));
+    else if (!has_watchdog)
+        diagnosis_report(diagnosis, all_free, "No other program was found to hold a counter");
 }
 
-void check_sharing(struct inquiry *inquiry)
+void check_sharing(struct diagnosis *diagnosis)
 {
-    if (!has_core_pmu(inquiry->machine))
+    if (!has_core_pmu(diagnosis->machine))
         return;
-    check_holders(inquiry);
-    if (cpuset_count(&inquiry->status.multiplexed))
-        inquiry_report(inquiry, multiplexed, "Hardware counts are estimates on CPUs %s",
-                       inquiry_cpu_list(inquiry, &inquiry->status.multiplexed));
+    check_holders(diagnosis);
+    if (cpuset_count(&diagnosis->status.multiplexed))
+        diagnosis_report(diagnosis, multiplexed, "Hardware counts are estimates on CPUs %s",
+                         diagnosis_cpu_list(diagnosis, &diagnosis->status.multiplexed));
 }

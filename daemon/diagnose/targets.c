@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
-#include "daemon/diagnose/inquiry.h"
+#include "daemon/diagnose/diagnosis.h"
 
 static const struct finding cgroups = {.id = "cgroups", .severity = FINDING_OK};
 static const struct finding isolated = {.id = "isolated_cpus", .severity = FINDING_OK};
@@ -37,44 +37,45 @@ static const struct finding foreign_proc = {
     .remedy = "mount /proc from inside the daemon's pid namespace",
 };
 
-static void check_cgroups(struct inquiry *inquiry)
+static void check_cgroups(struct diagnosis *diagnosis)
 {
     struct kernel_cgroup facts;
-    kernel_handle root = kernel_cgroup_open(inquiry->kernel, "", &facts);
+    kernel_handle root = kernel_cgroup_open(diagnosis->kernel, "", &facts);
 
     if (root == -ENOTSUP)
-        inquiry_report(inquiry, no_cgroup2, "Cgroups cannot be counted");
+        diagnosis_report(diagnosis, no_cgroup2, "Cgroups cannot be counted");
     if (root < 0)
         return;
 
-    int status = inquiry_try_event(inquiry, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, root);
+    int status = diagnosis_try_event(diagnosis, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, root);
 
-    kernel_close(inquiry->kernel, root);
+    kernel_close(diagnosis->kernel, root);
     if (status == 0)
-        inquiry_report(inquiry, cgroups, "Cgroups can be counted");
+        diagnosis_report(diagnosis, cgroups, "Cgroups can be counted");
     else if (status == -ENOENT || status == -EINVAL || status == -EBADF)
-        inquiry_report(inquiry, no_cgroup_events, "Cgroups cannot be counted");
+        diagnosis_report(diagnosis, no_cgroup_events, "Cgroups cannot be counted");
 }
 
-static void check_processes(struct inquiry *inquiry)
+static void check_processes(struct diagnosis *diagnosis)
 {
     struct kernel_task init;
-    int status = kernel_task_describe(inquiry->kernel, 1, &init);
+    int status = kernel_task_describe(diagnosis->kernel, 1, &init);
 
     if (status == -EXDEV)
-        inquiry_report(inquiry, foreign_proc, "Processes cannot be counted");
-    else if (status == -ESRCH && strstr(inquiry_read(inquiry, "/proc/self/mountinfo"), "hidepid="))
-        inquiry_report(inquiry, hidden_processes, "Other users' processes cannot be counted");
+        diagnosis_report(diagnosis, foreign_proc, "Processes cannot be counted");
+    else if (status == -ESRCH &&
+             strstr(diagnosis_read(diagnosis, "/proc/self/mountinfo"), "hidepid="))
+        diagnosis_report(diagnosis, hidden_processes, "Other users' processes cannot be counted");
 }
 
-void check_targets(struct inquiry *inquiry)
+void check_targets(struct diagnosis *diagnosis)
 {
-    const struct cpuset *left_alone = machine_isolated(inquiry->machine);
+    const struct cpuset *left_alone = machine_isolated(diagnosis->machine);
 
-    check_cgroups(inquiry);
-    check_processes(inquiry);
+    check_cgroups(diagnosis);
+    check_processes(diagnosis);
     if (cpuset_count(left_alone))
-        inquiry_report(inquiry, isolated,
-                       "CPUs %s are isolated, and are counted only by sessions that name them",
-                       inquiry_cpu_list(inquiry, left_alone));
+        diagnosis_report(diagnosis, isolated,
+                         "CPUs %s are isolated, and are counted only by sessions that name them",
+                         diagnosis_cpu_list(diagnosis, left_alone));
 }
