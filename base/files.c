@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "daemon/kernel/kernel.h"
-
 #define READ_BYTES 2000
 
 bool path_climbs(const char *path)
@@ -83,31 +81,4 @@ int folder_list_descriptor(int descriptor, folder_visitor *visit, void *context)
 int folder_list(const char *path, folder_visitor *visit, void *context)
 {
     return folder_list_descriptor(file_open(AT_FDCWD, path, O_DIRECTORY), visit, context);
-}
-
-int kernel_read_file(struct kernel *kernel, const char *path, struct buffer *out)
-{
-    (void)kernel;
-    return path_climbs(path) ? -ENOENT : file_read(AT_FDCWD, path, out);
-}
-
-struct name_listing {
-    kernel_name_visitor *visit;
-    void *context;
-};
-
-static int visit_name(void *context, const struct dirent *entry)
-{
-    const struct name_listing *listing = context;
-
-    return listing->visit(listing->context, entry->d_name);
-}
-
-int kernel_list_folder(struct kernel *kernel, const char *path, kernel_name_visitor *visit,
-                       void *context)
-{
-    struct name_listing listing = {visit, context};
-
-    (void)kernel;
-    return path_climbs(path) ? -ENOENT : folder_list(path, visit_name, &listing);
 }

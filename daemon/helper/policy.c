@@ -19,14 +19,6 @@ static const char *const refused_prefixes[] = {
 
 enum pmu_access { PMU_ALLOWED = 1, PMU_REFUSED };
 
-static enum pmu_access access_of(const char *name)
-{
-    for (size_t i = 0; i < ARRAY_LENGTH(refused_prefixes); i++)
-        if (strncmp(name, refused_prefixes[i], strlen(refused_prefixes[i])) == 0)
-            return PMU_REFUSED;
-    return PMU_ALLOWED;
-}
-
 static int match_type(void *context, const struct dirent *entry)
 {
     const uint32_t *wanted = context;
@@ -36,7 +28,10 @@ static int match_type(void *context, const struct dirent *entry)
     snprintf(path, sizeof(path), PMU_FOLDER "/%s/type", entry->d_name);
     if (file_read(AT_FDCWD, path, &type) < 0 || strtoul(buffer_text(&type), NULL, 10) != *wanted)
         return 0;
-    return (int)access_of(entry->d_name);
+    for (size_t i = 0; i < ARRAY_LENGTH(refused_prefixes); i++)
+        if (strncmp(entry->d_name, refused_prefixes[i], strlen(refused_prefixes[i])) == 0)
+            return PMU_REFUSED;
+    return PMU_ALLOWED;
 }
 
 int pmu_policy_check(struct pmu_policy *policy, uint32_t type)

@@ -1,6 +1,8 @@
+#include <errno.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "daemon/kernel/state.h"
 
 static void raise_descriptor_limit(void)
@@ -18,10 +20,8 @@ struct kernel *kernel_new(struct error *error)
 {
     struct kernel *kernel = calloc(1, sizeof(*kernel));
 
-    if (!kernel) {
-        error_set(error, ERROR_FAULT, "out of memory");
-        return NULL;
-    }
+    if (!kernel)
+        return error_no_memory(error);
     raise_descriptor_limit();
     if (helper_start(&kernel->helper, error)) {
         if (notices_open(&kernel->notices, kernel->helper.channel, error))
@@ -67,4 +67,31 @@ size_t kernel_handle_count(struct kernel *kernel)
 enum privilege kernel_privilege(struct kernel *kernel)
 {
     return kernel->helper.privilege;
+}
+
+int kernel_read_file(struct kernel *kernel, const char *path, struct buffer *out)
+{
+    (void)kernel;
+    return path_climbs(path) ? -ENOENT : file_read(AT_FDCWD, path, out);
+}
+
+struct name_listing {
+    kernel_name_visitor *visit;
+    void *context;
+};
+
+static int visit_name(void *context, const struct dirent *entry)
+{
+    const struct name_listing *listing = context;
+
+    return listing->visit(listing->context, entry->d_name);
+}
+
+int kernel_list_folder(struct kernel *kernel, const char *path, kernel_name_visitor *visit,
+                       void *context)
+{
+    struct name_listing listing = {visit, context};
+
+    (void)kernel;
+    return path_climbs(path) ? -ENOENT : folder_list(path, visit_name, &listing);
 }

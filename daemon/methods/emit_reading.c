@@ -129,20 +129,6 @@ static void emit_counter(struct buffer *out, const struct reading *reading,
     emit_close(out, '}');
 }
 
-static void emit_lines(struct buffer *out, const struct reading *reading)
-{
-    emit_open(out, "counters", '{');
-    for (size_t i = 0; i < reading->counter_count; i++)
-        emit_counter(out, reading, &reading->counters[i]);
-    emit_close(out, '}');
-    emit_open(out, "metrics", '{');
-    for (size_t i = 0; i < reading->metric_count; i++) {
-        open_line(out, reading, &reading->metrics[i]);
-        emit_close(out, '}');
-    }
-    emit_close(out, '}');
-}
-
 static void emit_skipped(struct buffer *out, const struct reading *reading)
 {
     emit_open(out, "skipped", '[');
@@ -160,7 +146,16 @@ void emit_reading(struct buffer *out, const struct reading *reading)
     emit_text(out, "by", reading_by_names[reading->by]);
     if (reading->by != READING_BY_TOTAL)
         emit_keys(out, reading);
-    emit_lines(out, reading);
+    emit_open(out, "counters", '{');
+    for (size_t i = 0; i < reading->counter_count; i++)
+        emit_counter(out, reading, &reading->counters[i]);
+    emit_close(out, '}');
+    emit_open(out, "metrics", '{');
+    for (size_t i = 0; i < reading->metric_count; i++) {
+        open_line(out, reading, &reading->metrics[i]);
+        emit_close(out, '}');
+    }
+    emit_close(out, '}');
     if (reading->skipped_count)
         emit_skipped(out, reading);
     if (reading->isolated)

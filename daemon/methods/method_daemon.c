@@ -1,7 +1,7 @@
 /* The methods in which the daemon describes itself. */
 #include "daemon/diagnose/diagnose.h"
-#include "daemon/methods/handlers.h"
 #include "daemon/methods/served_session.h"
+#include "daemon/methods/table.h"
 #include "proto/openrpc.h"
 
 static const char *const pmu_kind_names[] = {
@@ -30,19 +30,20 @@ static void emit_pmu(struct buffer *out, const struct pmu *pmu)
     emit_close(out, '}');
 }
 
-static void emit_machine(struct buffer *out, const struct machine *machine)
+bool method_daemon_info(struct call *call, struct error *error)
 {
-    emit_cpus(out, "cpus", machine_online(machine));
-    emit_open(out, "pmus", '[');
-    for (size_t i = 0; i < machine_pmu_count(machine); i++)
-        emit_pmu(out, machine_pmu(machine, i));
-    emit_close(out, ']');
-}
-
-static void emit_use(struct buffer *out, const struct services *services)
-{
+    const struct services *services = call_services(call);
+    struct buffer *out = reply_begin(call);
     struct scheduler_status status;
 
+    emit_text(out, "version", PMUD_VERSION);
+    emit_integer(out, "protocol", PROTO_VERSION);
+    emit_text(out, "instance", served_sessions_instance(services->served));
+    emit_cpus(out, "cpus", machine_online(services->machine));
+    emit_open(out, "pmus", '[');
+    for (size_t i = 0; i < machine_pmu_count(services->machine); i++)
+        emit_pmu(out, machine_pmu(services->machine, i));
+    emit_close(out, ']');
     scheduler_status(services->scheduler, &status);
     emit_bool(out, "reserved", status.lent);
     emit_cpus(out, "multiplexed", &status.multiplexed);
@@ -50,18 +51,6 @@ static void emit_use(struct buffer *out, const struct services *services)
     emit_size(out, "descriptor_budget", status.descriptor_budget);
     emit_size(out, "sessions", served_sessions_count(services->served));
     emit_size(out, "connections", users_connection_count(services->users));
-}
-
-bool method_daemon_info(struct call *call, struct error *error)
-{
-    const struct services *services = call_services(call);
-    struct buffer *out = reply_begin(call);
-
-    emit_text(out, "version", PMUD_VERSION);
-    emit_integer(out, "protocol", PROTO_VERSION);
-    emit_text(out, "instance", served_sessions_instance(services->served));
-    emit_machine(out, services->machine);
-    emit_use(out, services);
     return reply_end(call, error);
 }
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "daemon/methods/emit_reading.h"
-#include "daemon/methods/handlers.h"
 #include "daemon/methods/params.h"
+#include "daemon/methods/table.h"
 
 /* In the order of the bits of `enum catalog_kind`. */
 static const char *const kind_names[] = {"event", "category", "metric", NULL};
@@ -124,8 +124,10 @@ static void emit_names(struct buffer *out, const char *key, const struct selecti
     emit_close(out, ']');
 }
 
-static void emit_selection(struct buffer *out, const struct selection *selection)
+static void emit_explanation(struct buffer *out, const struct explanation *explanation)
 {
+    const struct selection *selection = explanation->selection;
+
     emit_open(out, "events", '{');
     for (size_t i = 0; i < selection->event_count; i++)
         if (selection->events[i].part_count)
@@ -139,16 +141,11 @@ static void emit_selection(struct buffer *out, const struct selection *selection
     }
     emit_close(out, '}');
     emit_unsupported(out, selection);
-}
-
-static void emit_explanation(struct buffer *out, const struct explanation *explanation)
-{
-    emit_selection(out, explanation->selection);
     emit_open(out, "groups", '[');
     for (size_t i = 0; i < explanation->group_count; i++) {
         const struct explained_group *group = &explanation->groups[i];
 
-        emit_names(out, NULL, explanation->selection, group->events, group->event_count);
+        emit_names(out, NULL, selection, group->events, group->event_count);
     }
     emit_close(out, ']');
     emit_open(out, "group_pmus", '[');

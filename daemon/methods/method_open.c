@@ -1,7 +1,7 @@
 /* session.open: from its parameters to a request for a session. */
-#include "daemon/methods/handlers.h"
 #include "daemon/methods/params.h"
 #include "daemon/methods/served_session.h"
+#include "daemon/methods/table.h"
 
 /* The parameters, and the request that points into them. */
 struct open_params {

@@ -1,5 +1,5 @@
 /* Lends the hardware counters to one client at a time. */
-#include "daemon/methods/handlers.h"
+#include "daemon/methods/table.h"
 
 static bool check_may_reserve(const struct call *call, struct error *error)
 {

@@ -1,8 +1,8 @@
 /* The methods on sessions that are open. */
 #include "daemon/methods/emit_reading.h"
-#include "daemon/methods/handlers.h"
 #include "daemon/methods/params.h"
 #include "daemon/methods/served_session.h"
+#include "daemon/methods/table.h"
 
 bool method_session_list(struct call *call, struct error *error)
 {

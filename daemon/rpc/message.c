@@ -39,23 +39,16 @@ static bool check_member(struct message *message, struct request *refusal)
     return true;
 }
 
-static bool check_some(struct message *message, struct request *refusal)
-{
-    const char *first = message->rest.text;
-
-    while (message->stage == MESSAGE_CHECKING &&
-           message->rest.text - first < CHECKED_BYTES_PER_STEP)
-        if (!check_member(message, refusal))
-            return false;
-    return true;
-}
-
 bool message_step(struct message *message, struct request *request)
 {
     request->decoded = (struct decoded){0};
     if (message->stage == MESSAGE_CHECKING) {
-        if (check_some(message, request))
-            return false;
+        const char *first = message->rest.text;
+
+        while (check_member(message, request))
+            if (message->stage == MESSAGE_SERVING ||
+                message->rest.text - first >= CHECKED_BYTES_PER_STEP)
+                return false;
         message->stage = MESSAGE_DONE;
         return true;
     }

@@ -114,21 +114,11 @@ static const char *find_flaw(const json_t *tree)
     return NULL;
 }
 
-static bool check_form(struct request *request)
-{
-    const char *flaw = find_flaw(request->decoded.tree);
-
-    if (flaw)
-        return request_refuse(request, PROTO_INVALID_REQUEST, "%s; a valid request is " EXAMPLE,
-                              flaw);
-    return true;
-}
-
 void request_parse(struct request *request, struct span text)
 {
     request->decoded = (struct decoded){0};
     text = span_trim(text);
-    if (!load(request, text) || !check_form(request)) {
+    if (!load(request, text)) {
         if (request->code != PROTO_PARSE_ERROR)
             request->id = salvage_id(text);
         return;
@@ -136,7 +126,13 @@ void request_parse(struct request *request, struct span text)
 
     const json_t *tree = request->decoded.tree;
     const json_t *method = json_object_get(tree, "method");
+    const char *flaw = find_flaw(tree);
 
+    if (flaw) {
+        request_refuse(request, PROTO_INVALID_REQUEST, "%s; a valid request is " EXAMPLE, flaw);
+        request->id = salvage_id(text);
+        return;
+    }
     request->id = json_object_get(tree, "id") ? find_id(text) : (struct span){0};
     request->params = json_object_get(tree, "params");
     request->method = json_string_value(method);

@@ -4,17 +4,14 @@
 #include "daemon/service/listener.h"
 #include "daemon/service/resolve.h"
 
-/* With privilege, finding the PMU's size would take counters from a daemon that is running. */
-static bool drop_privilege(struct error *error)
-{
-    int status = privilege_keep_only(PRIVILEGE_NONE);
-
-    return status == 0 ||
-           FAIL(error, ERROR_FAULT, "cannot drop capabilities: %s", strerror(-status));
-}
-
 static bool check_names(const struct config *config, struct error *error)
 {
+    /* With privilege, finding the PMU's size would take counters from a running daemon. */
+    int status = privilege_keep_only(PRIVILEGE_NONE);
+
+    if (status < 0)
+        return FAIL(error, ERROR_FAULT, "cannot drop capabilities: %s", strerror(-status));
+
     struct kernel *kernel = kernel_new(error);
     struct machine *machine = kernel ? machine_new(kernel, error) : NULL;
     struct catalog *catalog = machine ? catalog_new(machine, error) : NULL;
@@ -30,8 +27,7 @@ bool run_check(const struct daemon_options *options, struct error *error)
 {
     struct config *config = config_load(options->config_path, options->config_required, error);
     gid_t group;
-    bool good = config && drop_privilege(error) && check_names(config, error) &&
-                listener_find_group(config, &group, error);
+    bool good = config && check_names(config, error) && listener_find_group(config, &group, error);
 
     config_free(config);
     return good;

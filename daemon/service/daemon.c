@@ -118,8 +118,7 @@ struct daemon *daemon_new(uv_loop_t *uv, struct kernel *kernel,
 
     if (!daemon) {
         config_free(options->config);
-        error_set(error, ERROR_FAULT, "out of memory");
-        return NULL;
+        return error_no_memory(error);
     }
     *daemon = (struct daemon){.options = *options, .services = {.kernel = kernel}};
     if (start(daemon, uv, error))

@@ -123,15 +123,6 @@ static bool serve(struct run *run, struct kernel *kernel)
     return !run->failed;
 }
 
-static bool drop_privilege_and_serve(struct run *run)
-{
-    struct kernel *kernel = kernel_new(run->error);
-    bool served = kernel && check_uv(uv_loop_init(&run->uv), run->error) && serve(run, kernel);
-
-    kernel_free(kernel);
-    return served;
-}
-
 /* The socket's folder and group may need capabilities. No client is accepted while they last. */
 static bool listen_and_serve(struct run *run)
 {
@@ -147,8 +138,10 @@ static bool listen_and_serve(struct run *run)
         options->listener = listener_socket(listener);
     }
 
-    bool served = drop_privilege_and_serve(run);
+    struct kernel *kernel = kernel_new(run->error);
+    bool served = kernel && check_uv(uv_loop_init(&run->uv), run->error) && serve(run, kernel);
 
+    kernel_free(kernel);
     listener_free(listener);
     return served;
 }

@@ -95,6 +95,8 @@ static uint64_t serve_among_pests(void)
     E2E_AWAIT(fixture_info(&fixture, "connections") == CROWD + 1);
     pests_start(pests, &fixture.daemon);
     ask_among_pests(&fixture.client, pests, 10 * (size_t)MEGABYTE);
+    /* While the daemon reads from a pest, that one holds as much as any of the crowd. */
+    E2E_AWAIT(sleeps_through(&fixture, 20));
     leave_unfinished(crowd);
     E2E_AWAIT(sleeps_through(&fixture, 20));
     ask_among_pests(&fixture.client, pests, 100 * (size_t)MEGABYTE);
