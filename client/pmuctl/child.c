@@ -1,11 +1,12 @@
 #include "client/pmuctl/child.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/pmuctl/output.h"
+#include "client/pmuctl/complain.h"
 
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127

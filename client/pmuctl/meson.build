@@ -1,7 +1,7 @@
 # What turns readings into text needs neither a daemon nor a terminal, and has unit tests.
 pmuctl_display = declare_dependency(
   link_with: static_library('pmuctl-display',
-    'child.c', 'figure.c', 'notes.c', 'output.c', 'table.c', 'text.c', 'top/board.c',
+    'child.c', 'complain.c', 'figure.c', 'notes.c', 'output.c', 'table.c', 'text.c', 'top/board.c',
     'top/picture.c',
     dependencies: [libpmud, base]),
   dependencies: [libpmud, base, libm])

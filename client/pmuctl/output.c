@@ -5,8 +5,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -14,19 +12,6 @@
 #include "client/pmuctl/text.h"
 
 #define STUCK_MS 1000
-
-void complain(const char *format, ...)
-{
-    CLEANUP(buffer_free) struct buffer safe = {0};
-    char message[2048];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(message, sizeof(message), format, arguments);
-    va_end(arguments);
-    text_append_safe(&safe, message);
-    fprintf(stderr, "pmuctl: %s\n", safe.failed ? "out of memory" : buffer_text(&safe));
-}
 
 static bool report_write_error(const struct output *output)
 {

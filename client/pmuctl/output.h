@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "client/pmuctl/complain.h"
 
 struct child;
 
@@ -23,10 +24,3 @@ bool output_close(struct output *output);
 size_t output_width(const struct output *output);
 /* Adds a line of untrusted text after `label`, wrapped on a terminal. */
 void output_paragraph(struct output *output, const char *label, const char *text);
-
-/*
- * Writes a line on standard error. In pmuctl, a function that fails has already said why with this.
- */
-PRINTF_LIKE(1, 2) void complain(const char *format, ...);
-
-#define COMPLAIN(...) (complain(__VA_ARGS__), false)
