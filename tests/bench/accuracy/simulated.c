@@ -1,59 +1,141 @@
-/* Prints pmud's errors beside plain kernel rotation's, in the simulator. */
+/*
+ * Prints pmud's errors beside those of perf's method, on the simulator's made-up loads.
+ * Usage: accuracy-simulated [loads | models | targets] [SEED]
+ */
+#include <err.h>
 #include <stdio.h>
 
+#include "base/random.h"
 #include "tests/sim/counting/experiment.h"
 
-#define SEEDS 16
+#define CGROUPS 200
 
-static void print_errors(struct errors *errors)
+struct kind {
+    const char *name;
+    /* NULL for the periods of experiment_near_lock(). */
+    const struct sim_load *load;
+};
+
+static const struct kind kinds[] = {
+    {"steady", &(struct sim_load){.shape = SIM_STEADY}},
+    {"changing phase", &(struct sim_load){.shape = SIM_PHASES}},
+    {"bursts", &(struct sim_load){.shape = SIM_BURSTS}},
+    {"rare bursts", &(struct sim_load){SIM_BURSTS, .period_ns = NS_PER_S, .duty = 0.005}},
+    {"short jobs", &(struct sim_load){SIM_PERIODIC, .period_ns = 31 * NS_PER_MS, .duty = 0.02}},
+    {"periodic, 4% above the rotation", NULL},
+};
+
+static void print_heading(const char *title, const char *first)
 {
-    printf(" %.2f / %.2f |", 100 * errors_mean(errors), 100 * errors_percentile(errors, 95));
+    printf("\n%s\n\n| %s | load | runs | perf | pmud | signed | median bound | bound held "
+           "| 1 s: perf | 1 s: pmud | 1 s: bound held "
+           "|\n|---|---|---|---|---|---|---|---|---|---|---|\n",
+           title, first);
 }
 
-static void print_row(const char *load, struct outcome *outcome)
+static void print_row(const char *first, const char *load, struct outcome *outcome)
 {
-    printf("| %s | %zu |", load, outcome->runs);
-    print_errors(&outcome->plain.errors);
-    print_errors(&outcome->pmud.errors);
-    printf(" %.1f | %.2f | %.0f |", 100 * errors_percentile(&outcome->pmud.errors, 100),
-           100 * errors_percentile(&outcome->pmud.bounds, 50),
-           100 * score_coverage(&outcome->pmud));
-    print_errors(&outcome->plain_windows.errors);
-    print_errors(&outcome->pmud_windows.errors);
-    printf(" %.0f |\n", 100 * score_coverage(&outcome->pmud_windows));
+    if (!outcome->runs)
+        return;
+    printf("| %s | %s | %zu | %.2f | %.2f | %+.2f |", first, load, outcome->runs,
+           100 * errors_mean(&outcome->perf.errors), 100 * errors_mean(&outcome->pmud.errors),
+           100 * score_bias(&outcome->pmud));
+    if (outcome->pmud.bounds.count)
+        printf(" %.2f | %.1f |", 100 * errors_percentile(&outcome->pmud.bounds, 50),
+               100 * score_coverage(&outcome->pmud));
+    else
+        printf(" | |");
+    printf(" %.2f | %.2f | %.1f |\n", 100 * errors_mean(&outcome->perf_windows.errors),
+           100 * errors_mean(&outcome->pmud_windows.errors),
+           100 * score_coverage(&outcome->pmud_windows));
+    fflush(stdout);
     outcome_free(outcome);
 }
 
-static void print_load(const char *name, enum sim_shape shape, bool by_cycles)
+static void print_kinds(const char *first, struct experiment experiment, unsigned seeds,
+                        unsigned stride)
 {
-    struct outcome outcome = {0};
-
-    (by_cycles ? try_load_by_cycles : try_load)(&(struct sim_load){.shape = shape}, SEEDS,
-                                                &outcome);
-    print_row(name, &outcome);
-}
-
-int main(void)
-{
+    static struct sim_load loads[CGROUPS];
     struct outcome locked = {0};
     struct outcome rest = {0};
-    struct outcome near = {0};
 
-    puts("Errors in percent, as mean / 95th percentile, over 15 s with 3 to 6 full groups.\n\n"
-         "| load | runs | plain rotation | pmud | pmud, worst | median bound | bound held "
-         "| 1 s windows: plain | 1 s windows: pmud | 1 s bound held |\n"
-         "|---|---|---|---|---|---|---|---|---|---|");
-    try_periods(1, &locked, &rest);
-    print_row("periodic, locked", &locked);
-    print_row("periodic, the rest", &rest);
-    for (unsigned groups = 3; groups <= 6; groups++)
-        try_period_with(groups * 4.167, groups, SEEDS, &near);
-    print_row("periodic, 4% above the rotation", &near);
-    print_load("steady", SIM_STEADY, false);
-    print_load("changing phase", SIM_PHASES, false);
-    print_load("bursts", SIM_BURSTS, false);
-    print_load("steady, by cycles", SIM_STEADY, true);
-    print_load("changing phase, by cycles", SIM_PHASES, true);
-    print_load("bursts, by cycles", SIM_BURSTS, true);
-    return 0;
+    experiment.loads = loads;
+    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+        struct outcome outcome = {0};
+
+        for (unsigned j = 0; kinds[i].load && j < experiment.load_count; j++)
+            loads[j] = *kinds[i].load;
+        if (kinds[i].load)
+            experiment_repeat(experiment, seeds, &outcome);
+        else if (experiment.load_count == 1)
+            experiment_near_lock(experiment, seeds, &outcome);
+        print_row(first, kinds[i].name, &outcome);
+    }
+    /* Sharing a CPU in random slices leaves nothing of a period. */
+    if (experiment.load_count == 1)
+        experiment_sweep_periods(experiment, stride, &locked, &rest);
+    print_row(first, "periodic, locked", &locked);
+    print_row(first, "periodic, the rest", &rest);
+}
+
+static void print_loads(uint64_t seed)
+{
+    struct experiment experiment = {{SIM_ARM64_FULL, .seed = seed}, .load_count = 1};
+
+    print_heading("One Arm CPU. In QEMU, cycles go on while it is idle.", "cycles");
+    print_kinds("halt", experiment, 16, 2);
+    experiment.machine.cycles_run_while_idle = true;
+    print_kinds("go on", experiment, 16, 2);
+}
+
+static void print_models(uint64_t seed)
+{
+    print_heading("One CPU of each model.", "model");
+    for (enum sim_model model = 0; model < SIM_MODEL_COUNT; model++) {
+        struct experiment experiment = {{model, .seed = seed}, .load_count = 1};
+
+        if (model == SIM_INTEL_HYBRID || model == SIM_BIG_LITTLE)
+            experiment.machine.cpus = "0-1";
+        if (model != SIM_DEAD_PMU && general_counters(model))
+            print_kinds(sim_model_name(model), experiment, 4, 8);
+    }
+}
+
+static void print_targets(uint64_t seed)
+{
+    static const enum sim_model models[] = {SIM_NEOVERSE_V2, SIM_ZEN4};
+
+    for (size_t i = 0; i < ARRAY_LENGTH(models); i++) {
+        struct experiment one = {{models[i], .seed = seed}, .load_count = 1};
+        struct experiment many = {{models[i], .seed = seed, .cpus = "0-19"},
+                                  TARGET_ALL_CGROUPS,
+                                  .load_count = CGROUPS,
+                                  .cpus = 20};
+
+        print_heading(sim_model_name(models[i]), "target");
+        one.target = TARGET_PROCESS;
+        print_kinds("a process", one, 8, 8);
+        one.target = TARGET_EACH_CGROUP;
+        print_kinds("a cgroup", one, 8, 8);
+        print_kinds("200 cgroups", many, 1, 0);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*print)(uint64_t seed);
+    } tables[] = {{"loads", print_loads}, {"models", print_models}, {"targets", print_targets}};
+    uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(tables); i++) {
+        if (strcmp(argc > 1 ? argv[1] : "loads", tables[i].name) != 0)
+            continue;
+        printf("Mean errors in percent, over %d s with %d to %d full groups.\n", EXPERIMENT_SECONDS,
+               FEWEST_GROUPS, MOST_GROUPS);
+        tables[i].print(random_mix(seed) >> 16);
+        return EXIT_SUCCESS;
+    }
+    errx(2, "there is no table \"%s\"; there are loads, models and targets", argv[1]);
 }

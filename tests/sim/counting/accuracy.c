@@ -6,6 +6,25 @@
 #define OUTCOME CLEANUP(outcome_free) struct outcome
 #define SEEDS 6
 
+/* Its cycles do not stop while it is idle, so they are no better to scale by than time is. */
+static const struct experiment by_time = {
+    .machine = {.model = SIM_ARM64_FULL, .cycles_run_while_idle = true}};
+
+static void try_load(const struct sim_load *load, unsigned seeds, struct outcome *outcome)
+{
+    experiment_repeat((struct experiment){by_time.machine, .loads = load, .load_count = 1}, seeds,
+                      outcome);
+}
+
+static void try_load_by_cycles(const struct sim_load *load, unsigned seeds, struct outcome *outcome)
+{
+    experiment_repeat((struct experiment){{.model = SIM_CORTEX_A7}, .loads = load, .load_count = 1},
+                      seeds / 2, outcome);
+    experiment_repeat(
+        (struct experiment){{SIM_SKYLAKE, .seed = 100}, .loads = load, .load_count = 1}, seeds / 2,
+        outcome);
+}
+
 static void assert_bounds_hold(const struct outcome *outcome)
 {
     ck_assert_uint_eq(outcome->pmud.bounds.count, outcome->pmud.errors.count);
@@ -18,7 +37,7 @@ START_TEST(periodic_loads_do_not_lock)
     OUTCOME locked = {0};
     OUTCOME rest = {0};
 
-    try_periods(4, &locked, &rest);
+    experiment_sweep_periods(by_time, 4, &locked, &rest);
     ck_assert_uint_ge(locked.runs, 10);
     ck_assert_double_le(errors_mean(&locked.pmud.errors), 0.04);
     ck_assert_double_le(errors_mean(&rest.pmud.errors), 0.02);
@@ -32,8 +51,7 @@ START_TEST(periods_just_above_the_kernels_are_escaped)
 {
     OUTCOME outcome = {0};
 
-    for (unsigned groups = 3; groups <= 6; groups++)
-        try_period_with(groups * 4.167, groups, 2 * SEEDS, &outcome);
+    experiment_near_lock(by_time, 2 * SEEDS, &outcome);
     ck_assert_double_le(errors_mean(&outcome.pmud.errors), 0.04);
     assert_bounds_hold(&outcome);
 }
@@ -69,7 +87,7 @@ START_TEST(a_free_cycle_counter_halves_the_error_on_bursts)
 
     try_load_by_cycles(&(struct sim_load){.shape = SIM_BURSTS}, SEEDS, &outcome);
     ck_assert_double_le(errors_percentile(&outcome.pmud.errors, 95),
-                        errors_percentile(&outcome.plain.errors, 95) / 2);
+                        errors_percentile(&outcome.perf.errors, 95) / 2);
     assert_bounds_hold(&outcome);
 }
 END_TEST
@@ -90,7 +108,7 @@ START_TEST(rare_bursts_are_not_undercounted_by_cycles)
     try_load_by_cycles(
         &(struct sim_load){.shape = SIM_BURSTS, .period_ns = NS_PER_S, .duty = 0.005}, SEEDS,
         &outcome);
-    ck_assert_double_le(errors_mean(&outcome.pmud.errors), errors_mean(&outcome.plain.errors));
+    ck_assert_double_le(errors_mean(&outcome.pmud.errors), errors_mean(&outcome.perf.errors));
     ck_assert_double_ge(score_coverage(&outcome.pmud), 0.9);
 }
 END_TEST

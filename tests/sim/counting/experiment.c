@@ -1,20 +1,25 @@
 #include "tests/sim/counting/experiment.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <sys/param.h>
 
 #include "base/array.h"
 #include "base/random.h"
 
-#define SECONDS 15
-#define FEWEST_GROUPS 3
-#define MOST_GROUPS 6
 #define LOCKED_ERROR 0.2
+#define LOADS_MAX 200
+#define COMPARED_MAX (3 * MOST_GROUPS)
 
-struct experiment {
-    enum sim_model model;
-    unsigned groups;
-    struct sim_load load;
-    uint64_t seed;
+/* One run of an experiment, by either method. */
+struct run {
+    const struct experiment *experiment;
+    struct kernel *sim;
+    pid_t process;
+    char cgroups[LOADS_MAX][16];
+    /* How many sums are compared with the truth, and how many events in each. */
+    unsigned scopes, events;
+    double truths[LOADS_MAX][COMPARED_MAX];
 };
 
 static void errors_add(struct errors *errors, double error)
@@ -50,13 +55,27 @@ double score_coverage(const struct score *score)
     return (double)score->held / (double)score->bounds.count;
 }
 
-/* `bound` is NaN if none was given. */
-static void score_add(struct score *score, double value, double bound, double truth)
+double score_bias(const struct score *score)
 {
-    errors_add(&score->errors, fabs(value - truth) / truth);
-    if (!isnan(bound))
-        errors_add(&score->bounds, bound / truth);
-    score->held += fabs(value - truth) <= bound;
+    return score->signed_sum / (double)score->errors.count;
+}
+
+static void score_add(struct score *score, struct figure figure, double truth)
+{
+    double error = ((isnan(figure.value) ? 0 : figure.value) - truth) / truth;
+
+    if (truth == 0)
+        return;
+    errors_add(&score->errors, fabs(error));
+    score->signed_sum += error;
+    if (!figure.status || strcmp(figure.status, "estimated") != 0)
+        return;
+    if (isnan(figure.error)) {
+        score->unbounded++;
+        return;
+    }
+    errors_add(&score->bounds, figure.error / truth);
+    score->held += fabs(figure.value - truth) <= figure.error;
 }
 
 static void score_free(struct score *score)
@@ -69,191 +88,298 @@ void outcome_free(struct outcome *outcome)
 {
     score_free(&outcome->pmud);
     score_free(&outcome->pmud_windows);
-    score_free(&outcome->plain);
-    score_free(&outcome->plain_windows);
+    score_free(&outcome->perf);
+    score_free(&outcome->perf_windows);
 }
 
-/* A group's events rise and fall together, so one stands for each. */
-static struct plain_event witness(const struct experiment *experiment, unsigned group)
+static unsigned compared_in_group(const struct experiment *experiment)
 {
-    return plain_event(experiment->model, group * general_counters(experiment->model));
+    return MAX(experiment->compared, 1);
+}
+
+/* The first few of each group. */
+static struct plain_event compared_event(const struct experiment *experiment, unsigned index)
+{
+    enum sim_model model = experiment->machine.model;
+    unsigned each = compared_in_group(experiment);
+
+    return plain_event(model, index / each * general_counters(model) + index % each);
+}
+
+static int cpu_of(const struct experiment *experiment, unsigned load)
+{
+    return (int)(load / (experiment->load_count / MAX(experiment->cpus, 1)));
 }
 
 /* Counting starts at no particular moment of the load or of the kernel's tick. */
-static void start_load(struct kernel *sim, const struct experiment *experiment)
+static struct run *start_run(const struct experiment *experiment, struct kernel *sim)
 {
-    sim_set_load(sim, 0, &experiment->load);
-    sim_advance(sim, random_mix(experiment->seed) % (100 * NS_PER_MS));
+    struct run *run = calloc(1, sizeof(*run));
+    struct sim_load loads[LOADS_MAX];
+    unsigned cpus = MAX(experiment->cpus, 1);
+    unsigned each = experiment->load_count / cpus;
+
+    if (!run)
+        abort();
+    run->experiment = experiment;
+    run->sim = sim;
+    run->process = sim_spawn_process(sim, (struct sim_process){0});
+    run->scopes = experiment->target == TARGET_EACH_CGROUP ? experiment->load_count : 1;
+    run->events = experiment->groups * compared_in_group(experiment);
+    for (unsigned i = 0; i < experiment->load_count; i++) {
+        snprintf(run->cgroups[i], sizeof(run->cgroups[i]), "work/%03u", i);
+        sim_create_cgroup(sim, run->cgroups[i], 0);
+        loads[i] = experiment->loads[i];
+        loads[i].cgroup = run->cgroups[i];
+        loads[i].thread = i ? 0 : run->process;
+    }
+    if (experiment->load_count == 1)
+        sim_set_load(sim, 0, loads);
+    for (unsigned cpu = 0; cpu < cpus && experiment->load_count > 1; cpu++)
+        sim_share_cpu(sim, (int)cpu, &loads[(size_t)cpu * each], each,
+                      (EXPERIMENT_SECONDS + 2) * NS_PER_S);
+    sim_advance(sim, random_mix(experiment->machine.seed) % (100 * NS_PER_MS));
+    return run;
 }
 
-static void score_reading(const struct experiment *experiment, const json_t *reading,
-                          const double *truths, struct score *score)
+/* Also adds it to the run's truth. */
+static double truth_of_window(struct run *run, unsigned scope, unsigned event, uint64_t from)
 {
-    for (unsigned group = 0; group < experiment->groups; group++) {
-        struct figure figure = figure_of(reading, witness(experiment, group).name);
+    struct sim_scope where = {.from = from};
 
-        score_add(score, figure.value, figure.error, truths[group]);
-    }
+    if (run->experiment->target == TARGET_PROCESS)
+        where.process = run->process;
+    else if (run->experiment->target == TARGET_EACH_CGROUP)
+        where.cgroup = run->cgroups[scope];
+    else if (run->experiment->target == TARGET_ALL_CGROUPS)
+        where.cgroup = "work";
+
+    double truth = sim_truth(run->sim, compared_event(run->experiment, event).code, where);
+
+    run->truths[scope][event] += truth;
+    return truth;
+}
+
+static struct ticket open_scope(const struct stage *stage, const struct run *run, unsigned scope)
+{
+    const struct experiment *experiment = run->experiment;
+    enum sim_model model = experiment->machine.model;
+    struct plain_list events = plain_list(model, 0, experiment->groups * general_counters(model));
+
+    if (experiment->target == TARGET_PROCESS)
+        return stage_open(stage, "'events':[%s],'pid':%d", events.text, run->process);
+    if (experiment->target == TARGET_EACH_CGROUP)
+        return stage_open(stage, "'events':[%s],'cgroup':'%s'", events.text, run->cgroups[scope]);
+    if (experiment->target == TARGET_CPUS)
+        return stage_open(stage, "'events':[%s]", events.text);
+
+    struct ticket all = stage_open(stage, "'events':[%s],'cgroup':'work/*'", events.text);
+
+    if (experiment->target == TARGET_ALL_CGROUPS)
+        return all;
+    return stage_open(stage, "'events':[%s]", events.text);
 }
 
 static void run_pmud(const struct experiment *experiment, struct outcome *outcome)
 {
-    struct stage stage =
-        stage_new((struct sim_machine){.model = experiment->model, .seed = experiment->seed});
-    unsigned events = experiment->groups * general_counters(experiment->model);
-    double totals[MOST_GROUPS] = {0};
+    struct stage stage = stage_new(experiment->machine);
+    CLEANUP(free_pointer) struct run *run = start_run(experiment, stage.sim);
+    struct ticket tickets[LOADS_MAX];
+    uint64_t read_at[LOADS_MAX];
 
-    start_load(stage.sim, experiment);
-
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s]", plain_list(experiment->model, 0, events).text);
-    uint64_t from = ticket.opened_at;
-
-    for (unsigned second = 0; second < SECONDS; second++) {
-        stage_wait_ms(&stage, 1000);
-
-        json_auto_t *window = stage_read(&stage, &ticket, SINCE_LAST);
-        double truths[MOST_GROUPS];
-
-        for (unsigned group = 0; group < experiment->groups; group++) {
-            truths[group] = sim_truth(stage.sim, witness(experiment, group).code,
-                                      (struct sim_scope){.from = from});
-            totals[group] += truths[group];
-        }
-        score_reading(experiment, window, truths, &outcome->pmud_windows);
-        from = kernel_now(stage.sim);
+    for (unsigned scope = 0; scope < run->scopes; scope++) {
+        tickets[scope] = open_scope(&stage, run, scope);
+        read_at[scope] = tickets[scope].opened_at;
     }
+    for (unsigned second = 1; second <= EXPERIMENT_SECONDS; second++) {
+        stage_wait_ms(&stage, 1000);
+        for (unsigned scope = 0; scope < run->scopes; scope++) {
+            json_auto_t *window = stage_read(&stage, &tickets[scope], SINCE_LAST);
 
-    json_auto_t *whole = stage_read(&stage, &ticket, "");
+            for (unsigned i = 0; i < run->events; i++)
+                score_add(&outcome->pmud_windows,
+                          figure_of(window, compared_event(experiment, i).name),
+                          truth_of_window(run, scope, i, read_at[scope]));
+            read_at[scope] = kernel_now(stage.sim);
+            if (second < EXPERIMENT_SECONDS)
+                continue;
 
-    score_reading(experiment, whole, totals, &outcome->pmud);
+            json_auto_t *whole = stage_read(&stage, &tickets[scope], "");
+
+            for (unsigned i = 0; i < run->events; i++)
+                score_add(&outcome->pmud, figure_of(whole, compared_event(experiment, i).name),
+                          run->truths[scope][i]);
+        }
+    }
     stage_free(&stage);
 }
 
-static kernel_handle open_plain_group(struct kernel *sim, enum sim_model model, unsigned group)
+/* What perf opens on one CPU, cgroup or process. */
+struct perf_place {
+    kernel_handle leaders[MOST_GROUPS];
+    struct kernel_group_values last[MOST_GROUPS];
+};
+
+static void open_perf_place(const struct run *run, unsigned index, struct perf_place *place)
 {
-    struct kernel_event_request request = {
-        .cgroup = KERNEL_NO_HANDLE, .leader = KERNEL_NO_HANDLE, .disabled = true};
+    const struct experiment *experiment = run->experiment;
+    enum sim_model model = experiment->machine.model;
+    struct kernel_event_request request = {.cpu = (int)index, .cgroup = KERNEL_NO_HANDLE};
+    struct kernel_cgroup ignored;
 
-    for (unsigned i = 0; i < general_counters(model); i++) {
-        request.code = plain_event(model, group * general_counters(model) + i).code;
-
-        kernel_handle handle = kernel_event_open(sim, &request);
-
-        if (handle < 0)
-            abort();
-        request.leader = i ? request.leader : handle;
-        request.disabled = false;
+    if (experiment->target == TARGET_PROCESS) {
+        request.cpu = -1;
+        request.thread = run->process;
+    } else if (experiment->target >= TARGET_EACH_CGROUP) {
+        request.cpu = cpu_of(experiment, index);
+        request.cgroup = kernel_cgroup_open(run->sim, run->cgroups[index], &ignored);
     }
-    kernel_event_enable(sim, request.leader);
-    return request.leader;
+    for (unsigned group = 0; group < experiment->groups; group++) {
+        request.leader = KERNEL_NO_HANDLE;
+        for (unsigned i = 0; i < general_counters(model); i++) {
+            request.code = plain_event(model, group * general_counters(model) + i).code;
+            request.disabled = i == 0;
+
+            kernel_handle handle = kernel_event_open(run->sim, &request);
+
+            if (handle < 0)
+                abort();
+            if (i == 0)
+                request.leader = place->leaders[group] = handle;
+        }
+        kernel_event_enable(run->sim, request.leader);
+    }
 }
 
-static double scale(const struct kernel_group_values *now, const struct kernel_group_values *before)
+static double scale(const struct kernel_group_values *now, const struct kernel_group_values *before,
+                    unsigned member)
 {
-    return (double)(now->values[0] - before->values[0]) *
+    if (now->running_ns == before->running_ns)
+        return 0;
+    return (double)(now->values[member] - before->values[member]) *
            (double)(now->enabled_ns - before->enabled_ns) /
            (double)(now->running_ns - before->running_ns);
 }
 
-/* What `perf stat` does with the same groups: the kernel rotates, and counts scale by time. */
-static void run_plain(const struct experiment *experiment, struct outcome *outcome)
+/* Adds each compared event's scaled count, since the last read and since the start. */
+static void read_perf_place(const struct run *run, struct perf_place *place, double *window,
+                            double *whole)
 {
-    struct kernel *sim =
-        sim_new(&(struct sim_machine){.model = experiment->model, .seed = experiment->seed});
-    struct kernel_group_values last[MOST_GROUPS] = {0};
-    kernel_handle leaders[MOST_GROUPS];
-    double totals[MOST_GROUPS] = {0};
+    unsigned each = compared_in_group(run->experiment);
 
-    start_load(sim, experiment);
-    for (unsigned group = 0; group < experiment->groups; group++)
-        leaders[group] = open_plain_group(sim, experiment->model, group);
-    for (unsigned second = 0; second < SECONDS; second++) {
-        struct sim_scope scope = {.from = kernel_now(sim)};
+    for (unsigned group = 0; group < run->experiment->groups; group++) {
+        struct kernel_group_values now;
+
+        kernel_event_read(run->sim, place->leaders[group], &now);
+        for (unsigned i = 0; i < each; i++) {
+            window[group * each + i] += scale(&now, &place->last[group], i);
+            whole[group * each + i] += scale(&now, &(struct kernel_group_values){0}, i);
+        }
+        place->last[group] = now;
+    }
+}
+
+/* What `perf stat` does with full groups: the kernel rotates them, and counts scale by time. */
+static void run_perf(const struct experiment *experiment, struct outcome *outcome)
+{
+    struct kernel *sim = sim_new(&experiment->machine);
+    CLEANUP(free_pointer) struct run *run = start_run(experiment, sim);
+    unsigned count = experiment->target >= TARGET_EACH_CGROUP ? experiment->load_count
+                                                              : MAX(experiment->cpus, 1);
+    CLEANUP(free_pointer) struct perf_place *places = calloc(count, sizeof(*places));
+
+    if (!places)
+        abort();
+    for (unsigned i = 0; i < count; i++)
+        open_perf_place(run, i, &places[i]);
+    for (unsigned second = 1; second <= EXPERIMENT_SECONDS; second++) {
+        uint64_t from = kernel_now(sim);
 
         sim_advance(sim, NS_PER_S);
-        for (unsigned group = 0; group < experiment->groups; group++) {
-            double truth = sim_truth(sim, witness(experiment, group).code, scope);
-            struct kernel_group_values now;
+        for (unsigned scope = 0; scope < run->scopes; scope++) {
+            double window[COMPARED_MAX] = {0};
+            double whole[COMPARED_MAX] = {0};
 
-            kernel_event_read(sim, leaders[group], &now);
-            score_add(&outcome->plain_windows, scale(&now, &last[group]), NAN, truth);
-            totals[group] += truth;
-            last[group] = now;
+            for (unsigned i = scope; i < count; i += run->scopes)
+                read_perf_place(run, &places[i], window, whole);
+            for (unsigned i = 0; i < run->events; i++) {
+                score_add(&outcome->perf_windows, (struct figure){.value = window[i]},
+                          truth_of_window(run, scope, i, from));
+                if (second == EXPERIMENT_SECONDS)
+                    score_add(&outcome->perf, (struct figure){.value = whole[i]},
+                              run->truths[scope][i]);
+            }
         }
     }
-    for (unsigned group = 0; group < experiment->groups; group++)
-        score_add(&outcome->plain, scale(&last[group], &(struct kernel_group_values){0}), NAN,
-                  totals[group]);
     kernel_free(sim);
 }
 
-static void run(const struct experiment *experiment, struct outcome *outcome)
+void experiment_run(const struct experiment *experiment, struct outcome *outcome)
 {
-    run_plain(experiment, outcome);
+    run_perf(experiment, outcome);
     run_pmud(experiment, outcome);
     outcome->runs++;
 }
 
-static void try_model(enum sim_model model, const struct sim_load *load, unsigned seeds,
-                      struct outcome *outcome)
-{
-    for (unsigned seed = 0; seed < seeds; seed++)
-        for (unsigned groups = FEWEST_GROUPS; groups <= MOST_GROUPS; groups++)
-            run(&(struct experiment){model, groups, *load, 1 + outcome->runs}, outcome);
-}
-
-void try_load(const struct sim_load *load, unsigned seeds, struct outcome *outcome)
-{
-    try_model(SIM_AMD, load, seeds, outcome);
-}
-
-void try_load_by_cycles(const struct sim_load *load, unsigned seeds, struct outcome *outcome)
-{
-    try_model(SIM_CORTEX_A7, load, (seeds + 1) / 2, outcome);
-    try_model(SIM_SKYLAKE, load, seeds / 2, outcome);
-}
-
-static struct experiment periodic(uint64_t period_ns, unsigned groups, unsigned seed)
-{
-    return (struct experiment){
-        .model = SIM_AMD,
-        .groups = groups,
-        .load = {.shape = SIM_PERIODIC, .period_ns = period_ns, .duty = 0.3},
-        .seed = period_ns + seed,
-    };
-}
-
-void try_period_with(double period_ms, unsigned groups, unsigned seeds, struct outcome *outcome)
+void experiment_repeat(struct experiment experiment, unsigned seeds, struct outcome *outcome)
 {
     for (unsigned seed = 0; seed < seeds; seed++) {
-        struct experiment experiment = periodic((uint64_t)(period_ms * 1e6), groups, seed);
-
-        run(&experiment, outcome);
+        for (experiment.groups = FEWEST_GROUPS; experiment.groups <= MOST_GROUPS;
+             experiment.groups++) {
+            experiment.machine.seed++;
+            experiment_run(&experiment, outcome);
+        }
     }
 }
 
-static void try_period(uint64_t period_ns, struct outcome *locked, struct outcome *rest)
+static struct sim_load periodic(uint64_t period_ns)
 {
-    for (unsigned groups = FEWEST_GROUPS; groups <= MOST_GROUPS; groups++) {
-        struct experiment experiment = periodic(period_ns, groups, groups);
+    return (struct sim_load){.shape = SIM_PERIODIC, .period_ns = period_ns, .duty = 0.3};
+}
+
+static void try_period(struct experiment experiment, uint64_t period_ns, struct outcome *locked,
+                       struct outcome *rest)
+{
+    struct sim_load load = periodic(period_ns);
+
+    experiment.loads = &load;
+    experiment.load_count = 1;
+    experiment.machine.seed += period_ns;
+    for (experiment.groups = FEWEST_GROUPS; experiment.groups <= MOST_GROUPS; experiment.groups++) {
         CLEANUP(outcome_free) struct outcome trial = {0};
 
-        run_plain(&experiment, &trial);
-        run(&experiment, errors_mean(&trial.plain.errors) >= LOCKED_ERROR ? locked : rest);
+        experiment.machine.seed++;
+        run_perf(&experiment, &trial);
+        experiment_run(&experiment,
+                       errors_mean(&trial.perf.errors) >= LOCKED_ERROR ? locked : rest);
     }
 }
 
-void try_periods(unsigned stride, struct outcome *locked, struct outcome *rest)
+void experiment_sweep_periods(struct experiment experiment, unsigned stride, struct outcome *locked,
+                              struct outcome *rest)
 {
-    struct random random = {1};
+    struct random random = {experiment.machine.seed + 1};
 
     /* Each whole period, one in thirds such as a 60 Hz frame has, and one at random. */
     for (uint64_t ms = 8; ms <= 100; ms += stride) {
-        try_period(ms * NS_PER_MS, locked, rest);
+        try_period(experiment, ms * NS_PER_MS, locked, rest);
         if (ms == 100)
             break;
-        try_period((3 * ms + 1 + ms % 2) * NS_PER_MS / 3, locked, rest);
-        try_period(ms * NS_PER_MS + random_below(&random, NS_PER_MS), locked, rest);
+        try_period(experiment, (3 * ms + 1 + ms % 2) * NS_PER_MS / 3, locked, rest);
+        try_period(experiment, ms * NS_PER_MS + random_below(&random, NS_PER_MS), locked, rest);
+    }
+}
+
+void experiment_near_lock(struct experiment experiment, unsigned seeds, struct outcome *outcome)
+{
+    for (experiment.groups = FEWEST_GROUPS; experiment.groups <= MOST_GROUPS; experiment.groups++) {
+        struct sim_load load = periodic(experiment.groups * UINT64_C(4167000));
+
+        experiment.loads = &load;
+        experiment.load_count = 1;
+        for (unsigned seed = 0; seed < seeds; seed++) {
+            experiment.machine.seed++;
+            experiment_run(&experiment, outcome);
+        }
     }
 }

@@ -1,7 +1,11 @@
-/* Measures the daemon's estimates, and plain kernel rotation's, against the simulator's truth. */
+/* Measures the daemon's estimates, and those of perf's method, against the simulator's truth. */
 #pragma once
 
 #include "tests/sim/counting/support.h"
+
+#define EXPERIMENT_SECONDS 15
+#define FEWEST_GROUPS 3
+#define MOST_GROUPS 6
 
 /* Relative errors. Zeroed, it is empty. */
 struct errors {
@@ -12,35 +16,62 @@ struct errors {
 double errors_mean(const struct errors *errors);
 double errors_percentile(struct errors *errors, unsigned percent);
 
-/* How one way of counting did, with one item for each event of each run. */
+/* How one way of counting did. A count that has no value is taken as 0. */
 struct score {
     struct errors errors;
+    /* The sum of the errors with their signs. */
+    double signed_sum;
     /* The error bounds that it gave, and how many held. */
     struct errors bounds;
     size_t held;
+    /* Estimates that it gave without a bound. */
+    size_t unbounded;
 };
 
 double score_coverage(const struct score *score);
+double score_bias(const struct score *score);
 
 /* Zeroed, it is empty. */
 struct outcome {
     size_t runs;
-    /* Over the whole 15 s, and over each of its seconds. */
-    struct score pmud, pmud_windows, plain, plain_windows;
+    /* Over each whole run, and over each of its seconds. */
+    struct score pmud, pmud_windows, perf, perf_windows;
 };
 
 void outcome_free(struct outcome *outcome);
 
-/* Each adds runs with 3 to 6 full groups. */
+enum target {
+    TARGET_CPUS,
+    /* The same, while another session counts the loads' cgroups. */
+    TARGET_CPUS_BESIDE_CGROUPS,
+    /* The first load's. */
+    TARGET_PROCESS,
+    /* Each load has a cgroup. This has a session for each, and the next one for their total. */
+    TARGET_EACH_CGROUP,
+    TARGET_ALL_CGROUPS,
+};
 
-/* On a CPU without a cycle counter to spare, so that estimates scale by time. */
-void try_load(const struct sim_load *load, unsigned seeds, struct outcome *outcome);
-/* On CPUs whose cycle counter is free. */
-void try_load_by_cycles(const struct sim_load *load, unsigned seeds, struct outcome *outcome);
-/* On a load at 30% duty, with just that many groups. */
-void try_period_with(double period_ms, unsigned groups, unsigned seeds, struct outcome *outcome);
+struct experiment {
+    struct sim_machine machine;
+    enum target target;
+    /* There are enough events to fill the general counters this many times. */
+    unsigned groups;
+    /* How many events of each such group are compared with the truth; 1 by default. */
+    unsigned compared;
+    /* A single load has CPU 0 to itself. Several are dealt out to `cpus` CPUs (1 by default). */
+    const struct sim_load *loads;
+    unsigned load_count, cpus;
+};
+
+void experiment_run(const struct experiment *experiment, struct outcome *outcome);
+/* Runs it with each number of groups, on this many seeds after its own. */
+void experiment_repeat(struct experiment experiment, unsigned seeds, struct outcome *outcome);
 /*
- * Every `stride`th of the whole and fractional periods from 8 to 100 ms, at 30% duty. A run is
- * `locked` if plain rotation is off by 20% or more.
+ * Repeats it on loads at 30% duty, for every `stride`th of the whole and fractional periods from 8
+ * to 100 ms. A run is `locked` if perf's method is off by 20% or more.
  */
-void try_periods(unsigned stride, struct outcome *locked, struct outcome *rest);
+void experiment_sweep_periods(struct experiment experiment, unsigned stride, struct outcome *locked,
+                              struct outcome *rest);
+/* Repeats it on such loads whose period is 4% above the kernel's round, as 60 Hz is for four
+ * groups. */
+void experiment_near_lock(struct experiment experiment, unsigned seeds, struct outcome *outcome);

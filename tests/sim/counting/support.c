@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "tests/sim/kernel/driver.h"
+
 struct stage stage_new(struct sim_machine machine)
 {
     struct harness *harness = harness_new(&machine, NULL);
@@ -104,6 +106,18 @@ static uint64_t plain_config(enum sim_model model, unsigned index)
     case SIM_CORTEX_A7:
     case SIM_CORTEX_A15:
         return arm;
+    case SIM_ARM64:
+    case SIM_CORTEX_A5:
+    case SIM_CORTEX_A8:
+    case SIM_CORTEX_A9:
+    case SIM_CORTEX_A17:
+    case SIM_BIG_LITTLE:
+    case SIM_NEOVERSE_V2:
+        return 0x40 + index;
+    case SIM_INTEL_HYBRID:
+    case SIM_SAPPHIRE_RAPIDS:
+    case SIM_SAPPHIRE_RAPIDS_VM:
+        return (uint64_t)(1 + index) << 8 | 0xb1;
     case SIM_MIPS74K:
         return (0xd + index / 2) | (index % 2 ? 0x80 : 0);
     case SIM_XTENSA:
@@ -137,17 +151,9 @@ struct plain_list plain_list(enum sim_model model, unsigned first, unsigned coun
 
 unsigned general_counters(enum sim_model model)
 {
-    switch (model) {
-    case SIM_CORTEX_A7:
-    case SIM_SKYLAKE:
-    case SIM_MIPS74K:
-        return 4;
-    case SIM_SKYLAKE_NO_SMT:
-    case SIM_XTENSA:
-        return 8;
-    default:
-        return 6;
-    }
+    const struct driver *core = sim_find_model(model)->cores[0];
+
+    return core ? core->general_counters : 0;
 }
 
 struct event_code hardware_code(uint64_t config)

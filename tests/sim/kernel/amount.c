@@ -66,6 +66,21 @@ static struct activity activity_of(const struct kernel *sim, const struct span *
     return activity;
 }
 
+/* A recording does not tell the modes apart, so an event counts the same in each. */
+static double recorded_amount(const struct span *span, const struct meaning *event, uint64_t from,
+                              uint64_t to)
+{
+    const struct load *load = span->load;
+    size_t column = 2 + (size_t)(event->key % (load->pattern.recording->columns - 2));
+
+    if (event->nature == NATURE_CYCLES)
+        column = 0;
+    else if (event->nature == NATURE_INSTRUCTIONS)
+        column = 1;
+    return steps(span->row[column] / (double)load->tick_ns, (double)(from - load->start),
+                 (double)(to - load->start));
+}
+
 static double busy_amount(const struct kernel *sim, const struct span *span,
                           const struct meaning *event, uint64_t from, uint64_t to)
 {
@@ -120,6 +135,8 @@ double sim_amount(const struct kernel *sim, const struct span *span, const struc
         return 0;
     if (event->nature == NATURE_CLOCK || event->nature == NATURE_TRAFFIC)
         return steps(event->kernel_rate, (double)from, (double)to);
+    if (span->row && event->driver != &sim_software)
+        return recorded_amount(span, event, from, to);
     if (span->load)
         return busy_amount(sim, span, event, from, to);
     return steps(idle_rate(sim, span, event), (double)from, (double)to);

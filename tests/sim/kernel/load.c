@@ -3,6 +3,8 @@
 
 #define NOISE_DEFAULT 0.03
 #define NOISE_MAX 0.25
+#define SHORTEST_TURN_NS (500 * NS_PER_US)
+#define TURN_SPREAD_NS (5 * NS_PER_MS)
 
 static struct sim_load with_defaults(struct sim_load load)
 {
@@ -20,6 +22,8 @@ static struct sim_load with_defaults(struct sim_load load)
         sim_abort("a load's noise, scale or duty is out of range");
     if (load.shape == SIM_PERIODIC && (!load.period_ns || load.duty == 0))
         sim_abort("a periodic load needs a period and a duty");
+    if (load.shape == SIM_RECORDED && (!load.recording->rows || load.recording->columns < 3))
+        sim_abort("a recording needs a row of three columns");
     return load;
 }
 
@@ -31,6 +35,7 @@ struct load *sim_begin_load(struct cpu *cpu, struct load load)
     load.seed = random_mix(random_mix(sim->machine.seed + load.number) + (uint64_t)cpu->id);
     load.start = sim->now;
     load.end = KERNEL_NEVER;
+    load.tick_ns = sim->machine.tick_ns;
     load.cpu = cpu;
     load.next = cpu->loads;
     cpu->loads = arena_allocate(&sim->arena, sizeof(load));
@@ -76,6 +81,48 @@ unsigned sim_add_load(struct kernel *sim, int cpu, const struct sim_load *load)
         sim_begin_load(each, fresh);
     }
     return fresh.number;
+}
+
+/* Returns how many turns the `index`th of `count` loads gets. `turns` may be NULL. */
+static size_t deal_turns(uint64_t seed, size_t index, size_t count, uint64_t duration_ns,
+                         struct turn *turns)
+{
+    struct random random = {seed};
+    uint64_t own_time = 0;
+    size_t dealt = 0;
+
+    for (uint64_t time = 0; time < duration_ns;) {
+        uint64_t length = SHORTEST_TURN_NS + random_below(&random, TURN_SPREAD_NS);
+
+        if (random_below(&random, 2 * count) == index) {
+            if (turns)
+                turns[dealt] = (struct turn){time, time + length, own_time};
+            own_time += length;
+            dealt++;
+        }
+        time += length;
+    }
+    return dealt;
+}
+
+void sim_share_cpu(struct kernel *sim, int cpu, const struct sim_load *loads, size_t count,
+                   uint64_t duration_ns)
+{
+    uint64_t seed = random_mix(random_mix(sim->machine.seed) + sim->last_number);
+    struct cpu *shared = sim_find_cpu(sim, cpu);
+
+    if (!shared)
+        sim_abort("there is no CPU %d to share", cpu);
+    for (size_t i = 0; i < count; i++) {
+        sim_add_load(sim, cpu, &loads[i]);
+
+        struct load *load = shared->loads;
+
+        load->turn_count = deal_turns(seed, i, count, duration_ns, NULL);
+        load->turns = arena_allocate(&sim->arena, (load->turn_count + 1) * sizeof(*load->turns));
+        deal_turns(seed, i, count, duration_ns, load->turns);
+    }
+    sim_dispatch(shared);
 }
 
 void sim_stop_load(struct kernel *sim, unsigned load)

@@ -5,6 +5,11 @@
 
 struct cpu;
 
+/* A slice of a shared CPU. `own_time` is how long its load had run before it. */
+struct turn {
+    uint64_t start, end, own_time;
+};
+
 struct load {
     /* With its defaults filled in. */
     struct sim_load pattern;
@@ -15,6 +20,10 @@ struct load {
     uint64_t start;
     /* KERNEL_NEVER while it lasts. */
     uint64_t end;
+    uint64_t tick_ns;
+    /* NULL unless it shares its CPU. */
+    struct turn *turns;
+    size_t turn_count;
     struct cpu *cpu;
     struct task *task;
     struct cgroup *cgroup;
@@ -31,6 +40,8 @@ struct span {
     /* Seeds a further factor for each event but cycles, within 1 ± `spread`. */
     uint64_t regime;
     double spread;
+    /* The row of a recording, or NULL. */
+    const double *row;
 };
 
 /* shape.c */

@@ -61,6 +61,20 @@ static struct span burst_span(const struct load *load, uint64_t time)
     return (struct span){load, start + (part + 1) * part_ns, 1, load->seed + part, BURST_SPREAD};
 }
 
+/* Alone, its rows begin at the ticks, as a recording has no finer detail to cut. */
+static struct span recorded_span(const struct load *load, uint64_t time)
+{
+    const struct sim_recording *recording = load->pattern.recording;
+    uint64_t offset = load->turns ? 0 : load->start % load->tick_ns;
+    uint64_t tick = (time + offset) / load->tick_ns;
+    size_t row = (size_t)((load->pattern.first_row + tick) % recording->rows);
+
+    return (struct span){.load = load,
+                         .until = (tick + 1) * load->tick_ns - offset,
+                         .level = 1,
+                         .row = &recording->counts[row * recording->columns]};
+}
+
 static struct span own_span(const struct load *load, uint64_t time)
 {
     const uint64_t forever = KERNEL_NEVER - load->start;
@@ -72,6 +86,8 @@ static struct span own_span(const struct load *load, uint64_t time)
         return phase_span(load, time);
     case SIM_BURSTS:
         return burst_span(load, time);
+    case SIM_RECORDED:
+        return recorded_span(load, time);
     case SIM_STEP:
         if (time < load->pattern.period_ns)
             return (struct span){.load = load, .until = load->pattern.period_ns, .level = 1};
@@ -86,6 +102,32 @@ static uint64_t earlier(uint64_t first, uint64_t second)
     return first < second ? first : second;
 }
 
+static struct span shared_span(const struct load *load, uint64_t time)
+{
+    size_t low = 0;
+
+    for (size_t high = load->turn_count; low < high;) {
+        size_t middle = (low + high) / 2;
+
+        if (load->turns[middle].end <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == load->turn_count)
+        return (struct span){.until = KERNEL_NEVER - load->start};
+
+    const struct turn *turn = &load->turns[low];
+
+    if (time < turn->start)
+        return (struct span){.until = turn->start};
+
+    struct span span = own_span(load, turn->own_time + (time - turn->start));
+
+    span.until = turn->start + earlier(span.until - turn->own_time, turn->end - turn->start);
+    return span;
+}
+
 struct span sim_span_at(const struct load *loads, uint64_t time)
 {
     uint64_t until = KERNEL_NEVER;
@@ -96,7 +138,7 @@ struct span sim_span_at(const struct load *loads, uint64_t time)
         if (time < load->start || time >= load->end)
             continue;
 
-        struct span span = own_span(load, time - load->start);
+        struct span span = (load->turns ? shared_span : own_span)(load, time - load->start);
 
         span.until = until = earlier(until, earlier(load->start + span.until, load->end));
         if (span.load)

@@ -141,6 +141,18 @@ enum sim_shape {
     SIM_BURSTS,
     /* Busy for `period_ns`, then at a thousandth of every rate for good. */
     SIM_STEP,
+    /* Replays a recording from `first_row` on, one row for each tick, and starts over at its end.
+     */
+    SIM_RECORDED,
+};
+
+/*
+ * What a real program did. A row has its cycles, its instructions, and at least one more count.
+ * Every other event of a core replays one of those further columns, chosen by its code.
+ */
+struct sim_recording {
+    size_t rows, columns;
+    double *counts;
 };
 
 /* What a load's code is like: how it uses the pipeline, and how often it misses each cache. */
@@ -182,6 +194,9 @@ struct sim_load {
      */
     double noise;
     enum sim_work work;
+    /* It must outlive the simulation. */
+    const struct sim_recording *recording;
+    size_t first_row;
 };
 
 #define SIM_ALL_CPUS (-1)
@@ -191,6 +206,12 @@ struct sim_load {
  * is busy runs: put a periodic load over a steady one to share a CPU between them.
  */
 unsigned sim_add_load(struct kernel *sim, int cpu, const struct sim_load *load);
+/*
+ * Starts loads that share a CPU for `duration_ns`, in random slices of about 3 ms, half of which
+ * are idle. A load's own time only passes in its slices.
+ */
+void sim_share_cpu(struct kernel *sim, int cpu, const struct sim_load *loads, size_t count,
+                   uint64_t duration_ns);
 void sim_stop_load(struct kernel *sim, unsigned load);
 /* Stops the CPU's loads and starts this one. NULL leaves the CPU idle. */
 void sim_set_load(struct kernel *sim, int cpu, const struct sim_load *load);

@@ -4,6 +4,9 @@
 #include "base/random.h"
 #include "tests/sim/kernel/tests/support.h"
 
+static double rows[] = {8e6, 4e6, 1000, 4e6, 1e6, 3000, 0, 0, 0};
+static const struct sim_recording recording = {3, 3, rows};
+
 static const struct sim_load shapes[] = {
     {.shape = SIM_STEADY},
     {SIM_PERIODIC, .period_ns = 16666667, .duty = 0.3, .phase_ns = 1234567},
@@ -252,6 +255,41 @@ START_TEST(a_reused_pid_is_another_task)
 }
 END_TEST
 
+START_TEST(a_recording_is_replayed_a_row_for_each_tick)
+{
+    SIM(sim, .seed = 1);
+    const uint64_t tick_ns = 4 * NS_PER_MS;
+    uint64_t start = run_load(sim, &(struct sim_load){SIM_RECORDED, .recording = &recording});
+    uint64_t fourth = start - start % tick_ns + 3 * tick_ns;
+
+    for (size_t row = 0; row < 3; row++) {
+        uint64_t from = fourth + row * tick_ns;
+
+        ck_assert_double_eq_tol(truth_in(sim, HARDWARE(CPU_CYCLES), from, tick_ns), rows[3 * row],
+                                2);
+        ck_assert_double_eq_tol(truth_in(sim, HARDWARE(CACHE_MISSES), from, tick_ns),
+                                rows[3 * row + 2], 2);
+    }
+}
+END_TEST
+
+START_TEST(loads_that_share_a_cpu_leave_it_half_idle_and_run_in_their_own_time)
+{
+    SIM(sim, .seed = 1);
+    const struct sim_load loads[] = {{SIM_STEP, .cgroup = "a", .period_ns = NS_PER_S},
+                                     {.cgroup = "b"}};
+
+    sim_create_cgroup(sim, "a", 0);
+    sim_create_cgroup(sim, "b", 0);
+    sim_share_cpu(sim, 0, loads, 2, 20 * NS_PER_S);
+    sim_advance(sim, 20 * NS_PER_S);
+    ck_assert_double_eq_tol(sim_truth(sim, HARDWARE(CPU_CYCLES), (struct sim_scope){.cgroup = "a"}),
+                            2e9, 2e7);
+    ck_assert_double_eq_tol(sim_truth(sim, HARDWARE(CPU_CYCLES), (struct sim_scope){.cgroup = "b"}),
+                            1e10, 1e9);
+}
+END_TEST
+
 void add_load_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_counter_equals_the_truth_however_it_is_read, 0,
@@ -264,6 +302,8 @@ void add_load_tests(TCase *tests)
     tcase_add_test(tests, phases_change_every_rate_but_that_of_cycles);
     tcase_add_test(tests, bursts_fill_a_tenth_and_events_drift_apart_within_them);
     tcase_add_test(tests, a_step_falls_to_a_thousandth);
+    tcase_add_test(tests, a_recording_is_replayed_a_row_for_each_tick);
+    tcase_add_test(tests, loads_that_share_a_cpu_leave_it_half_idle_and_run_in_their_own_time);
     tcase_add_test(tests, a_huge_rate_passes_63_bits_and_then_wraps);
     tcase_add_test(tests, the_two_modes_add_up);
     tcase_add_test(tests, a_cgroup_and_a_family_get_their_own_share_of_a_cpu);
