@@ -30,18 +30,48 @@ double board_coverage(const struct board *board, size_t key)
     return lowest;
 }
 
-static size_t first_counter(const struct board *board)
+static const char *requested_at(const struct board *board, size_t index)
+{
+    const char *name = json_string_value(json_array_get(board->requested, index));
+
+    return name ? name : "";
+}
+
+static size_t find_column(const struct board *board, const struct pmud_series *series)
 {
     for (size_t i = 0; i < board->column_count; i++) {
-        if (!board->columns[i].is_metric)
+        if (board->columns[i].series == series)
             return i;
     }
     return SORT_BY_KEY;
 }
 
+/* A reading does not say what a category holds, but it was not named by itself. */
+static size_t first_of_category(const struct board *board)
+{
+    for (size_t i = 0; i < board->column_count; i++) {
+        if (!board->columns[i].is_requested)
+            return i;
+    }
+    return SORT_BY_KEY;
+}
+
+/* The first thing that was asked for and can be counted. */
+static size_t default_column(const struct board *board)
+{
+    for (size_t i = 0; i < json_array_size(board->requested); i++) {
+        const struct pmud_series *series = pmud_reading_find(board->reading, requested_at(board, i));
+        size_t column = series ? find_column(board, series) : first_of_category(board);
+
+        if (column != SORT_BY_KEY)
+            return column;
+    }
+    return board->column_count ? 0 : SORT_BY_KEY;
+}
+
 size_t board_bar_column(const struct board *board)
 {
-    return board->sort == SORT_BY_KEY ? first_counter(board) : board->sort;
+    return board->sort == SORT_BY_KEY ? default_column(board) : board->sort;
 }
 
 /* Largest first and missing values last; ties go by key, so that idle rows stay in place. */
@@ -50,8 +80,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     const struct board *board = context;
     size_t keys[] = {*(const size_t *)left, *(const size_t *)right};
     int direction = board->reversed ? -1 : 1;
-    int by_key = strverscmp(pmud_reading_key(board->reading, keys[0]),
-                            pmud_reading_key(board->reading, keys[1]));
+    int by_key = strverscmp(board->labels[keys[0]], board->labels[keys[1]]);
 
     if (board->sort == SORT_BY_KEY)
         return direction * by_key;
@@ -61,7 +90,11 @@ static int compare_rows(const void *left, const void *right, void *context)
 
     if (!isnan(first) != !isnan(second))
         return isnan(first) ? 1 : -1;
-    return first > second ? -direction : first < second ? direction : by_key;
+    if (first > second)
+        return -direction;
+    if (first < second)
+        return direction;
+    return by_key;
 }
 
 static void sort_rows(struct board *board)
@@ -76,11 +109,10 @@ static size_t find_sort(const struct board *board)
 
     if (ascii_equal_nocase(name, KEY_NAME))
         return SORT_BY_KEY;
-    for (size_t i = 0; i < board->column_count; i++) {
-        if (ascii_equal_nocase(name, pmud_series_name(board->columns[i].series)))
-            return i;
-    }
-    return first_counter(board);
+
+    size_t column = find_column(board, pmud_reading_find(board->reading, name));
+
+    return column == SORT_BY_KEY ? default_column(board) : column;
 }
 
 static bool is_supported(const struct pmud_series *series)
@@ -93,24 +125,68 @@ bool board_can_sort(const struct pmud_reading *reading, const char *name)
     return ascii_equal_nocase(name, KEY_NAME) || is_supported(pmud_reading_find(reading, name));
 }
 
-static void add_column(struct board *board, const struct pmud_series *series, bool is_metric)
+static bool is_requested(const struct board *board, const struct pmud_series *series)
 {
-    if (is_supported(series))
-        board->columns[board->column_count++] = (struct board_column){series, is_metric};
+    for (size_t i = 0; i < json_array_size(board->requested); i++) {
+        if (ascii_equal_nocase(requested_at(board, i), pmud_series_name(series)))
+            return true;
+    }
+    return false;
+}
+
+static void add_column(struct board *board, struct board_column column)
+{
+    if (is_supported(column.series))
+        board->columns[board->column_count++] = column;
+}
+
+static void add_columns(struct board *board, const struct pmud_reading *reading)
+{
+    for (size_t i = 0; i < pmud_reading_metric_count(reading); i++) {
+        const struct pmud_series *metric = pmud_reading_metric(reading, i);
+
+        add_column(board, (struct board_column){.series = metric, .is_metric = true,
+                                                .is_requested = is_requested(board, metric)});
+    }
+    for (size_t i = 0; i < pmud_reading_counter_count(reading); i++) {
+        const struct pmud_series *counter = pmud_reading_counter(reading, i);
+
+        if (is_requested(board, counter))
+            add_column(board, (struct board_column){.series = counter, .is_requested = true});
+    }
+    for (size_t i = 0; i < pmud_reading_counter_count(reading); i++) {
+        const struct pmud_series *counter = pmud_reading_counter(reading, i);
+
+        if (!is_requested(board, counter))
+            add_column(board, (struct board_column){.series = counter});
+    }
+}
+
+static const char *label_of(struct board *board, size_t key)
+{
+    const char *name = pmud_reading_key(board->reading, key);
+
+    if (pmud_reading_by(board->reading) == PMUD_BY_CGROUP)
+        return cgroup_names_find(&board->names, name).display;
+    return name;
 }
 
 static bool fill(struct board *board, const struct pmud_reading *reading)
 {
+    size_t key_count = pmud_reading_key_count(reading);
+
     board->columns = calloc(series_count(reading) + 1, sizeof(*board->columns));
-    board->rows = calloc(pmud_reading_key_count(reading) + 1, sizeof(*board->rows));
-    if (!board->columns || !board->rows)
+    board->rows = calloc(key_count + 1, sizeof(*board->rows));
+    board->labels = calloc(key_count + 1, sizeof(*board->labels));
+    if (!board->columns || !board->rows || !board->labels)
         return false;
-    for (size_t i = 0; i < pmud_reading_metric_count(reading); i++)
-        add_column(board, pmud_reading_metric(reading, i), true);
-    for (size_t i = 0; i < pmud_reading_counter_count(reading); i++)
-        add_column(board, pmud_reading_counter(reading, i), false);
-    for (; board->row_count < pmud_reading_key_count(reading); board->row_count++)
-        board->rows[board->row_count] = board->row_count;
+    add_columns(board, reading);
+    cgroup_names_begin_round(&board->names);
+    for (size_t key = 0; key < key_count; key++) {
+        board->rows[key] = key;
+        board->labels[key] = label_of(board, key);
+    }
+    board->row_count = key_count;
     return true;
 }
 
@@ -119,6 +195,8 @@ static void clear(struct board *board)
     pmud_reading_free(board->reading);
     free(board->columns);
     free(board->rows);
+    free(board->labels);
+    board->labels = NULL;
     board->columns = NULL;
     board->rows = NULL;
     board->column_count = board->row_count = 0;
@@ -128,7 +206,9 @@ bool board_show(struct board *board, struct pmud_reading *reading)
 {
     clear(board);
     board->reading = reading;
-    if (reading && !fill(board, reading))
+    if (!reading)
+        return true;
+    if (!fill(board, reading))
         return false;
     board->sort = find_sort(board);
     sort_rows(board);
@@ -171,6 +251,8 @@ void board_scroll(struct board *board, ptrdiff_t rows)
 void board_free(struct board *board)
 {
     clear(board);
+    json_decref(board->requested);
+    cgroup_names_free(&board->names);
     buffer_free(&board->message);
     buffer_free(&board->sort_name);
 }

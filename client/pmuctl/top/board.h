@@ -4,6 +4,7 @@
 #include <pmud.h>
 
 #include "base/buffer.h"
+#include "client/names/cgroup_names.h"
 
 /* The sort column when it is the keys, and not an index into `columns`. */
 #define SORT_BY_KEY SIZE_MAX
@@ -11,18 +12,25 @@
 struct board_column {
     const struct pmud_series *series;
     bool is_metric;
+    /* False for the inputs of metrics and the members of categories. */
+    bool is_requested;
 };
 
 struct board {
     /* NULL while there is none; `message` then says why. */
     struct pmud_reading *reading;
     struct buffer message;
-    /* Metrics first. What is unsupported has no column. */
+    /* The session's events, categories and metrics as the user named them, or NULL. It is owned. */
+    json_t *requested;
+    /* Metrics, then the events that were named, then the rest. What is unsupported has none. */
     struct board_column *columns;
     size_t column_count;
     /* The reading's keys, sorted. */
     size_t *rows;
     size_t row_count;
+    /* What each of the reading's keys is called on the screen. */
+    const char **labels;
+    struct cgroup_names names;
 
     size_t sort;
     /* Finds the column again in the next reading. Empty until one is chosen. */

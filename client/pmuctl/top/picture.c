@@ -11,6 +11,8 @@
 #define MIN_CELL 6
 #define MAX_CELL 24
 #define COVERAGE_WIDTH 7
+/* For " +12", which says how many columns are hidden. */
+#define HIDDEN_WIDTH 4
 #define MIN_BAR 8
 #define MAX_BAR 50
 /* The title, the heading, the totals and the footer. */
@@ -28,7 +30,9 @@ struct layout {
 
 static size_t clamp(size_t value, size_t least, size_t most)
 {
-    return value > most ? most : value < least ? least : value;
+    if (value > most)
+        return most;
+    return value < least ? least : value;
 }
 
 static size_t safe_width(const char *text)
@@ -63,44 +67,66 @@ static bool is_shown(const struct board *board, size_t end, size_t column)
     return column < end || column == board->sort;
 }
 
-static size_t span(const struct board *board, size_t end)
+/* All of a line but its key and its bar, when the columns before `end` are shown. */
+static size_t columns_width(const struct board *board, size_t end)
 {
-    size_t width = 0;
+    size_t width = 1 + COVERAGE_WIDTH;
 
-    for (size_t i = 0; i < board->column_count; i++)
-        width += is_shown(board, end, i) ? cell_width(board, i) + CELL_EXTRA : 0;
+    for (size_t i = 0; i < board->column_count; i++) {
+        if (is_shown(board, end, i))
+            width += cell_width(board, i) + CELL_EXTRA;
+    }
     return width;
 }
 
+/* The columns up to here are what the user came for. Those after them are inputs and members. */
+static size_t wanted_end(const struct board *board)
+{
+    size_t end = 0;
+
+    while (end < board->column_count &&
+           (board->columns[end].is_metric || board->columns[end].is_requested))
+        end++;
+    return end;
+}
+
+/* Names stay whole if they fit beside one column. Those that are cut anyway make room for more. */
 static void place_keys(struct layout *layout)
 {
     const struct board *board = layout->board;
-    size_t least = strlen(TOTAL_KEY);
-    size_t width = strlen(key_title(pmud_reading_by(board->reading)));
-    size_t rest = span(board, board->column_count) + 1 + COVERAGE_WIDTH + MIN_BAR;
     size_t screen = layout->picture->width;
+    size_t least = columns_width(board, layout->end) + HIDDEN_WIDTH;
+    size_t wanted = columns_width(board, wanted_end(board)) + HIDDEN_WIDTH;
+    size_t width = strlen(key_title(pmud_reading_by(board->reading)));
 
     for (size_t key = 0; key < board->row_count; key++)
-        width = clamp(safe_width(pmud_reading_key(board->reading, key)), width, SIZE_MAX);
-    /* Keys may take what the columns leave, and a third of the screen in any case. */
-    width = clamp(width, 0, screen > rest + screen / 3 ? screen - rest : screen / 3);
-    layout->key_width = clamp(width, least, SIZE_MAX);
+        width = clamp(safe_width(board->labels[key]), width, SIZE_MAX);
+    if (width + least > screen)
+        width = clamp(clamp(excess(screen, wanted), screen / 2, width), 0, excess(screen, least));
+    layout->key_width = clamp(width, strlen(TOTAL_KEY), SIZE_MAX);
 }
 
-/* Shows as many columns as fit, and always the one that is sorted by. */
+/* Room goes to the wanted columns, then to a short bar, to the other columns, and to the bar. */
 static void place_columns(struct layout *layout)
 {
     const struct board *board = layout->board;
-    size_t taken = layout->key_width + 1 + COVERAGE_WIDTH + MIN_BAR;
-    size_t room = layout->picture->width > taken ? layout->picture->width - taken : 0;
+    size_t room = excess(layout->picture->width, layout->key_width);
 
-    layout->end = board->sort == SORT_BY_KEY && board->column_count;
-    while (layout->end < board->column_count && span(board, layout->end + 1) <= room)
-        layout->end++;
-    taken += span(board, layout->end) - MIN_BAR + 1;
-    if (layout->picture->width > taken && board_bar_column(board) != SORT_BY_KEY)
-        layout->bar_width = clamp(layout->picture->width - taken, 0, MAX_BAR);
-    for (size_t key = 0; layout->bar_width && key < board->row_count; key++)
+    for (; layout->end < board->column_count; layout->end++) {
+        size_t needed = columns_width(board, layout->end + 1);
+
+        if (layout->end >= wanted_end(board))
+            needed += MIN_BAR;
+        else if (layout->end + 1 < board->column_count)
+            needed += HIDDEN_WIDTH;
+        if (needed > room)
+            break;
+    }
+    room = excess(room, columns_width(board, layout->end));
+    if (room < MIN_BAR || board_bar_column(board) == SORT_BY_KEY)
+        return;
+    layout->bar_width = clamp(room - 1, 0, MAX_BAR);
+    for (size_t key = 0; key < board->row_count; key++)
         layout->bar_scale =
             fmax(layout->bar_scale, board_value(board, board_bar_column(board), key));
 }
@@ -111,7 +137,9 @@ static const char *order_mark(const struct layout *layout, size_t column)
 
     if (column != layout->board->sort)
         return " ";
-    return layout->picture->unicode ? (rising ? "▲" : "▼") : (rising ? "<" : ">");
+    if (layout->picture->unicode)
+        return rising ? "▲" : "▼";
+    return rising ? "<" : ">";
 }
 
 static void draw_heading(const struct layout *layout, struct buffer *out)
@@ -132,7 +160,9 @@ static void draw_heading(const struct layout *layout, struct buffer *out)
     }
     append_fitted(out, "COVER", COVERAGE_WIDTH, true);
     if (hidden)
-        buffer_printf(out, " +%zu more", hidden);
+        buffer_printf(out, " +%zu", hidden);
+    if (hidden && layout->key_width + columns_width(board, layout->end) + HIDDEN_WIDTH + strlen(" more") <= layout->picture->width)
+        buffer_append_text(out, " more");
     buffer_append_text(out, "\n");
 }
 
@@ -144,9 +174,10 @@ static void draw_cell(const struct board *board, size_t column, size_t key, stru
     buffer_append_text(out, " ");
     append_fitted(out, isnan(value) ? "-" : figure_short(value).text, cell_width(board, column),
                   true);
-    buffer_append_text(out, status == PMUD_STATUS_ESTIMATED ? "~"
-                            : status == PMUD_STATUS_PARTIAL ? "*"
-                                                            : " ");
+    if (status == PMUD_STATUS_ESTIMATED)
+        buffer_append_text(out, "~");
+    else
+        buffer_append_text(out, status == PMUD_STATUS_PARTIAL ? "*" : " ");
 }
 
 static void draw_bar(const struct layout *layout, size_t key, struct buffer *out)
@@ -164,7 +195,7 @@ static void draw_row(const struct layout *layout, size_t key, struct buffer *out
 {
     const struct board *board = layout->board;
 
-    append_fitted(out, key == PMUD_TOTAL ? TOTAL_KEY : pmud_reading_key(board->reading, key),
+    append_fitted(out, key == PMUD_TOTAL ? TOTAL_KEY : board->labels[key],
                   layout->key_width, false);
     buffer_append_text(out, " ");
     for (size_t i = 0; i < board->column_count; i++)
@@ -215,11 +246,14 @@ static void draw_footer(const struct board *board, size_t shown, struct buffer *
 static void draw_table(struct picture *picture, struct board *board)
 {
     struct layout layout = {.picture = picture, .board = board};
-    size_t spare = picture->height > FIXED_LINES ? picture->height - FIXED_LINES : 0;
+    size_t spare = excess(picture->height, FIXED_LINES);
     size_t note_lines = draw_notes(picture, board, spare / 4);
 
     board->page = spare - note_lines;
     board_scroll(board, 0);
+    /* One column is always shown: the one that is sorted by, or else the first. */
+    if (board->sort == SORT_BY_KEY && board->column_count)
+        layout.end = 1;
     place_keys(&layout);
     place_columns(&layout);
     picture->heading_line = 1 + note_lines;

@@ -91,6 +91,20 @@ struct pmud_reading *source_start(struct source *source, struct context *context
     return reading;
 }
 
+json_t *source_requested(const struct source *source)
+{
+    const char *name = source->own ? source->own : standing_name(source);
+    json_auto_t *result = context_call(source->context, "session.list", NULL);
+    json_t *session;
+    size_t i;
+
+    json_array_foreach (json_object_get(result, "sessions"), i, session) {
+        if (strcmp(member_text(session, "session"), name) == 0)
+            return json_incref(json_object_get(session, "events"));
+    }
+    return NULL;
+}
+
 bool source_regroup(struct source *source)
 {
     if (source->by == PMUD_BY_TOTAL || source->by == PMUD_BY_CGROUP)
