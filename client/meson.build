@@ -1,3 +1,4 @@
 subdir('lib')
+subdir('names')
 subdir('pmuctl')
 subdir('exporter')

@@ -1,9 +1,9 @@
 /*
  * Says which pod, container or systemd unit a cgroup is, for pmuctl and the bridge alike.
  *
- * Look-ups come in rounds, one for each reading or page. The kubelet's folders are read at most once
- * in a round, and only for a pod or container that has no name yet. A name is kept for as long as
- * each round asks for it, since a pod's logs go before its last counts do.
+ * Look-ups come in rounds, one for each reading or page. The kubelet's folders are read at most
+ * once in a round, and only for a pod or container that has no name yet. A name is kept for as long
+ * as each round asks for it, since a pod's logs go before its last counts do.
  */
 #pragma once
 

@@ -3,8 +3,8 @@ pmuctl_display = declare_dependency(
   link_with: static_library('pmuctl-display',
     'child.c', 'complain.c', 'figure.c', 'notes.c', 'output.c', 'table.c', 'text.c', 'top/board.c',
     'top/picture.c',
-    dependencies: [libpmud, base]),
-  dependencies: [libpmud, base, libm])
+    dependencies: [libpmud, base, cgroup_names]),
+  dependencies: [libpmud, base, cgroup_names, libm])
 
 ncurses = dependency('ncursesw', required: get_option('top'))
 pmuctl = executable('pmuctl',

@@ -60,7 +60,8 @@ static size_t first_of_category(const struct board *board)
 static size_t default_column(const struct board *board)
 {
     for (size_t i = 0; i < json_array_size(board->requested); i++) {
-        const struct pmud_series *series = pmud_reading_find(board->reading, requested_at(board, i));
+        const struct pmud_series *series =
+            pmud_reading_find(board->reading, requested_at(board, i));
         size_t column = series ? find_column(board, series) : first_of_category(board);
 
         if (column != SORT_BY_KEY)
@@ -145,7 +146,8 @@ static void add_columns(struct board *board, const struct pmud_reading *reading)
     for (size_t i = 0; i < pmud_reading_metric_count(reading); i++) {
         const struct pmud_series *metric = pmud_reading_metric(reading, i);
 
-        add_column(board, (struct board_column){.series = metric, .is_metric = true,
+        add_column(board, (struct board_column){.series = metric,
+                                                .is_metric = true,
                                                 .is_requested = is_requested(board, metric)});
     }
     for (size_t i = 0; i < pmud_reading_counter_count(reading); i++) {

@@ -22,6 +22,7 @@ struct layout {
     struct picture *picture;
     const struct board *board;
     size_t key_width;
+    bool keys_are_cut;
     /* The columns before this one fit, beside the one that is sorted by. */
     size_t end;
     size_t bar_width;
@@ -101,7 +102,8 @@ static void place_keys(struct layout *layout)
 
     for (size_t key = 0; key < board->row_count; key++)
         width = clamp(safe_width(board->labels[key]), width, SIZE_MAX);
-    if (width + least > screen)
+    layout->keys_are_cut = width + least > screen;
+    if (layout->keys_are_cut)
         width = clamp(clamp(excess(screen, wanted), screen / 2, width), 0, excess(screen, least));
     layout->key_width = clamp(width, strlen(TOTAL_KEY), SIZE_MAX);
 }
@@ -123,6 +125,10 @@ static void place_columns(struct layout *layout)
             break;
     }
     room = excess(room, columns_width(board, layout->end));
+    if (layout->keys_are_cut)
+        layout->key_width += excess(room, HIDDEN_WIDTH);
+    if (layout->keys_are_cut || layout->end < wanted_end(board))
+        return;
     if (room < MIN_BAR || board_bar_column(board) == SORT_BY_KEY)
         return;
     layout->bar_width = clamp(room - 1, 0, MAX_BAR);
@@ -161,7 +167,9 @@ static void draw_heading(const struct layout *layout, struct buffer *out)
     append_fitted(out, "COVER", COVERAGE_WIDTH, true);
     if (hidden)
         buffer_printf(out, " +%zu", hidden);
-    if (hidden && layout->key_width + columns_width(board, layout->end) + HIDDEN_WIDTH + strlen(" more") <= layout->picture->width)
+    if (hidden &&
+        layout->key_width + columns_width(board, layout->end) + HIDDEN_WIDTH + strlen(" more") <=
+            layout->picture->width)
         buffer_append_text(out, " more");
     buffer_append_text(out, "\n");
 }
@@ -195,8 +203,8 @@ static void draw_row(const struct layout *layout, size_t key, struct buffer *out
 {
     const struct board *board = layout->board;
 
-    append_fitted(out, key == PMUD_TOTAL ? TOTAL_KEY : board->labels[key],
-                  layout->key_width, false);
+    append_fitted(out, key == PMUD_TOTAL ? TOTAL_KEY : board->labels[key], layout->key_width,
+                  false);
     buffer_append_text(out, " ");
     for (size_t i = 0; i < board->column_count; i++)
         if (is_shown(board, layout->end, i))

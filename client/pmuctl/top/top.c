@@ -149,7 +149,6 @@ static bool start_source(struct top *top, struct context *context)
     pmud_reading_free(first);
     if (started)
         top->board.requested = source_requested(&top->source);
-    top->board.names.kubelet_logs = context->options.kubelet_logs;
     buffer_append_text(&top->board.sort_name, sort ? sort : "");
     say(&top->board, "counting...");
     if (context->options.word_count)

@@ -91,7 +91,7 @@ START_TEST(a_narrow_screen_keeps_the_first_column_beside_the_sorted_one)
 
     shell_open(&terminal.shell, NULL);
     shell_simulate(&terminal.shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock"));
-    run_in_terminal(&terminal, TOP "-e ipc,cache-miss-ratio,branch-miss-ratio");
+    run_in_terminal(&terminal, TOP "-e ipc,cache-miss-ratio,branch-miss-ratio --sort instructions");
     expect(&terminal, "resize-window -x 50 -y 10", "^CPU +ipc +instructions▼ +COVER \\+7 more$");
     expect(&terminal, "send-keys q", "^ended with 0$");
 }

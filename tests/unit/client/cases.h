@@ -29,3 +29,4 @@ void add_connection_tests(TCase *tests);
 void add_method_tests(TCase *tests);
 void add_reading_tests(TCase *tests);
 void add_display_tests(TCase *tests);
+void add_name_tests(TCase *tests);

@@ -95,6 +95,13 @@ static const char services[] =
     "'ref':{'status':'unsupported','value':null,'reason':'no such counter'}},"
     "'metrics':{'ipc':{'status':'exact','value':1.5,'values':[1,2,null,null]}}}";
 
+static void show_services(struct board *board, const char *first, const char *second)
+{
+    json_decref(board->requested);
+    board->requested = json_pack("[ss]", first, second);
+    ck_assert(board_show(board, reading_from(services)));
+}
+
 static char *draw(struct board *board, size_t width, size_t height)
 {
     struct picture picture = {.width = width, .height = height};
@@ -107,20 +114,26 @@ START_TEST(top_shows_rates_metrics_coverage_and_bars)
 {
     CLEANUP(board_free) struct board board = {0};
 
-    ck_assert(board_show(&board, reading_from(services)));
+    show_services(&board, "cycles", "ipc");
 
-    CLEANUP(free_pointer) char *text = draw(&board, 72, 9);
+    CLEANUP(free_pointer) char *text = draw(&board, 120, 9);
 
     *strstr(text, "q quit") = '\0';
     ck_assert_str_eq(text,
                      "pmuctl top: it, rates a second over the last 2.00 s\n"
                      "ref: no such counter\n"
-                     "CGROUP                          ipc  cycles> page-faults   COVER\n"
-                     "(all)                          1.50   3.00k~        6.00   50.0%\n"
-                     "a9                             2.00   2.00k*           0   75.0% #######\n"
-                     "a10                            1.00   1.00k~        4.00   25.0% ####\n"
-                     "..-on-and-on-and-on.service       -       0         2.00  100.0%\n"
-                     "b\\x1b[2J                          -       -            0    0.0%\n"
+                     "CGROUP                                                                     "
+                     "     ipc  cycles> page-faults   COVER\n"
+                     "(all)                                                                      "
+                     "    1.50   3.00k~        6.00   50.0%\n"
+                     "a9                                                                         "
+                     "    2.00   2.00k*           0   75.0% #######\n"
+                     "a10                                                                        "
+                     "    1.00   1.00k~        4.00   25.0% ####\n"
+                     "system.slice/a-name-that-goes-on-and-on-and-on-and-on-and-on-and-on.service"
+                     "       -       0         2.00  100.0%\n"
+                     "b\\x1b[2J                                                                   "
+                     "       -       -            0    0.0%\n"
                      "1-4 of 4  ");
 }
 END_TEST
@@ -135,7 +148,7 @@ START_TEST(top_sorts_with_missing_values_last_and_keeps_the_choice)
 {
     CLEANUP(board_free) struct board board = {0};
 
-    ck_assert(board_show(&board, reading_from(services)));
+    show_services(&board, "cycles", "ipc");
     board_reverse(&board);
     assert_order(&board, (size_t[]){3, 0, 1, 2});
     board_reverse(&board);
@@ -144,6 +157,42 @@ START_TEST(top_sorts_with_missing_values_last_and_keeps_the_choice)
     assert_order(&board, (size_t[]){0, 3, 1, 2});
     board_step_sort(&board, true);
     assert_order(&board, (size_t[]){1, 0, 2, 3});
+}
+END_TEST
+
+static const char *sorted_by(const struct board *board)
+{
+    return pmud_series_name(board->columns[board->sort].series);
+}
+
+START_TEST(top_sorts_by_the_first_thing_that_was_asked_for)
+{
+    CLEANUP(board_free) struct board board = {0};
+
+    show_services(&board, "IPC", "page-faults");
+    ck_assert_str_eq(sorted_by(&board), "ipc");
+    show_services(&board, "ref", "page-faults");
+    ck_assert_str_eq(sorted_by(&board), "page-faults");
+    show_services(&board, "a-category", "ipc");
+    ck_assert_str_eq(sorted_by(&board), "cycles");
+}
+END_TEST
+
+START_TEST(top_gives_up_bars_and_columns_before_it_cuts_a_name)
+{
+    CLEANUP(board_free) struct board board = {0};
+
+    show_services(&board, "ipc", "page-faults");
+
+    const char *longest = pmud_reading_key(board.reading, 3);
+
+    for (size_t width = 48; width < 120; width++) {
+        CLEANUP(free_pointer) char *text = draw(&board, width, 9);
+        bool whole = strstr(text, longest);
+
+        ck_assert_int_eq(whole, width >= strlen(longest) + 20);
+        ck_assert_msg(!strchr(text, '#') || (whole && strstr(text, "page-faults")), "%s", text);
+    }
 }
 END_TEST
 
@@ -164,7 +213,7 @@ START_TEST(top_fills_a_screen_of_any_size)
 {
     CLEANUP(board_free) struct board board = {0};
 
-    ck_assert(board_show(&board, reading_from(services)));
+    show_services(&board, "cycles", "ipc");
     for (size_t width = 1; width < 160; width++) {
         for (size_t height = 1; height < 12; height++) {
             board_step_sort(&board, false);
@@ -187,5 +236,7 @@ void add_display_tests(TCase *tests)
     tcase_add_test(tests, instalments_of_a_table_line_up);
     tcase_add_test(tests, top_shows_rates_metrics_coverage_and_bars);
     tcase_add_test(tests, top_sorts_with_missing_values_last_and_keeps_the_choice);
+    tcase_add_test(tests, top_sorts_by_the_first_thing_that_was_asked_for);
+    tcase_add_test(tests, top_gives_up_bars_and_columns_before_it_cuts_a_name);
     tcase_add_test(tests, top_fills_a_screen_of_any_size);
 }

@@ -3,6 +3,7 @@ fake_daemon = declare_dependency(
   dependencies: test_support)
 
 test('client',
-  executable('test-client', 'cases.c', 'connection.c', 'display.c', 'methods.c', 'readings.c',
+  executable('test-client', 'cases.c', 'connection.c', 'display.c', 'methods.c', 'names.c',
+    'readings.c',
     dependencies: [fake_daemon, pmuctl_display, jansson]),
   suite: 'unit')
