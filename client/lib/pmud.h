@@ -230,6 +230,8 @@ const char *pmud_series_name(const struct pmud_series *series);
 const char *pmud_series_unit(const struct pmud_series *series);
 /* Why it is not counted in full, or NULL. */
 const char *pmud_series_reason(const struct pmud_series *series);
+/* The causes of a key's gaps by name, such as "lent", for `index` from 0 until it gives NULL. */
+const char *pmud_series_cause(const struct pmud_series *series, size_t key, size_t index);
 enum pmud_status pmud_series_status(const struct pmud_series *series, size_t key);
 
 /* NaN where there is no value. */

@@ -107,6 +107,13 @@ const char *pmud_series_reason(const struct pmud_series *series)
     return message_string(series->body, "reason");
 }
 
+const char *pmud_series_cause(const struct pmud_series *series, size_t key, size_t index)
+{
+    const json_t *causes = cell(find_column(series->body, "causes", "cause_values"), key);
+
+    return json_string_value(json_array_get(causes, index));
+}
+
 enum pmud_status pmud_series_status(const struct pmud_series *series, size_t key)
 {
     const json_t *status = cell(series->status, key);

@@ -239,6 +239,7 @@ static void divide_counters(struct cpu_context *cpu_ctx)
 
         struct allocation allocation = shares_allocation(&shares, pmu_ctx);
 
+        allocation.lent = *cpu_ctx->owner->lent;
         pmu_context_allocate(pmu_ctx, &allocation);
         cpu_context_follow_up(cpu_ctx, pmu_ctx);
     }

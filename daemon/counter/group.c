@@ -225,6 +225,7 @@ static int revive(const struct group *group, struct kernel_group_values *now)
 static void salvage(struct group *group, struct kernel_group_values *now)
 {
     group->health = GROUP_DEAD;
+    group->cause = GAP_HOTPLUG;
     for (size_t slot = 0; slot < group->count; slot++) {
         const struct member *member = &group->members[slot];
         struct kernel_group_values alone;
@@ -262,6 +263,8 @@ void group_read(struct group *group)
     for (int tries = 0; status == -ECHILD && tries < 8; tries++)
         status = kernel_event_read(group->place.kernel, group->leader, &now);
     group->health = status < 0 || group->unread ? GROUP_INTERRUPTED : GROUP_HEALTHY;
+    if (status < 0)
+        group->cause = gap_cause_of_errno(-status);
     if (status == -ENODATA)
         status = revive(group, &now);
     if (status < 0) {

@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "daemon/counter/event_list.h"
+#include "daemon/mux/gap.h"
 
 /* Where events count. */
 struct place {
@@ -63,6 +64,8 @@ struct group {
     enum group_health health;
     /* The negative errno of the last read, or 0. */
     int unread;
+    /* Why, if it is not healthy. */
+    enum gap_cause cause;
     uint64_t enabled_ns, running_ns;
     uint64_t enabled_delta, running_delta;
     TAILQ_ENTRY(group) link;

@@ -36,7 +36,8 @@ enum allocation_effect layout_allocate(struct layout *layout, const struct alloc
     struct allocation old = layout->allocation;
     bool same_share = old.share == allocation->share &&
                       old.pinned_share == allocation->pinned_share &&
-                      old.order_matters == allocation->order_matters;
+                      old.order_matters == allocation->order_matters &&
+                      old.held == allocation->held && old.lent == allocation->lent;
     bool same_room =
         old.room == allocation->room && old.room_is_shared == allocation->room_is_shared;
 

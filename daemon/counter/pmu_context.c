@@ -81,6 +81,8 @@ static void close_groups(struct pmu_context *pmu_ctx)
     TAILQ_INIT(&pmu_ctx->groups);
     TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
         vcounter_attach(vcounter, NULL);
+        vcounter->was_absent = true;
+        vcounter->absence = GAP_HOTPLUG;
         estimator_finish(&vcounter->estimator);
     }
 }
@@ -251,6 +253,42 @@ static void apply_plain(struct pmu_context *pmu_ctx)
             pmu_context_read(pmu_ctx);
 }
 
+/* Why the virtual counter has no source, now that the groups are as good as they can be. */
+static enum gap_cause absence_of(const struct pmu_context *pmu_ctx, const struct vcounter *vcounter)
+{
+    const struct allocation *allocation = &pmu_ctx->layout.allocation;
+
+    if (!pmu_context_is_online(pmu_ctx))
+        return GAP_HOTPLUG;
+    if (allocation->lent)
+        return GAP_LENT;
+    if (pmu_ctx->failure)
+        return gap_cause_of_errno(pmu_ctx->failure);
+    if (encoding_any_counters(&vcounter->encoding) & ~allocation->held)
+        return GAP_NO_COUNTER;
+    return GAP_OTHER_PROGRAM;
+}
+
+static void explain_absences(struct pmu_context *pmu_ctx)
+{
+    struct vcounter *vcounter;
+    bool cause_changes = false;
+
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
+        if (!vcounter->was_absent)
+            vcounter->absence = absence_of(pmu_ctx, vcounter);
+        else if (!vcounter->group && vcounter->absence != absence_of(pmu_ctx, vcounter))
+            cause_changes = true;
+    }
+    /* The time so far is missing for the earlier cause. */
+    if (cause_changes)
+        pmu_context_read(pmu_ctx);
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
+        vcounter->was_absent = !vcounter->group;
+        vcounter->absence = vcounter->group ? GAP_KERNEL_ERROR : absence_of(pmu_ctx, vcounter);
+    }
+}
+
 void pmu_context_apply(struct pmu_context *pmu_ctx)
 {
     if (pmu_ctx->after_hotplug)
@@ -264,6 +302,7 @@ void pmu_context_apply(struct pmu_context *pmu_ctx)
         apply_layout(pmu_ctx);
     else
         apply_plain(pmu_ctx);
+    explain_absences(pmu_ctx);
 }
 
 uint64_t pmu_context_deadline(const struct pmu_context *pmu_ctx)

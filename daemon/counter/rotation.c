@@ -323,8 +323,10 @@ void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
         slice.all_running_ns = rotation->all_running_ns;
     }
     slice.due_ns = slice.span_ns / turns;
-    if (rotation->contended || vcounter->group->health != GROUP_HEALTHY)
-        account_interrupted(&vcounter->estimator, &slice, turns);
+    if (vcounter->group->health != GROUP_HEALTHY)
+        account_interrupted(&vcounter->estimator, &slice, turns, vcounter->group->cause);
+    else if (rotation->contended)
+        account_interrupted(&vcounter->estimator, &slice, turns, GAP_OTHER_PROGRAM);
     else
         estimator_add_slice(&vcounter->estimator, &slice);
 }

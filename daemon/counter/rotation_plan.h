@@ -10,6 +10,9 @@ struct allocation {
     counter_mask share;
     /* All that the kernel might give its rotating groups. */
     counter_mask room;
+    /* What other programs hold, or have been lent. */
+    counter_mask held;
+    bool lent;
     /* Cgroups or processes need part of that room. */
     bool room_is_shared;
     /* Members in the wrong order would land on counters that others need. See in_order.h. */

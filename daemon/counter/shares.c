@@ -74,6 +74,7 @@ struct allocation shares_allocation(const struct shares *shares, const struct pm
         .pinned_share = shares->consumers[KIND_COUNT + kind].share,
         .share = shares->consumers[kind].share,
         .room = shares->available & ~shares->consumers[KIND_COUNT + KIND_CPU].share,
+        .held = shares->pmu->counters & ~shares->available,
         .room_is_shared = count_events(shares, UNPINNED, KIND_PROCESS) ||
                           count_events(shares, PINNED, KIND_PROCESS),
         .order_matters = shares->pmu->seats_in_order && count_users(shares) > 1,

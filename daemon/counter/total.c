@@ -27,7 +27,10 @@ void total_add_estimator(struct total *total, const struct estimator *estimator,
     wide_add(&total->raw, (struct wide){.low = raw});
     wide_add(&total->enabled_ns, (struct wide){.low = enabled_ns});
     wide_add(&total->running_ns, (struct wide){.low = running_ns});
-    total->gaps += estimator->gaps - baseline->gaps;
+    if (estimator->gaps.count != baseline->gaps.count) {
+        gaps_add(&total->gaps, &estimator->gaps);
+        gaps_subtract(&total->gaps, &baseline->gaps);
+    }
     total->present = true;
     if (estimator->estimates == baseline->estimates)
         return;
@@ -47,7 +50,7 @@ void total_add(struct total *total, const struct total *term)
     wide_add(&total->raw, term->raw);
     wide_add(&total->enabled_ns, term->enabled_ns);
     wide_add(&total->running_ns, term->running_ns);
-    total->gaps += term->gaps;
+    gaps_add(&total->gaps, &term->gaps);
     total->estimates += term->estimates;
     total->variance += term->variance;
     total->edge_variance += term->edge_variance;
@@ -62,7 +65,7 @@ void total_subtract(struct total *total, const struct total *term)
     wide_subtract(&total->raw, term->raw);
     wide_subtract(&total->enabled_ns, term->enabled_ns);
     wide_subtract(&total->running_ns, term->running_ns);
-    total->gaps -= term->gaps;
+    gaps_subtract(&total->gaps, &term->gaps);
     total->estimates -= term->estimates;
     total->variance -= term->variance;
 }

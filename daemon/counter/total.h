@@ -38,7 +38,7 @@ struct total {
     struct wide raw;
     struct wide enabled_ns;
     struct wide running_ns;
-    uint64_t gaps;
+    struct gaps gaps;
     uint64_t estimates;
     double variance;
     /* These belong to the instant. */
@@ -52,7 +52,8 @@ struct total {
 
 /* An estimator at the moment that a session began to follow it. */
 struct baseline {
-    uint64_t value, raw, enabled_ns, running_ns, gaps, estimates;
+    uint64_t value, raw, enabled_ns, running_ns, estimates;
+    struct gaps gaps;
     double variance, edge_variance;
 };
 

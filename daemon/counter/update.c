@@ -16,15 +16,19 @@ static void update_from_source(struct update *update, struct vcounter *vcounter)
         estimator_add_exact(estimator, slice.raw, slice.running_ns);
     } else if (kind == PMU_CORE) {
         /* It was planned to run all the time, so any shortfall is another program's doing. */
-        if (account_unscaled(estimator, &slice))
+        if (account_unscaled(estimator, &slice, GAP_OTHER_PROGRAM))
             update->contended = true;
     } else if (account_kernel_rotated(estimator, &slice, ESTIMATOR_INTERVAL_NS / 4) ==
                SHARING_TURNS) {
         update->kernel_rotates = true;
     }
-    if (group->health == GROUP_INTERRUPTED || group->health == GROUP_LOST ||
-        update->outlived_groups)
-        account_gap(estimator, update->span_ns, estimator->enabled_ns - enabled_before);
+
+    uint64_t covered_ns = estimator->enabled_ns - enabled_before;
+
+    if (update->outlived_groups)
+        account_gap(estimator, update->span_ns, covered_ns, GAP_HOTPLUG);
+    else if (group->health == GROUP_INTERRUPTED || group->health == GROUP_LOST)
+        account_gap(estimator, update->span_ns, covered_ns, group->cause);
     if (group->health == GROUP_INTERRUPTED && kind == PMU_CORE)
         update->contended = true;
 }
@@ -39,7 +43,7 @@ void update_vcounter(struct update *update, struct vcounter *vcounter)
     } else if (vcounter->group && vcounter->change == SOURCE_KEPT) {
         update_from_source(update, vcounter);
     } else if (update->may_have_run) {
-        account_gap(&vcounter->estimator, update->span_ns, 0);
+        account_gap(&vcounter->estimator, update->span_ns, 0, vcounter->absence);
     }
     vcounter->change = SOURCE_KEPT;
 }

@@ -19,7 +19,8 @@ struct vcounter *vcounter_get(struct vcounter_list *list, const struct event_ite
         *vcounter = (struct vcounter){.encoding = *item->encoding,
                                       .bundle = item->bundle,
                                       .tight = item->tight,
-                                      .pinned = pinned};
+                                      .pinned = pinned,
+                                      .absence = GAP_NO_TURN};
         TAILQ_INSERT_TAIL(list, vcounter, link);
     }
     vcounter->references++;

@@ -20,6 +20,9 @@ struct vcounter {
     struct group *group;
     size_t slot;
     enum source_change change;
+    /* Whether it had none when the groups last changed, and why. */
+    bool was_absent;
+    enum gap_cause absence;
     /* Its group in the rotation that was planned last, or PACK_NOWHERE. */
     size_t turn;
     struct estimator estimator;

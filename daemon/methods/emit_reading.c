@@ -96,6 +96,37 @@ static bool has_key_times(const struct reading *reading, const struct reading_li
                                         line->total.status != READING_EXACT);
 }
 
+static void emit_causes(struct buffer *out, const char *key, gap_set causes)
+{
+    emit_open(out, key, '[');
+    for (enum gap_cause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+        if (causes & gap_bit(cause))
+            emit_text(out, NULL, gap_name(cause));
+    emit_close(out, ']');
+}
+
+static void emit_gaps(struct buffer *out, const struct reading *reading,
+                      const struct reading_line *line)
+{
+    CLEANUP(buffer_free) struct buffer reason = {0};
+
+    if (line->reason)
+        buffer_append_text(&reason, line->reason);
+    for (enum gap_cause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+        if (line->causes & gap_bit(cause))
+            buffer_printf(&reason, "%s%s", reason.length ? "; " : "", gap_text(cause));
+    if (reason.failed)
+        out->failed = true;
+    emit_text(out, "reason", buffer_text(&reason));
+    emit_causes(out, "causes", line->total.causes);
+    if (!has_cells(reading, line))
+        return;
+    emit_open(out, "cause_values", '[');
+    for (size_t i = 0; i < reading->key_count; i++)
+        emit_causes(out, NULL, line->cells[i].causes);
+    emit_close(out, ']');
+}
+
 /* What counters and metrics have in common. */
 static void open_line(struct buffer *out, const struct reading *reading,
                       const struct reading_line *line)
@@ -109,7 +140,10 @@ static void open_line(struct buffer *out, const struct reading *reading,
             emit_statuses(out, line, reading->key_count);
     }
     emit_optional_text(out, "unit", line->unit);
-    emit_optional_text(out, "reason", line->reason);
+    if (line->causes)
+        emit_gaps(out, reading, line);
+    else
+        emit_optional_text(out, "reason", line->reason);
     if (line->estimated)
         emit_quantity(out, "error", line->error);
 }

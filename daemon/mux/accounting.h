@@ -8,14 +8,16 @@
 #include "daemon/mux/estimator.h"
 
 /* Of `span_ns`, only `covered_ns` are in the estimator. The span is partial even if that is all. */
-void account_gap(struct estimator *estimator, uint64_t span_ns, uint64_t covered_ns);
+void account_gap(struct estimator *estimator, uint64_t span_ns, uint64_t covered_ns,
+                 enum gap_cause cause);
 
 /* For a counter that was to run all the time. Returns whether it did not, which is a gap. */
-bool account_unscaled(struct estimator *estimator, const struct slice *slice);
+bool account_unscaled(struct estimator *estimator, const struct slice *slice, enum gap_cause cause);
 
 /* For one of `groups` that take equal turns, when the rotation was kept off the counters at times.
  */
-void account_interrupted(struct estimator *estimator, const struct slice *slice, uint64_t groups);
+void account_interrupted(struct estimator *estimator, const struct slice *slice, uint64_t groups,
+                         enum gap_cause cause);
 
 enum sharing {
     SHARING_NONE,

@@ -284,7 +284,7 @@ void estimator_finish(struct estimator *estimator)
 
     /* With nothing seen now or before, there is no rate to fill the time in with. */
     if (estimator->open.span_ns && !estimator->open.running_ns && !estimator->has_rate)
-        estimator->gaps++;
+        gaps_note(&estimator->gaps, GAP_NO_TURN);
     end_interval(estimator, tail(estimator));
     /* Too short for a bound: all that was filled in may be wrong. */
     add_variance(estimator, bounded ? edge : edge + square(estimator->unbounded_filled));
@@ -307,10 +307,10 @@ void estimator_add_exact(struct estimator *estimator, uint64_t raw, uint64_t run
     }
 }
 
-void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns)
+void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns, enum gap_cause cause)
 {
     estimator->enabled_ns += gap_ns;
-    estimator->gaps++;
+    gaps_note(&estimator->gaps, cause);
 }
 
 uint64_t estimator_note_wait(struct estimator *estimator, const struct slice *slice)

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "daemon/mux/gap.h"
+
 /* Intervals last about this long. */
 #define ESTIMATOR_INTERVAL_NS UINT64_C(1000000000)
 
@@ -53,7 +55,7 @@ struct estimator {
     uint64_t enabled_ns;
     uint64_t running_ns;
     /* A span is partial, or estimated, if these moved during it. */
-    uint64_t gaps;
+    struct gaps gaps;
     uint64_t estimates;
     double variance;
 
@@ -76,7 +78,7 @@ struct estimator {
 /* Also ends any estimating. */
 void estimator_add_exact(struct estimator *estimator, uint64_t raw, uint64_t running_ns);
 /* For account_gap() alone. */
-void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns);
+void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns, enum gap_cause cause);
 void estimator_add_slice(struct estimator *estimator, const struct slice *slice);
 /* A moment between two counters, filled in at the event's rate. */
 void estimator_bridge(struct estimator *estimator, uint64_t gap_ns);

@@ -102,7 +102,7 @@ static bool add_missing_rows(struct table *table, const struct table *older)
 static void begin_late(const struct table *table, size_t column)
 {
     for (size_t i = 0; i < table->context.rows.count; i++)
-        table->context.rows.all[i]->counts[column].gaps++;
+        gaps_note(&table->context.rows.all[i]->counts[column].gaps, GAP_RELOAD);
 }
 
 static void carry_over(const struct checkpoint *checkpoint, size_t column, size_t old_column)
@@ -167,12 +167,12 @@ static void join_rows(struct table *table, const struct table *older)
         if (added && row->kind == ROW_CGROUP)
             wider = true;
         if (added || (more_cpus && row->kind == ROW_CGROUP && is_counting(row)))
-            rows_add_gap(&table->context.rows, row);
+            rows_add_gap(&table->context.rows, row, GAP_RELOAD);
         if (old)
             row->id = old->id;
     }
     if (wider)
-        cpu_list_add_gap(&table->context.cpus);
+        cpu_list_add_gap(&table->context.cpus, GAP_RELOAD);
     rows_sort(&table->context.rows);
 }
 

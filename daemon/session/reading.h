@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cpuset.h"
+#include "daemon/mux/gap.h"
 
 /* From the strongest to the weakest. */
 enum reading_status {
@@ -36,6 +37,8 @@ struct reading_cell {
     struct quantity value;
     double enabled_s;
     double running_s;
+    /* Empty unless it is partial or not counted. */
+    gap_set causes;
 };
 
 struct reading_line {
@@ -43,6 +46,8 @@ struct reading_line {
     /* Each may be NULL. */
     const char *unit;
     const char *reason;
+    /* Those of the total and of all keys. The reply's reason has their texts after `reason`. */
+    gap_set causes;
     struct reading_cell total;
     /* Both are written if `estimated`, which a partial count can be too. A metric has no `raw`. */
     bool estimated;

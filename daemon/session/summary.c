@@ -132,9 +132,12 @@ static void fill_absences(struct sum *sums, size_t keys, size_t columns, enum re
 static void set_cells(struct reading_line *line, const struct reading_cell *cells, size_t count)
 {
     line->cells = cells;
-    for (size_t i = 0; i < count; i++)
+    line->causes = line->total.causes;
+    for (size_t i = 0; i < count; i++) {
+        line->causes |= cells[i].causes;
         if (cells[i].status != line->total.status)
             line->statuses_differ = true;
+    }
 }
 
 static void write_lines(const struct table *table, const struct sum *sums, size_t keys,

@@ -37,7 +37,7 @@ bool table_snapshot(struct table *table, struct snapshot *snapshot)
     struct read_times times;
 
     if (context->skipped.count)
-        cpu_list_add_gap(&context->cpus);
+        cpu_list_add_gap(&context->cpus, GAP_CGROUP_SKIPPED);
     if (!rows_snapshot(&context->rows, snapshot))
         return false;
     memcpy(snapshot->column_ids, table->columns.ids, snapshot->columns * sizeof(struct column_id));

@@ -7,9 +7,6 @@
 /* With more of its span left out than this, a sum is partial. The error covers anything less. */
 #define MOST_WAITING 0.01
 
-static const char not_counted[] =
-    "it has had no turn on a counter yet; they may be lent, pinned or held by another program";
-
 /* An estimator that gets its first turn fills in the time that it waited before the span, too. */
 static double late_fill(const struct total *span, double waited_ns)
 {
@@ -33,6 +30,8 @@ void sum_add(struct sum *sum, const struct total *now, const struct total *earli
     if (!span.estimates)
         span.variance = span.edge_variance = span.unjudged_ns = 0;
     total_add(&sum->span, &span);
+    if (wide_is_zero(now->running_ns))
+        sum->obstacles |= gaps_causes(&now->gaps);
     sum->ran |= !wide_is_zero(now->running_ns);
     sum->due |= !wide_is_zero(now->enabled_ns);
 }
@@ -58,14 +57,33 @@ static struct quantity scaled(const struct selected_event *event, struct wide co
     return (struct quantity){.kind = QUANTITY_INTEGER, .integer = product};
 }
 
+static bool awaits_turns(const struct sum *sum)
+{
+    return sum->span.waiting_ns > MOST_WAITING * wide_to_double(sum->span.enabled_ns);
+}
+
+static gap_set causes_of(const struct sum *sum, enum reading_status status)
+{
+    if (status != READING_PARTIAL && status != READING_NOT_COUNTED)
+        return 0;
+
+    gap_set causes = gaps_causes(&sum->span.gaps);
+
+    /* A span in which its target slept has no gap of its own. */
+    if (!causes && status == READING_NOT_COUNTED)
+        causes = sum->obstacles;
+    if (!causes || awaits_turns(sum))
+        causes |= gap_bit(GAP_NO_TURN);
+    return causes;
+}
+
 static enum reading_status status_of(const struct selected_event *event, const struct sum *sum)
 {
     if (event->reason || !sum->span.present)
         return READING_UNSUPPORTED;
     if (sum->due && !sum->ran)
         return READING_NOT_COUNTED;
-    if (sum->span.gaps ||
-        sum->span.waiting_ns > MOST_WAITING * wide_to_double(sum->span.enabled_ns))
+    if (sum->span.gaps.count || awaits_turns(sum))
         return READING_PARTIAL;
     return sum->span.estimates ? READING_ESTIMATED : READING_EXACT;
 }
@@ -78,6 +96,7 @@ struct reading_cell values_of_counter(const struct selected_event *event, const 
         .running_s = wide_to_double(sum->span.running_ns) / 1e9,
     };
 
+    cell.causes = causes_of(sum, cell.status);
     if (cell.status < READING_NOT_COUNTED)
         cell.value = scaled(event, sum->span.value);
     return cell;
@@ -105,8 +124,6 @@ void values_of_counter_line(const struct selected_event *event, const struct sum
         .reason = event->reason,
         .total = values_of_counter(event, sum),
     };
-    if (line->total.status == READING_NOT_COUNTED)
-        line->reason = not_counted;
     if (line->total.status >= READING_NOT_COUNTED || !sum->span.estimates)
         return;
 
@@ -144,6 +161,13 @@ struct reading_cell values_of_metric(const struct metric_inputs *inputs, const s
     double values[SELECTION_INPUTS_MAX];
     struct reading_cell cell = {.status = gather(inputs, sums, values)};
 
+    if (cell.status == READING_PARTIAL || cell.status == READING_NOT_COUNTED) {
+        for (size_t i = 0; i < inputs->metric->input_count; i++) {
+            const struct sum *sum = &sums[inputs->columns[i]];
+
+            cell.causes |= causes_of(sum, status_of(input_event(inputs, i), sum));
+        }
+    }
     if (cell.status < READING_NOT_COUNTED)
         cell.value = real(selected_metric_evaluate(inputs->metric, values));
     return cell;
@@ -178,8 +202,6 @@ void values_of_metric_line(const struct metric_inputs *inputs, const struct sum 
         line->estimated |= sums[inputs->columns[i]].span.estimates > 0;
         line->reason = line->reason ? line->reason : input_event(inputs, i)->reason;
     }
-    if (line->total.status == READING_NOT_COUNTED)
-        line->reason = not_counted;
     line->estimated &= line->total.status < READING_NOT_COUNTED;
     if (line->estimated)
         line->error = real(metric_error(inputs, sums));

@@ -10,6 +10,8 @@ struct sum {
     struct total span;
     /* Since the session opened: it has run, and it has had reason to. */
     bool ran, due;
+    /* What has kept the parts that never ran from running. */
+    gap_set obstacles;
 };
 
 /* `earlier` is NULL for a span that begins at the opening. */

@@ -218,7 +218,7 @@ static int add_cgroup(struct cgroup_source *self, const struct match *match, str
         .sets = {.source = &self->source, .cgroup = ref}, .row = row, .row_is_new = row_is_new};
     row->state = ROW_LIVE;
     if (was_skipped(context, match->path))
-        rows_add_gap(&context->rows, row);
+        rows_add_gap(&context->rows, row, GAP_CGROUP_SKIPPED);
     TAILQ_INSERT_TAIL(&self->cgroups, cgroup, link);
     self->count++;
     enqueue(self, cgroup);
@@ -295,7 +295,7 @@ static void end_round(struct cgroup_source *self)
     struct source_context *context = self->source.context;
 
     if (context->skipped.count)
-        cpu_list_add_gap(&context->cpus);
+        cpu_list_add_gap(&context->cpus, GAP_CGROUP_SKIPPED);
     path_list_clear(&context->skipped);
     context->skipped = self->skipping;
     self->skipping = (struct path_list){0};

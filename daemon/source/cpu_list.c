@@ -19,7 +19,7 @@ static bool add_cpu(struct cpu_list *list, int cpu)
     if (!row || !ARRAY_RESERVE(list->rows, list->count))
         return false;
     if (list->counting)
-        rows_add_gap(list->table, row);
+        rows_add_gap(list->table, row, GAP_HOTPLUG);
     list->rows[list->count++] = row;
     cpuset_add(&list->members, cpu);
     return true;
@@ -44,8 +44,8 @@ bool cpu_list_update(struct cpu_list *list, struct error *error)
     return true;
 }
 
-void cpu_list_add_gap(const struct cpu_list *list)
+void cpu_list_add_gap(const struct cpu_list *list, enum gap_cause cause)
 {
     for (size_t i = 0; i < list->count; i++)
-        rows_add_gap(list->table, list->rows[i]);
+        rows_add_gap(list->table, list->rows[i], cause);
 }

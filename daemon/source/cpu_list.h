@@ -28,4 +28,4 @@ bool cpu_list_wants(const struct cpu_list *list, int cpu);
 /* Adds the wanted CPUs that are online, if it is stale. Fails for want of memory. */
 bool cpu_list_update(struct cpu_list *list, struct error *error);
 /* Makes the session's total partial. */
-void cpu_list_add_gap(const struct cpu_list *list);
+void cpu_list_add_gap(const struct cpu_list *list, enum gap_cause cause);

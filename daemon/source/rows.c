@@ -61,10 +61,10 @@ struct row *rows_add(struct rows *rows, enum row_kind kind, uint64_t id, const c
     return row;
 }
 
-void rows_add_gap(const struct rows *rows, struct row *row)
+void rows_add_gap(const struct rows *rows, struct row *row, enum gap_cause cause)
 {
     for (size_t i = 0; i < rows->columns; i++)
-        row->counts[i].gaps++;
+        gaps_note(&row->counts[i].gaps, cause);
 }
 
 void rows_remove(struct rows *rows, struct row *row)

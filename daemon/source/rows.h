@@ -57,6 +57,6 @@ void rows_expire(struct rows *rows, uint64_t now);
 void rows_sort(struct rows *rows);
 void rows_free(struct rows *rows);
 /* Something went uncounted, in every column. */
-void rows_add_gap(const struct rows *rows, struct row *row);
+void rows_add_gap(const struct rows *rows, struct row *row, enum gap_cause cause);
 /* Sets the snapshot's size, row ids and cells. False when out of memory. */
 bool rows_snapshot(const struct rows *rows, struct snapshot *snapshot);

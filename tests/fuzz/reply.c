@@ -27,6 +27,7 @@ static void use_series(const struct pmud_reading *reading, const struct pmud_ser
     REQUIRE(pmud_reading_find(reading, pmud_series_name(series)));
     touch(pmud_series_unit(series));
     touch(pmud_series_reason(series));
+    touch(pmud_series_cause(series, PMUD_TOTAL, 0));
     pmud_series_raw(series);
     pmud_series_error(series);
     use_key(series, PMUD_TOTAL);

@@ -20,6 +20,7 @@ struct column_delta {
     const struct pmu *pmu;
     size_t parts;
     bool interrupted;
+    enum gap_cause cause;
 };
 
 struct process_columns *process_columns_new(const struct plan *plan)
@@ -50,8 +51,10 @@ static struct column_delta sum_column(const struct plan *plan, const struct proc
         sum.slice.raw += delta->count;
         sum.slice.running_ns += delta->running_ns;
         sum.slice.span_ns = MAX(sum.slice.span_ns, delta->enabled_ns);
-        if (delta->interrupted)
+        if (delta->interrupted) {
             sum.interrupted = true;
+            sum.cause = delta->cause;
+        }
         sum.pmu = plan->list->items[i].encoding->pmu;
         sum.parts++;
     }
@@ -84,11 +87,13 @@ static unsigned update_core(struct column *column, struct column_delta *sum, siz
         slice->span_ns += waited;
     slice->due_ns = slice->span_ns / groups;
     if (deltas->lent || sum->interrupted || !is_everywhere) {
-        account_unscaled(&column->estimator, slice);
+        enum gap_cause cause = sum->interrupted ? sum->cause : GAP_CORE_TYPE;
+
+        account_unscaled(&column->estimator, slice, deltas->lent ? GAP_LENT : cause);
         return 0;
     }
     if (findings && !causes->overcommitted && !causes->sharing) {
-        account_unscaled(&column->estimator, slice);
+        account_unscaled(&column->estimator, slice, GAP_OTHER_PROGRAM);
         return COLUMNS_CONTENDED;
     }
 
@@ -113,9 +118,12 @@ unsigned process_columns_update(struct process_columns *columns,
         if (sum.parts && sum.pmu->kind == PMU_CORE)
             findings |= update_core(column, &sum, columns->plan->core_groups, deltas, causes);
         else if (sum.parts)
-            account_unscaled(&column->estimator, &sum.slice);
-        if (sum.interrupted || causes->incomplete)
-            account_gap(&column->estimator, 0, 0);
+            account_unscaled(&column->estimator, &sum.slice, GAP_KERNEL_ERROR);
+        if (sum.interrupted)
+            account_gap(&column->estimator, 0, 0, sum.cause);
+        for (enum gap_cause cause = 0; cause < GAP_CAUSE_COUNT; cause++)
+            if (causes->uncounted & gap_bit(cause))
+                account_gap(&column->estimator, 0, 0, cause);
     }
     return findings;
 }

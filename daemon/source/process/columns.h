@@ -15,8 +15,8 @@ struct wait_causes {
     bool overcommitted;
     /* Its events are taking turns already, or another session counts the same threads. */
     bool sharing;
-    /* Some of its threads are not counted. */
-    bool incomplete;
+    /* Why some of its threads are not counted. */
+    gap_set uncounted;
 };
 
 enum columns_finding {

@@ -151,7 +151,8 @@ static enum process_progress finish(struct family *family, struct error *error)
         explain(family, -found_new, error);
         return PROCESS_FAILED;
     }
-    family->incomplete = found_new > 0 || family->refusal;
+    if (found_new > 0 || family->refusal)
+        family->uncounted = gap_bit(GAP_THREADS);
     family->attached = true;
     return PROCESS_DONE;
 }
@@ -187,14 +188,15 @@ enum process_progress family_attach(struct family *family, unsigned options, str
  * Linux silently ends the counting of a process that executes a setuid or setgid program. That is
  * the only way for one without privilege to change its ids.
  */
-bool family_is_incomplete(struct family *family)
+gap_set family_uncounted(struct family *family)
 {
     struct kernel_task now;
 
-    if (family->incomplete || !family->at_attach.owner ||
+    if (family->uncounted & gap_bit(GAP_PRIVILEGE) || !family->at_attach.owner ||
         kernel_task_describe(family->kernel, family->target.pid, &now) < 0)
-        return family->incomplete;
-    family->incomplete = now.start_time == family->at_attach.start_time &&
-                         now.credentials != family->at_attach.credentials;
-    return family->incomplete;
+        return family->uncounted;
+    if (now.start_time == family->at_attach.start_time &&
+        now.credentials != family->at_attach.credentials)
+        family->uncounted |= gap_bit(GAP_PRIVILEGE);
+    return family->uncounted;
 }

@@ -17,7 +17,8 @@ struct family {
     unsigned attempts, thread_attempts;
     /* The errno of a thread that could not be attached to, or 0. */
     int refusal;
-    bool attached, incomplete;
+    bool attached;
+    gap_set uncounted;
 };
 
 /* Closes all events, and lists the threads anew. */
@@ -26,6 +27,5 @@ bool family_survey(struct family *family, struct error *error);
 enum process_progress family_attach(struct family *family, unsigned options, struct error *error);
 void family_close(struct family *family);
 bool family_has_thread(const struct family *family, pid_t id);
-/* Whether some threads are not counted: they were born during the attaching, or gained privilege.
- */
-bool family_is_incomplete(struct family *family);
+/* Why some threads are not counted: they were born during the attaching, or gained privilege. */
+gap_set family_uncounted(struct family *family);

@@ -108,8 +108,10 @@ static void check_pinned(struct process *process, int64_t slack_ns)
         if (process->plan.events[i].encoding->pmu->kind != PMU_CORE)
             continue;
         process->behind_ns[i] += (int64_t)deltas->clock_ns - (int64_t)delta->enabled_ns;
-        if (!explained && process->behind_ns[i] > slack_ns)
+        if (!explained && process->behind_ns[i] > slack_ns) {
             lost = explained = delta->interrupted = true;
+            delta->cause = GAP_OTHER_PROGRAM;
+        }
         if (explained)
             process->behind_ns[i] = MIN(process->behind_ns[i], 0);
     }
@@ -137,9 +139,11 @@ static void end_pass(struct process *process)
         .probes = probes - process->pass.probes_before,
         .overcommitted = scheduler_tasks_overcommitted(process->scheduler),
         .sharing = process->overlaps || process->interval.sharing,
-        .incomplete = ended_in_exec(process) || family_is_incomplete(&process->family),
+        .uncounted = family_uncounted(&process->family),
     };
 
+    if (ended_in_exec(process))
+        causes.uncounted |= gap_bit(GAP_PRIVILEGE);
     for (size_t i = 0; i < machine_pmu_count(process->env->machine); i++)
         causes.core_types += machine_pmu(process->env->machine, i)->kind == PMU_CORE;
     /* A probe's outage is brief, but no less real. */

@@ -67,8 +67,10 @@ void thread_read(const struct thread *thread, const struct plan *plan,
         delta->count += group->members[plan->events[i].slot].delta;
         delta->enabled_ns += group->enabled_delta;
         delta->running_ns += group->running_delta;
-        if (group->health != GROUP_HEALTHY)
+        if (group->health != GROUP_HEALTHY) {
             delta->interrupted = true;
+            delta->cause = group->cause;
+        }
     }
 }
 

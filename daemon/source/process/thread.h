@@ -17,6 +17,7 @@ struct process_deltas {
     struct event_delta {
         uint64_t count, enabled_ns, running_ns;
         bool interrupted;
+        enum gap_cause cause;
     } * events;
     /* A core group was off for some of that time: at the daemon's own wish, or for a loan. */
     bool paused, lent;

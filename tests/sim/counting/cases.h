@@ -12,6 +12,7 @@ void add_sharing_tests(TCase *tests);
 void add_mips_tests(TCase *tests);
 void add_rival_tests(TCase *tests);
 void add_process_tests(TCase *tests);
+void add_cause_tests(TCase *tests);
 void add_cgroup_tests(TCase *tests);
 void add_machine_tests(TCase *tests);
 void add_reload_tests(TCase *tests);
@@ -50,5 +51,7 @@ void assert_next_window(const struct stage *stage, const struct ticket *ticket, 
 PRINTF_LIKE(4, 5)
 void assert_refused(const struct stage *stage, const char *reason, const char *words,
                     const char *params, ...);
+/* `causes` is JSON text, and `words` are in the reason. Both are NULL where there is no gap. */
+void assert_causes(const json_t *reading, const char *name, const char *causes, const char *words);
 /* The open events that need a core's counter. */
 size_t hardware_events(const struct stage *stage);

@@ -87,7 +87,7 @@ Suite *test_suite(void)
         {"rivals", add_rival_tests},      {"processes", add_process_tests},
         {"cgroups", add_cgroup_tests},    {"machines", add_machine_tests},
         {"reloads", add_reload_tests},    {"promises", add_promise_tests},
-        {"mips", add_mips_tests},
+        {"mips", add_mips_tests},         {"causes", add_cause_tests},
     };
     Suite *suite = suite_create("counting in the simulator");
 

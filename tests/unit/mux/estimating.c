@@ -25,12 +25,12 @@ START_TEST(exact_counts_add_up_and_missing_time_is_not_filled_in)
     struct estimator estimator = {0};
 
     estimator_add_exact(&estimator, 1000, NS_PER_S);
-    estimator_add_gap(&estimator, NS_PER_S);
+    estimator_add_gap(&estimator, NS_PER_S, GAP_LENT);
     estimator_add_exact(&estimator, 500, NS_PER_S);
     ck_assert_uint_eq(estimator.value, 1500);
     ck_assert_uint_eq(estimator.enabled_ns, 3 * NS_PER_S);
     ck_assert_uint_eq(estimator.running_ns, 2 * NS_PER_S);
-    ck_assert(estimator.gaps && !estimator.estimates);
+    ck_assert(estimator.gaps.count && !estimator.estimates);
 }
 END_TEST
 
@@ -103,12 +103,12 @@ START_TEST(an_event_that_waits_too_long_for_a_turn_is_missing)
 
     ck_assert_int_eq(account_kernel_rotated(&estimator, &whole, 150), SHARING_NONE);
     ck_assert_int_eq(account_kernel_rotated(&estimator, &waiting, 150), SHARING_TURNS);
-    ck_assert_uint_eq(estimator.gaps, 0);
+    ck_assert_uint_eq(estimator.gaps.count, 0);
 
     uint64_t value = estimator.value;
 
     ck_assert_int_eq(account_kernel_rotated(&estimator, &waiting, 150), SHARING_STARVED);
-    ck_assert(estimator.gaps && estimator.value == value);
+    ck_assert(estimator.gaps.count && estimator.value == value);
 }
 END_TEST
 
@@ -124,7 +124,7 @@ static void add_at_random(struct estimator *estimator, struct random *random)
         estimator_add_exact(estimator, slice.raw, span_ns);
         break;
     case 1:
-        estimator_add_gap(estimator, span_ns);
+        estimator_add_gap(estimator, span_ns, GAP_LENT);
         break;
     case 2:
         estimator_bridge(estimator, span_ns);
