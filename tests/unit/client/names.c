@@ -131,7 +131,7 @@ END_TEST
 START_TEST(a_link_that_was_cut_short_still_names_its_container)
 {
     static const char *const strays[] = {"containers/-", "containers/_-.log", "containers/a_b",
-                                         "pods/_", "pods/" UID};
+                                         "pods/_", ("pods/" UID)};
     CLEANUP(node_close) struct node node;
     char link[sizeof("containers/") + 255];
 
