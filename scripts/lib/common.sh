@@ -24,7 +24,8 @@ select_architecture() {
     arm64) triple=aarch64-linux-gnu family=aarch64 emulator=aarch64 ;;
     armhf) triple=arm-linux-gnueabihf family=arm emulator=arm ;;
     mipsel) triple=mipsel-linux-gnu family=mips emulator=mipsel ;;
+    ppc64el) triple=powerpc64le-linux-gnu family=ppc64 emulator=ppc64le ;;
     s390x) triple=s390x-linux-gnu family=s390x emulator=s390x endian=big ;;
-    *) die "unknown architecture '$1': use arm64, armhf, mipsel or s390x" ;;
+    *) die "unknown architecture '$1': use arm64, armhf, mipsel, ppc64el or s390x" ;;
     esac
 }

@@ -35,6 +35,7 @@ add_programs() {
 # add_base BOOT_TREE SCRIPT
 add_base() {
     mkdir -p "$root"/{bin,lib,proc,sys,dev,run,etc,var}
+    ln -s lib "$root/lib64"
     mkdir -m 1777 "$root"/{,var/}tmp
     cp "$1/bin/busybox" "$root/bin/"
     install "$top"/scripts/lib/guest-files/{init,run-script} "$root"
