@@ -8,7 +8,9 @@ enum {
     FUNCTION_RETURNS = 0x0e,
     BRANCHES_MISPREDICTED = 0x10,
     CYCLES = 0x11,
+    /* The architecture defines this many common events from 0, and as many from 0x4000. */
     COMMON_EVENTS = 0x40,
+    EXTENDED_COMMON_EVENTS = 0x4000,
     /* Not an event, but how Linux's ARMv7 driver is asked for the cycle counter. */
     ARMV7_CYCLE_COUNTER = 0xff,
     CORTEX_A9_PART = 0xc09,
@@ -23,21 +25,26 @@ enum {
 /* The codes 0x16 to 0x1d: the second-level cache, the bus, and three others. */
 #define LAST_EIGHT_EVENTS UINT64_C(0x3fc00000)
 #define MEMORY_ERRORS (UINT64_C(1) << 0x1a)
+/* The codes 0x1b and 0x1c: speculated instructions, and writes to the table base register. */
+#define SPECULATION_AND_TTBR_EVENTS UINT64_C(0x18000000)
+/* The codes 0x1e to 0x3f, which ARMv7 reserves. */
+#define RESERVED_EVENTS (UINT64_MAX << 0x1e)
 
 static const struct counter_class cycle_counter[] = {
     {CYCLE_COUNTER, PERF_COUNT_HW_CPU_CYCLES},
     {0},
 };
 
+static const char not_implemented[] =
+    "this CPU does not implement the event, which would always read 0; `pmuctl list` shows "
+    "those that it has";
+
 /* Where the code is only a guess at what a generic event becomes, the kernel is the judge. */
-static const char *check_implemented(const struct core_type *core, uint64_t lacking,
-                                     uint64_t config, const struct encoding *encoding)
+static bool is_common_event(const struct core_type *core, uint64_t config,
+                            const struct encoding *encoding)
 {
-    if (encoding->identity.type != core->pmu_type || config >= COMMON_EVENTS ||
-        !(lacking >> config & 1))
-        return NULL;
-    return "this CPU does not implement the event, which would always read 0; `pmuctl list` shows "
-           "those that it has";
+    return encoding->identity.type == core->pmu_type &&
+           (config & ~(uint64_t)EXTENDED_COMMON_EVENTS) < COMMON_EVENTS;
 }
 
 static const struct model *detect_arm64(const char *cpuinfo, const char *pmu_name)
@@ -51,8 +58,8 @@ static const struct model *detect_arm64(const char *cpuinfo, const char *pmu_nam
 /* The driver takes any code, but sysfs lists only the common events that the CPU really has. */
 static void note_listed(struct core_type *core, uint64_t config)
 {
-    if (config < COMMON_EVENTS)
-        core->listed |= UINT64_C(1) << config;
+    if ((config & ~(uint64_t)EXTENDED_COMMON_EVENTS) < COMMON_EVENTS)
+        core->listed[config / EXTENDED_COMMON_EVENTS] |= UINT64_C(1) << config % COMMON_EVENTS;
 }
 
 static const char *constrain_arm64(const struct core_type *core, uint64_t config,
@@ -66,7 +73,11 @@ static const char *constrain_arm64(const struct core_type *core, uint64_t config
         return "the terms long and rdpmc are of no use here, since counts are 64-bit and the "
                "daemon reads them; leave them out";
     /* Every PMUv3 has cycles, so an empty list only means that sysfs does not tell. */
-    return check_implemented(core, core->listed ? ~core->listed : 0, config, encoding);
+    if (!core->listed[0] || !is_common_event(core, config, encoding))
+        return NULL;
+    if (core->listed[config / EXTENDED_COMMON_EVENTS] >> config % COMMON_EVENTS & 1)
+        return NULL;
+    return not_implemented;
 }
 
 const struct backend backend_arm64 = {
@@ -109,7 +120,10 @@ static uint64_t armv7_lacking(const struct core_type *core)
         uint64_t lacking;
     } cores[] = {
         {"armv7_cortex_a5", LAST_EIGHT_EVENTS},
+        {"armv7_cortex_a7", MEMORY_ERRORS | SPECULATION_AND_TTBR_EVENTS},
         {"armv7_cortex_a8", PMUV2_EVENTS},
+        /* The A17 is a later revision of this core. */
+        {"armv7_cortex_a12", COMPLETION_EVENTS | MEMORY_ERRORS},
         {"armv7_cortex_a15", COMPLETION_EVENTS},
         {"armv7_cortex_a17", COMPLETION_EVENTS | MEMORY_ERRORS},
     };
@@ -133,7 +147,12 @@ static const char *constrain_armv7(const struct core_type *core, uint64_t config
                "returns";
     if (config == CYCLES || config == ARMV7_CYCLE_COUNTER)
         constrain_cycles(config, encoding);
-    return check_implemented(core, is_a9 ? PMUV2_EVENTS : armv7_lacking(core), config, encoding);
+
+    uint64_t lacking = RESERVED_EVENTS | (is_a9 ? PMUV2_EVENTS : armv7_lacking(core));
+
+    if (config < COMMON_EVENTS && is_common_event(core, config, encoding) && lacking >> config & 1)
+        return not_implemented;
+    return NULL;
 }
 
 const struct backend backend_armv7 = {

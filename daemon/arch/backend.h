@@ -15,8 +15,8 @@ struct core_type {
     const char *pmu_name;
     uint32_t pmu_type;
     const struct model *model;
-    /* One bit for each code below 64 that sysfs lists, if the backend asks for that. */
-    uint64_t listed;
+    /* Which events sysfs lists, in bits that the backend's `note_listed` assigns. */
+    uint64_t listed[2];
 };
 
 struct backend {

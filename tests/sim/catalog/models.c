@@ -121,6 +121,19 @@ START_TEST(arm64_counts_only_what_sysfs_lists)
 }
 END_TEST
 
+START_TEST(arm64_has_only_the_extended_common_events_that_sysfs_lists)
+{
+    fixture_prepare((struct sim_machine){.model = SIM_ARM64});
+    sim_set_file(fixture.sim, DEVICES "armv8_cortex_a53/events/cnt_cycles", "event=0x4004");
+    fixture_attach();
+    ck_assert_uint_eq(fixture_part("r4004").counters, 0x3f);
+    assert_unsupported("r4005", "does not implement");
+    assert_unsupported("r4011", "does not implement");
+    /* The vendor's own codes begin here, and nothing lists those. */
+    ck_assert_uint_eq(fixture_part("r4040").counters, 0x3f);
+}
+END_TEST
+
 START_TEST(armv7_has_two_codes_for_cycles)
 {
     fixture_start(SIM_CORTEX_A7);
@@ -161,6 +174,13 @@ START_TEST(other_armv7_cores_lack_other_events)
     assert_unsupported("MEMORY_READ", "does not implement");
     assert_unsupported("SOFTWARE_PC_CHANGE", "does not implement");
     ck_assert_uint_eq(fixture_part("branches").counters, 0x3f);
+
+    fixture_start(SIM_CORTEX_A7);
+    assert_unsupported("MEMORY_ERROR", "does not implement");
+    assert_unsupported("INST_SPEC", "does not implement");
+    assert_unsupported("TTBR_WRITE_RETIRED", "does not implement");
+    assert_unsupported("r1e", "does not implement");
+    ck_assert_uint_eq(fixture_part("BUS_CYCLES").counters, 0xf);
 
     fixture_start(SIM_CORTEX_A8);
     assert_unsupported("MEM_ACCESS", "does not implement");
@@ -262,6 +282,7 @@ void add_model_tests(TCase *tests)
     for (size_t i = 0; i < ARRAY_LENGTH(for_each_model); i++)
         tcase_add_loop_test(tests, for_each_model[i], 0, ARRAY_LENGTH(models));
     tcase_add_test(tests, arm64_counts_only_what_sysfs_lists);
+    tcase_add_test(tests, arm64_has_only_the_extended_common_events_that_sysfs_lists);
     tcase_add_test(tests, armv7_has_two_codes_for_cycles);
     tcase_add_test(tests, the_cortex_a9_lacks_some_events_but_counts_instructions);
     tcase_add_test(tests, other_armv7_cores_lack_other_events);

@@ -11,7 +11,7 @@ static const struct {
     size_t counted;
     size_t uncountable;
 } models[] = {
-    {"arm64", SIM_ARM64_FULL, 32, 1},  {"armv7", SIM_CORTEX_A7, 30, 0},
+    {"arm64", SIM_ARM64_FULL, 32, 1},  {"armv7", SIM_CORTEX_A7, 27, 3},
     {"skylake", SIM_SKYLAKE, 117, 17}, {"mips74k", SIM_MIPS74K, 122, 0},
     {"xtensa", SIM_XTENSA, 149, 6},
 };
@@ -29,6 +29,14 @@ static const char *text_of(json_t *object, const char *key)
 static bool is_countable(const struct row *row)
 {
     return strcmp(row->config, "-") != 0 && strcmp(row->name, "arch:sw_incr") != 0;
+}
+
+/* No real ARMv7 core has the whole table. */
+static bool is_countable_on(enum sim_model sim, const struct row *row)
+{
+    if (sim == SIM_CORTEX_A7 && row_config(row) >= 0x1a && row_config(row) <= 0x1c)
+        return false;
+    return is_countable(row);
 }
 
 static void assert_counters(const char *model, const struct row *row, json_t *counters)
@@ -59,7 +67,6 @@ static void assert_explained(const char *model, const struct row *row, json_t *a
 {
     json_t *event = get(answer, "events", row->name);
 
-    ck_assert_msg(!get(answer, "unsupported", row->name) == is_countable(row), "%s", row->name);
     if (strcmp(row->config, "-") == 0) {
         ck_assert_msg(!event, "%s became another event", row->name);
         return;
@@ -81,12 +88,16 @@ START_TEST(every_row_is_explained_for_its_model_and_on_it)
     size_t count = 0;
 
     for (struct row row = rows_open(model); rows_next(&row); count++) {
-        json_auto_t *imagined = harness_call(clients[0], "events.explain",
+        json_auto_t *modelled = harness_call(clients[0], "events.explain",
                                              "{'events':['%s'],'model':'%s'}", row.name, model);
         json_auto_t *real =
             harness_call(clients[1], "events.explain", "{'events':['%s']}", row.name);
 
-        assert_explained(model, &row, imagined);
+        ck_assert_msg(!get(modelled, "unsupported", row.name) == is_countable(&row), "%s",
+                      row.name);
+        ck_assert_msg(!get(real, "unsupported", row.name) == is_countable_on(models[_i].sim, &row),
+                      "%s", row.name);
+        assert_explained(model, &row, modelled);
         assert_explained(model, &row, real);
     }
     ck_assert_uint_eq(count, models[_i].counted + models[_i].uncountable);
@@ -158,7 +169,7 @@ START_TEST(every_row_counts_its_own_event_or_is_unsupported)
     size_t counted = 0;
 
     for (struct row row = rows_open(models[_i].name); rows_next(&row);) {
-        if (!is_countable(&row)) {
+        if (!is_countable_on(models[_i].sim, &row)) {
             assert_refused_alone(harness, row.name);
             continue;
         }

@@ -84,7 +84,7 @@ static const struct {
     const char *table;
     size_t fewest_events, groups;
 } whole_tables[] = {
-    {SIM_CORTEX_A7, "armv7", 29, 7},
+    {SIM_CORTEX_A7, "armv7", 26, 7},
     {SIM_MIPS74K, "mips74k", 122, 31},
     {SIM_SKYLAKE, "skylake", 112, 26},
 };
@@ -93,6 +93,9 @@ static bool is_core_event_of_table(const json_t *item)
 {
     const char *name = json_string_value(json_object_get(item, "name"));
 
+    /* The Cortex-A7 lacks these three of its model's events. */
+    if (strstr("MEMORY_ERROR INST_SPEC TTBR_WRITE_RETIRED", name))
+        return false;
     return json_is_true(json_object_get(item, "supported")) && !strchr(name, '-') &&
            !strchr(name, '/') && strncmp(name, "misc:", 5) != 0 && strpbrk(name, ":_CINE");
 }

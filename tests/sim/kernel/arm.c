@@ -273,7 +273,9 @@ static const struct mapping cortex_a15_map[] = {
     }
 
 const struct driver sim_cortex_a5 = ARMV7_DRIVER("armv7_cortex_a5", cortex_a5_map, 2, 1, 0);
-const struct driver sim_cortex_a7 = ARMV7_DRIVER("armv7_cortex_a7", cortex_a7_map, 4, 2, 0);
+/* It lacks 0x1a to 0x1c. */
+const struct driver sim_cortex_a7 =
+    ARMV7_DRIVER("armv7_cortex_a7", cortex_a7_map, 4, 2, 0x1c000000);
 const struct driver sim_cortex_a8 = ARMV7_DRIVER("armv7_cortex_a8", cortex_a8_map, 4, 1, 0);
 /* It lacks 0x08 and 0x0e. */
 const struct driver sim_cortex_a9 = ARMV7_DRIVER("armv7_cortex_a9", cortex_a9_map, 6, 1, 0x4100);
