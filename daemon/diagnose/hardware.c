@@ -1,6 +1,4 @@
 /* Which PMUs there are, and why there is none. */
-#include <linux/perf_event.h>
-
 #include "daemon/diagnose/diagnosis.h"
 
 static const struct finding core_pmu = {.id = "pmu", .severity = FINDING_OK};
@@ -26,7 +24,8 @@ static const struct finding no_driver = {
 static const struct finding dead_pmu = {
     .id = "pmu_not_counting",
     .severity = FINDING_WARNING,
-    .cause = "the kernel accepts hardware events, but they stay at 0: a hypervisor announces a PMU "
+    .cause = "the kernel accepts hardware events, but they miss work of known size: a hypervisor "
+             "announces a PMU "
              "that it does not provide, or the firmware keeps the counters off",
     .remedy = "turn on the virtual PMU in the hypervisor, or on a board have the firmware allow "
               "non-invasive debug; then restart the daemon",
@@ -77,15 +76,12 @@ static bool any_core_is(const struct machine *machine, enum pmu_condition condit
     return false;
 }
 
-/* The machine calls a PMU dead both if cycles stay at 0 and if they do not even open. */
 static void explain_absence(struct diagnosis *diagnosis)
 {
     if (any_core_is(diagnosis->machine, PMU_BUSY))
         diagnosis_report(diagnosis, busy_pmu,
                          "Hardware events cannot be counted while the PMU is busy");
-    else if (any_core_is(diagnosis->machine, PMU_DEAD) &&
-             diagnosis_try_event(diagnosis, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
-                                 KERNEL_NO_HANDLE) == 0)
+    else if (any_core_is(diagnosis->machine, PMU_DEAD))
         diagnosis_report(diagnosis, dead_pmu,
                          "The PMU opens events but does not count them; software events work");
     else

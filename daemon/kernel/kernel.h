@@ -93,6 +93,9 @@ int kernel_event_disable(struct kernel *kernel, kernel_handle leader);
 /* Closes an event or a cgroup. Accepts KERNEL_NO_HANDLE. */
 void kernel_close(struct kernel *kernel, kernel_handle handle);
 
+/* Runs at least this many instructions on a CPU. -EINVAL if this process may not run there. */
+int kernel_spin(struct kernel *kernel, int cpu, uint64_t instructions);
+
 /* The process's limit on descriptors of every kind, and how many are handles now. */
 size_t kernel_descriptor_limit(struct kernel *kernel);
 size_t kernel_handle_count(struct kernel *kernel);

@@ -115,10 +115,11 @@ static counter_mask fixed_counter_for(const struct pmu *pmu, const struct encodi
 }
 
 /*
- * A test open tells how many general counters an event has, but not which. Taking them to be the
- * lowest is safe: events that fit on such nested sets also fit on any other sets of the same sizes.
+ * Where test opens told how many general counters an event has, but not which, taking them to be
+ * the lowest is safe: events that fit on such nested sets also fit on any other sets of the same
+ * sizes.
  */
-static const char *apply_copies(const struct pmu *pmu, const struct test_open_result *result,
+static const char *apply_copies(const struct pmu *pmu, const struct event_probe *result,
                                 struct encoding *out)
 {
     counter_mask fixed = fixed_counter_for(pmu, out);
@@ -127,7 +128,9 @@ static const char *apply_copies(const struct pmu *pmu, const struct test_open_re
         return "it takes several counters at once, which pmud cannot plan for; count it with "
                "`pmuctl reserve -- perf stat`";
     /* Without a test open, it gets only what it is sure to have. */
-    if (result->measured)
+    if (result->counters && !fixed)
+        out->counters = result->counters;
+    else if (result->measured)
         out->counters &= lowest_counters(result->copies - (fixed != 0));
     else if (fixed == FIXED_COUNTER(2))
         out->counters = 0;
@@ -152,16 +155,16 @@ bool pmu_encode(const struct pmu *pmu, struct event_code code, enum encode_effor
 {
     bool core = pmu->kind == PMU_CORE;
     bool known = true;
-    struct test_open_result result = {0};
+    struct event_probe result = {0};
 
     *out = (struct encoding){.pmu = pmu, .code = code, .identity = code};
     *reason = core ? encode_on_core(pmu, out, &known) : unsupported_mode_reason(pmu, &code);
     *reason = first_of(pmu_trouble(pmu), *reason);
     if (!*reason && effort != ENCODE_ONLY && pmu_is_real(pmu)) {
-        enum test_open_depth depth = TEST_OPEN_ALONE;
+        enum event_probe_depth depth = EVENT_PROBE_ACCEPTANCE;
 
         if (!known && effort == ENCODE_AND_MEASURE && pmu->checks_disabled_groups)
-            depth = TEST_OPEN_COPIES;
+            depth = EVENT_PROBE_CONSTRAINTS;
         if (!unsupported_reason(pmu, out->code, depth, &result, reason, error))
             return false;
     }

@@ -123,7 +123,7 @@ bool machine_retry_counters(struct machine *machine, struct error *error)
     for (size_t i = 0; i < machine->pmu_count; i++) {
         struct pmu *pmu = machine->pmus[i];
 
-        if (pmu->condition == PMU_READY || pmu->condition == PMU_DEAD)
+        if (pmu->condition == PMU_READY || pmu->condition > PMU_BUSY)
             continue;
         if (!probe_counters(pmu, error))
             return false;

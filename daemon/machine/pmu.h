@@ -28,10 +28,19 @@ enum pmu_condition {
     PMU_DENIED,
     /* Another program has the whole PMU to itself. */
     PMU_BUSY,
-    /* It refuses even cycles, or they run and stay at 0, as under some hypervisors. */
+    /* Its events run but count little or nothing, as under some hypervisors. */
     PMU_DEAD,
-    /* The machine has none. This one only gives events the encoding that they would have. */
+    /* It refuses even cycles, or is only there to give events the encoding that they would have. */
     PMU_ABSENT,
+};
+
+#define CONSTRAINTS_MAX 32
+
+/* A set of counters that some events are limited to, with one such event. */
+struct constraint {
+    const struct pmu *pmu;
+    struct event_code code;
+    counter_mask counters;
 };
 
 /* What all PMUs of one machine have in common. */
@@ -44,8 +53,10 @@ struct pmu_host {
     /* The kernel is too old to let a generic event name one of several core PMUs. */
     bool lacks_extended_types;
     /* What test opens have shown. */
-    struct test_open_result *results;
+    struct event_probe *results;
     size_t result_count;
+    struct constraint constraints[CONSTRAINTS_MAX];
+    size_t constraint_count;
 };
 
 struct pmu {

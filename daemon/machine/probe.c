@@ -8,10 +8,8 @@
 #include <errno.h>
 
 #include "daemon/machine/encode.h"
+#include "daemon/machine/liveness.h"
 #include "daemon/machine/test_open.h"
-
-#define LIVENESS_READS 4
-#define LIVENESS_NS 1000
 
 static struct event_code generic_code(const struct pmu *pmu, uint64_t config)
 {
@@ -29,39 +27,66 @@ static int count_fitting(const struct pmu *pmu, int cpu, enum test_open_style st
     return test_open_fill(&test, code, limit);
 }
 
-/* Returns 1 if there is one, 0 if the PMU takes none of the usual events, or a negative errno. */
-static int choose_filler(const struct pmu *pmu, int cpu, struct event_code *filler)
+#define CACHE_READ_MISSES(cache) ((cache) | PERF_COUNT_HW_CACHE_RESULT_MISS << 16)
+
+/*
+ * No generic event is sure to fit every general counter, or only those: POWER has one counter for
+ * branch misses, and RISC-V may have no branch events. The last two often have a fixed counter.
+ */
+static const struct event_code filler_candidates[] = {
+    {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_BRANCH_MISSES},
+    {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CACHE_MISSES},
+    {.type = PERF_TYPE_HW_CACHE, .config = CACHE_READ_MISSES(PERF_COUNT_HW_CACHE_DTLB)},
+    {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS},
+    {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES},
+};
+
+#define FIRST_FIXED_CANDIDATE 3
+
+static struct event_code candidate_code(const struct pmu *pmu, size_t index)
 {
-    /* The last two often have a fixed counter, and serve only if there is nothing else. */
-    static const uint64_t choices[] = {PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_CACHE_MISSES,
-                                       PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES};
+    struct event_code code = filler_candidates[index];
 
-    *filler = pmu_raw_code(pmu, pmu->backend->filler);
-    if (pmu->backend->knows_constraints)
-        return count_fitting(pmu, cpu, TEST_OPEN_DISABLED, *filler, 1);
-    for (size_t i = 0; i < ARRAY_LENGTH(choices); i++) {
-        *filler = generic_code(pmu, choices[i]);
-
-        int accepted = count_fitting(pmu, cpu, TEST_OPEN_DISABLED, *filler, 1);
-
-        if (accepted)
-            return accepted;
-    }
-    return 0;
+    pmu_generic_code(pmu, &code);
+    return code;
 }
 
-/* Returns 0 if cycles run and stay at 0, 1 if they count or cannot run now, or a negative errno. */
-static int check_alive(const struct pmu *pmu, int cpu)
+/* Returns 1 if a candidate still fits when the others have taken all that they can, or else 0. */
+static int has_fixed_counter(const struct pmu *pmu, int cpu, enum test_open_style style,
+                             size_t index)
 {
-    CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, TEST_OPEN_RUNNING);
-    struct kernel_group_values values = {0};
-    int status = test_open_add(&test, generic_code(pmu, PERF_COUNT_HW_CPU_CYCLES));
+    CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, style);
 
-    for (int i = 0; status == 0 && !values.values[0] && i < LIVENESS_READS; i++)
-        status = kernel_event_read(test.kernel, test.handles[0], &values);
-    if (status < 0)
-        return status_is_refusal(status) ? 1 : status;
-    return values.values[0] || values.running_ns < LIVENESS_READS * LIVENESS_NS;
+    for (size_t other = 0; other < ARRAY_LENGTH(filler_candidates); other++) {
+        unsigned room = other == index ? 0 : GENERAL_COUNTERS_MAX + 1 - (unsigned)test.count;
+        int added = test_open_fill(&test, candidate_code(pmu, other), room);
+
+        if (added < 0)
+            return added;
+    }
+    return test_open_fill(&test, candidate_code(pmu, index), 1);
+}
+
+/* Chooses the candidate with the most general counters. Returns their number. */
+static int choose_filler(const struct pmu *pmu, int cpu, enum test_open_style style,
+                         struct event_code *filler)
+{
+    int most = 0;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(filler_candidates) && most < GENERAL_COUNTERS_MAX; i++) {
+        int copies = count_fitting(pmu, cpu, style, candidate_code(pmu, i), GENERAL_COUNTERS_MAX);
+        int fixed = 0;
+
+        if (copies > most && copies < GENERAL_COUNTERS_MAX && i >= FIRST_FIXED_CANDIDATE)
+            fixed = has_fixed_counter(pmu, cpu, style, i);
+        if (copies < 0 || fixed < 0)
+            return copies < 0 ? copies : fixed;
+        if (copies - fixed > most) {
+            most = copies - fixed;
+            *filler = candidate_code(pmu, i);
+        }
+    }
+    return most;
 }
 
 /* Adds `count` counters from the low end of `choice`. */
@@ -117,25 +142,44 @@ static int check_groups(struct pmu *pmu, int cpu, struct event_code filler, unsi
 {
     pmu->takes_software_leader = true;
 
-    int fitted = test_open_count_disabled(pmu, cpu, NULL, filler, general + 1);
+    int fitted = test_open_count_disabled(pmu, cpu, filler, 0, filler, general + 1);
 
     if (fitted == 0) {
         pmu->takes_software_leader = false;
-        fitted = test_open_count_disabled(pmu, cpu, NULL, filler, general + 1);
+        fitted = test_open_count_disabled(pmu, cpu, filler, 0, filler, general + 1);
     }
     pmu->checks_disabled_groups = fitted == (int)general;
     return fitted < 0 ? fitted : 0;
 }
 
-static int measure(struct pmu *pmu, int cpu, struct event_code filler)
+/* Finds the counters in one style of test open, and a filler unless the backend has one. */
+static int count_counters(const struct pmu *pmu, int cpu, enum test_open_style style,
+                          struct event_code *filler, counter_mask *counters)
 {
-    counter_mask counters;
-    int status = fill_counters(pmu, cpu, TEST_OPEN_RUNNING, filler, UINT64_MAX, &counters);
+    int general = GENERAL_COUNTERS_MAX;
+
+    if (!pmu->backend->knows_constraints)
+        general = choose_filler(pmu, cpu, style, filler);
+    if (general < 0)
+        return general;
+    return fill_counters(pmu, cpu, style, *filler,
+                         lowest_counters((unsigned)general) | ~GENERAL_COUNTERS, counters);
+}
+
+static int measure(struct pmu *pmu, int cpu)
+{
+    struct event_code filler = generic_code(pmu, PERF_COUNT_HW_CPU_CYCLES);
+    counter_mask counters = 0;
+
+    if (pmu->backend->knows_constraints)
+        filler = pmu_raw_code(pmu, pmu->backend->filler);
+
+    int status = count_counters(pmu, cpu, TEST_OPEN_RUNNING, &filler, &counters);
 
     pmu->checks_groups = (counters & GENERAL_COUNTERS) != GENERAL_COUNTERS;
     if (status == 0 && !pmu->checks_groups)
-        status = fill_counters(pmu, cpu, TEST_OPEN_PINNED, filler, UINT64_MAX, &counters);
-    /* It accepted the filler, so it has a counter even if others hold them all just now. */
+        status = count_counters(pmu, cpu, TEST_OPEN_PINNED, &filler, &counters);
+    /* It accepts events, so it has a counter even if others hold them all just now. */
     counters |= lowest_counters(1);
     if (status == 0)
         status = check_groups(pmu, cpu, filler, counter_count(counters & GENERAL_COUNTERS));
@@ -147,7 +191,6 @@ static int measure(struct pmu *pmu, int cpu, struct event_code filler)
 /* Returns the PMU's condition, or a negative errno. */
 static int examine(struct pmu *pmu, int cpu)
 {
-    struct event_code filler;
     struct event_code cycles = generic_code(pmu, PERF_COUNT_HW_CPU_CYCLES);
     int status = pmu_is_only_core(pmu) ? 1 : count_fitting(pmu, cpu, TEST_OPEN_DISABLED, cycles, 1);
 
@@ -155,12 +198,10 @@ static int examine(struct pmu *pmu, int cpu)
         return status;
     if (status == 0)
         pmu->host->lacks_extended_types = true;
-    status = choose_filler(pmu, cpu, &filler);
-    if (status > 0)
-        status = check_alive(pmu, cpu);
-    if (status <= 0)
-        return status < 0 ? status : PMU_DEAD;
-    status = measure(pmu, cpu, filler);
+    status = liveness_check(pmu);
+    if (status != PMU_READY)
+        return status;
+    status = measure(pmu, cpu);
     return status < 0 ? status : PMU_READY;
 }
 

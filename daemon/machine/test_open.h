@@ -26,9 +26,9 @@ void test_open_end(struct test_open *test);
 int test_open_add(struct test_open *test, struct event_code code);
 /* Adds up to `limit` of one event. Returns how many fitted, or a negative errno for a fault. */
 int test_open_fill(struct test_open *test, struct event_code code, unsigned limit);
-/* How many of `code` fit in a group that is never enabled, after one `first` if it is given. */
-int test_open_count_disabled(const struct pmu *pmu, int cpu, const struct event_code *first,
-                             struct event_code code, unsigned limit);
+/* How many of `code` fit in a group that is never enabled, after `first_count` of `first`. */
+int test_open_count_disabled(const struct pmu *pmu, int cpu, struct event_code first,
+                             unsigned first_count, struct event_code code, unsigned limit);
 
 extern const struct event_code test_open_dummy;
 
@@ -37,24 +37,3 @@ bool status_is_refusal(int status);
 bool status_is_denial(int status);
 /* Sets the error for any other status, and is false. */
 bool test_open_fail(const struct pmu *pmu, int status, struct error *error);
-
-enum test_open_depth {
-    /* Whether the kernel accepts an event. */
-    TEST_OPEN_ALONE,
-    /* Also how many of it fit in one group. */
-    TEST_OPEN_COPIES,
-};
-
-struct test_open_result {
-    const struct pmu *pmu;
-    struct event_code code;
-    /* 0, or the negative errno that it was refused with. */
-    int status;
-    /* How many of it fit in one group, if `measured`; 0 if one takes several counters. */
-    unsigned copies;
-    bool measured;
-};
-
-/* What cannot change is remembered in the PMU's host. */
-bool test_open_event(const struct pmu *pmu, const struct event_code *code,
-                     enum test_open_depth depth, struct test_open_result *out, struct error *error);

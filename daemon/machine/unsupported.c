@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "daemon/machine/test_open.h"
 #include "events/perf_names.h"
 
 static const char denied_reason[] =
@@ -28,7 +29,7 @@ const char *pmu_trouble(const struct pmu *pmu)
     return NULL;
 }
 
-static const char *explain_status(const struct pmu *pmu, const struct test_open_result *result)
+static const char *explain_status(const struct pmu *pmu, const struct event_probe *result)
 {
     if (result->status == 0)
         return NULL;
@@ -42,18 +43,18 @@ static const char *explain_status(const struct pmu *pmu, const struct test_open_
 }
 
 /* Drivers refuse :u and :k with any of several errors, so only a second test open can tell. */
-bool unsupported_reason(const struct pmu *pmu, struct event_code code, enum test_open_depth depth,
-                        struct test_open_result *result, const char **reason, struct error *error)
+bool unsupported_reason(const struct pmu *pmu, struct event_code code, enum event_probe_depth depth,
+                        struct event_probe *result, const char **reason, struct error *error)
 {
-    struct test_open_result plain;
+    struct event_probe plain;
 
-    if (!test_open_event(pmu, &code, depth, result, error))
+    if (!event_probe(pmu, &code, depth, result, error))
         return false;
     *reason = explain_status(pmu, result);
     if (!*reason || !(code.exclude_user || code.exclude_kernel))
         return true;
     code.exclude_user = code.exclude_kernel = false;
-    if (!test_open_event(pmu, &code, TEST_OPEN_ALONE, &plain, error))
+    if (!event_probe(pmu, &code, EVENT_PROBE_ACCEPTANCE, &plain, error))
         return false;
     if (plain.status == 0)
         *reason = no_modes_reason;
@@ -77,9 +78,9 @@ const char *unsupported_mode_reason(const struct pmu *pmu, const struct event_co
 
 bool check_permission(const struct pmu *software, struct error *error)
 {
-    struct test_open_result result;
+    struct event_probe result;
 
-    if (!test_open_event(software, &test_open_dummy, TEST_OPEN_ALONE, &result, error))
+    if (!event_probe(software, &test_open_dummy, EVENT_PROBE_ACCEPTANCE, &result, error))
         return false;
     if (result.status == -ENOSYS)
         return FAIL(error, ERROR_PERMISSION_DENIED,

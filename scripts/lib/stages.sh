@@ -6,7 +6,7 @@
 
 # The longest come first, so that the last ones to finish are short.
 # shellcheck disable=SC2034
-all_stages=(tidy sanitize host arm64 armhf package mipsel s390x fuzz clone small style)
+all_stages=(tidy sanitize host arm64 armhf ppc64el package mipsel s390x fuzz clone small style)
 
 packages_of_stage() {
     local host_tests=(prometheus linux-perf python3 strace tmux socat bash-completion locales)
@@ -18,6 +18,7 @@ packages_of_stage() {
     style) echo clang-format shellcheck ;;
     arm64) echo gcc-aarch64-linux-gnu "${guest[*]}" ;;
     armhf | small) echo gcc-arm-linux-gnueabihf "${guest[*]}" ;;
+    ppc64el) echo gcc-powerpc64le-linux-gnu qemu-system-ppc qemu-user cpio ;;
     mipsel | s390x) echo "gcc-$1-linux-gnu qemu-user" ;;
     package) echo "${build_packages[*]} build-essential debhelper lintian procps systemd" ;;
     clone) echo "${build_packages[*]}" ;;
@@ -28,8 +29,9 @@ packages_of_stage() {
 # Only to have them early: a stage fetches what it lacks, and reports what goes wrong.
 prefetch_for_stage() {
     case $1 in
-    arm64) for set in dev boot systemd; do "$top/scripts/sysroot" arm64 "$set"; done ;;
+    arm64) for set in dev boot new-boot systemd; do "$top/scripts/sysroot" arm64 "$set"; done ;;
     armhf | small) for set in dev boot; do "$top/scripts/sysroot" armhf "$set"; done ;;
+    ppc64el) for set in dev boot; do "$top/scripts/sysroot" ppc64el "$set"; done ;;
     mipsel | s390x) "$top/scripts/sysroot" "$1" ;;
     esac
 }
@@ -137,25 +139,39 @@ check_in_guest() {
         "${guest_programs[@]/#/$folder/}"
 }
 
-# A faster CPU: at the usual speed, the daemon's own instructions would be 3% of these light loads.
-check_targets() {
-    check_in_guest targets targets --icount 3 "$1"
+# check_on_drivers PREFIX CPU OPTION... ARCH: what every kernel with a real PMU driver must pass.
+check_on_drivers() {
+    check_in_guest "$1$2" "counting sharing $2" "${@:3}"
+    # A faster CPU: at the usual speed, the daemon's own instructions would be 3% of these light loads.
+    check_in_guest "$1targets" targets --icount 3 "${@:3}"
+    check "$1contract" "$top/scripts/guest" --seed 1 --cpus 2 "${@:3}" \
+        'CONTRACT_GUEST=1 contract-linux' "$folder/$contract"
 }
 
-check_contract() {
-    check contract "$top/scripts/guest" --seed 1 --cpus 2 "$1" \
-        'CONTRACT_GUEST=1 contract-linux' "$folder/$contract"
+skip_new_kernel() {
+    echo "SKIP new kernel: the apt sources have no Linux 6.12 or later for arm64"
+    return 77
+}
+
+check_on_new_kernel() {
+    local status=0
+    "$top/scripts/sysroot" arm64 new-boot || status=$?
+    if ((status == 77)); then
+        check new-kernel skip_new_kernel
+        return
+    fi
+    check_on_drivers new- cortex-a53 --new-kernel arm64
+    check_in_guest new-hotplug hotplug --new-kernel --cpus 4 arm64
 }
 
 stage_arm64() {
     cross_build arm64 -Dprefix=/usr -Dsystemd=enabled -Dexporter=enabled \
         "${guest_programs[@]}" "$contract" client/exporter/pmud-exporter
-    check_in_guest cortex-a53 'counting sharing cortex-a53' arm64
+    check_on_drivers '' cortex-a53 arm64
     check_in_guest cortex-a72 counting --cpu cortex-a72 arm64
     check_in_guest no-pmu no-pmu --cpu cortex-a53,pmu=off arm64
     check_in_guest hotplug hotplug --cpus 4 arm64
-    check_targets arm64
-    check_contract arm64
+    check_on_new_kernel
     rm -rf "$folder/installed"
     meson install -C "$folder" --no-rebuild --quiet --destdir "$folder/installed"
     check_in_guest systemd systemd --systemd --overlay "$folder/installed" --cpus 2 arm64
@@ -163,9 +179,13 @@ stage_arm64() {
 
 stage_armhf() {
     cross_build armhf "${guest_programs[@]}" "$contract"
-    check_in_guest cortex-a7 'counting sharing cortex-a7' armhf
-    check_targets armhf
-    check_contract armhf
+    check_on_drivers '' cortex-a7 armhf
+}
+
+# QEMU counts the kernel's instructions even with :u. On a faster CPU, its ticks are few among them.
+stage_ppc64el() {
+    cross_build ppc64el -Doptimization=1 "${guest_programs[@]}"
+    check_in_guest power9 'counting power9' --icount 2 ppc64el
 }
 
 is_static() {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "tests/e2e/support/e2e.h"
-#include "tests/guest/workload/spin.h"
+#include "tests/guest/workload/periodic.h"
 
 #define INSTRUCTIONS "instructions:u"
 /* About a second of a guest's time. */

@@ -29,7 +29,7 @@ START_TEST(events_that_the_a53_lacks_are_unsupported_and_not_zero)
     guest_start(&guest);
     ck_assert_uint_eq(guest.counters, 6);
 
-    json_auto_t *reading = read_over_work(&guest, "'arch:instructions'", 1);
+    json_auto_t *reading = read_over_work(&guest, "'arch:instructions','r23','r4005'", 1);
 
     assert_status(reading, "arch:inst_retired", "exact");
     ck_assert_int_ge(E2E_INTEGER(reading, "counters", "arch:inst_retired", "value"),
@@ -37,6 +37,8 @@ START_TEST(events_that_the_a53_lacks_are_unsupported_and_not_zero)
     assert_unsupported(reading, "arch:ld_retired");
     assert_unsupported(reading, "arch:st_retired");
     assert_unsupported(reading, "arch:inst_spec");
+    assert_unsupported(reading, "r23");
+    assert_unsupported(reading, "r4005");
 }
 END_TEST
 
@@ -80,7 +82,7 @@ static void assert_equal_time(json_t *reading)
     ck_assert_double_le(most, least * 1.2);
 }
 
-START_TEST(all_armv7_events_run_for_equal_times)
+START_TEST(all_events_that_the_a7_has_run_for_equal_times)
 {
     CLEANUP(guest_stop) struct guest guest;
 
@@ -90,10 +92,50 @@ START_TEST(all_armv7_events_run_for_equal_times)
     json_t *counters = E2E_GET(reading, "counters");
 
     ck_assert_uint_eq(json_object_size(counters), ARMV7_EVENT_COUNT);
+    for (const char *const *name = E2E_ARGV("MEMORY_ERROR", "INST_SPEC", "TTBR_WRITE_RETIRED");
+         *name; name++) {
+        assert_unsupported(reading, *name);
+        json_object_del(counters, *name);
+    }
     /* CCNT has a counter to itself, so it is no equal of the others. */
     ck_assert_int_ge(E2E_INTEGER(counters, "CCNT", "value"), 15 * SECOND_OF_WORK);
     json_object_del(counters, "CCNT");
     assert_equal_time(reading);
+}
+END_TEST
+
+/* Each needs one counter in particular, and no two the same. */
+START_TEST(power9_has_four_counters_and_fills_them_with_constrained_events)
+{
+    CLEANUP(guest_stop) struct guest guest;
+    const char *name;
+    json_t *counter;
+
+    guest_start(&guest);
+    ck_assert_uint_eq(guest.counters, 4);
+
+    json_auto_t *reading = read_over_work(
+        &guest, "'cache-references','cache-misses','dTLB-load-misses','branch-misses'", 1);
+
+    json_object_foreach (E2E_GET(reading, "counters"), name, counter)
+        assert_status(reading, name, "exact");
+}
+END_TEST
+
+START_TEST(power9_multiplexes_events_that_need_the_same_counter)
+{
+    CLEANUP(guest_stop) struct guest guest;
+
+    guest_start(&guest);
+
+    struct e2e_session session =
+        e2e_open(&guest.client, "{'events':['" INSTRUCTIONS "','cache','branch','tlb']}");
+    uint64_t truth = spin_periodically(12 * NS_PER_MS, 0.5, 5 * NS_PER_S);
+    json_auto_t *reading = guest_read(&guest, &session);
+
+    assert_instructions(reading, truth, "estimated", 0.05);
+    assert_status(reading, "branches", "estimated");
+    assert_status(reading, "branch-misses", "estimated");
 }
 END_TEST
 
@@ -105,5 +147,9 @@ void add_model_cases(Suite *suite)
 
     tests = add_tagged_case(suite, "Cortex-A7", "cortex-a7");
     tcase_add_test(tests, ccnt_and_four_other_events_are_exact_at_once);
-    tcase_add_test(tests, all_armv7_events_run_for_equal_times);
+    tcase_add_test(tests, all_events_that_the_a7_has_run_for_equal_times);
+
+    tests = add_tagged_case(suite, "POWER9", "power9");
+    tcase_add_test(tests, power9_has_four_counters_and_fills_them_with_constrained_events);
+    tcase_add_test(tests, power9_multiplexes_events_that_need_the_same_counter);
 }

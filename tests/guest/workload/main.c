@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/guest/workload/spin.h"
+#include "tests/guest/workload/periodic.h"
 
 #define MOST_INSTRUCTIONS 1e15
 #define MOST_SECONDS 86400

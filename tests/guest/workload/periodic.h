@@ -1,10 +1,7 @@
-/* Work whose count of user instructions is known, because its loop is written in assembly. */
+/* Known work that comes in bursts. */
 #pragma once
 
-#include <stdint.h>
-
-/* Runs this many instructions, rounded down to a multiple of 100, and returns how many that was. */
-uint64_t spin(uint64_t instructions);
+#include "base/spin.h"
 
 /*
  * Is busy for the first `duty` (0 to 1) of each period and asleep for the rest, for the whole

@@ -1,37 +1,12 @@
-#include "tests/guest/workload/spin.h"
+#include "tests/guest/workload/periodic.h"
 
 #include <errno.h>
 #include <time.h>
 
 #include "base/macros.h"
 
-/* Mostly padding, which QEMU counts but need not emulate. */
-#define LOOP_LENGTH 100
-#define PADDING "1: .rept 98\n nop\n .endr\n"
 #define CALIBRATION_INSTRUCTIONS 50000
 #define CALIBRATION_ROUNDS 5
-
-static void loop(uint32_t rounds)
-{
-#if defined(__aarch64__)
-    __asm__ volatile(PADDING "subs %w0, %w0, #1\n bne 1b" : "+r"(rounds) : : "cc");
-#elif defined(__arm__)
-    __asm__ volatile(PADDING "subs %0, %0, #1\n bne 1b" : "+r"(rounds) : : "cc");
-#else
-    __asm__ volatile(PADDING "decl %0\n jnz 1b" : "+r"(rounds) : : "cc");
-#endif
-}
-
-uint64_t spin(uint64_t instructions)
-{
-    uint64_t rounds = instructions / LOOP_LENGTH;
-
-    for (; rounds > UINT32_MAX; rounds -= UINT32_MAX)
-        loop(UINT32_MAX);
-    if (rounds > 0)
-        loop((uint32_t)rounds);
-    return instructions - instructions % LOOP_LENGTH;
-}
 
 static uint64_t now_ns(void)
 {
