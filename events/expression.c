@@ -1,4 +1,4 @@
-/* A recursive-descent parser that compiles to steps for a stack machine. */
+/* A recursive-descent parser. Each parse_ function leaves its result as the last node. */
 #include "events/expression.h"
 
 #include <ctype.h>
@@ -7,30 +7,50 @@
 
 #include "base/array.h"
 
-enum operation { PUSH_NUMBER, PUSH_INPUT, NEGATE, ADD, SUBTRACT, MULTIPLY, DIVIDE };
+_Static_assert(EXPRESSION_LENGTH_MAX <= UINT16_MAX, "a node takes a byte of text or more");
 
-struct step {
-    enum operation operation;
-    unsigned input;
-    double number;
-};
-
-struct expression {
-    struct step *steps;
-    size_t step_count;
-    char *inputs[EXPRESSION_INPUTS_MAX];
-    unsigned input_count;
+const struct operation_syntax operation_syntax[OPERATION_COUNT] = {
+    [OP_NUMBER] = {NULL, PRECEDENCE_OPERAND, 0},
+    [OP_REFERENCE] = {NULL, PRECEDENCE_OPERAND, 0},
+    [OP_LITERAL] = {NULL, PRECEDENCE_OPERAND, 0},
+    [OP_RAW] = {"raw", PRECEDENCE_OPERAND, 0},
+    [OP_HAS_EVENT] = {"has_event", PRECEDENCE_OPERAND, 0},
+    [OP_SOURCE_COUNT] = {"source_count", PRECEDENCE_OPERAND, 0},
+    [OP_CPUID_MATCHES] = {"strcmp_cpuid_str", PRECEDENCE_OPERAND, 0},
+    [OP_INPUT] = {NULL, PRECEDENCE_OPERAND, 0},
+    [OP_DURATION] = {NULL, PRECEDENCE_OPERAND, 0},
+    [OP_NEGATE] = {NULL, PRECEDENCE_OPERAND, 1},
+    [OP_MULTIPLY] = {"*", PRECEDENCE_PRODUCT, 2},
+    [OP_DIVIDE] = {"/", PRECEDENCE_PRODUCT, 2},
+    [OP_REMAINDER] = {"%", PRECEDENCE_PRODUCT, 2},
+    [OP_ADD] = {"+", PRECEDENCE_SUM, 2},
+    [OP_SUBTRACT] = {"-", PRECEDENCE_SUM, 2},
+    [OP_AT_MOST] = {"<=", PRECEDENCE_COMPARISON, 2},
+    [OP_AT_LEAST] = {">=", PRECEDENCE_COMPARISON, 2},
+    [OP_LESS] = {"<", PRECEDENCE_COMPARISON, 2},
+    [OP_GREATER] = {">", PRECEDENCE_COMPARISON, 2},
+    [OP_EQUAL] = {"==", PRECEDENCE_COMPARISON, 2},
+    [OP_UNEQUAL] = {"!=", PRECEDENCE_COMPARISON, 2},
+    [OP_AND] = {"&", PRECEDENCE_AND, 2},
+    [OP_XOR] = {"^", PRECEDENCE_XOR, 2},
+    [OP_OR] = {"|", PRECEDENCE_OR, 2},
+    [OP_MIN] = {"min", PRECEDENCE_OPERAND, 2},
+    [OP_MAX] = {"max", PRECEDENCE_OPERAND, 2},
+    [OP_RATIO_OR_ZERO] = {"d_ratio", PRECEDENCE_OPERAND, 2},
+    [OP_IF] = {NULL, PRECEDENCE_IF, 3},
 };
 
 struct parser {
     const char *text;
     const char *next;
+    enum expression_syntax syntax;
     unsigned depth;
-    struct expression *expression;
+    struct expression *out;
     struct error *error;
 };
 
-static bool parse_sum(struct parser *parser);
+static bool parse_conditional(struct parser *parser);
+static bool parse_operand(struct parser *parser);
 
 static char peek(struct parser *parser)
 {
@@ -41,70 +61,126 @@ static char peek(struct parser *parser)
 
 static bool expected(struct parser *parser, const char *what)
 {
-    return FAIL(parser->error, ERROR_INVALID,
-                "expected %s at character %d of \"%.200s\"; an expression looks like "
-                "1000 * {cache-misses} / {instructions}",
-                what, (int)(parser->next - parser->text) + 1, parser->text);
+    return FAIL(parser->error, ERROR_INVALID, "expected %s at character %d of \"%.200s\"%s", what,
+                (int)(parser->next - parser->text) + 1, parser->text,
+                parser->syntax == SYNTAX_PMUD
+                    ? "; an expression looks like 1000 * {cache-misses} / {instructions}"
+                    : "");
 }
 
-static bool emit(struct parser *parser, struct step step)
+/* Of a keyword, a literal, or a name as perf writes it. */
+static size_t word_length(const char *text)
 {
-    struct expression *expression = parser->expression;
+    for (size_t length = 0;; length++) {
+        if (text[length] == '\\' && text[length + 1])
+            length++;
+        else if (!text[length] ||
+                 !(isalnum((unsigned char)text[length]) || strchr("_.:@?", text[length])))
+            return length;
+    }
+}
 
-    if (!ARRAY_RESERVE(expression->steps, expression->step_count))
-        return FAIL_MEMORY(parser->error);
-    expression->steps[expression->step_count++] = step;
+/* Steps over a sign, or over a whole word. */
+static bool take(struct parser *parser, const char *token)
+{
+    size_t length = strlen(token);
+
+    peek(parser);
+    if (strncasecmp(parser->next, token, length) != 0)
+        return false;
+    if (isalpha((unsigned char)*token) && word_length(parser->next) != length)
+        return false;
+    parser->next += length;
     return true;
 }
 
-static bool emit_input(struct parser *parser, const char *name, size_t length)
+static bool require(struct parser *parser, const char *token, const char *what)
 {
-    struct expression *expression = parser->expression;
-    unsigned index = 0;
+    return take(parser, token) || expected(parser, what);
+}
 
-    while (index < expression->input_count &&
-           (strncmp(expression->inputs[index], name, length) != 0 ||
-            expression->inputs[index][length]))
-        index++;
-    if (index == EXPRESSION_INPUTS_MAX)
-        return FAIL(parser->error, ERROR_LIMIT, "a metric may use up to %d events",
-                    EXPRESSION_INPUTS_MAX);
-    if (index == expression->input_count) {
-        expression->inputs[index] = strndup(name, length);
-        if (!expression->inputs[index])
-            return FAIL_MEMORY(parser->error);
-        expression->input_count++;
+/* Steps over the spelling of an operator of that precedence, or over a function's name. */
+static bool take_operation(struct parser *parser, enum operator_precedence precedence,
+                           enum operation *out)
+{
+    for (*out = OP_NUMBER; *out < OPERATION_COUNT; ++*out) {
+        const struct operation_syntax *syntax = &operation_syntax[*out];
+
+        if (syntax->spelling && syntax->precedence == precedence && take(parser, syntax->spelling))
+            return true;
     }
-    return emit(parser, (struct step){PUSH_INPUT, .input = index});
+    return false;
 }
 
-const char *expression_find_name(const char *text, size_t *start, size_t *length)
+static uint16_t last_node(const struct parser *parser)
 {
-    const char *name = strchr(text, '{');
-    const char *close = name ? strpbrk(++name, "{}") : NULL;
+    return (uint16_t)(parser->out->count - 1);
+}
 
-    if (!close || *close != '}')
+static bool emit(struct parser *parser, struct expression_node node)
+{
+    if (!ARRAY_RESERVE(parser->out->nodes, parser->out->count))
+        return FAIL_MEMORY(parser->error);
+    parser->out->nodes[parser->out->count++] = node;
+    return true;
+}
+
+/* Returns the node's copy of the name, or NULL. */
+static char *emit_named(struct parser *parser, enum operation operation, const char *name,
+                        size_t length)
+{
+    if (!emit(parser, (struct expression_node){.operation = operation}))
         return NULL;
-    while (isspace((unsigned char)*name))
-        name++;
-    *start = (size_t)(name - text);
-    *length = (size_t)(close - name);
-    while (*length && isspace((unsigned char)name[*length - 1]))
-        --*length;
-    return close + 1;
+
+    char *copy = strndup(name, length);
+
+    parser->out->nodes[last_node(parser)].name = copy;
+    return copy ? copy : error_no_memory(parser->error);
 }
 
-static bool parse_input(struct parser *parser)
+/* perf writes "@" for "/", and a backslash before what would be an operator. */
+static bool parse_word(struct parser *parser, enum operation operation)
 {
-    const char *text = parser->next;
-    size_t start;
-    size_t length;
-    const char *rest = expression_find_name(text, &start, &length);
+    size_t length = word_length(parser->next);
 
-    if (!rest || !length)
+    if (!length)
+        return expected(parser, "a name");
+
+    char *name = emit_named(parser, operation, parser->next, length);
+
+    if (!name)
+        return false;
+    for (const char *end = parser->next + length; parser->next < end; parser->next++) {
+        if (*parser->next == '@')
+            *name++ = '/';
+        else if (*parser->next != '\\')
+            *name++ = *parser->next;
+    }
+    *name = '\0';
+    return true;
+}
+
+static bool parse_name(struct parser *parser, enum operation operation)
+{
+    char first = peek(parser);
+
+    if (parser->syntax == SYNTAX_PERF || operation == OP_CPUID_MATCHES)
+        return parse_word(parser, operation);
+    if (first != '{')
+        return expected(parser, "an event in braces");
+
+    const char *name = parser->next + 1 + strspn(parser->next + 1, " \t\n\v\f\r");
+    size_t length = strcspn(name, "{}");
+
+    if (!length || name[length] != '}')
         return expected(parser, "an event's name between \"{\" and \"}\"");
-    parser->next = rest;
-    return emit_input(parser, text + start, length);
+    parser->next = name + length + 1;
+    while (isspace((unsigned char)name[length - 1]))
+        length--;
+    /* In the configuration file, a "#" after a space would begin a comment. */
+    if (operation == OP_REFERENCE && *name == '#')
+        return emit_named(parser, OP_LITERAL, name + 1, length - 1);
+    return emit_named(parser, operation, name, length);
 }
 
 static bool parse_number(struct parser *parser)
@@ -112,137 +188,126 @@ static bool parse_number(struct parser *parser)
     char *end;
     double number = strtod(parser->next, &end);
 
+    /* Some of perf's names begin with a digit. */
+    if (parser->syntax == SYNTAX_PERF && word_length(end))
+        return parse_name(parser, OP_REFERENCE);
     if (end == parser->next || !isfinite(number))
         return expected(parser, "a finite number");
     parser->next = end;
-    return emit(parser, (struct step){PUSH_NUMBER, .number = number});
+    return emit(parser, (struct expression_node){.operation = OP_NUMBER, .number = number});
+}
+
+static bool parse_nested(struct parser *parser, bool (*parse)(struct parser *parser))
+{
+    if (++parser->depth > EXPRESSION_DEPTH_MAX)
+        return FAIL(parser->error, ERROR_LIMIT, "an expression may nest up to %d levels deep",
+                    EXPRESSION_DEPTH_MAX);
+
+    bool parsed = parse(parser);
+
+    parser->depth--;
+    return parsed;
+}
+
+static bool parse_arguments(struct parser *parser, enum operation function)
+{
+    struct expression_node node = {.operation = function};
+
+    if (!require(parser, "(", "\"(\""))
+        return false;
+    if (!operation_syntax[function].operands)
+        return parse_name(parser, function) && require(parser, ")", "\")\"");
+    if (!parse_nested(parser, parse_conditional) || !require(parser, ",", "an operator or \",\""))
+        return false;
+    node.operands[0] = last_node(parser);
+    if (!parse_nested(parser, parse_conditional) || !require(parser, ")", "an operator or \")\""))
+        return false;
+    node.operands[1] = last_node(parser);
+    return emit(parser, node);
 }
 
 static bool parse_operand(struct parser *parser)
 {
     char first = peek(parser);
+    enum operation function;
 
-    if (first == '{')
-        return parse_input(parser);
     if (isdigit((unsigned char)first) || first == '.')
         return parse_number(parser);
-    if (first != '(' && first != '-')
-        return expected(parser, "a number, \"(\" or an event in braces");
-    if (++parser->depth > EXPRESSION_DEPTH_MAX)
-        return FAIL(parser->error, ERROR_LIMIT, "an expression may nest up to %d levels deep",
-                    EXPRESSION_DEPTH_MAX);
-    parser->next++;
-    if (first == '-') {
-        if (!parse_operand(parser) || !emit(parser, (struct step){.operation = NEGATE}))
+    if (take(parser, "#"))
+        return parse_word(parser, OP_LITERAL);
+    if (take(parser, "("))
+        return parse_nested(parser, parse_conditional) &&
+               require(parser, ")", "an operator or \")\"");
+    if (take(parser, "-"))
+        return parse_nested(parser, parse_operand) &&
+               emit(parser, (struct expression_node){OP_NEGATE, .operands = {last_node(parser)}});
+    if (take_operation(parser, PRECEDENCE_OPERAND, &function))
+        return parse_arguments(parser, function);
+    if (parser->syntax == SYNTAX_PMUD && first != '{')
+        return expected(parser, "a number, \"(\", a function or an event in braces");
+    return parse_name(parser, OP_REFERENCE);
+}
+
+/* Operators of this precedence, which group from the left, over those that bind tighter. */
+static bool parse_operators(struct parser *parser, enum operator_precedence precedence)
+{
+    struct expression_node node = {0};
+
+    if (precedence == PRECEDENCE_OPERAND)
+        return parse_operand(parser);
+    if (!parse_operators(parser, precedence + 1))
+        return false;
+    while (take_operation(parser, precedence, &node.operation)) {
+        node.operands[0] = last_node(parser);
+        if (!parse_operators(parser, precedence + 1))
             return false;
-    } else {
-        if (!parse_sum(parser))
+        node.operands[1] = last_node(parser);
+        if (!emit(parser, node))
             return false;
-        if (peek(parser) != ')')
-            return expected(parser, "an operator or \")\"");
-        parser->next++;
     }
-    parser->depth--;
     return true;
 }
 
-static bool parse_product(struct parser *parser)
+static bool parse_conditional(struct parser *parser)
 {
-    bool parsed = parse_operand(parser);
+    struct expression_node node = {.operation = OP_IF};
 
-    while (parsed && (peek(parser) == '*' || *parser->next == '/')) {
-        struct step step = {.operation = *parser->next++ == '*' ? MULTIPLY : DIVIDE};
-
-        parsed = parse_operand(parser) && emit(parser, step);
-    }
-    return parsed;
+    if (!parse_operators(parser, PRECEDENCE_OR))
+        return false;
+    if (!take(parser, "if"))
+        return true;
+    node.operands[0] = last_node(parser);
+    if (!parse_operators(parser, PRECEDENCE_OR) || !require(parser, "else", "\"else\""))
+        return false;
+    node.operands[1] = last_node(parser);
+    if (!parse_nested(parser, parse_conditional))
+        return false;
+    node.operands[2] = last_node(parser);
+    return emit(parser, node);
 }
 
-static bool parse_sum(struct parser *parser)
+bool expression_parse(struct expression *out, const char *text, enum expression_syntax syntax,
+                      struct error *error)
 {
-    bool parsed = parse_product(parser);
+    struct parser parser = {text, text, syntax, 0, out, error};
 
-    while (parsed && (peek(parser) == '+' || *parser->next == '-')) {
-        struct step step = {.operation = *parser->next++ == '+' ? ADD : SUBTRACT};
-
-        parsed = parse_product(parser) && emit(parser, step);
-    }
-    return parsed;
-}
-
-static bool parse_whole(struct parser *parser)
-{
-    if (!parser->expression)
-        return FAIL_MEMORY(parser->error);
-    if (strnlen(parser->text, EXPRESSION_LENGTH_MAX + 1) > EXPRESSION_LENGTH_MAX)
-        return FAIL(parser->error, ERROR_LIMIT, "an expression may be up to %d bytes long",
+    *out = (struct expression){0};
+    if (strnlen(text, EXPRESSION_LENGTH_MAX + 1) > EXPRESSION_LENGTH_MAX)
+        return FAIL(error, ERROR_LIMIT, "an expression may be up to %d bytes long",
                     EXPRESSION_LENGTH_MAX);
-    return parse_sum(parser) && (!peek(parser) || expected(parser, "an operator"));
-}
-
-struct expression *expression_parse(const char *text, struct error *error)
-{
-    struct parser parser = {text, text, 0, calloc(1, sizeof(struct expression)), error};
-
-    if (parse_whole(&parser))
-        return parser.expression;
-    expression_free(parser.expression);
-    return NULL;
+    if (parse_conditional(&parser)) {
+        if (!peek(&parser))
+            return true;
+        expected(&parser, "an operator");
+    }
+    expression_free(out);
+    return false;
 }
 
 void expression_free(struct expression *expression)
 {
-    if (!expression)
-        return;
-    for (size_t i = 0; i < expression->input_count; i++)
-        free(expression->inputs[i]);
-    free(expression->steps);
-    free(expression);
-}
-
-size_t expression_input_count(const struct expression *expression)
-{
-    return expression->input_count;
-}
-
-const char *expression_input(const struct expression *expression, size_t index)
-{
-    return expression->inputs[index];
-}
-
-static double combine(enum operation operation, double left, double right)
-{
-    double result = NAN;
-
-    if (operation == ADD)
-        result = left + right;
-    else if (operation == SUBTRACT)
-        result = left - right;
-    else if (operation == MULTIPLY)
-        result = left * right;
-    else if (right != 0)
-        result = left / right;
-    /* A later division would turn an infinity into a plausible 0. */
-    return isfinite(result) ? result : NAN;
-}
-
-double expression_evaluate(const struct expression *expression, const double *values)
-{
-    /* Each level of nesting holds at most the left sides of a sum and of a product. */
-    double stack[2 * (EXPRESSION_DEPTH_MAX + 1) + 2] = {0};
-    double *top = stack;
-
-    for (size_t i = 0; i < expression->step_count; i++) {
-        const struct step *step = &expression->steps[i];
-
-        if (step->operation == PUSH_NUMBER || step->operation == PUSH_INPUT) {
-            *++top = step->operation == PUSH_INPUT ? values[step->input] : step->number;
-        } else if (step->operation == NEGATE) {
-            *top = -*top;
-        } else {
-            top--;
-            *top = combine(step->operation, top[0], top[1]);
-        }
-    }
-    return *top;
+    for (size_t i = 0; i < expression->count; i++)
+        free(expression->nodes[i].name);
+    free(expression->nodes);
+    *expression = (struct expression){0};
 }

@@ -1,7 +1,7 @@
 # A table's rows leave out the fields that do not apply to them.
 events = declare_dependency(
   link_with: static_library('events',
-    'expression.c', 'model.c', 'name.c', 'perf_names.c', 'portable.c', 'suggest.c',
+    'expression.c', 'formula.c', 'model.c', 'name.c', 'perf_names.c', 'portable.c', 'suggest.c',
     'arm64.c', 'armv7.c', 'mips74k.c', 'skylake.c', 'xtensa.c',
     c_args: '-Wno-missing-field-initializers',
     dependencies: [base, libm]),

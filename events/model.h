@@ -30,6 +30,10 @@ struct definition {
     /* A category's events, ending with NULL. */
     const char *const *events;
     const char *expression;
+    /* A metric's: "fraction" for a share, another unit, or NULL. */
+    const char *unit;
+    /* Why a metric has no expression on this CPU, or NULL. */
+    const char *refusal;
 };
 
 #define NAME_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})

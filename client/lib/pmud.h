@@ -89,6 +89,10 @@ struct pmud_spec *pmud_spec_new(void);
 void pmud_spec_free(struct pmud_spec *spec);
 /* Events, categories and metrics, with commas between. Those inside `pmu/.../` do not split. */
 void pmud_spec_add_events(struct pmud_spec *spec, const char *list);
+/* A metric for this session alone, such as "cpi" and "{cycles} / {instructions}". `unit` may be
+ * NULL. */
+void pmud_spec_add_metric(struct pmud_spec *spec, const char *name, const char *expression,
+                          const char *unit);
 /* A list such as "0-3,8". */
 void pmud_spec_set_cpus(struct pmud_spec *spec, const char *cpus);
 /* A process, its threads and its children. With `on_exec`, counting begins at its next exec. */

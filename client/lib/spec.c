@@ -1,8 +1,9 @@
 #include "client/lib/request.h"
 
-/* Each buffer holds JSON text, without the brackets of a list. */
+/* Each buffer holds JSON text, without the brackets of a list or an object. */
 struct pmud_spec {
     struct buffer events;
+    struct buffer metrics;
     struct buffer cgroups;
     struct buffer cpus;
     bool has_pid;
@@ -21,6 +22,7 @@ void pmud_spec_free(struct pmud_spec *spec)
     if (!spec)
         return;
     buffer_free(&spec->events);
+    buffer_free(&spec->metrics);
     buffer_free(&spec->cgroups);
     buffer_free(&spec->cpus);
     free(spec);
@@ -57,6 +59,21 @@ void pmud_spec_add_events(struct pmud_spec *spec, const char *list)
         add_item(&spec->events, name, length);
 }
 
+void pmud_spec_add_metric(struct pmud_spec *spec, const char *name, const char *expression,
+                          const char *unit)
+{
+    if (!spec)
+        return;
+    add_item(&spec->metrics, name, strlen(name));
+    buffer_append_text(&spec->metrics, ":{\"expr\":");
+    append_quoted(&spec->metrics, expression, strlen(expression));
+    if (unit) {
+        buffer_append_text(&spec->metrics, ",\"unit\":");
+        append_quoted(&spec->metrics, unit, strlen(unit));
+    }
+    buffer_append_text(&spec->metrics, "}");
+}
+
 void pmud_spec_set_cpus(struct pmud_spec *spec, const char *cpus)
 {
     if (!spec)
@@ -89,11 +106,14 @@ void pmud_spec_set_pinned(struct pmud_spec *spec, bool pinned)
 
 void append_spec(struct buffer *out, const struct pmud_spec *spec)
 {
-    if (!spec || spec->events.failed || spec->cgroups.failed || spec->cpus.failed) {
+    if (!spec || spec->events.failed || spec->metrics.failed || spec->cgroups.failed ||
+        spec->cpus.failed) {
         out->failed = true;
         return;
     }
     buffer_printf(out, "{\"events\":[%s]", buffer_text(&spec->events));
+    if (spec->metrics.length)
+        buffer_printf(out, ",\"metrics\":{%s}", spec->metrics.data);
     if (spec->cpus.length)
         buffer_printf(out, ",\"cpus\":%s", spec->cpus.data);
     if (spec->cgroups.length)

@@ -101,7 +101,7 @@ _pmuctl_scan() {
             --socket=* | --model=*) _pmuctl_scan "${word%%=*}" "${word#*=}" ;;
             -a[eCGIo]) option=-${word#-a} ;;
             -[eCpGIo] | --events | --cpus | --pid | --cgroup | --interval | --output) option=$word ;;
-            --by | --sort | --model | --socket) option=$word ;;
+            --by | --sort | --metric | --model | --socket) option=$word ;;
             esac
         fi
     done

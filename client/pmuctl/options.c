@@ -18,6 +18,7 @@ static const struct definition {
     const char *help;
 } definitions[] = {
     {'e', true, "events", "LIST", "events, categories and metrics; may be repeated"},
+    {'M', false, "metric", "NAME=EXPR", "a metric of your own; may be repeated"},
     {'a', true, "all-cpus", NULL, "count on every CPU"},
     {'C', true, "cpus", "CPUS", "count on these CPUs, such as 0-3,8 or all"},
     {'p', true, "pid", "PID", "count this process, until it ends"},
@@ -80,6 +81,26 @@ static bool add_events(struct options *options, const char *list)
     return true;
 }
 
+static bool add_metric(struct options *options, const char *text)
+{
+    size_t length = strcspn(text, "= {");
+    const char *equals = text + length + strspn(text + length, " ");
+
+    if (!length || *equals != '=')
+        return COMPLAIN("bad metric '%s'; give --metric NAME=EXPR, as in "
+                        "'cpi={cycles}/{instructions}', or name a built-in one with -e",
+                        text);
+
+    char *name = strndup(text, length);
+
+    if (!name)
+        return COMPLAIN("out of memory");
+    options->has_events = true;
+    pmud_spec_add_metric(options->spec, name, equals + 1, NULL);
+    free(name);
+    return true;
+}
+
 bool options_add_cgroup(struct options *options, const char *pattern)
 {
     if (!*pattern)
@@ -115,6 +136,8 @@ static bool apply(struct options *options, int letter, const char *value)
     switch (letter) {
     case 'e':
         return add_events(options, value);
+    case 'M':
+        return add_metric(options, value);
     case 'C':
         return set_cpus(options, value);
     case 'p':

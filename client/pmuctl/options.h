@@ -11,7 +11,7 @@ struct options {
     const char *socket;
     bool help;
     bool version;
-    /* What -e, -C, -G and --pinned ask for. */
+    /* What -e, --metric, -C, -G and --pinned ask for. */
     struct pmud_spec *spec;
     bool has_events;
     bool all_cpus;
@@ -34,7 +34,7 @@ struct options {
 
 /* Each option has a letter, whether or not it has a short form. */
 #define OPTIONS_COMMON "shV"
-#define OPTIONS_TARGET "eaCpGP"
+#define OPTIONS_TARGET "eMaCpGP"
 
 struct syntax {
     /* "pmuctl stat" */

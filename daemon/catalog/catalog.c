@@ -1,13 +1,9 @@
 #include "daemon/catalog/catalog.h"
 
-#include <ctype.h>
+#include <assert.h>
 
 #include "base/array.h"
 #include "daemon/catalog/select.h"
-#include "events/expression.h"
-#include "events/perf_names.h"
-
-#define DEFINITION_NAME_MAX 64
 
 struct catalog {
     struct machine *machine;
@@ -75,7 +71,7 @@ static bool resolver_init(struct resolver *resolver, struct catalog *catalog, co
                           enum encode_effort effort, struct error *error)
 {
     *resolver = (struct resolver){
-        .machine = catalog->machine, .definitions = &catalog->definitions, .effort = effort};
+        .machine = catalog->machine, .config = &catalog->definitions, .effort = effort};
     if (model && !find_model_machine(catalog, model, &resolver->machine, error))
         return false;
     if (!model && !machine_retry_counters(catalog->machine, error))
@@ -84,7 +80,26 @@ static bool resolver_init(struct resolver *resolver, struct catalog *catalog, co
     return true;
 }
 
-struct selection *catalog_select(struct catalog *catalog, const char *const *names, size_t count,
+static struct selection *select_request(struct resolver *resolver,
+                                        const struct catalog_request *request, struct error *error)
+{
+    struct selection *selection = NULL;
+    size_t culprit;
+
+    if (request->metric_count > SELECTION_EVENTS_MAX) {
+        error_set(error, ERROR_LIMIT, "one request may define up to %d metrics; split it",
+                  SELECTION_EVENTS_MAX);
+        return NULL;
+    }
+    resolver->target = request->target;
+    if (definitions_copy(&resolver->session, request->metrics, request->metric_count, &culprit,
+                         error))
+        selection = select_names(resolver, request->names, request->count, error);
+    definitions_free(&resolver->session);
+    return selection;
+}
+
+struct selection *catalog_select(struct catalog *catalog, const struct catalog_request *request,
                                  struct error *error)
 {
     struct resolver resolver;
@@ -93,7 +108,7 @@ struct selection *catalog_select(struct catalog *catalog, const char *const *nam
         return NULL;
 
     /* A mistake in the names comes first, so that a configuration can be checked by anyone. */
-    struct selection *selection = select_names(&resolver, names, count, error);
+    struct selection *selection = select_request(&resolver, request, error);
 
     if (!selection || machine_check_access(catalog->machine, error))
         return selection;
@@ -111,94 +126,30 @@ bool catalog_list(struct catalog *catalog, const char *model, unsigned kinds, co
 }
 
 struct explanation *catalog_explain(struct catalog *catalog, const char *model,
-                                    const char *const *names, size_t count, struct error *error)
+                                    const struct catalog_request *request, struct error *error)
 {
     struct resolver resolver;
 
     if (!resolver_init(&resolver, catalog, model, ENCODE_AND_MEASURE, error))
         return NULL;
 
-    struct selection *selection = select_names(&resolver, names, count, error);
+    struct selection *selection = select_request(&resolver, request, error);
 
     return selection ? explanation_new(selection, resolver.machine, error) : NULL;
-}
-
-static bool is_plain_name(const char *name)
-{
-    size_t length = 0;
-
-    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("_-.", name[length])))
-        length++;
-    return length && length <= DEFINITION_NAME_MAX && !name[length];
-}
-
-/* Short forms, and names from sysfs and libpfm4, give way to the user's and are no clash. */
-static const char *find_clash(const struct model *model, const char *name)
-{
-    const struct definition *category = model_find_category(model, name);
-    struct perf_event event;
-    struct model_match match;
-    uint64_t config;
-
-    if (model_find_portable(model, name) || (category && model_names_equal(category->name, name)))
-        return "a built-in category or metric";
-    if (perf_event_find(name, &event) ||
-        (model_find_event(model, name, &match) && model_names_equal(match.event->name, name)))
-        return "an event";
-    return event_name_raw_code(name, &config) ? "a raw code (r and hex digits)" : NULL;
-}
-
-static bool check_expression(const char *text, struct error *error)
-{
-    struct expression *expression = expression_parse(text, error);
-
-    if (!expression)
-        return false;
-
-    size_t inputs = expression_input_count(expression);
-
-    expression_free(expression);
-    return inputs || FAIL(error, ERROR_INVALID,
-                          "a metric needs at least one event in braces, as in {cycles}");
-}
-
-static bool check_alone(const struct resolver *resolver, const struct definition *definition,
-                        struct error *error)
-{
-    if (!is_plain_name(definition->name))
-        return FAIL(
-            error, ERROR_INVALID,
-            "\"%.80s\" cannot be a name: use up to %d letters, digits, \"-\", \"_\" and \".\"",
-            definition->name, DEFINITION_NAME_MAX);
-
-    const char *clash = find_clash(resolver->model, definition->name);
-
-    if (clash)
-        return FAIL(error, ERROR_INVALID, "\"%s\" already stands for %s; choose another name",
-                    definition->name, clash);
-    if (definitions_find(resolver->definitions, definition->name) != definition)
-        return FAIL(error, ERROR_INVALID, "\"%s\" is defined twice; rename or remove one",
-                    definition->name);
-    if (definition->expression)
-        return check_expression(definition->expression, error);
-    if (!*definition->events)
-        return FAIL(error, ERROR_INVALID, "the category \"%s\" needs at least one event",
-                    definition->name);
-    return true;
 }
 
 /* A limit is the fault of the whole, and anything else of the innermost definition expanded. */
 static bool check_expands(struct resolver *resolver, size_t *culprit, struct error *error)
 {
-    const struct definition *items = resolver->definitions->items;
+    const struct definition *items = resolver->config->items;
     struct selection *selection = select_names(resolver, &items[*culprit].name, 1, error);
 
     if (selection) {
         selection_free(selection);
         return true;
     }
-    for (size_t i = 0; i < resolver->definitions->count; i++)
-        if (error->kind != ERROR_LIMIT && resolver->failed_in == &items[i])
+    for (size_t i = 0; i < resolver->config->count; i++)
+        if (error->kind != ERROR_LIMIT && resolver->innermost == items[i].name)
             *culprit = i;
     return false;
 }
@@ -209,14 +160,13 @@ bool catalog_define(struct catalog *catalog, const struct catalog_definition *de
     CLEANUP(definitions_free) struct definitions copies;
     struct resolver resolver = {.machine = catalog->machine,
                                 .model = machine_model(catalog->machine),
-                                .definitions = &copies,
+                                .config = &copies,
                                 .effort = ENCODE_ONLY};
 
-    *culprit = 0;
-    if (!definitions_copy(&copies, definitions, count))
-        return FAIL_MEMORY(error);
+    if (!definitions_copy(&copies, definitions, count, culprit, error))
+        return false;
     for (*culprit = 0; *culprit < count; ++*culprit)
-        if (!check_alone(&resolver, &copies.items[*culprit], error))
+        if (!definition_check_reserved(&copies.items[*culprit], error))
             return false;
     for (*culprit = 0; *culprit < count; ++*culprit)
         if (!check_expands(&resolver, culprit, error))
@@ -227,4 +177,40 @@ bool catalog_define(struct catalog *catalog, const struct catalog_definition *de
     catalog->definitions = copies;
     copies = old;
     return true;
+}
+
+/* Counters that this process may not use, or not now, say nothing about the event. */
+static bool is_never_counted(const struct selected_event *event)
+{
+    for (size_t i = 0; i < event->part_count; i++) {
+        enum pmu_condition condition = event->parts[i].pmu->condition;
+
+        if (condition == PMU_OFFLINE || condition == PMU_DENIED || condition == PMU_BUSY)
+            return false;
+    }
+    return event->reason;
+}
+
+bool catalog_check_metric(struct catalog *catalog, const char *name, struct error *error)
+{
+    struct resolver resolver;
+
+    if (!resolver_init(&resolver, catalog, NULL, ENCODE_ONLY, error))
+        return false;
+
+    struct selection *selection = select_names(&resolver, &name, 1, error);
+
+    if (!selection)
+        return false;
+    assert(selection->metric_count == 1);
+
+    bool has_value = !selection->metrics->reason ||
+                     FAIL(error, ERROR_UNSUPPORTED, "%s", selection->metrics->reason);
+
+    for (size_t i = 0; has_value && i < selection->event_count; i++)
+        if (is_never_counted(&selection->events[i]))
+            has_value = FAIL(error, ERROR_UNSUPPORTED, "%s: %s", selection->events[i].name,
+                             selection->events[i].reason);
+    selection_free(selection);
+    return has_value;
 }

@@ -9,6 +9,16 @@ struct catalog;
 struct catalog *catalog_new(struct machine *machine, struct error *error);
 void catalog_free(struct catalog *catalog);
 
+struct catalog_request {
+    /* Of events, categories and metrics. */
+    const char *const *names;
+    size_t count;
+    /* Metrics that exist for this request alone. They are selected without being named. */
+    const struct catalog_definition *metrics;
+    size_t metric_count;
+    struct catalog_target target;
+};
+
 /*
  * Resolves names of events, categories and metrics for this machine. An event that the kernel
  * would refuse, or would accept and never count, gets a `reason`. The test opens behind that are
@@ -16,7 +26,7 @@ void catalog_free(struct catalog *catalog);
  * ERROR_INVALID, ERROR_LIMIT, or ERROR_PERMISSION_DENIED and the remedy if the daemon may not
  * count.
  */
-struct selection *catalog_select(struct catalog *catalog, const char *const *names, size_t count,
+struct selection *catalog_select(struct catalog *catalog, const struct catalog_request *request,
                                  struct error *error);
 
 /*
@@ -25,6 +35,9 @@ struct selection *catalog_select(struct catalog *catalog, const char *const *nam
  */
 bool catalog_define(struct catalog *catalog, const struct catalog_definition *definitions,
                     size_t count, size_t *culprit, struct error *error);
+
+/* Fails with ERROR_UNSUPPORTED and why, if one of those metrics can never have a value here. */
+bool catalog_check_metric(struct catalog *catalog, const char *name, struct error *error);
 
 /*
  * Visits the items of the or-ed `kinds` whose names hold `match`, or fit it if it is a glob.
@@ -35,4 +48,4 @@ bool catalog_list(struct catalog *catalog, const char *model, unsigned kinds, co
 
 /* `model` may be NULL, for this machine. */
 struct explanation *catalog_explain(struct catalog *catalog, const char *model,
-                                    const char *const *names, size_t count, struct error *error);
+                                    const struct catalog_request *request, struct error *error);

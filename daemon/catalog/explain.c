@@ -49,9 +49,11 @@ static void add_items(struct packing *packing, const size_t *events, size_t coun
 static bool gather(struct packing *packing)
 {
     const struct selection *selection = packing->selection;
-    size_t capacity = selection->event_count + selection->metric_count * SELECTION_INPUTS_MAX;
+    size_t capacity = selection->event_count;
     uint64_t bundle = 0;
 
+    for (size_t i = 0; i < selection->metric_count; i++)
+        capacity += selection->metrics[i].input_count;
     for (size_t i = 0; i < selection->category_count; i++)
         capacity += selection->categories[i].member_count;
     packing->items = calloc(capacity + 1, sizeof(*packing->items));

@@ -33,6 +33,11 @@ static void explain_lack(const struct selection *selection, enum catalog_kind ki
 {
     const struct selected_event *lacking = NULL;
 
+    if (selection->metric_count && selection->metrics->reason &&
+        (kind == CATALOG_METRIC || !selection->event_count)) {
+        buffer_append_text(out, selection->metrics->reason);
+        return;
+    }
     for (size_t i = selection->event_count; i-- > 0;) {
         if (selection->events[i].reason)
             lacking = &selection->events[i];
@@ -50,6 +55,7 @@ static bool emit(struct listing *listing, struct catalog_item item,
 {
     CLEANUP(buffer_free) struct buffer reason = {0};
     const char *events[SELECTION_EVENTS_MAX];
+    struct meaning meaning;
 
     explain_lack(selection, item.kind, &reason);
     item.reason = reason.data;
@@ -61,8 +67,11 @@ static bool emit(struct listing *listing, struct catalog_item item,
         item.events = events;
         item.event_count = selection->event_count;
     }
-    if (item.kind == CATALOG_METRIC)
-        item.expression = resolve_definition(listing->resolver, item.name)->expression;
+    if (item.kind == CATALOG_METRIC &&
+        resolve_definition(listing->resolver, SCOPE_SESSION, item.name, &meaning)) {
+        item.expression = meaning.definition.expression;
+        item.unit = meaning.definition.unit;
+    }
     return (!reason.failed && listing->visit(listing->context, &item)) || FAIL_MEMORY(error);
 }
 

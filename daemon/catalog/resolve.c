@@ -1,5 +1,7 @@
 #include "daemon/catalog/resolve.h"
 
+#include <stdio.h>
+
 #include "daemon/catalog/sysfs_names.h"
 #include "events/perf_names.h"
 #include "events/suggest.h"
@@ -10,32 +12,79 @@ static const struct name_provider *const providers[] = {
     &sysfs_provider,   &libpfm_provider, &other_model_provider,
 };
 
-const struct definition *resolve_definition(const struct resolver *resolver, const char *name)
+const char *scope_prefix(enum scope scope)
 {
-    const struct definition *definition = definitions_find(resolver->definitions, name);
+    static const char *const prefixes[] = {"", "config:", "builtin:"};
+
+    return prefixes[scope];
+}
+
+static const struct definition *find_builtin(const struct model *model, const char *name)
+{
+    const struct definition *definition = model_find_portable(model, name);
     struct perf_event event;
     struct model_match match;
 
-    if (!definition)
-        definition = model_find_portable(resolver->model, name);
     if (definition)
         return definition;
-    definition = model_find_category(resolver->model, name);
-    if (!definition || perf_event_find(name, &event) ||
-        model_find_event(resolver->model, name, &match))
+    definition = model_find_category(model, name);
+    if (!definition || perf_event_find(name, &event) || model_find_event(model, name, &match))
         return NULL;
     return definition;
 }
 
-static bool walk_definitions(const struct name_walk *walk, unsigned kinds,
+bool resolve_definition(const struct resolver *resolver, enum scope scope, const char *name,
+                        struct meaning *out)
+{
+    for (enum scope named = SCOPE_CONFIG; named <= SCOPE_BUILTIN; named++) {
+        size_t length = strlen(scope_prefix(named));
+
+        if (strncasecmp(name, scope_prefix(named), length) == 0) {
+            name += length;
+            scope = named;
+        }
+    }
+    for (; scope <= SCOPE_BUILTIN; scope++) {
+        const struct definition *definition;
+
+        if (scope == SCOPE_BUILTIN)
+            definition = find_builtin(resolver->model, name);
+        else
+            definition = definitions_find(
+                scope == SCOPE_CONFIG ? resolver->config : &resolver->session, name);
+        if (definition) {
+            *out = (struct meaning){*definition, scope};
+            return true;
+        }
+    }
+    return false;
+}
+
+bool is_hidden(const struct resolver *resolver, const char *name, const struct meaning *meaning)
+{
+    struct meaning first;
+
+    return resolve_definition(resolver, SCOPE_SESSION, name, &first) &&
+           first.scope < meaning->scope;
+}
+
+static bool walk_definitions(const struct name_walk *walk, unsigned kinds, enum scope scope,
                              const struct definition *list)
 {
     for (; list && list->name; list++) {
-        struct catalog_item item = {list->expression ? CATALOG_METRIC : CATALOG_CATEGORY,
-                                    list->name, .description = list->description};
+        char prefixed[EVENT_NAME_MAX + 1];
+        struct catalog_item item = {list->events ? CATALOG_CATEGORY : CATALOG_METRIC, list->name,
+                                    .description = list->description};
 
         /* One without a description is a model's version of a portable one. */
-        if (item.description && kinds & item.kind && !walk->visit(walk, item))
+        if (!item.description || !(kinds & item.kind))
+            continue;
+        if (scope == SCOPE_BUILTIN &&
+            is_hidden(walk->resolver, list->name, &(struct meaning){.scope = scope})) {
+            snprintf(prefixed, sizeof(prefixed), "%s%s", scope_prefix(scope), list->name);
+            item.name = prefixed;
+        }
+        if (!walk->visit(walk, item))
             return false;
     }
     return true;
@@ -46,9 +95,9 @@ bool walk_names(const struct name_walk *walk, unsigned kinds)
     for (size_t i = 0; kinds & CATALOG_EVENT && i < ARRAY_LENGTH(providers); i++)
         if (providers[i]->walk && !providers[i]->walk(walk))
             return false;
-    return walk_definitions(walk, kinds, portable_definitions) &&
-           walk_definitions(walk, kinds, walk->resolver->model->definitions) &&
-           walk_definitions(walk, kinds, walk->resolver->definitions->items);
+    return walk_definitions(walk, kinds, SCOPE_BUILTIN, portable_definitions) &&
+           walk_definitions(walk, kinds, SCOPE_BUILTIN, walk->resolver->model->definitions) &&
+           walk_definitions(walk, kinds, SCOPE_CONFIG, walk->resolver->config->items);
 }
 
 static bool suggest(const struct name_walk *walk, struct catalog_item item)
@@ -67,8 +116,7 @@ static bool has_perf_modifiers(const char *name)
     return colon && colon[1] && !colon[1 + strspn(colon + 1, "ukhpPGHISDWeb")];
 }
 
-static bool fail_unknown_name(const struct resolver *resolver, const char *name,
-                              struct error *error)
+bool fail_unknown_name(const struct resolver *resolver, const char *name, struct error *error)
 {
     struct suggestions suggestions = {.typed = name};
     CLEANUP(buffer_free) struct buffer advice = {0};
@@ -91,8 +139,8 @@ static bool fail_unknown_name(const struct resolver *resolver, const char *name,
                 buffer_text(&advice));
 }
 
-bool resolve_event(struct resolver *resolver, const struct event_name *name,
-                   struct selected_event *out, struct error *error)
+enum lookup resolve_event(struct resolver *resolver, const struct event_name *name,
+                          struct selected_event *out, struct error *error)
 {
     struct event_builder builder = {.resolver = resolver, .event = out, .name = name};
     enum lookup found = LOOKUP_MISSING;
@@ -103,7 +151,5 @@ bool resolve_event(struct resolver *resolver, const struct event_name *name,
     else
         for (size_t i = 0; found == LOOKUP_MISSING && i < ARRAY_LENGTH(providers); i++)
             found = providers[i]->resolve(&builder, name->base, error);
-    if (found == LOOKUP_MISSING)
-        return fail_unknown_name(resolver, name->base, error);
-    return found == LOOKUP_FOUND && event_builder_finish(&builder, error) == LOOKUP_FOUND;
+    return found == LOOKUP_FOUND ? event_builder_finish(&builder, error) : found;
 }

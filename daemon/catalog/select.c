@@ -1,259 +1,160 @@
 #include "daemon/catalog/select.h"
 
-#include <assert.h>
 #include <stdio.h>
 
 #include "base/array.h"
+#include "daemon/catalog/metric.h"
 #include "daemon/catalog/resolve.h"
-#include "events/expression.h"
 
-#define NESTING_MAX 8
-/* Categories that repeat one another could otherwise expand to any number of names. */
+#define CATEGORY_DEPTH_MAX 8
+/* Definitions that repeat one another could otherwise expand to any size. */
 #define NAMES_MAX 4096
+#define TERMS_MAX 65536
 
-struct builder {
-    struct resolver *resolver;
-    struct selection *selection;
-    struct error *error;
-    /* The definitions being expanded, outermost first. */
-    const struct definition *path[NESTING_MAX];
-    size_t depth;
+struct expansion {
+    struct selector selector;
     size_t names;
+    size_t terms;
     /* The events of the outermost category so far. */
     bool in_category[SELECTION_EVENTS_MAX];
 };
 
-/* A name with the suffix that a category or metric hands down to it. */
-struct member {
-    struct event_name name;
-    char text[EVENT_NAME_MAX + sizeof(":u")];
-};
-
-static bool parse_member(struct builder *builder, const char *text, enum event_mode mode,
-                         struct member *out)
+static bool append_metric(struct expansion *list, const struct member *member)
 {
-    if (++builder->names > NAMES_MAX)
-        return FAIL(builder->error, ERROR_LIMIT, "the list unfolds to more than %d names",
-                    NAMES_MAX);
-    if (!event_name_parse(text, &out->name, builder->error))
-        return false;
-    if (mode == MODE_ALL || mode == out->name.mode) {
-        snprintf(out->text, sizeof(out->text), "%s", text);
-        return true;
-    }
-    if (out->name.mode != MODE_ALL)
-        return FAIL(builder->error, ERROR_INVALID, "\"%s\" holds \"%s\", so it cannot take %s",
-                    builder->path[builder->depth - 1]->name, text, event_mode_suffix(mode));
-    out->name.mode = mode;
-    snprintf(out->text, sizeof(out->text), "%s%s", out->name.base, event_mode_suffix(mode));
-    return true;
-}
+    struct selection *selection = list->selector.selection;
+    struct error *error = list->selector.error;
 
-static bool enter(struct builder *builder, const struct definition *definition)
-{
-    for (size_t i = 0; i < builder->depth; i++)
-        if (builder->path[i] == definition)
-            return FAIL(builder->error, ERROR_INVALID,
-                        "\"%s\" is defined in terms of itself; take it out of \"%s\"",
-                        definition->name, builder->path[builder->depth - 1]->name);
-    if (builder->depth == NESTING_MAX)
-        return FAIL(builder->error, ERROR_LIMIT,
-                    "categories and metrics may nest up to %d deep, and \"%s\" goes deeper",
-                    NESTING_MAX, builder->path[0]->name);
-    builder->path[builder->depth++] = definition;
-    return true;
-}
-
-static bool add_event(struct builder *builder, const struct member *member, size_t *index)
-{
-    struct selection *selection = builder->selection;
-
-    for (*index = 0; *index < selection->event_count; ++*index)
-        if (strcmp(selection->events[*index].name, member->text) == 0)
-            break;
-    if (*index == SELECTION_EVENTS_MAX)
-        return FAIL(builder->error, ERROR_LIMIT, "one request may name up to %d events; split it",
-                    SELECTION_EVENTS_MAX);
-    builder->in_category[*index] = true;
-    if (*index < selection->event_count)
-        return true;
-    if (!ARRAY_RESERVE(selection->events, selection->event_count))
-        return FAIL_MEMORY(builder->error);
-
-    struct selected_event *event = &selection->events[selection->event_count++];
-
-    *event = (struct selected_event){.name = strdup(member->text)};
-    if (!event->name)
-        return FAIL_MEMORY(builder->error);
-    return resolve_event(builder->resolver, &member->name, event, builder->error);
-}
-
-static bool write_metric(struct builder *builder, const struct definition *definition,
-                         enum event_mode mode, struct buffer *out);
-
-static bool write_input(struct builder *builder, const char *name, enum event_mode mode,
-                        struct buffer *out)
-{
-    struct member member;
-    size_t index;
-
-    if (!parse_member(builder, name, mode, &member))
-        return false;
-
-    const struct definition *definition = resolve_definition(builder->resolver, member.name.base);
-
-    if (!definition) {
-        buffer_printf(out, "{%s}", member.text);
-        return add_event(builder, &member, &index);
-    }
-    if (!definition->expression)
-        return FAIL(builder->error, ERROR_INVALID,
-                    "\"%s\" is a category, which has no single value; use its events", name);
-    buffer_append_text(out, "(");
-
-    bool written = write_metric(builder, definition, member.name.mode, out);
-
-    buffer_append_text(out, ")");
-    return written;
-}
-
-/* Writes a metric's expression in terms of events alone, each with the suffix. */
-static bool write_metric(struct builder *builder, const struct definition *definition,
-                         enum event_mode mode, struct buffer *out)
-{
-    const char *text = definition->expression;
-    size_t start;
-    size_t length;
-
-    if (!enter(builder, definition))
-        return false;
-    for (const char *end; (end = expression_find_name(text, &start, &length)); text = end) {
-        char name[EVENT_NAME_MAX + 2];
-
-        snprintf(name, sizeof(name), "%.*s", (int)length, text + start);
-        buffer_append(out, text, strcspn(text, "{"));
-        if (!write_input(builder, name, mode, out))
-            return false;
-    }
-    buffer_append_text(out, text);
-    builder->depth--;
-    return !out->failed || FAIL_MEMORY(builder->error);
-}
-
-static bool add_inputs(struct builder *builder, struct selected_metric *metric)
-{
-    struct member member;
-
-    metric->input_count = expression_input_count(metric->expression);
-    for (size_t i = 0; i < metric->input_count; i++)
-        if (!parse_member(builder, expression_input(metric->expression, i), MODE_ALL, &member) ||
-            !add_event(builder, &member, &metric->inputs[i]))
-            return false;
-    return true;
-}
-
-static bool add_metric(struct builder *builder, const struct definition *definition,
-                       const struct member *member)
-{
-    struct selection *selection = builder->selection;
-    CLEANUP(buffer_free) struct buffer text = {0};
-
-    for (size_t i = 0; i < selection->metric_count; i++)
-        if (strcmp(selection->metrics[i].name, member->text) == 0)
-            return add_inputs(builder, &selection->metrics[i]);
     if (selection->metric_count == SELECTION_EVENTS_MAX)
-        return FAIL(builder->error, ERROR_LIMIT, "one request may name up to %d metrics; split it",
+        return FAIL(error, ERROR_LIMIT, "one request may name up to %d metrics; split it",
                     SELECTION_EVENTS_MAX);
-    if (!write_metric(builder, definition, member->name.mode, &text))
-        return false;
     if (!ARRAY_RESERVE(selection->metrics, selection->metric_count))
-        return FAIL_MEMORY(builder->error);
+        return FAIL_MEMORY(error);
 
     struct selected_metric *metric = &selection->metrics[selection->metric_count++];
 
-    *metric = (struct selected_metric){.name = strdup(member->text),
-                                       .inputs = calloc(SELECTION_INPUTS_MAX, sizeof(size_t))};
-    if (!metric->name || !metric->inputs)
-        return FAIL_MEMORY(builder->error);
-    metric->expression = expression_parse(buffer_text(&text), builder->error);
-    return metric->expression && add_inputs(builder, metric);
+    if (!metric_bind(&list->selector, member, metric))
+        return false;
+    list->terms += formula_size(metric->formula);
+    if (list->terms > TERMS_MAX)
+        return FAIL(error, ERROR_LIMIT,
+                    "one request's metrics may have up to %d terms in all; split it", TERMS_MAX);
+    return true;
 }
 
-static bool close_category(struct builder *builder)
+static bool add_metric(struct expansion *list, struct member *member)
 {
-    struct selection *selection = builder->selection;
+    const struct selection *selection = list->selector.selection;
+    size_t index = 0;
+
+    /* A category may hold a metric whose name, in the request, would stand for another. */
+    if (list->selector.depth &&
+        is_hidden(list->selector.resolver, member->name.base, &member->meaning))
+        snprintf(member->text, sizeof(member->text), "%s%.200s%s",
+                 scope_prefix(member->meaning.scope), member->name.base,
+                 event_mode_suffix(member->name.mode));
+    while (index < selection->metric_count &&
+           strcmp(selection->metrics[index].name, member->text) != 0)
+        index++;
+    if (index == selection->metric_count && !append_metric(list, member))
+        return false;
+    for (size_t i = 0; i < selection->metrics[index].input_count; i++)
+        list->in_category[selection->metrics[index].inputs[i]] = true;
+    return true;
+}
+
+static bool close_category(struct expansion *list)
+{
+    struct selection *selection = list->selector.selection;
     size_t members[SELECTION_EVENTS_MAX];
     size_t count = 0;
 
     for (size_t i = 0; i < selection->event_count; i++)
-        if (builder->in_category[i])
+        if (list->in_category[i])
             members[count++] = i;
-    assert(count);
+    if (!count)
+        return true;
     for (size_t i = 0; i < selection->category_count; i++)
         if (selection->categories[i].member_count == count &&
             memcmp(selection->categories[i].members, members, count * sizeof(*members)) == 0)
             return true;
     if (!ARRAY_RESERVE(selection->categories, selection->category_count))
-        return FAIL_MEMORY(builder->error);
+        return FAIL_MEMORY(list->selector.error);
 
     size_t *copy = calloc(count, sizeof(*copy));
 
     if (!copy)
-        return FAIL_MEMORY(builder->error);
+        return FAIL_MEMORY(list->selector.error);
     memcpy(copy, members, count * sizeof(*copy));
     selection->categories[selection->category_count++] = (struct selected_category){copy, count};
     return true;
 }
 
-static bool add_name(struct builder *builder, const char *text, enum event_mode mode);
+static bool add_name(struct expansion *list, const char *text);
 
-static bool add_category(struct builder *builder, const struct definition *definition,
-                         enum event_mode mode)
+static bool add_category(struct expansion *list, const struct member *member)
 {
-    if (!builder->depth)
-        memset(builder->in_category, 0, sizeof(builder->in_category));
-    if (!enter(builder, definition))
+    struct selector *selector = &list->selector;
+
+    if (!selector->depth)
+        memset(list->in_category, 0, sizeof(list->in_category));
+    if (!selector_enter(selector, member))
         return false;
-    for (const char *const *name = definition->events; *name; name++)
-        if (!add_name(builder, *name, mode))
+    if (selector->depth > CATEGORY_DEPTH_MAX)
+        return FAIL(selector->error, ERROR_LIMIT,
+                    "categories may nest up to %d deep, and \"%s\" goes deeper", CATEGORY_DEPTH_MAX,
+                    selector->path[0]->text);
+    for (const char *const *name = member->meaning.definition.events; *name; name++)
+        if (!add_name(list, *name))
             return false;
-    if (--builder->depth)
-        return true;
-    return close_category(builder);
+    selector_leave(selector);
+    return selector->depth || close_category(list);
 }
 
-static bool add_name(struct builder *builder, const char *text, enum event_mode mode)
+static bool add_name(struct expansion *list, const char *text)
 {
     struct member member;
-    size_t index;
 
-    if (!parse_member(builder, text, mode, &member))
+    if (++list->names > NAMES_MAX)
+        return FAIL(list->selector.error, ERROR_LIMIT, "the list expands to more than %d names",
+                    NAMES_MAX);
+    if (!selector_add(&list->selector, text, &member))
         return false;
+    if (member.meaning.definition.events)
+        return add_category(list, &member);
+    if (member.meaning.definition.name)
+        return add_metric(list, &member);
+    list->in_category[member.event] = true;
+    return true;
+}
 
-    const struct definition *definition = resolve_definition(builder->resolver, member.name.base);
+static bool add_all(struct expansion *list, const char *const *names, size_t count)
+{
+    const struct definitions *own = &list->selector.resolver->session;
 
-    if (!definition)
-        return add_event(builder, &member, &index);
-    if (definition->expression)
-        return add_metric(builder, definition, &member);
-    return add_category(builder, definition, member.name.mode);
+    if (!count && !own->count)
+        return FAIL(list->selector.error, ERROR_INVALID,
+                    "name at least one event, such as \"basic\"");
+    for (size_t i = 0; i < count; i++)
+        if (!add_name(list, names[i]))
+            return false;
+    for (size_t i = 0; i < own->count; i++)
+        if (!add_name(list, own->items[i].name))
+            return false;
+    return true;
 }
 
 struct selection *select_names(struct resolver *resolver, const char *const *names, size_t count,
                                struct error *error)
 {
-    struct builder builder = {
-        .resolver = resolver, .selection = calloc(1, sizeof(struct selection)), .error = error};
-    bool built = builder.selection || FAIL_MEMORY(error);
+    struct selection *selection = calloc(1, sizeof(*selection));
+    struct expansion list = {
+        .selector = {.resolver = resolver, .selection = selection, .error = error}};
 
-    if (built && !count)
-        built = FAIL(error, ERROR_INVALID, "name at least one event, such as \"basic\"");
-    for (size_t i = 0; built && i < count; i++)
-        built = add_name(&builder, names[i], MODE_ALL);
-    assert(!built || !builder.depth);
-    if (built)
-        return builder.selection;
-    resolver->failed_in = builder.depth ? builder.path[builder.depth - 1] : NULL;
-    selection_free(builder.selection);
+    if (!selection)
+        return error_no_memory(error);
+    resolver->innermost = NULL;
+    if (add_all(&list, names, count))
+        return selection;
+    selection_free(selection);
     return NULL;
 }

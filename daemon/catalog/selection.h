@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/machine/machine.h"
-#include "events/expression.h"
+#include "events/formula.h"
 
 struct selected_event {
     /* As the client wrote it, or as its category or metric does. No two are equal. */
@@ -22,8 +22,14 @@ struct selected_event {
 
 struct selected_metric {
     char *name;
-    struct expression *expression;
-    /* Indexes into the events, each once. */
+    /* Why it can have no value even if its inputs count, or NULL. */
+    char *reason;
+    /* "fraction" for a share, another unit, or NULL. */
+    char *unit;
+    struct formula *formula;
+    /* The formula written out, or NULL if it has a reason or is too long for that. */
+    char *text;
+    /* Indexes into the events, parallel to the formula's inputs. */
     size_t *inputs;
     size_t input_count;
 };
@@ -33,7 +39,8 @@ struct selected_category {
     size_t member_count;
 };
 
-/* Owns all that it points to but the PMUs, so it outlives a reload of the definitions. */
+/* Owns all that it points to but the PMUs, so it outlives a reload of the definitions. It may have
+ * no event, if its metrics need none. */
 struct selection {
     struct selected_event *events;
     size_t event_count;
@@ -44,9 +51,15 @@ struct selection {
 };
 
 #define SELECTION_EVENTS_MAX 512
-#define SELECTION_INPUTS_MAX EXPRESSION_INPUTS_MAX
+#define SELECTION_INPUTS_MAX FORMULA_INPUTS_MAX
 
 void selection_free(struct selection *selection);
+void selected_event_clear(struct selected_event *event);
 
-/* `values` is parallel to the metric's inputs. NaN after a division by zero. */
-double selected_metric_evaluate(const struct selected_metric *metric, const double *values);
+/* Its index, or `event_count`. */
+size_t selection_find_event(const struct selection *selection, const char *name);
+/* Why the metric can have no value: its own reason, an input's, or NULL. */
+const char *selection_metric_reason(const struct selection *selection,
+                                    const struct selected_metric *metric);
+/* Whether they count the same events under the same names, and make the same metrics of them. */
+bool selections_equal(const struct selection *first, const struct selection *second);

@@ -88,6 +88,7 @@ void config_free(struct config *config)
         free(config->definitions[i].name);
         list_free(&config->definitions[i].events);
         free(config->definitions[i].expression);
+        free(config->definitions[i].unit);
     }
     free(config->sessions);
     free(config->definitions);

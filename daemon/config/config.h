@@ -34,6 +34,8 @@ struct config_definition {
     unsigned line;
     struct config_list events;
     char *expression;
+    /* NULL if not set. */
+    char *unit;
 };
 
 struct config {

@@ -111,7 +111,7 @@ static bool add_definition(struct config *config, char *name, unsigned line)
     return true;
 }
 
-/* A definition has one key, and is known by that key's line. */
+/* A definition is known by the line of its events or its expression. */
 static struct config_definition *definition_of(const struct setting *setting)
 {
     struct config *config = setting->config;
@@ -132,6 +132,13 @@ static bool assign_expression(const struct setting *setting)
     return copy_scalar(setting, &definition_of(setting)->expression);
 }
 
+static bool assign_unit(const struct setting *setting)
+{
+    struct config *config = setting->config;
+
+    return copy_scalar(setting, &config->definitions[config->definition_count - 1].unit);
+}
+
 const struct section_kind section_kinds[] = {
     {"daemon", NULL, {{"socket_group", assign_socket_group}}},
     {"session",
@@ -141,5 +148,5 @@ const struct section_kind section_kinds[] = {
       {"cpus", assign_cpus},
       {"pinned", assign_pinned}}},
     {"category", add_definition, {{"events", assign_category_events}}},
-    {"metric", add_definition, {{"expr", assign_expression}}},
+    {"metric", add_definition, {{"expr", assign_expression}, {"unit", assign_unit}}},
 };

@@ -201,5 +201,7 @@ void emit_unsupported(struct buffer *out, const struct selection *selection)
     emit_open(out, "unsupported", '{');
     for (size_t i = 0; i < selection->event_count; i++)
         emit_optional_text(out, selection->events[i].name, selection->events[i].reason);
+    for (size_t i = 0; i < selection->metric_count; i++)
+        emit_optional_text(out, selection->metrics[i].name, selection->metrics[i].reason);
     emit_close(out, '}');
 }

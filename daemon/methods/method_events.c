@@ -156,15 +156,17 @@ static void emit_explanation(struct buffer *out, const struct explanation *expla
 
 bool method_events_explain(struct call *call, struct error *error)
 {
-    CLEANUP(text_list_free) struct text_list names = {0};
+    CLEANUP(name_params_free) struct name_params names = {0};
     const char *model = NULL;
 
-    if (!param_events(call->params, &names, error) ||
+    if (!param_names(call->params, PROTO_EVENTS_EXPLAIN, &names, error) ||
         !param_text(call->params, "model", &model, error))
         return false;
 
+    struct catalog_request request = {names.events.items, names.events.count, names.metrics,
+                                      .metric_count = names.metric_count};
     struct explanation *explanation =
-        catalog_explain(call_services(call)->catalog, model, names.items, names.count, error);
+        catalog_explain(call_services(call)->catalog, model, &request, error);
 
     if (!explanation)
         return false;

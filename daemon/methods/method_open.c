@@ -1,11 +1,18 @@
 /* session.open: from its parameters to a request for a session. */
+#include <sys/param.h>
+
 #include "daemon/methods/params.h"
 #include "daemon/methods/served_session.h"
 #include "daemon/methods/table.h"
 
+/* Roughly what a session keeps for an event, a term of a metric, and an input of one. */
+#define EVENT_BYTES 2048
+#define TERM_BYTES 16
+#define INPUT_BYTES 256
+
 /* The parameters, and the request that points into them. */
 struct open_params {
-    struct text_list events;
+    struct name_params names;
     struct text_list cgroups;
     struct cpuset cpus;
     struct session_request request;
@@ -13,7 +20,7 @@ struct open_params {
 
 static void open_params_free(struct open_params *open)
 {
-    text_list_free(&open->events);
+    name_params_free(&open->names);
     text_list_free(&open->cgroups);
 }
 
@@ -68,12 +75,24 @@ static bool take_pid(json_t *params, struct session_target *target, struct error
     return true;
 }
 
-/* The session keeps the client's text too, so repeated names and paths count as events. */
+/*
+ * The session keeps the client's text too, so repeated names and paths count as events. Its
+ * metrics count by their size.
+ */
 static size_t weigh(const struct open_params *open)
 {
-    size_t selected = open->request.selection->event_count;
-    size_t events = open->events.count > selected ? open->events.count : selected;
+    const struct selection *selection = open->request.selection;
+    size_t events = MAX(open->names.events.count, selection->event_count);
+    size_t bytes = 0;
 
+    for (size_t i = 0; i < selection->metric_count; i++) {
+        const struct selected_metric *metric = &selection->metrics[i];
+
+        bytes += formula_size(metric->formula) * TERM_BYTES + metric->input_count * INPUT_BYTES;
+        if (metric->text)
+            bytes += strlen(metric->text);
+    }
+    events = MAX(events, selection->metric_count) + bytes / EVENT_BYTES;
     for (size_t i = 0; i < open->cgroups.count; i++)
         events += 1 + strlen(open->cgroups.items[i]) / PROTO_NAME_MAX;
     return events;
@@ -82,15 +101,21 @@ static size_t weigh(const struct open_params *open)
 bool method_session_open(struct call *call, struct error *error)
 {
     CLEANUP(open_params_free) struct open_params open = {0};
-    const struct text_list *events = &open.events;
+    const struct text_list *events = &open.names.events;
+    const struct session_target *target = &open.request.target;
 
-    if (!param_events(call->params, &open.events, error) ||
+    if (!param_names(call->params, PROTO_SESSION_OPEN, &open.names, error) ||
         !take_cpus(call->params, &open, error) || !take_cgroups(call->params, &open, error) ||
         !take_pid(call->params, &open.request.target, error) ||
         !param_bool(call->params, "pinned", &open.request.pinned, error))
         return false;
-    open.request.selection =
-        catalog_select(call_services(call)->catalog, events->items, events->count, error);
+
+    struct catalog_request names = {events->items, events->count, open.names.metrics,
+                                    open.names.metric_count, .target.cpus = target->cpus};
+
+    if (target->pid || target->cgroup_count)
+        names.target.kind = TARGET_SOME_TASKS;
+    open.request.selection = catalog_select(call_services(call)->catalog, &names, error);
     if (!open.request.selection)
         return false;
     return served_session_open(call->client, &open.request, events->items, events->count,

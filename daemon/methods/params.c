@@ -44,6 +44,12 @@ static bool refuse_unknown(const char *name, const char *method, const char *con
     return false;
 }
 
+static bool refuse_missing(const char *method, const char *name, struct error *error)
+{
+    return FAIL(error, ERROR_INVALID, "%s needs the parameter \"%s\"; add it to \"params\"", method,
+                name);
+}
+
 bool params_check(json_t *params, const char *method, const char *const *names, size_t required,
                   struct error *error)
 {
@@ -56,8 +62,7 @@ bool params_check(json_t *params, const char *method, const char *const *names, 
             return refuse_unknown(json_object_iter_key(member), method, names, error);
     for (size_t i = 0; i < required; i++)
         if (!json_object_get(params, names[i]))
-            return FAIL(error, ERROR_INVALID, "%s needs the parameter \"%s\"; add it to \"params\"",
-                        method, names[i]);
+            return refuse_missing(method, names[i], error);
     return true;
 }
 
@@ -161,7 +166,7 @@ static bool param_list(json_t *params, const struct list_rules *rules, struct te
     return true;
 }
 
-bool param_events(json_t *params, struct text_list *out, struct error *error)
+static bool param_events(json_t *params, struct text_list *out, struct error *error)
 {
     static const struct list_rules rules = {
         .name = "events",
@@ -184,4 +189,58 @@ bool param_cgroups(json_t *params, struct text_list *out, struct error *error)
     };
 
     return param_list(params, &rules, out, error);
+}
+
+static const char metrics_form[] =
+    "an object of names and expressions, such as {\"cpi\": \"{cycles} / {instructions}\"}; for a "
+    "unit, give {\"expr\": ..., \"unit\": ...} in an expression's place";
+
+static bool take_metric(json_t *value, struct catalog_definition *out, struct error *error)
+{
+    static const char *const members[] = {"expr", "unit", NULL};
+
+    if (!json_is_object(value))
+        return take_text(value, "metrics", metrics_form, &out->expression, error);
+    return params_check(value, "a metric", members, 0, error) &&
+           take_text(json_object_get(value, "expr"), "metrics", metrics_form, &out->expression,
+                     error) &&
+           param_text(value, "unit", &out->unit, error);
+}
+
+static bool param_metrics(json_t *metrics, struct name_params *out, struct error *error)
+{
+    if (!json_is_object(metrics))
+        return FAIL(error, ERROR_INVALID, "\"metrics\" must be %s", metrics_form);
+    out->metrics = calloc(json_object_size(metrics) + 1, sizeof(*out->metrics));
+    if (!out->metrics)
+        return FAIL_MEMORY(error);
+    for (void *member = json_object_iter(metrics); member;
+         member = json_object_iter_next(metrics, member)) {
+        struct catalog_definition *metric = &out->metrics[out->metric_count++];
+
+        metric->name = json_object_iter_key(member);
+        if (!take_metric(json_object_iter_value(member), metric, error))
+            return false;
+    }
+    return true;
+}
+
+bool param_names(json_t *params, const char *method, struct name_params *out, struct error *error)
+{
+    json_t *metrics = json_object_get(params, "metrics");
+    json_t *events = json_object_get(params, "events");
+
+    if (metrics && !param_metrics(metrics, out, error))
+        return false;
+    if (out->metric_count && json_is_array(events) && json_array_size(events) == 0)
+        return true;
+    if (!out->metric_count && !events)
+        return refuse_missing(method, "events", error);
+    return param_events(params, &out->events, error);
+}
+
+void name_params_free(struct name_params *names)
+{
+    text_list_free(&names->events);
+    free(names->metrics);
 }

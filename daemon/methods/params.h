@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
+#include "daemon/catalog/definitions.h"
 
 /* Appends the choices, which end in NULL, to an error's message, with commas between. */
 void error_append_choices(struct error *error, const char *const *choices);
@@ -31,5 +31,15 @@ struct text_list {
 void text_list_free(struct text_list *list);
 
 /* Free the list also after a failure. */
-bool param_events(json_t *params, struct text_list *out, struct error *error);
 bool param_cgroups(json_t *params, struct text_list *out, struct error *error);
+
+/* The parameters "events" and "metrics", of which a request needs one. */
+struct name_params {
+    struct text_list events;
+    struct catalog_definition *metrics;
+    size_t metric_count;
+};
+
+/* Free them also after a failure. */
+bool param_names(json_t *params, const char *method, struct name_params *out, struct error *error);
+void name_params_free(struct name_params *names);

@@ -23,7 +23,7 @@ method_handler method_pmu_release;
 /* Takes the counters back, if this client has them. */
 void reservation_end(struct client *client);
 
-#define METHOD_PARAMS_MAX 6
+#define METHOD_PARAMS_MAX 12
 
 struct method {
     const char *name;

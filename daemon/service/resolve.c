@@ -1,5 +1,6 @@
 #include "daemon/service/resolve.h"
 
+#include "base/log.h"
 #include "daemon/session/session.h"
 
 bool error_locate(struct error *error, const struct config *config, unsigned line)
@@ -21,7 +22,7 @@ bool resolve_definitions(struct catalog *catalog, const struct config *config, s
         const struct config_definition *given = &config->definitions[i];
 
         all[i] = (struct catalog_definition){given->name, config_items(&given->events),
-                                             given->events.count, given->expression};
+                                             given->events.count, given->expression, given->unit};
     }
 
     bool defined = catalog_define(catalog, all, count, &culprit, error);
@@ -32,12 +33,27 @@ bool resolve_definitions(struct catalog *catalog, const struct config *config, s
     return defined;
 }
 
+void resolve_warn(struct catalog *catalog, const struct config *config)
+{
+    for (size_t i = 0; i < config->definition_count; i++) {
+        const struct config_definition *metric = &config->definitions[i];
+        struct error error;
+
+        if (metric->expression && !catalog_check_metric(catalog, metric->name, &error) &&
+            error.kind == ERROR_UNSUPPORTED)
+            log_line("%s:%u: warning: the metric \"%s\" can have no value here: %s", config->path,
+                     metric->line, metric->name, error.message);
+    }
+}
+
 /* Tries the names one by one, which finds the line. */
 static bool check_names(struct catalog *catalog, const struct config *config,
-                        const struct config_list *names, struct error *error)
+                        const struct config_list *names, struct catalog_target target,
+                        struct error *error)
 {
     for (size_t i = 0; i < names->count; i++) {
-        struct selection *selection = catalog_select(catalog, config_items(names) + i, 1, error);
+        struct catalog_request request = {config_items(names) + i, 1, .target = target};
+        struct selection *selection = catalog_select(catalog, &request, error);
 
         if (!selection && error->kind != ERROR_PERMISSION_DENIED)
             return error_locate(error, config, names->lines[i]);
@@ -50,17 +66,21 @@ struct selection *resolve_session(struct catalog *catalog, const struct config *
                                   const struct config_session *session, struct error *error)
 {
     const struct config_list *names = &session->events;
+    struct catalog_request request = {config_items(names), names->count,
+                                      .target.cpus = session->cpus};
 
+    if (session->cgroups.count)
+        request.target.kind = TARGET_SOME_TASKS;
     for (size_t i = 0; i < session->cgroups.count; i++) {
         if (!session_check_cgroup(session->cgroups.items[i], error)) {
             error_locate(error, config, session->cgroups.lines[i]);
             return NULL;
         }
     }
-    if (!check_names(catalog, config, names, error))
+    if (!check_names(catalog, config, names, request.target, error))
         return NULL;
 
-    struct selection *selection = catalog_select(catalog, config_items(names), names->count, error);
+    struct selection *selection = catalog_select(catalog, &request, error);
 
     if (!selection)
         error_locate(error, config, session->line);
@@ -78,5 +98,6 @@ bool resolve_check(struct catalog *catalog, const struct config *config, struct 
             return false;
         selection_free(selection);
     }
+    resolve_warn(catalog, config);
     return true;
 }

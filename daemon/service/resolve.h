@@ -6,10 +6,12 @@
 
 /* Makes its categories and metrics the catalog's. On failure nothing changes. */
 bool resolve_definitions(struct catalog *catalog, const struct config *config, struct error *error);
+/* Logs a warning for each of its metrics that can never have a value on this machine. */
+void resolve_warn(struct catalog *catalog, const struct config *config);
 /* Also checks the session's cgroup patterns. */
 struct selection *resolve_session(struct catalog *catalog, const struct config *config,
                                   const struct config_session *session, struct error *error);
-/* Finds every mistake that does not depend on what the daemon may count. */
+/* Finds every mistake that does not depend on what the daemon may count, and warns. */
 bool resolve_check(struct catalog *catalog, const struct config *config, struct error *error);
 
 /* Puts the place before the error's message. Is false. */

@@ -112,6 +112,7 @@ static void finish(struct job *job)
     }
     if (standing->config)
         remove_missing(standing, load->config);
+    resolve_warn(standing->services.catalog, load->config);
     config_free(standing->config);
     standing->config = load->config;
     free(load);
@@ -165,8 +166,7 @@ static bool is_unchanged(const struct opening *opening, const struct selection *
         served_find_standing(standing->services.served, opening->wanted->name);
 
     return running && config_has_same_session(standing->config, opening->wanted) &&
-           selection_is_unchanged(session_selection(running), standing->config, selection,
-                                  opening->load->config);
+           selections_equal(session_selection(running), selection);
 }
 
 static bool open_session(struct opening *opening, struct error *error)

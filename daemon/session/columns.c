@@ -117,8 +117,10 @@ static bool add_all(struct columns *columns, const struct selection *selection,
 bool columns_init(struct columns *columns, const struct selection *selection,
                   enum metric_input_columns inputs, uint64_t *next_id)
 {
-    size_t most = selection->event_count + selection->metric_count * SELECTION_INPUTS_MAX + 1;
+    size_t most = selection->event_count + 1;
 
+    for (size_t i = 0; i < selection->metric_count; i++)
+        most += selection->metrics[i].input_count;
     *columns = (struct columns){
         .event_list.column_count = selection->event_count,
         .events = calloc(most, sizeof(*columns->events)),

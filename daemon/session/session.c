@@ -421,8 +421,7 @@ const struct reading *session_read(struct session *session, enum reading_by by,
         .skipped_count = context->skipped.count,
         .isolated = session_isolated(session),
     };
-    if (!table_snapshot(&session->table, now) ||
-        !summary_make(&sessions->summary, &session->table, earlier, now, reading))
+    if (!table_snapshot(&session->table, now))
         return error_no_memory(error);
 
     uint64_t begin = earlier->time ? earlier->time : session->opened_at;
@@ -430,6 +429,8 @@ const struct reading *session_read(struct session *session, enum reading_by by,
     if (now->time < begin)
         now->time = begin;
     reading->elapsed_ns = now->time - begin;
+    if (!summary_make(&sessions->summary, &session->table, earlier, now, reading))
+        return error_no_memory(error);
     reading->time_ns = kernel_wall_clock(sources->kernel) - (loop_now(sources->loop) - now->time);
     if (advance && !session_cursor_move(advance, session, error))
         return NULL;

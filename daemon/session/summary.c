@@ -141,7 +141,7 @@ static void set_cells(struct reading_line *line, const struct reading_cell *cell
 }
 
 static void write_lines(const struct table *table, const struct sum *sums, size_t keys,
-                        struct reading_line *lines, struct reading_cell *cells)
+                        double duration_s, struct reading_line *lines, struct reading_cell *cells)
 {
     const struct selection *selection = table->selection;
     size_t columns = table->columns.event_list.column_count;
@@ -153,7 +153,8 @@ static void write_lines(const struct table *table, const struct sum *sums, size_
         set_cells(lines, cells, keys);
     }
     for (size_t i = 0; i < selection->metric_count; i++, lines++, cells += keys) {
-        struct metric_inputs inputs = {selection, &selection->metrics[i], table->columns.inputs[i]};
+        struct metric_inputs inputs = {selection, &selection->metrics[i], table->columns.inputs[i],
+                                       duration_s};
 
         values_of_metric_line(&inputs, sums, lines);
         for (size_t key = 0; key < keys; key++)
@@ -184,7 +185,7 @@ bool summary_make(struct summary *summary, const struct table *table, const stru
     memset(sums, 0, (key_count + 1) * columns * sizeof(*sums));
     add_up(table, since, now, summary, sums);
     fill_absences(sums, key_count, columns, reading->by);
-    write_lines(table, sums, key_count, lines, cells);
+    write_lines(table, sums, key_count, (double)reading->elapsed_ns / 1e9, lines, cells);
     reading->keys = keys;
     reading->key_count = key_count;
     reading->counters = lines;

@@ -140,11 +140,16 @@ static const struct selected_event *input_event(const struct metric_inputs *inpu
     return &inputs->selection->events[inputs->metric->inputs[index]];
 }
 
+static double evaluate(const struct metric_inputs *inputs, const double *values)
+{
+    return formula_evaluate(inputs->metric->formula, values, inputs->duration_s);
+}
+
 /* Returns the weakest status. */
 static enum reading_status gather(const struct metric_inputs *inputs, const struct sum *sums,
                                   double *values)
 {
-    enum reading_status weakest = READING_EXACT;
+    enum reading_status weakest = inputs->metric->reason ? READING_UNSUPPORTED : READING_EXACT;
 
     for (size_t i = 0; i < inputs->metric->input_count; i++) {
         const struct sum *sum = &sums[inputs->columns[i]];
@@ -169,7 +174,7 @@ struct reading_cell values_of_metric(const struct metric_inputs *inputs, const s
         }
     }
     if (cell.status < READING_NOT_COUNTED)
-        cell.value = real(selected_metric_evaluate(inputs->metric, values));
+        cell.value = real(evaluate(inputs, values));
     return cell;
 }
 
@@ -181,13 +186,13 @@ static double metric_error(const struct metric_inputs *inputs, const struct sum 
 
     gather(inputs, sums, values);
 
-    double middle = selected_metric_evaluate(inputs->metric, values);
+    double middle = evaluate(inputs, values);
 
     for (size_t i = 0; i < inputs->metric->input_count; i++) {
         double value = values[i];
 
         values[i] += error_of(&sums[inputs->columns[i]]) * input_event(inputs, i)->scale;
-        variance += pow(selected_metric_evaluate(inputs->metric, values) - middle, 2);
+        variance += pow(evaluate(inputs, values) - middle, 2);
         values[i] = value;
     }
     return sqrt(variance);
@@ -197,6 +202,8 @@ void values_of_metric_line(const struct metric_inputs *inputs, const struct sum 
                            struct reading_line *line)
 {
     *line = (struct reading_line){.name = inputs->metric->name,
+                                  .unit = inputs->metric->unit,
+                                  .reason = inputs->metric->reason,
                                   .total = values_of_metric(inputs, sums)};
     for (size_t i = 0; i < inputs->metric->input_count; i++) {
         line->estimated |= sums[inputs->columns[i]].span.estimates > 0;

@@ -27,6 +27,7 @@ struct metric_inputs {
     const struct selection *selection;
     const struct selected_metric *metric;
     const size_t *columns;
+    double duration_s;
 };
 
 struct reading_cell values_of_metric(const struct metric_inputs *inputs, const struct sum *sums);

@@ -58,6 +58,10 @@ pmuctl - count CPU events through pmud
 	Events, categories and metrics, with commas between. It may be repeated.
 	The default is *basic*, and for *top* also *ipc*.
 
+*--metric* _NAME_=_EXPR_
+	A metric of your own, such as *'cpi={cycles}/{instructions}'*. It may be
+	repeated. *pmud.conf*(5) describes the expressions.
+
 *-a*, *--all-cpus*
 	Count on every CPU.
 

@@ -42,8 +42,13 @@ read it.
 ## [metric NAME]
 
 *expr* = _EXPRESSION_
-	Arithmetic over numbers and events, with the events in braces. A division by
-	zero gives no value.
+	Arithmetic over numbers, and over events and metrics in braces.
+	*{duration_time}* is the reading's span in seconds. There are comparisons,
+	*min*(_a_, _b_), *max*(_a_, _b_) and _a_ *if* _c_ *else* _b_. A division by
+	zero gives no value. Required.
+
+*unit* = _TEXT_
+	What readings give as its unit.
 
 # EXAMPLE
 

@@ -51,7 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     CLEANUP(free_pointer) char *name = fuzz_text(data + 1, size - 1);
     struct error error = {0};
     struct selection *selection =
-        catalog_select(catalog_for(data[0]), (const char *[]){name}, 1, &error);
+        catalog_select(catalog_for(data[0]),
+                       &(struct catalog_request){(const char *[]){name}, .count = 1}, &error);
 
     if (selection)
         require_sound(selection);

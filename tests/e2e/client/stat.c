@@ -24,6 +24,22 @@ START_TEST(a_command_and_its_children_agree_with_perf_stat)
 }
 END_TEST
 
+START_TEST(a_metric_can_be_given_on_the_command_line)
+{
+    SHELL(shell, "");
+    json_auto_t *reading =
+        shell_json(&shell, "pmuctl stat --metric 'rate = {page-faults} / {duration_time}' --metric "
+                           "'any={page-faults}>=1' --json -o /dev/stdout -- true");
+
+    ck_assert_double_eq_tol(json_number_value(E2E_GET(reading, "metrics", "rate", "value")) *
+                                json_number_value(E2E_GET(reading, "elapsed_s")),
+                            (double)FAULTS(reading), 0.01);
+    ck_assert_double_eq(json_number_value(E2E_GET(reading, "metrics", "any", "value")), 1);
+    ck_assert_uint_eq(json_object_size(E2E_GET(reading, "counters")), 1);
+    shell_refused(&shell, 2, "pmuctl stat --metric '{a}=1' -- true", "NAME=EXPR");
+}
+END_TEST
+
 START_TEST(the_exit_status_is_the_commands_as_a_shell_gives_it)
 {
     SHELL(shell, "");
@@ -248,6 +264,7 @@ void add_stat_tests(TCase *tests)
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     add_test_if(tests, a_command_and_its_children_agree_with_perf_stat,
                 "perf stat -e page-faults true", "perf is not installed, or may not count");
+    e2e_add_counting_test(tests, a_metric_can_be_given_on_the_command_line);
     e2e_add_counting_test(tests, the_exit_status_is_the_commands_as_a_shell_gives_it);
     e2e_add_counting_test(tests, the_command_inherits_nothing_of_pmuctls);
     if (e2e_has_pmu())

@@ -48,6 +48,23 @@ START_TEST(a_check_and_a_start_name_file_line_and_cause)
 }
 END_TEST
 
+START_TEST(a_check_warns_of_a_metric_that_can_never_have_a_value)
+{
+    struct e2e_daemon daemon;
+    struct e2e_process pmud;
+
+    e2e_daemon_init(&daemon, "[metric rate]\nexpr = {page-faults} / {duration_time}\n[metric "
+                             "never]\nexpr = {rate} / {user_time}\n");
+    ck_assert_int_eq(e2e_run(&pmud, E2E_ARGV("pmud", "--check-config", "--config", daemon.config)),
+                     0);
+    e2e_assert_holds(pmud.err,
+                     ":4: warning: the metric \"never\" can have no value here: user_time");
+    ck_assert_ptr_null(strstr(pmud.err, "\"rate\""));
+    e2e_process_free(&pmud);
+    e2e_daemon_stop(&daemon);
+}
+END_TEST
+
 static void drop_root(void *context)
 {
     (void)context;
@@ -91,6 +108,7 @@ END_TEST
 
 void add_check_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_check_warns_of_a_metric_that_can_never_have_a_value);
     tcase_add_loop_test(tests, a_check_and_a_start_name_file_line_and_cause, 0,
                         ARRAY_LENGTH(mistakes));
     tcase_add_test(tests, any_user_can_check_a_file_beside_a_running_daemon);

@@ -49,7 +49,9 @@ static size_t count_names(const char *const *names)
 struct selection *fixture_try(const char *const *names)
 {
     selection_free(fixture.selection);
-    fixture.selection = catalog_select(fixture.catalog, names, count_names(names), &fixture.error);
+    fixture.selection = catalog_select(
+        fixture.catalog, &(struct catalog_request){names, .count = count_names(names)},
+        &fixture.error);
     return fixture.selection;
 }
 
@@ -62,8 +64,9 @@ struct selection *fixture_select(const char *const *names)
 struct explanation *fixture_explain(const char *model, const char *const *names)
 {
     explanation_free(fixture.explanation);
-    fixture.explanation =
-        catalog_explain(fixture.catalog, model, names, count_names(names), &fixture.error);
+    fixture.explanation = catalog_explain(
+        fixture.catalog, model, &(struct catalog_request){names, .count = count_names(names)},
+        &fixture.error);
     ck_assert_msg(fixture.explanation, "%s: %s", *names, fixture.error.message);
     return fixture.explanation;
 }

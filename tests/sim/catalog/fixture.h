@@ -47,6 +47,7 @@ void assert_holds(const char *text, const char *words);
 void add_definition_tests(TCase *tests);
 void add_fault_tests(TCase *tests);
 void add_machine_tests(TCase *tests);
+void add_metric_tests(TCase *tests);
 void add_model_tests(TCase *tests);
 void add_name_tests(TCase *tests);
 void add_pmu_tests(TCase *tests);

@@ -9,6 +9,7 @@ Suite *test_suite(void)
     add_definition_tests(tests);
     add_fault_tests(tests);
     add_machine_tests(tests);
+    add_metric_tests(tests);
     add_model_tests(tests);
     add_name_tests(tests);
     add_pmu_tests(tests);

@@ -23,9 +23,10 @@ START_TEST(a_repeated_name_is_one_event_and_another_spelling_is_not)
     ck_assert_uint_eq(fixture.selection->metric_count, 1);
     ck_assert(fixture.selection->metrics->inputs[0] == 1 &&
               fixture.selection->metrics->inputs[1] == 0);
-    ck_assert_double_eq(selected_metric_evaluate(fixture.selection->metrics, (double[]){3, 2}),
+    ck_assert_double_eq(formula_evaluate(fixture.selection->metrics->formula, (double[]){3, 2}, 1),
                         1.5);
-    ck_assert_double_nan(selected_metric_evaluate(fixture.selection->metrics, (double[]){3, 0}));
+    ck_assert_double_nan(
+        formula_evaluate(fixture.selection->metrics->formula, (double[]){3, 0}, 1));
 }
 END_TEST
 
@@ -82,7 +83,9 @@ START_TEST(a_mistake_comes_with_advice)
     assert_refused("cycles:pp", ERROR_UNKNOWN_EVENT, "only suffixes");
     assert_refused("UOPS_ISSUED:ANY,cycles", ERROR_UNKNOWN_EVENT, "item of its own");
     assert_refused("", ERROR_INVALID, "empty");
-    ck_assert(!catalog_explain(fixture.catalog, "z80", NAMES("cycles"), 1, &fixture.error));
+    ck_assert(!catalog_explain(fixture.catalog, "z80",
+                               &(struct catalog_request){NAMES("cycles"), .count = 1},
+                               &fixture.error));
     assert_holds(fixture.error.message, "cortex-a9");
 }
 END_TEST

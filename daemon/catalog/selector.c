@@ -1,0 +1,120 @@
+#include "daemon/catalog/selector.h"
+
+#include <assert.h>
+#include <stdio.h>
+
+#include "base/array.h"
+#include "daemon/catalog/resolve.h"
+
+static const struct member *innermost(const struct selector *selector)
+{
+    return selector->depth ? selector->path[selector->depth - 1] : NULL;
+}
+
+static enum scope scope_of(const struct selector *selector)
+{
+    return selector->depth ? innermost(selector)->meaning.scope : SCOPE_SESSION;
+}
+
+static bool parse_member(struct selector *selector, const char *text, struct member *out)
+{
+    const struct member *outer = innermost(selector);
+    enum event_mode mode = outer ? outer->name.mode : MODE_ALL;
+
+    out->meaning = (struct meaning){0};
+    if (!event_name_parse(text, &out->name, selector->error))
+        return false;
+    if (mode == MODE_ALL || mode == out->name.mode) {
+        snprintf(out->text, sizeof(out->text), "%s", text);
+        return true;
+    }
+    if (out->name.mode != MODE_ALL)
+        return FAIL(selector->error, ERROR_INVALID, "\"%s\" holds \"%s\", so it cannot take %s",
+                    outer->meaning.definition.name, text, event_mode_suffix(mode));
+    out->name.mode = mode;
+    snprintf(out->text, sizeof(out->text), "%s%s", out->name.base, event_mode_suffix(mode));
+    return true;
+}
+
+/* On LOOKUP_FOUND, either the member has a meaning or `event` is filled in. */
+static enum lookup look_up(struct selector *selector, struct member *member,
+                           struct selected_event *event)
+{
+    if (resolve_definition(selector->resolver, scope_of(selector), member->name.base,
+                           &member->meaning))
+        return LOOKUP_FOUND;
+    return resolve_event(selector->resolver, &member->name, event, selector->error);
+}
+
+enum lookup selector_inspect(struct selector *selector, const char *text, struct member *out,
+                             struct selected_event *event)
+{
+    *event = (struct selected_event){0};
+    if (!parse_member(selector, text, out))
+        return LOOKUP_FAILED;
+    return look_up(selector, out, event);
+}
+
+static bool append_event(struct selector *selector, struct member *member,
+                         struct selected_event *event)
+{
+    struct selection *selection = selector->selection;
+
+    if (selection->event_count == SELECTION_EVENTS_MAX)
+        return FAIL(selector->error, ERROR_LIMIT, "one request may name up to %d events; split it",
+                    SELECTION_EVENTS_MAX);
+    if (!ARRAY_RESERVE(selection->events, selection->event_count))
+        return FAIL_MEMORY(selector->error);
+    event->name = strdup(member->text);
+    if (!event->name)
+        return FAIL_MEMORY(selector->error);
+    member->event = selection->event_count++;
+    selection->events[member->event] = *event;
+    *event = (struct selected_event){0};
+    return true;
+}
+
+bool selector_add(struct selector *selector, const char *text, struct member *out)
+{
+    CLEANUP(selected_event_clear) struct selected_event event = {0};
+
+    if (!parse_member(selector, text, out))
+        return false;
+    if (resolve_definition(selector->resolver, scope_of(selector), out->name.base, &out->meaning))
+        return true;
+    out->event = selection_find_event(selector->selection, out->text);
+    if (out->event < selector->selection->event_count)
+        return true;
+
+    enum lookup found = look_up(selector, out, &event);
+
+    if (found == LOOKUP_MISSING)
+        return fail_unknown_name(selector->resolver, out->name.base, selector->error);
+    return found == LOOKUP_FOUND && append_event(selector, out, &event);
+}
+
+bool selector_enter(struct selector *selector, const struct member *member)
+{
+    for (size_t i = 0; i < selector->depth; i++)
+        if (meanings_equal(&selector->path[i]->meaning, &member->meaning))
+            return FAIL(selector->error, ERROR_INVALID,
+                        "\"%s\" is defined in terms of itself; take it out of \"%s\"",
+                        member->meaning.definition.name,
+                        innermost(selector)->meaning.definition.name);
+    if (selector->depth == SELECTOR_DEPTH_MAX)
+        return FAIL(selector->error, ERROR_LIMIT,
+                    "metrics may nest up to %d deep, and \"%s\" goes deeper", SELECTOR_DEPTH_MAX,
+                    selector->path[0]->text);
+    selector->path[selector->depth++] = member;
+    selector->resolver->innermost = member->meaning.definition.name;
+    return true;
+}
+
+void selector_leave(struct selector *selector)
+{
+    assert(selector->depth);
+    selector->depth--;
+    selector->resolver->innermost = NULL;
+    if (selector->depth)
+        selector->resolver->innermost = innermost(selector)->meaning.definition.name;
+}
