@@ -41,6 +41,8 @@ enum kernel_notice {
     /* A watched cgroup gained or lost a child, or such news may have been lost. */
     KERNEL_NOTICE_CGROUPS = 1 << 2,
     KERNEL_NOTICE_HELPER_DIED = 1 << 3,
+    /* See attribution.h. */
+    KERNEL_NOTICE_ATTRIBUTION = 1 << 4,
 };
 
 /* A descriptor that is readable while notices wait. */

@@ -117,6 +117,7 @@ static bool take_source(struct notices *notices, enum kernel_notice notice)
         return uevents_take(notices->uevents);
     case KERNEL_NOTICE_CGROUPS:
         return take_cgroup_events(notices->inotify);
+    case KERNEL_NOTICE_ATTRIBUTION:
     case KERNEL_NOTICE_HELPER_DIED:
         break;
     }

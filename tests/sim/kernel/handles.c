@@ -50,6 +50,7 @@ void kernel_close(struct kernel *kernel, kernel_handle handle)
         kernel->counts.closes++;
         kernel->counts.events--;
         sim_spend_call(kernel);
+        sim_attribute_closing(open.event);
         sim_destroy_event(kernel, open.event);
     }
     kernel->handles[handle] = (struct handle){0};

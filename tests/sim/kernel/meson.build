@@ -1,4 +1,5 @@
 sim_kernel_sources = files(
+  'attribution.c',
   'amd.c', 'amount.c', 'arena.c', 'arm.c', 'cgroup.c', 'clock.c', 'cpu.c', 'decode.c', 'event.c',
   'files.c', 'handles.c', 'hotplug.c', 'inherit.c', 'intel.c', 'load.c', 'machine.c', 'mips.c',
   'models.c', 'noncore.c', 'open.c', 'rates.c', 'rival.c', 'schedule.c', 'seats.c', 'sensors.c',

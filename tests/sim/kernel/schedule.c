@@ -168,6 +168,7 @@ void sim_switch(struct cpu *cpu, struct task *task, struct cgroup *cgroup)
 
     if (task == cpu->task && !cgroup_changed)
         return;
+    sim_attribute_switch(cpu, task, cgroup);
     for (enum driver_kind kind = 0; kind < KIND_COUNT; kind++)
         vacate_from(task_context(cpu, kind), PRIORITY_PINNED);
     cpu->task = task;

@@ -82,6 +82,10 @@ struct sim_machine {
     /* 1,048,576 by default. */
     size_t descriptor_limit;
     bool cgroup_v1_only;
+    /* The kernel can run the BPF program. A process's command is then "job-PID". */
+    bool attribution;
+    /* The bytes of each CPU's buffer of charges, of which 5 KiB are its head. As on Linux if 0. */
+    size_t attribution_buffer;
     /*
      * As in QEMU. Otherwise an idle CPU halts, and only its interrupts count: cycles and
      * instructions, in kernel mode, at a thousandth of their busy rate.
@@ -291,6 +295,13 @@ void sim_create_cgroup(struct kernel *sim, const char *path, uid_t owner);
 /* Also removes its descendants, and ends their loads. */
 void sim_remove_cgroup(struct kernel *sim, const char *path);
 
+/* Attribution */
+
+/* The BPF program does not see the next switch on this CPU, or on SIM_ALL_CPUS. */
+void sim_miss_switch(struct kernel *sim, int cpu);
+/* Loading takes no time, unless it is paused. It fails if the call that ends it is made to. */
+void sim_pause_loading(struct kernel *sim, bool paused);
+
 /* Other programs' events */
 
 struct sim_rival {
@@ -316,6 +327,9 @@ struct sim_counts {
     uint64_t reads;
     uint64_t ioctls;
     uint64_t closes;
+    /* Of the BPF program. */
+    uint64_t loads;
+    uint64_t collections;
     /* Alarms that fired. */
     uint64_t alarms;
     /* Calls of kernel.h that can fail, of every kind. */

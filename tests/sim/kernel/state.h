@@ -112,6 +112,10 @@ struct kernel {
     size_t lowest_free;
     struct event_list spare_events;
 
+    /* NULL until it is first started. */
+    struct attribution *attribution;
+    bool loading_paused;
+
     struct sim_counts counts;
     /* The calls with these numbers fail. */
     uint64_t failing_from, failing_until;
@@ -142,6 +146,11 @@ int sim_check_descriptors(const struct kernel *sim);
 kernel_handle sim_add_handle(struct kernel *sim, struct handle handle);
 /* Zeroed if it is not open. */
 struct handle sim_find_handle(const struct kernel *sim, kernel_handle handle);
+
+/* attribution.c */
+/* Call before a CPU's task or cgroup changes, and before an event is closed. */
+void sim_attribute_switch(struct cpu *cpu, struct task *task, struct cgroup *cgroup);
+void sim_attribute_closing(struct event *event);
 
 /* cpu.c */
 void sim_catch_up(struct cpu *cpu);
