@@ -39,16 +39,15 @@ static int fork_helper(struct helper *helper)
 
 static int await_greeting(struct helper *helper)
 {
-    int32_t greeting;
+    struct helper_greeting greeting;
     struct helper_descriptors none;
     int status = helper_receive(helper->channel, &greeting, sizeof(greeting), &none);
 
     if (status < 0)
         return status;
-    if (greeting < 0)
-        return greeting;
-    helper->privilege = (enum privilege)greeting;
-    return 0;
+    helper->privilege = (enum privilege)greeting.privilege;
+    helper->may_load = greeting.may_load;
+    return greeting.status;
 }
 
 bool helper_start(struct helper *helper, struct error *error)
@@ -110,4 +109,13 @@ int helper_open_event(struct helper *helper, const struct helper_request *reques
         return event.count ? event.items[0] : -EMFILE;
     helper_descriptors_close(&event);
     return status;
+}
+
+int helper_set_loader(struct helper *helper, int socket)
+{
+    struct helper_request request = {.flags = HELPER_LOADER};
+    struct helper_descriptors given = {{socket}, socket >= 0};
+    int status = helper_send(helper->channel, &request, sizeof(request), &given);
+
+    return status < 0 ? status : receive_reply(helper->channel, &given);
 }

@@ -10,6 +10,7 @@ struct helper {
     /* Hangs up when the helper dies. */
     int channel;
     enum privilege privilege;
+    bool may_load;
 };
 
 /* Forks the helper, and leaves the caller without capabilities for good. */
@@ -19,3 +20,5 @@ void helper_stop(struct helper *helper);
 /* Returns the only descriptor of a new event, or a negative errno: -EPIPE if the helper is dead. */
 int helper_open_event(struct helper *helper, const struct helper_request *request,
                       const struct helper_descriptors *given);
+/* Ends the loader. Unless `socket` is negative, starts another that reports to it. */
+int helper_set_loader(struct helper *helper, int socket);

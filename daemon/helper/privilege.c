@@ -6,14 +6,26 @@
 #include <sys/capability.h>
 #include <sys/prctl.h>
 
-/* Changes one set of `state` to hold only `capability`, applies it, and frees it. */
-static int apply(cap_t state, cap_flag_t set, const cap_value_t *capability)
+struct capabilities {
+    int count;
+    cap_value_t values[2];
+};
+
+static const struct capabilities capabilities_of[] = {
+    [PRIVILEGE_NONE] = {0},
+    [PRIVILEGE_PERFMON] = {1, {CAP_PERFMON}},
+    [PRIVILEGE_SYS_ADMIN] = {1, {CAP_SYS_ADMIN}},
+    [PRIVILEGE_PERFMON_BPF] = {2, {CAP_PERFMON, CAP_BPF}},
+};
+
+/* Changes one set of `state` to hold only these capabilities, applies it, and frees it. */
+static int apply(cap_t state, cap_flag_t set, const struct capabilities *capabilities)
 {
     if (!state)
         return -errno;
     cap_clear_flag(state, set);
-    if (capability)
-        cap_set_flag(state, set, 1, capability, CAP_SET);
+    if (capabilities->count)
+        cap_set_flag(state, set, capabilities->count, capabilities->values, CAP_SET);
     if (set == CAP_PERMITTED)
         cap_fill(state, CAP_EFFECTIVE, CAP_PERMITTED);
 
@@ -23,19 +35,9 @@ static int apply(cap_t state, cap_flag_t set, const cap_value_t *capability)
     return status;
 }
 
-static const cap_value_t *capability_of(enum privilege privilege)
-{
-    static const cap_value_t capabilities[] = {
-        [PRIVILEGE_PERFMON] = CAP_PERFMON,
-        [PRIVILEGE_SYS_ADMIN] = CAP_SYS_ADMIN,
-    };
-
-    return privilege == PRIVILEGE_NONE ? NULL : &capabilities[privilege];
-}
-
 bool privilege_try(enum privilege privilege)
 {
-    return apply(cap_get_proc(), CAP_EFFECTIVE, capability_of(privilege)) == 0;
+    return apply(cap_get_proc(), CAP_EFFECTIVE, &capabilities_of[privilege]) == 0;
 }
 
 /*
@@ -44,7 +46,7 @@ bool privilege_try(enum privilege privilege)
  */
 static void empty_bounding_set(void)
 {
-    static const cap_value_t needed = CAP_SETPCAP;
+    static const struct capabilities needed = {1, {CAP_SETPCAP}};
 
     if (apply(cap_get_proc(), CAP_EFFECTIVE, &needed) < 0)
         return;
@@ -59,5 +61,5 @@ int privilege_keep_only(enum privilege privilege)
         return -errno;
     empty_bounding_set();
     /* The inheritable set is left empty, which empties the ambient set too. */
-    return apply(cap_init(), CAP_PERMITTED, capability_of(privilege));
+    return apply(cap_init(), CAP_PERMITTED, &capabilities_of[privilege]);
 }

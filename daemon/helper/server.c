@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon/helper/loader.h"
 #include "daemon/helper/policy.h"
 #include "daemon/helper/privilege.h"
 #include "daemon/helper/protocol.h"
@@ -25,8 +28,8 @@ static struct perf_event_attr counting_attributes(const struct helper_request *r
         .config = request->config,
         .config1 = request->config1,
         .config2 = request->config2,
-        .read_format =
-            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED |
+                       PERF_FORMAT_TOTAL_TIME_RUNNING,
         .inherit = request->thread != 0,
         .disabled = (flags & HELPER_DISABLED) != 0,
         .pinned = (flags & HELPER_PINNED) != 0,
@@ -104,8 +107,47 @@ static int hand_over(int event)
     return status;
 }
 
+static void end_loader(pid_t *loader)
+{
+    if (*loader > 0) {
+        kill(*loader, SIGKILL);
+        waitpid(*loader, NULL, 0);
+    }
+    *loader = 0;
+}
+
+/* There is at most one, however often the daemon asks. */
+static int replace_loader(pid_t *loader, const struct helper_descriptors *given)
+{
+    end_loader(loader);
+    if (given->count == 0)
+        return 0;
+    *loader = fork();
+    if (*loader == 0) {
+        close(CHANNEL);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        prctl(PR_SET_NAME, "pmud-loader");
+        /* Where the helper has CAP_SYS_ADMIN instead, this fails and changes nothing. */
+        privilege_try(PRIVILEGE_PERFMON_BPF);
+        loader_run(given->items[0]);
+        _exit(EXIT_SUCCESS);
+    }
+    return *loader < 0 ? -errno : 0;
+}
+
+static int answer(const struct helper_request *request, const struct helper_descriptors *given,
+                  struct pmu_policy *policy, pid_t *loader)
+{
+    if (request->flags & HELPER_LOADER)
+        return replace_loader(loader, given);
+
+    int status = pmu_policy_check(policy, request->type);
+
+    return status < 0 ? status : hand_over(open_event(request, given));
+}
+
 /* Returns false once the daemon is gone, or has broken the protocol. */
-static bool serve_request(struct pmu_policy *policy)
+static bool serve_request(struct pmu_policy *policy, pid_t *loader)
 {
     struct helper_request request;
     struct helper_descriptors given;
@@ -114,9 +156,7 @@ static bool serve_request(struct pmu_policy *policy)
     if (status < 0 && status != -EMFILE)
         return false;
     if (status == 0)
-        status = pmu_policy_check(policy, request.type);
-    if (status == 0)
-        status = hand_over(open_event(&request, &given));
+        status = answer(&request, &given, policy, loader);
     helper_descriptors_close(&given);
     return reply(status, NULL) == 0;
 }
@@ -124,6 +164,7 @@ static bool serve_request(struct pmu_policy *policy)
 _Noreturn void helper_serve(int channel)
 {
     struct pmu_policy policy = {0};
+    pid_t loader = 0;
 
     if (dup2(channel, CHANNEL) < 0)
         _exit(EXIT_FAILURE);
@@ -131,11 +172,20 @@ _Noreturn void helper_serve(int channel)
     prctl(PR_SET_NAME, "pmud-helper");
 
     enum privilege privilege = find_least_privilege();
-    int status = privilege_keep_only(privilege);
+    /* CAP_SYS_ADMIN includes the right to load, and CAP_PERFMON needs CAP_BPF beside it. */
+    bool keeps_bpf =
+        privilege == PRIVILEGE_PERFMON && loader_is_built() && privilege_try(PRIVILEGE_PERFMON_BPF);
+    struct helper_greeting greeting = {
+        .status = privilege_keep_only(keeps_bpf ? PRIVILEGE_PERFMON_BPF : privilege),
+        .privilege = (int32_t)privilege,
+        .may_load = keeps_bpf || privilege == PRIVILEGE_SYS_ADMIN};
 
-    if (reply(status < 0 ? status : (int32_t)privilege, NULL) < 0 || status < 0)
+    /* Only the loader puts CAP_BPF into effect. */
+    privilege_try(privilege);
+    if (helper_send(CHANNEL, &greeting, sizeof(greeting), NULL) < 0 || greeting.status < 0)
         _exit(EXIT_FAILURE);
-    while (serve_request(&policy))
+    while (serve_request(&policy, &loader))
         continue;
+    end_loader(&loader);
     _exit(EXIT_SUCCESS);
 }

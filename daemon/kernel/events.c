@@ -5,12 +5,16 @@
 
 #include "daemon/kernel/state.h"
 
-/* What read() gives for PERF_FORMAT_GROUP with both times. */
+/* What read() gives for PERF_FORMAT_GROUP with both times and ids. It has room for lingering
+ * events. */
 struct group_record {
     uint64_t count;
     uint64_t enabled_ns;
     uint64_t running_ns;
-    uint64_t values[KERNEL_GROUP_MAX];
+    struct {
+        uint64_t value;
+        uint64_t id;
+    } members[4 * KERNEL_GROUP_MAX];
 };
 
 static uint32_t flag_if(bool condition, enum helper_flag flag)
@@ -56,13 +60,18 @@ int kernel_event_read(struct kernel *kernel, kernel_handle event, struct kernel_
     struct group_record record;
     ssize_t length = read(event, &record, sizeof(record));
 
-    (void)kernel;
     if (length <= 0)
         return length < 0 ? -errno : -ENODATA;
     out->enabled_ns = record.enabled_ns;
     out->running_ns = record.running_ns;
-    out->count = (size_t)record.count;
-    memcpy(out->values, record.values, out->count * sizeof(record.values[0]));
+    out->count = 0;
+    for (size_t i = 0; i < record.count; i++) {
+        if (lingering_has(&kernel->lingering, record.members[i].id))
+            continue;
+        if (out->count == KERNEL_GROUP_MAX)
+            return -ENOSPC;
+        out->values[out->count++] = record.members[i].value;
+    }
     return 0;
 }
 

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "daemon/kernel/attribution.h"
+#include "daemon/kernel/plans.h"
 #include "daemon/kernel/state.h"
 
 static void raise_descriptor_limit(void)
@@ -36,6 +38,8 @@ void kernel_free(struct kernel *kernel)
 {
     if (!kernel)
         return;
+    kernel_attribution_stop(kernel);
+    lingering_free(&kernel->lingering);
     notices_close(&kernel->notices);
     helper_stop(&kernel->helper);
     buffer_free(&kernel->cgroup_root);
@@ -46,6 +50,13 @@ void kernel_close(struct kernel *kernel, kernel_handle handle)
 {
     if (handle < 0)
         return;
+
+    int planned_cpu = lingering_cpu_of(&kernel->lingering, handle);
+
+    if (planned_cpu >= 0) {
+        plans_remove_event(kernel, planned_cpu, handle);
+        lingering_add(&kernel->lingering, handle, kernel_now(kernel));
+    }
     close(handle);
     kernel->handle_count--;
 }

@@ -1,6 +1,8 @@
+kernel_dependencies = [base, helper_dependencies, dependency('threads')]
 linux_kernel = declare_dependency(
   link_with: static_library('linux-kernel', helper_sources,
-    'cgroups.c', 'clock.c', 'events.c', 'family.c', 'kernel.c', 'mounts.c', 'notices.c',
-    'spin.c', 'tasks.c', 'uevents.c',
-    dependencies: [base, libcap, dependency('threads')]),
-  dependencies: [base, libcap, dependency('threads')])
+    'bpf.c', 'cgroups.c', 'charges.c', 'clock.c', 'events.c', 'family.c', 'kernel.c',
+    'lingering.c', 'loading.c', 'mounts.c', 'notices.c', 'plans.c', 'spin.c', 'tasks.c',
+    'uevents.c',
+    dependencies: kernel_dependencies),
+  dependencies: kernel_dependencies)

@@ -9,10 +9,9 @@
 #include "daemon/kernel/state.h"
 #include "daemon/kernel/uevents.h"
 
-#define SOURCE_COUNT 4
+#define SOURCE_COUNT 5
 
-static int add_source(struct notices *notices, int descriptor, uint32_t events,
-                      enum kernel_notice notice)
+int notices_add(struct notices *notices, int descriptor, uint32_t events, enum kernel_notice notice)
 {
     struct epoll_event interest = {.events = events, .data.u32 = notice};
 
@@ -28,14 +27,14 @@ static int open_sources(struct notices *notices, int helper_channel)
     if (notices->alarm < 0)
         return -errno;
 
-    int status = add_source(notices, notices->alarm, EPOLLIN, KERNEL_NOTICE_ALARM);
+    int status = notices_add(notices, notices->alarm, EPOLLIN, KERNEL_NOTICE_ALARM);
 
     if (status == 0)
-        status = add_source(notices, notices->uevents, EPOLLIN, KERNEL_NOTICE_CPUS);
+        status = notices_add(notices, notices->uevents, EPOLLIN, KERNEL_NOTICE_CPUS);
     /* Only the hang-up is of interest, and only once, since nothing can clear it. */
     if (status == 0)
-        status = add_source(notices, helper_channel, EPOLLRDHUP | EPOLLONESHOT,
-                            KERNEL_NOTICE_HELPER_DIED);
+        status = notices_add(notices, helper_channel, EPOLLRDHUP | EPOLLONESHOT,
+                             KERNEL_NOTICE_HELPER_DIED);
     return status;
 }
 
@@ -73,7 +72,7 @@ int notices_inotify(struct notices *notices)
 
     int inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     int status =
-        inotify < 0 ? -errno : add_source(notices, inotify, EPOLLIN, KERNEL_NOTICE_CGROUPS);
+        inotify < 0 ? -errno : notices_add(notices, inotify, EPOLLIN, KERNEL_NOTICE_CGROUPS);
 
     if (status == 0)
         return notices->inotify = inotify;

@@ -1,7 +1,7 @@
 /* The sources of notices, behind one epoll descriptor. */
 #pragma once
 
-#include "base/error.h"
+#include "daemon/kernel/kernel.h"
 
 /* Each is a descriptor, or negative. */
 struct notices {
@@ -12,6 +12,9 @@ struct notices {
 };
 
 bool notices_open(struct notices *notices, int helper_channel, struct error *error);
+/* Has epoll's `events` on a descriptor give this notice, until the descriptor is closed. */
+int notices_add(struct notices *notices, int descriptor, uint32_t events,
+                enum kernel_notice notice);
 void notices_close(struct notices *notices);
 /*
  * The inotify instance, or a negative errno. It is made on first use: a user has few of them, and a

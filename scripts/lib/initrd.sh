@@ -15,7 +15,11 @@ add_libraries() {
             cp -L "$folder/$name" "$root/lib/"
             add_libraries "$folder/$name" "$tree"
         done
-    done < <(sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' <<<"$dynamic")
+    done < <(
+        sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' <<<"$dynamic"
+        # The helper's loader opens this one by itself.
+        grep -aoF -m 1 libbpf.so.1 "$file" || true
+    )
 }
 
 # add_from SET FOLDER PROGRAM...: copies programs that need the libraries of a set of packages.

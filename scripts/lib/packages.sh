@@ -7,7 +7,7 @@ essential_packages=(gcc libc6-dev meson pkgconf
     libuv1-dev libjansson-dev libpfm4-dev libcap-dev)
 # shellcheck disable=SC2034
 build_packages=("${essential_packages[@]}"
-    libsystemd-dev libmicrohttpd-dev zlib1g-dev libncurses-dev scdoc check)
+    clang libbpf-dev libsystemd-dev libmicrohttpd-dev zlib1g-dev libncurses-dev scdoc check)
 
 missing_packages() {
     local installed

@@ -16,7 +16,7 @@ packages_of_stage() {
     tidy) echo "${build_packages[*]} clang clang-tidy libclang-rt-dev" ;;
     fuzz) echo "${build_packages[*]} clang libclang-rt-dev" ;;
     style) echo clang-format shellcheck ;;
-    arm64) echo gcc-aarch64-linux-gnu "${guest[*]}" ;;
+    arm64) echo gcc-aarch64-linux-gnu clang "${guest[*]}" ;;
     armhf | small) echo gcc-arm-linux-gnueabihf "${guest[*]}" ;;
     ppc64el) echo gcc-powerpc64le-linux-gnu qemu-system-ppc qemu-user cpio ;;
     mipsel | s390x) echo "gcc-$1-linux-gnu qemu-user" ;;
@@ -107,16 +107,24 @@ list_each_file_once() {
 
 # One file at a time: from its second file on, the analyser no longer knows va_start.
 tidy_all() {
-    sources '*.c' | xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p "$folder/once" 2>&1 |
+    sources '*.c' ':!*.bpf.c' |
+        xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p "$folder/once" 2>&1 |
         sed '/ warnings\? generated\.$/d'
+}
+
+# meson does not list the BPF program's flags.
+tidy_bpf() {
+    clang-tidy --quiet "$top/daemon/helper/bpf/attribution.bpf.c" -- -target bpf -g -I"$top" \
+        -idirafter "/usr/include/$(gcc -print-multiarch)"
 }
 
 # Clang's own warnings count here too.
 stage_tidy() {
     CC=clang configure -Dfuzz=true -Dman=disabled
-    build build.ninja
+    build build.ninja daemon/helper/bpf/attribution.inc
     list_each_file_once
     check clang-tidy tidy_all
+    check clang-tidy-bpf tidy_bpf
 }
 
 stage_style() {
@@ -165,7 +173,7 @@ check_on_new_kernel() {
 }
 
 stage_arm64() {
-    cross_build arm64 -Dprefix=/usr -Dsystemd=enabled -Dexporter=enabled \
+    cross_build arm64 -Dprefix=/usr -Dbpf=enabled -Dsystemd=enabled -Dexporter=enabled \
         "${guest_programs[@]}" "$contract" client/exporter/pmud-exporter
     check_on_drivers '' cortex-a53 arm64
     check_in_guest cortex-a72 counting --cpu cortex-a72 arm64

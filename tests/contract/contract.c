@@ -188,6 +188,11 @@ static void start(void)
     kernel = world_start();
 }
 
+static void start_with_delegation(void)
+{
+    kernel = world_start_with_delegation();
+}
+
 static void stop(void)
 {
     world_stop(kernel);
@@ -204,5 +209,11 @@ Suite *test_suite(void)
     add_target_tests(tests);
     add_counter_tests(tests);
     add_rotation_tests(tests);
+
+    TCase *attribution = suite_add_case(suite, "attribution");
+
+    world_prepare(attribution);
+    tcase_add_checked_fixture(attribution, start_with_delegation, stop);
+    add_attribution_tests(attribution);
     return suite;
 }

@@ -14,6 +14,7 @@ extern struct kernel *kernel;
 
 /* Adds a test, or skips it visibly. */
 void add_test(TCase *tests, const TTest *test, unsigned needs);
+void add_attribution_tests(TCase *tests);
 void add_basic_tests(TCase *tests);
 void add_target_tests(TCase *tests);
 void add_counter_tests(TCase *tests);

@@ -16,6 +16,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/support/attribution.h"
+
 struct full_path {
     char text[PATH_MAX];
 };
@@ -109,7 +111,7 @@ const char *world_lacks(unsigned needs)
         return "this user may not count, or not run, on the first CPU";
     if ((needs & NEED_CGROUPS) && !can_count_cgroups())
         return "this user cannot make and count a cgroup under cgroup v2";
-    return NULL;
+    return needs & NEED_ATTRIBUTION ? attribution_lack() : NULL;
 }
 
 struct kernel *world_start(void)
@@ -122,6 +124,18 @@ struct kernel *world_start(void)
 
     ck_assert_msg(kernel, "%s", error.message);
     return kernel;
+}
+
+/* Without capabilities, the test's root can make cgroups only in a folder that is open to all. */
+struct kernel *world_start_with_delegation(void)
+{
+    struct full_path folder = locate(world_cgroup(DELEGATED_CGROUP).text, "");
+
+    /* A test that has failed leaves its cgroups. */
+    remove_inner_cgroups();
+    ck_assert(mkdir(folder.text, 0) == 0 && chmod(folder.text, 0777) == 0 &&
+              chown(folder.text, 65534, 65534) == 0);
+    return world_start();
 }
 
 void world_stop(struct kernel *kernel)

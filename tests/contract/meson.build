@@ -1,4 +1,4 @@
-contract = static_library('contract', 'basics.c', 'contract.c', 'counters.c', 'rotation.c',
+contract = static_library('contract', 'attribution.c', 'basics.c', 'contract.c', 'counters.c', 'rotation.c',
   'targets.c', dependencies: [base, check])
 
 contract_sim = executable('contract-sim', 'simulated.c', link_whole: contract,

@@ -27,7 +27,8 @@ const char *world_lacks(unsigned needs)
 struct kernel *world_start(void)
 {
     const char *name = getenv("CONTRACT_MODEL");
-    struct sim_machine machine = {.cpus = "0-1", .cycles_run_while_idle = true};
+    struct sim_machine machine = {
+        .cpus = "0-1", .cycles_run_while_idle = true, .attribution = true};
 
     while (name && strcmp(name, sim_model_name(machine.model)) != 0)
         machine.model++;
@@ -37,6 +38,14 @@ struct kernel *world_start(void)
     process_count = 0;
     sim_set_call_cost(sim, 20 * NS_PER_US);
     sim_create_cgroup(sim, world_cgroup("").text, 0);
+    return sim;
+}
+
+struct kernel *world_start_with_delegation(void)
+{
+    struct kernel *sim = world_start();
+
+    sim_create_cgroup(sim, world_cgroup(DELEGATED_CGROUP).text, 1000);
     return sim;
 }
 
@@ -59,13 +68,13 @@ static pid_t add_process(struct kernel *sim, pid_t parent, const char *cgroup)
                sim_spawn_process(sim, (struct sim_process){.parent = parent});
 }
 
-static struct cgroup_path cgroup_of(pid_t process)
+static struct cgroup_path *cgroup_of(pid_t process)
 {
     size_t index = 0;
 
     while (index + 1 < process_count && processes[index].id != process)
         index++;
-    return processes[index].cgroup;
+    return &processes[index].cgroup;
 }
 
 pid_t world_spawn(struct kernel *kernel, const char *cgroup)
@@ -75,17 +84,28 @@ pid_t world_spawn(struct kernel *kernel, const char *cgroup)
 
 pid_t world_fork(struct kernel *kernel, pid_t parent)
 {
-    return add_process(kernel, parent, cgroup_of(parent).text);
+    return add_process(kernel, parent, cgroup_of(parent)->text);
 }
 
 void world_work(struct kernel *kernel, pid_t process, uint64_t ns)
 {
-    struct cgroup_path cgroup = cgroup_of(process);
+    struct cgroup_path cgroup = *cgroup_of(process);
     unsigned load = sim_add_load(kernel, HOME_CPU,
                                  &(struct sim_load){.thread = process, .cgroup = cgroup.text});
 
     sim_advance(kernel, ns);
     sim_stop_load(kernel, load);
+}
+
+void world_fault(struct kernel *kernel, pid_t process)
+{
+    world_work(kernel, process, 50 * NS_PER_MS);
+}
+
+void world_move(struct kernel *kernel, pid_t process, const char *cgroup)
+{
+    (void)kernel;
+    snprintf(cgroup_of(process)->text, sizeof(struct cgroup_path), "%s", cgroup);
 }
 
 void world_exec(struct kernel *kernel, pid_t process)

@@ -1,6 +1,7 @@
 /* Real processes that do as they are told over a socket, and otherwise sleep. */
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,7 +12,7 @@
 
 #define WORKERS_MAX 10
 
-enum verb { VERB_WORK, VERB_FORK, VERB_EXEC };
+enum verb { VERB_WORK, VERB_FAULT, VERB_FORK, VERB_EXEC };
 
 struct order {
     enum verb verb;
@@ -52,6 +53,17 @@ static void work(uint64_t ns)
     }
 }
 
+static void fault(void)
+{
+    size_t page = (size_t)getpagesize();
+    size_t size = 50 * page;
+    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    for (size_t offset = 0; offset < size; offset += page)
+        pages[offset] = 1;
+    munmap(pages, size);
+}
+
 /*
  * Each answer is the worker's id, and the first says that it is ready. Returns in a new worker,
  * with its index, or with WORKERS_MAX when the test has gone.
@@ -69,6 +81,8 @@ static size_t obey(size_t index)
     while (write(socket, &id, sizeof(id)) > 0 && read(socket, &order, sizeof(order)) > 0) {
         if (order.verb == VERB_WORK)
             work(order.argument);
+        else if (order.verb == VERB_FAULT)
+            fault();
         else if (order.verb == VERB_EXEC)
             _exit(execlp("true", "true", NULL));
         else if (fork() == 0)
@@ -155,6 +169,19 @@ void world_work(struct kernel *kernel, pid_t process, uint64_t ns)
     (void)kernel;
     tell(find_worker(process), VERB_WORK, ns);
     await_answer(find_worker(process));
+}
+
+void world_fault(struct kernel *kernel, pid_t process)
+{
+    (void)kernel;
+    tell(find_worker(process), VERB_FAULT, 0);
+    await_answer(find_worker(process));
+}
+
+void world_move(struct kernel *kernel, pid_t process, const char *cgroup)
+{
+    (void)kernel;
+    linux_join_cgroup(cgroup, process);
 }
 
 void world_exec(struct kernel *kernel, pid_t process)

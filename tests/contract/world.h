@@ -18,14 +18,18 @@ enum need {
     /* An Arm PMU that nothing else uses, and time that passes evenly. */
     NEED_PMU = 1 << 2,
     NEED_HOTPLUG = 1 << 3,
+    NEED_ATTRIBUTION = 1 << 4,
 };
 
-/* Call once, before anything else. */
+/* Call for each case, before anything else. */
 void world_prepare(TCase *tests);
 /* Why a need cannot be met here, or NULL. */
 const char *world_lacks(unsigned needs);
 
 struct kernel *world_start(void);
+/* The same, once the cgroup of this name has been made and given to an ordinary user. */
+#define DELEGATED_CGROUP "user"
+struct kernel *world_start_with_delegation(void);
 void world_stop(struct kernel *kernel);
 
 /* Takes a kernel_now() time. */
@@ -37,13 +41,16 @@ pid_t world_spawn(struct kernel *kernel, const char *cgroup);
 pid_t world_fork(struct kernel *kernel, pid_t parent);
 /* Keeps it busy in user mode for about this long, and returns once it sleeps again. */
 void world_work(struct kernel *kernel, pid_t process, uint64_t ns);
+/* Has it take a few dozen page faults or more, and returns once it sleeps again. */
+void world_fault(struct kernel *kernel, pid_t process);
+void world_move(struct kernel *kernel, pid_t process, const char *cgroup);
 /* Has it execute a short program, and waits for its end. It stays a zombie. */
 void world_exec(struct kernel *kernel, pid_t process);
 /* Ends and reaps it. */
 void world_kill(struct kernel *kernel, pid_t process);
 
 struct cgroup_path {
-    char text[64];
+    char text[2200];
 };
 
 /* The path of a name under the tests' own cgroup, which is "". */

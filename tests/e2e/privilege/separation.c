@@ -19,9 +19,12 @@ static long paranoid_level(void)
     return strtol(level, NULL, 10);
 }
 
+/* Beside CAP_PERFMON, the helper may hold CAP_BPF for its loader, but not in effect. */
 static void assert_holds_only(pid_t pid, uint64_t capabilities)
 {
-    ck_assert_uint_eq(status_field(pid, "CapPrm", 16), capabilities);
+    uint64_t for_loader = HAVE_BPF && capabilities == BIT(CAP_PERFMON) ? BIT(CAP_BPF) : 0;
+
+    ck_assert_uint_eq(status_field(pid, "CapPrm", 16) & ~for_loader, capabilities);
     ck_assert_uint_eq(status_field(pid, "CapEff", 16), capabilities);
     ck_assert_uint_eq(status_field(pid, "CapInh", 16), 0);
     ck_assert_uint_eq(status_field(pid, "CapAmb", 16), 0);
@@ -32,7 +35,7 @@ static void assert_holds_only(pid_t pid, uint64_t capabilities)
 static void assert_least_privilege(const struct e2e_daemon *daemon)
 {
     pid_t helper = find_child(daemon->process.pid);
-    bool strict = paranoid_level() > 2 && status_field(helper, "CapPrm", 16) != BIT(CAP_PERFMON);
+    bool strict = paranoid_level() > 2 && status_field(helper, "CapEff", 16) != BIT(CAP_PERFMON);
 
     assert_holds_only(daemon->process.pid, 0);
     assert_holds_only(helper, strict ? BIT(CAP_SYS_ADMIN) : BIT(CAP_PERFMON));

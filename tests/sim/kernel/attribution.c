@@ -131,7 +131,7 @@ static struct sim_record *record_of(struct cpu *cpu, enum record_kind kind, stru
     if (record)
         return record;
     return add_record(cpu, &(struct sim_record){.cgroup = cgroup, .kind = kind},
-                      state->record_size + path_length(cgroup) / 8 * 8 + 8, limit, share);
+                      state->record_size + PATH_SIZE(path_length(cgroup)), limit, share);
 }
 
 static struct sim_record *record_of_cgroup(struct cpu *cpu, struct cgroup *cgroup)
@@ -141,7 +141,7 @@ static struct sim_record *record_of_cgroup(struct cpu *cpu, struct cgroup *cgrou
     struct cgroup *delegated = NULL;
     struct sim_record *record = NULL;
 
-    while (depth_of(cgroup) > RECORD_DEPTH_MAX || path_length(cgroup) > RECORD_PATH_MAX) {
+    while (depth_of(cgroup) > RECORD_DEPTH_MAX || path_length(cgroup) >= RECORD_PATH_MAX) {
         cgroup = cgroup->parent;
         kind = RECORD_MERGED;
     }
@@ -373,7 +373,7 @@ int kernel_attribution_collect(struct kernel *kernel, int cpu,
     if (status < 0)
         return status;
     sim_catch_up(target);
-    if (active_on(target) && !target->offline)
+    if (active_on(target))
         charge(target);
 
     struct sim_record *records = kernel->attribution->cpus[target->index].records;
