@@ -127,14 +127,34 @@ uint64_t sim_call_cost(const struct kernel *sim)
     return sim->call_cost;
 }
 
-void sim_spend_call(struct kernel *sim)
+static void spend(struct kernel *sim, uint64_t ns)
 {
-    uint64_t end = kernel_now(sim) + sim->call_cost;
+    uint64_t end = kernel_now(sim) + ns;
 
     if (!sim->real_time)
-        sim_advance(sim, sim->call_cost);
+        sim_advance(sim, ns);
     while (kernel_now(sim) < end)
         continue;
+}
+
+void sim_spend_call(struct kernel *sim)
+{
+    spend(sim, sim->call_cost);
+}
+
+/* Ordinary work retires at least one instruction in a nanosecond. */
+int kernel_spin(struct kernel *kernel, int cpu, uint64_t instructions)
+{
+    int status = sim_begin_call(kernel);
+
+    if (status < 0)
+        return status;
+
+    unsigned load = sim_add_load(kernel, cpu, &(struct sim_load){.shape = SIM_STEADY});
+
+    spend(kernel, instructions);
+    sim_stop_load(kernel, load);
+    return 0;
 }
 
 int sim_begin_call(struct kernel *sim)

@@ -72,18 +72,3 @@ void sim_catch_up(struct cpu *cpu)
             sim_dispatch(cpu);
     }
 }
-
-/* Ordinary work retires at least one instruction in a nanosecond. */
-int kernel_spin(struct kernel *kernel, int cpu, uint64_t instructions)
-{
-    int status = sim_begin_call(kernel);
-
-    if (status < 0)
-        return status;
-
-    unsigned load = sim_add_load(kernel, cpu, &(struct sim_load){.shape = SIM_STEADY});
-
-    sim_advance(kernel, instructions);
-    sim_stop_load(kernel, load);
-    return 0;
-}
