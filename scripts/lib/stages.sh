@@ -152,7 +152,8 @@ check_on_drivers() {
     check_in_guest "$1$2" "counting sharing $2" "${@:3}"
     # A faster CPU: at the usual speed, the daemon's own instructions would be 3% of these light loads.
     check_in_guest "$1targets" targets --icount 3 "${@:3}"
-    check "$1contract" "$top/scripts/guest" --seed 1 --cpus 2 "${@:3}" \
+    # At the usual speed, telling a worker what to do takes most of a tick, and on 6.12 at times more.
+    check "$1contract" "$top/scripts/guest" --seed 1 --cpus 2 --icount 4 "${@:3}" \
         'CONTRACT_GUEST=1 contract-linux' "$folder/$contract"
 }
 
