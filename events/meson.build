@@ -4,5 +4,5 @@ events = declare_dependency(
     'expression.c', 'formula.c', 'model.c', 'name.c', 'perf_names.c', 'portable.c', 'suggest.c',
     'arm64.c', 'armv7.c', 'mips74k.c', 'skylake.c', 'xtensa.c',
     c_args: '-Wno-missing-field-initializers',
-    dependencies: [base, libm]),
-  dependencies: [base, libm])
+    dependencies: [base, proto, libm]),
+  dependencies: [base, proto, libm])

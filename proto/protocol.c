@@ -57,3 +57,29 @@ const char *proto_error_reason(enum proto_code code)
             return errors[i].reason;
     return NULL;
 }
+
+const char *proto_next_name(const char **list, size_t *length)
+{
+    const char *name = *list + strspn(*list, ", \t\r\n");
+    const char *end = name;
+    bool in_group = false;
+    bool in_terms = false;
+    bool in_quotes = false;
+
+    for (; *end && (in_group || in_terms || *end != ','); end++) {
+        /* A slash before the PMU's name opens no terms. */
+        bool is_first = end == name || (!in_terms && strchr("{, ", end[-1]));
+
+        if (*end == '\'' && in_terms)
+            in_quotes = !in_quotes;
+        else if (*end == '/' && !in_quotes && !is_first)
+            in_terms = !in_terms;
+        else if (*end == '{' || *end == '}')
+            in_group = *end == '{';
+    }
+    *list = end;
+    while (end > name && strchr(" \t\r\n", end[-1]))
+        end--;
+    *length = (size_t)(end - name);
+    return *length ? name : NULL;
+}

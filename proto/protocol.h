@@ -15,6 +15,12 @@ const char *proto_socket_path(const char *given);
 /* Fails with ERROR_INVALID for a path that is empty or too long. */
 bool proto_socket_address(struct sockaddr_un *address, const char *path, struct error *error);
 
+/*
+ * The next name of a list with commas between, or NULL at its end. The name has no NUL. Commas
+ * inside pmu/.../ and inside a group's braces do not split it. Advances `list`.
+ */
+const char *proto_next_name(const char **list, size_t *length);
+
 #define PROTO_DAEMON_INFO "daemon.info"
 #define PROTO_DAEMON_DIAGNOSE "daemon.diagnose"
 #define PROTO_EVENTS_LIST "events.list"
@@ -62,6 +68,11 @@ const char *proto_error_reason(enum proto_code code);
 #define PROTO_NAME_MAX 255
 #define PROTO_PATH_MAX 4095
 #define PROTO_CGROUPS_MAX 1024
+/* Bytes in a group of events in braces. */
+#define PROTO_GROUP_MAX 4095
+/* Processes or threads that one session names. Linux passes at most 253 pidfds at once. */
+#define PROTO_TASKS_MAX 1024
+#define PROTO_PIDFDS_MAX 253
 /* Bytes in a CPU list: enough to name every CPU that Linux can have, one by one. */
 #define PROTO_CPU_LIST_MAX 40960
 #define PROTO_INTERVAL_MS_MIN 1

@@ -87,7 +87,7 @@ struct pmud_spec;
 /* A lack of memory here or in a setter is reported by pmud_open(), so NULL needs no check. */
 struct pmud_spec *pmud_spec_new(void);
 void pmud_spec_free(struct pmud_spec *spec);
-/* Events, categories and metrics, with commas between. Those inside `pmu/.../` do not split. */
+/* Events, categories and metrics, with commas between. Those in `pmu/.../` or `{}` do not split. */
 void pmud_spec_add_events(struct pmud_spec *spec, const char *list);
 /* A metric for this session alone, such as "cpi" and "{cycles} / {instructions}". `unit` may be
  * NULL. */
@@ -97,6 +97,12 @@ void pmud_spec_add_metric(struct pmud_spec *spec, const char *name, const char *
 void pmud_spec_set_cpus(struct pmud_spec *spec, const char *cpus);
 /* A process, its threads and its children. With `on_exec`, counting begins at its next exec. */
 void pmud_spec_set_pid(struct pmud_spec *spec, pid_t pid, bool on_exec);
+/* One more process, which is counted together with the others. */
+void pmud_spec_add_pid(struct pmud_spec *spec, pid_t pid);
+/* One thread, and whatever it starts. A spec has processes or threads, not both. */
+void pmud_spec_add_thread(struct pmud_spec *spec, pid_t tid);
+/* False leaves out their children, and threads that start later. */
+void pmud_spec_set_inherit(struct pmud_spec *spec, bool inherit);
 /* A path or glob, relative to the cgroup v2 root. */
 void pmud_spec_add_cgroup(struct pmud_spec *spec, const char *pattern);
 /* A pinned session is never multiplexed. */
@@ -199,6 +205,8 @@ enum pmud_by pmud_reading_by(const struct pmud_reading *reading);
 size_t pmud_reading_key_count(const struct pmud_reading *reading);
 /* Such as "3" by CPU, "0:3" by core, "system.slice/cron.service" by cgroup. */
 const char *pmud_reading_key(const struct pmud_reading *reading, size_t index);
+/* By core, package or node: how many of the session's CPUs it has. Otherwise 0. */
+unsigned pmud_reading_key_cpus(const struct pmud_reading *reading, size_t index);
 
 size_t pmud_reading_counter_count(const struct pmud_reading *reading);
 const struct pmud_series *pmud_reading_counter(const struct pmud_reading *reading, size_t index);

@@ -170,6 +170,13 @@ const char *pmud_reading_key(const struct pmud_reading *reading, size_t index)
     return name ? name : reading->key_texts[index];
 }
 
+unsigned pmud_reading_key_cpus(const struct pmud_reading *reading, size_t index)
+{
+    const json_t *counts = json_object_get(reading->body, "cpu_counts");
+
+    return (unsigned)json_integer_value(json_array_get(counts, index));
+}
+
 size_t pmud_reading_counter_count(const struct pmud_reading *reading)
 {
     return reading->counter_count;

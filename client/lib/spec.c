@@ -1,4 +1,5 @@
 #include "client/lib/request.h"
+#include "proto/protocol.h"
 
 /* Each buffer holds JSON text, without the brackets of a list or an object. */
 struct pmud_spec {
@@ -6,8 +7,10 @@ struct pmud_spec {
     struct buffer metrics;
     struct buffer cgroups;
     struct buffer cpus;
-    bool has_pid;
-    pid_t pid;
+    /* Arrays of pid_t. */
+    struct buffer pids;
+    struct buffer tids;
+    bool no_inherit;
     bool on_exec;
     bool pinned;
 };
@@ -25,6 +28,8 @@ void pmud_spec_free(struct pmud_spec *spec)
     buffer_free(&spec->metrics);
     buffer_free(&spec->cgroups);
     buffer_free(&spec->cpus);
+    buffer_free(&spec->pids);
+    buffer_free(&spec->tids);
     free(spec);
 }
 
@@ -37,18 +42,7 @@ static void add_item(struct buffer *list, const char *text, size_t length)
 
 const char *pmud_next_event(const char **list, size_t *length)
 {
-    const char *name = *list + strspn(*list, ", \t\r\n");
-    const char *end = name;
-
-    for (bool in_terms = false; *end && (in_terms || *end != ','); end++) {
-        if (*end == '/')
-            in_terms = !in_terms;
-    }
-    *list = end;
-    while (end > name && strchr(" \t\r\n", end[-1]))
-        end--;
-    *length = (size_t)(end - name);
-    return *length ? name : NULL;
+    return proto_next_name(list, length);
 }
 
 void pmud_spec_add_events(struct pmud_spec *spec, const char *list)
@@ -87,9 +81,27 @@ void pmud_spec_set_pid(struct pmud_spec *spec, pid_t pid, bool on_exec)
 {
     if (!spec)
         return;
-    spec->has_pid = true;
-    spec->pid = pid;
+    buffer_truncate(&spec->pids, 0);
+    pmud_spec_add_pid(spec, pid);
     spec->on_exec = on_exec;
+}
+
+void pmud_spec_add_pid(struct pmud_spec *spec, pid_t pid)
+{
+    if (spec)
+        buffer_append(&spec->pids, &pid, sizeof(pid));
+}
+
+void pmud_spec_add_thread(struct pmud_spec *spec, pid_t tid)
+{
+    if (spec)
+        buffer_append(&spec->tids, &tid, sizeof(tid));
+}
+
+void pmud_spec_set_inherit(struct pmud_spec *spec, bool inherit)
+{
+    if (spec)
+        spec->no_inherit = !inherit;
 }
 
 void pmud_spec_add_cgroup(struct pmud_spec *spec, const char *pattern)
@@ -102,6 +114,29 @@ void pmud_spec_set_pinned(struct pmud_spec *spec, bool pinned)
 {
     if (spec)
         spec->pinned = pinned;
+}
+
+static pid_t id_at(const struct buffer *ids, size_t index)
+{
+    pid_t id;
+
+    memcpy(&id, ids->data + index * sizeof(id), sizeof(id));
+    return id;
+}
+
+static void append_ids(struct buffer *out, const char *name, const struct buffer *ids)
+{
+    size_t count = ids->length / sizeof(pid_t);
+
+    if (ids->failed)
+        out->failed = true;
+    if (!count)
+        return;
+    buffer_printf(out, ",\"%s\":%s", name, count > 1 ? "[" : "");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(out, "%s%d", i ? "," : "", id_at(ids, i));
+    if (count > 1)
+        buffer_append_text(out, "]");
 }
 
 void append_spec(struct buffer *out, const struct pmud_spec *spec)
@@ -118,7 +153,11 @@ void append_spec(struct buffer *out, const struct pmud_spec *spec)
         buffer_printf(out, ",\"cpus\":%s", spec->cpus.data);
     if (spec->cgroups.length)
         buffer_printf(out, ",\"cgroup\":[%s]", spec->cgroups.data);
-    if (spec->has_pid)
-        buffer_printf(out, ",\"pid\":%d%s", spec->pid, spec->on_exec ? ",\"on_exec\":true" : "");
+    append_ids(out, "pid", &spec->pids);
+    append_ids(out, "tid", &spec->tids);
+    if (spec->on_exec)
+        buffer_append_text(out, ",\"on_exec\":true");
+    if (spec->no_inherit && (spec->pids.length || spec->tids.length))
+        buffer_append_text(out, ",\"inherit\":false");
     buffer_append_text(out, spec->pinned ? ",\"pinned\":true}" : "}");
 }

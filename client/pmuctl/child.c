@@ -1,5 +1,6 @@
 #include "client/pmuctl/child.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -26,21 +27,19 @@ static _Noreturn void wait_and_execute(int gate, char **argv)
     _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
-bool child_prepare(struct child *child, char **argv, const sigset_t *signal_mask)
+bool child_prepare(struct child *child, char **argv, const struct inherited_signals *signals)
 {
     int gates[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gates) < 0)
         return COMPLAIN("cannot start '%s': %s", argv[0], strerror(errno));
 
-    /* While SIGCHLD is ignored, the kernel throws a child's status away. */
-    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
 
     if (pid == 0) {
         close(gates[0]);
-        signal(SIGCHLD, inherited);
-        sigprocmask(SIG_SETMASK, signal_mask, NULL);
+        signal(SIGCHLD, signals->on_child);
+        sigprocmask(SIG_SETMASK, &signals->mask, NULL);
         wait_and_execute(gates[1], argv);
     }
     if (pid < 0) {
@@ -58,13 +57,19 @@ static bool collect(struct child *child, int flags)
 {
     siginfo_t end = {0};
 
-    if (child->pid && !waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOWAIT | flags) &&
-        end.si_pid) {
-        child->status = end.si_status + (end.si_code == CLD_EXITED ? 0 : EXIT_SIGNAL_BASE);
-        child->zombie = child->pid;
-        child->pid = 0;
-    }
-    return !child->pid;
+    if (!child->pid)
+        return true;
+    if (waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOWAIT | flags) < 0 || !end.si_pid)
+        return false;
+    if (end.si_code == CLD_EXITED)
+        child->status = end.si_status;
+    else if (child->timed_out && end.si_status == SIGTERM)
+        child->status = EXIT_SUCCESS;
+    else
+        child->status = EXIT_SIGNAL_BASE + end.si_status;
+    child->zombie = child->pid;
+    child->pid = 0;
+    return true;
 }
 
 bool child_release(struct child *child)
@@ -89,9 +94,19 @@ void child_pass_signal(struct child *child, int number, int code)
     /* What is typed at the terminal has reached the child already. */
     bool typed = code == SI_KERNEL && number != SIGHUP;
 
-    child->interrupted |= typed && number == SIGINT;
+    if (typed && number == SIGINT)
+        child->interrupted = true;
+    if (number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2)
+        child->told_to_end = true;
     if (child->pid && number != SIGCHLD && !typed)
         kill(child->pid, number);
+}
+
+void child_time_out(struct child *child)
+{
+    assert(child->pid);
+    child->timed_out = true;
+    kill(child->pid, SIGTERM);
 }
 
 bool child_has_ended(struct child *child)
@@ -106,7 +121,8 @@ void child_finish(struct child *child)
         collect(child, 0);
     }
     if (child->zombie)
-        waitpid(child->zombie, NULL, 0);
+        wait4(child->zombie, NULL, 0, &child->usage);
+    child->zombie = 0;
 }
 
 int child_exit_status(const struct child *child, bool succeeded)
@@ -120,5 +136,7 @@ int child_exit_status(const struct child *child, bool succeeded)
         sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
         raise(SIGINT);
     }
-    return child->status || succeeded ? child->status : EXIT_FAILURE;
+    if (child->status == EXIT_SUCCESS && !succeeded)
+        return EXIT_FAILURE;
+    return child->status;
 }

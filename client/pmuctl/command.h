@@ -2,8 +2,8 @@
 #pragma once
 
 #include <jansson.h>
-#include <signal.h>
 
+#include "client/pmuctl/child.h"
 #include "client/pmuctl/options.h"
 #include "client/pmuctl/table.h"
 
@@ -16,8 +16,7 @@ struct context {
     struct output output;
     /* NULL until context_connect(). */
     struct pmud *pmud;
-    /* As pmuctl found it, for the commands that it runs. */
-    sigset_t signal_mask;
+    struct inherited_signals signals;
 };
 
 /* Each returns the exit status. */

@@ -26,10 +26,8 @@ _pmuctl_offer_lines() {
 }
 
 _pmuctl_offer_names() {
-    if [[ $current == *,* ]]; then
-        kept+=${current%,*},
-        current=${current##*,}
-    fi
+    kept+=${current%"${current##*[,\{]}"}
+    current=${current##*[,\{]}
     _pmuctl_offer_lines _pmuctl_ask name list --json "${model[@]}"
 }
 
@@ -54,13 +52,15 @@ _pmuctl_offer_files() {
 
 _pmuctl_offer_value() {
     case $1 in
-    -e | --events) _pmuctl_offer_names ;;
+    -[eM] | --event | --events | --metrics) _pmuctl_offer_names ;;
     --sort) _pmuctl_offer key && _pmuctl_offer_names ;;
+    --td-level) _pmuctl_offer 1 2 ;;
+    --pre | --post) _pmuctl_offer_files -c ;;
     --by) _pmuctl_offer total cpu core package node cgroup ;;
     --model) _pmuctl_offer arm64 armv7 cortex-a9 skylake mips74k xtensa generic ;;
     -o | --output | --socket) _pmuctl_offer_files -f ;;
-    -p | --pid) _pmuctl_offer_lines eval 'cd /proc && compgen -G "[0-9]*"' ;;
-    -G | --cgroup)
+    -[pt] | --pid | --tid) _pmuctl_offer_lines eval 'cd /proc && compgen -G "[0-9]*"' ;;
+    -G | --cgroup | --for-each-cgroup)
         compopt -o filenames -o nospace 2>/dev/null
         _pmuctl_offer_lines _pmuctl_cgroups
         ;;
@@ -99,9 +99,13 @@ _pmuctl_scan() {
             case $word in
             --) ended=yes ;;
             --socket=* | --model=*) _pmuctl_scan "${word%%=*}" "${word#*=}" ;;
-            -a[eCGIo]) option=-${word#-a} ;;
-            -[eCpGIo] | --events | --cpus | --pid | --cgroup | --interval | --output) option=$word ;;
-            --by | --sort | --metric | --model | --socket) option=$word ;;
+            -[aAdi][eCDGIMoprtx]) option=-${word:2} ;;
+            -[eCDGIMoprtx] | --event | --events | --metric | --metrics | --td-level) option=$word ;;
+            --cpu | --cpus | --pid | --tid | --cgroup | --for-each-cgroup) option=$word ;;
+            --repeat | --delay | --timeout | --pre | --post) option=$word ;;
+            --interval | --interval-print | --interval-count) option=$word ;;
+            --field-separator | --output | --log-fd) option=$word ;;
+            --by | --sort | --model | --socket) option=$word ;;
             esac
         fi
     done

@@ -72,10 +72,12 @@ static bool has_severity(const json_t *finding, const char *severity)
 
 static void print_finding(struct output *output, const json_t *finding)
 {
-    const char *label = has_severity(finding, "ok")        ? "ok       "
-                        : has_severity(finding, "warning") ? "warning  "
-                                                           : "error    ";
+    const char *label = "error    ";
 
+    if (has_severity(finding, "ok"))
+        label = "ok       ";
+    else if (has_severity(finding, "warning"))
+        label = "warning  ";
     output_paragraph(output, label, member_text(finding, "summary"));
     if (*member_text(finding, "cause"))
         output_paragraph(output, INDENT "cause:  ", member_text(finding, "cause"));
@@ -91,7 +93,8 @@ int command_doctor(struct context *context)
     bool healthy = result != NULL;
 
     for (size_t i = 0; i < json_array_size(findings); i++) {
-        healthy &= !has_severity(json_array_get(findings, i), "error");
+        if (has_severity(json_array_get(findings, i), "error"))
+            healthy = false;
         if (!printed)
             print_finding(&context->output, json_array_get(findings, i));
     }

@@ -1,6 +1,5 @@
 #include "client/pmuctl/figure.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,11 +10,11 @@
 /* Past this a double no longer has every digit. */
 #define MAX_PLAIN 1e15
 
-static struct figure grouped(const char *plain)
+struct figure figure_grouped(const char *plain)
 {
     struct figure figure = {{0}};
     size_t sign = *plain == '-';
-    size_t whole = strcspn(plain, ".");
+    size_t whole = sign + strspn(plain + sign, "0123456789");
     char *out = figure.text;
 
     for (size_t i = 0; plain[i]; i++) {
@@ -26,30 +25,33 @@ static struct figure grouped(const char *plain)
     return figure;
 }
 
-struct figure figure_number(double number)
+struct figure figure_plain(double number)
 {
     struct figure figure = {{0}};
 
     if (isnan(number))
         return figure;
-    if (fabs(number) >= MAX_PLAIN || fabs(number) < 1) {
-        snprintf(figure.text, sizeof(figure.text), "%.*g", fabs(number) < 1 ? 4 : 15, number);
-        return figure;
-    }
-    snprintf(figure.text, sizeof(figure.text), "%.*f", number == floor(number) ? 0 : 3, number);
-    return grouped(figure.text);
+    if (fabs(number) < 1)
+        snprintf(figure.text, sizeof(figure.text), "%.4g", number);
+    else if (fabs(number) >= MAX_PLAIN)
+        snprintf(figure.text, sizeof(figure.text), "%.15g", number);
+    else
+        snprintf(figure.text, sizeof(figure.text), "%.*f", number == floor(number) ? 0 : 3, number);
+    return figure;
 }
 
-struct figure figure_value(const struct pmud_series *series, size_t key)
+struct figure figure_number(double number)
 {
-    struct figure figure = {"-"};
-    uint64_t count;
-    double value = pmud_series_value(series, key);
+    return figure_grouped(figure_plain(number).text);
+}
 
-    if (!pmud_series_count(series, key, &count))
-        return isnan(value) ? figure : figure_number(value);
-    snprintf(figure.text, sizeof(figure.text), "%" PRIu64, count);
-    return grouped(figure.text);
+static int decimals_for_three_digits(double size)
+{
+    if (size >= 99.95 || size == 0)
+        return 0;
+    if (size >= 9.995)
+        return 1;
+    return size >= 0.9995 ? 2 : 3;
 }
 
 struct figure figure_short(double number)
@@ -62,7 +64,7 @@ struct figure figure_short(double number)
         number /= 1000;
 
     double size = fabs(number);
-    int decimals = size >= 99.95 || size == 0 ? 0 : size >= 9.995 ? 1 : size >= 0.9995 ? 2 : 3;
+    int decimals = decimals_for_three_digits(size);
 
     if (size > 0 && size < 0.01)
         snprintf(figure.text, sizeof(figure.text), "%.2g", number);
@@ -80,35 +82,43 @@ struct figure figure_percent(double fraction)
     return figure;
 }
 
-double coverage_of(const struct pmud_series *series, size_t key)
+double coverage_from(enum pmud_status status, double enabled_s, double running_s)
 {
-    double enabled_s = pmud_series_enabled_s(series, key);
-
-    if (pmud_series_status(series, key) == PMUD_STATUS_EXACT)
+    if (status == PMUD_STATUS_EXACT)
         return 1;
-
-    double coverage = enabled_s > 0 ? pmud_series_running_s(series, key) / enabled_s : NAN;
-
+    if (isnan(enabled_s) || isnan(running_s) || enabled_s <= 0)
+        return NAN;
     /* Groups are read one after another, so their times can add up to a little over the span. */
-    return coverage > 1 ? 1 : coverage;
+    return fmin(running_s / enabled_s, 1);
 }
 
-static bool has_unit(const struct pmud_series *series, const char *unit)
+double coverage_of(const struct pmud_series *series, size_t key)
 {
-    return pmud_series_unit(series) && ascii_equal_nocase(pmud_series_unit(series), unit);
+    return coverage_from(pmud_series_status(series, key), pmud_series_enabled_s(series, key),
+                         pmud_series_running_s(series, key));
+}
+
+static bool is_unit(const char *unit, const char *name)
+{
+    return unit && ascii_equal_nocase(unit, name);
+}
+
+double rate_from(double value, const char *unit, double elapsed_s)
+{
+    double scale = is_unit(unit, "ns") ? 1e-9 : 1;
+
+    return elapsed_s > 0 ? value * scale / elapsed_s : NAN;
 }
 
 double rate_of(const struct pmud_reading *reading, const struct pmud_series *series, size_t key)
 {
-    double elapsed_s = pmud_reading_elapsed_s(reading);
-    double scale = has_unit(series, "ns") ? 1e-9 : 1;
-
-    return elapsed_s > 0 ? pmud_series_value(series, key) * scale / elapsed_s : NAN;
+    return rate_from(pmud_series_value(series, key), pmud_series_unit(series),
+                     pmud_reading_elapsed_s(reading));
 }
 
-const char *rate_unit(const struct pmud_series *series)
+const char *rate_unit(const char *unit)
 {
-    if (has_unit(series, "ns"))
+    if (is_unit(unit, "ns"))
         return " CPUs";
-    return has_unit(series, "joules") ? " W" : "/s";
+    return is_unit(unit, "joules") ? " W" : "/s";
 }

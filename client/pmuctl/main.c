@@ -23,7 +23,8 @@ static const struct command {
     const char *summary;
     const char *details;
 } commands[] = {
-    {{"pmuctl stat", OPTIONS_TARGET "bIjco", true},
+    {{"pmuctl stat", OPTIONS_TARGET | OPTIONS_KEYS | OPTIONS_REPORT | OPTIONS_JSON | OPTIONS_STAT,
+      true},
      "[-- COMMAND...]",
      0,
      SIZE_MAX,
@@ -31,8 +32,9 @@ static const struct command {
      "count events for a command, a process, cgroups or CPUs",
      "Counts COMMAND and its children from exec to exit, and exits with its status.\n"
      "With -a, -C, -p or -G, counts that target while COMMAND runs. With no COMMAND,\n"
-     "counts until Ctrl-C, on every CPU by default. The default events are 'basic'.\n"},
-    {{"pmuctl top", OPTIONS_TARGET "bIS", false},
+     "counts until Ctrl-C, on every CPU by default. The default events are 'basic'.\n"
+     "With a COMMAND, the table goes to standard error. Options are as in perf stat.\n"},
+    {{"pmuctl top", OPTIONS_TARGET | OPTIONS_KEYS | OPTIONS_TOP, false},
      "[SESSION]",
      0,
      1,
@@ -41,7 +43,7 @@ static const struct command {
      "Shows a standing SESSION, or counts by itself ('basic' and 'ipc' by default).\n"
      "Left and Right choose the column to sort by, r reverses, b groups CPUs another\n"
      "way, Up, Down, PgUp, PgDn, Home and End scroll, and q quits.\n"},
-    {{"pmuctl read", "bIjco", false},
+    {{"pmuctl read", OPTIONS_KEYS | OPTIONS_REPORT | OPTIONS_JSON, false},
      "SESSION",
      1,
      1,
@@ -49,7 +51,7 @@ static const struct command {
      "print a standing session's counts",
      "Prints the counts since SESSION began or, with -I, those of each interval until\n"
      "Ctrl-C. 'pmuctl status' lists the sessions.\n"},
-    {{"pmuctl list", "mj", false},
+    {{"pmuctl list", OPTIONS_MODEL | OPTIONS_JSON, false},
      "[events | categories | metrics] [PATTERN]",
      0,
      2,
@@ -57,7 +59,7 @@ static const struct command {
      "list what can be counted",
      "Lists names and what they mean, and says why any cannot be counted. PATTERN is\n"
      "a part of a name, or a glob.\n"},
-    {{"pmuctl explain", "mj", false},
+    {{"pmuctl explain", OPTIONS_MODEL | OPTIONS_JSON, false},
      "NAME...",
      1,
      SIZE_MAX,
@@ -65,14 +67,14 @@ static const struct command {
      "show how names are encoded and grouped",
      "Shows what each NAME becomes: perf's type and config, the counters that it may\n"
      "use, and the groups that the events would form.\n"},
-    {{"pmuctl status", "j", false},
+    {{"pmuctl status", OPTIONS_JSON, false},
      "",
      0,
      0,
      command_status,
      "show the daemon, its PMUs and its sessions",
      "Shows the daemon, the machine's PMUs, and the sessions that you may see.\n"},
-    {{"pmuctl doctor", "j", false},
+    {{"pmuctl doctor", OPTIONS_JSON, false},
      "",
      0,
      0,
@@ -80,7 +82,7 @@ static const struct command {
      "find out why something cannot be counted",
      "Checks the socket, the daemon and the machine, and gives the cause and the\n"
      "remedy of each problem. Exits with 1 if any is an error.\n"},
-    {{"pmuctl reserve", "", true},
+    {{"pmuctl reserve", OPTIONS_COMMON, true},
      "-- COMMAND...",
      1,
      SIZE_MAX,
@@ -88,7 +90,7 @@ static const struct command {
      "lend the hardware counters to a profiler",
      "Frees all hardware counters while COMMAND runs, and exits with its status.\n"
      "For example: pmuctl reserve -- perf record -a sleep 10\n"},
-    {{"pmuctl call", "j", false},
+    {{"pmuctl call", OPTIONS_JSON, false},
      "METHOD [PARAMS]",
      1,
      2,
@@ -98,7 +100,7 @@ static const struct command {
      "For example: pmuctl call session.read '{\"session\":\"basic\"}'\n"},
 };
 
-static const struct syntax top_level = {"pmuctl", "", true};
+static const struct syntax top_level = {"pmuctl", OPTIONS_COMMON, true};
 
 static const char *name_of(const struct command *command)
 {
@@ -111,7 +113,11 @@ static const struct command *find_command(const char *name)
         if (strcmp(name, name_of(&commands[i])) == 0)
             return &commands[i];
     }
-    complain("unknown command '%s'; 'pmuctl --help' lists the commands", name);
+    if (strcmp(name, "record") == 0 || strcmp(name, "report") == 0)
+        complain("pmud counts events and takes no samples; use perf for that, as in 'pmuctl "
+                 "reserve -- perf record ...'");
+    else
+        complain("unknown command '%s'; 'pmuctl --help' lists the commands", name);
     return NULL;
 }
 
@@ -202,7 +208,7 @@ static void occupy_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
-    struct context context = {.options.spec = pmud_spec_new(), .output.fd = STDOUT_FILENO};
+    struct context context = {.options = OPTIONS_DEFAULT, .output = OUTPUT_STANDARD};
     sigset_t write_signals;
 
     occupy_standard_descriptors();
@@ -211,7 +217,9 @@ int main(int argc, char **argv)
     sigemptyset(&write_signals);
     sigaddset(&write_signals, SIGPIPE);
     sigaddset(&write_signals, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, &write_signals, &context.signal_mask);
+    sigprocmask(SIG_BLOCK, &write_signals, &context.signals.mask);
+    /* While SIGCHLD is ignored, the kernel throws a child's status away. */
+    context.signals.on_child = signal(SIGCHLD, SIG_DFL);
 
     int status = run(&context, argc, argv);
 

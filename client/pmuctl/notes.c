@@ -1,5 +1,6 @@
 #include "client/pmuctl/notes.h"
 
+#include "client/pmuctl/memory.h"
 #include "client/pmuctl/text.h"
 
 #define MAX_SKIPPED_NAMED 5
@@ -27,45 +28,48 @@ const struct pmud_series *series_at(const struct pmud_reading *reading, size_t i
                             : pmud_reading_metric(reading, index - counters);
 }
 
-static const char *reason_of(const struct pmud_reading *reading, size_t index)
+static const char *reason_of(const struct event_note *note)
 {
-    const struct pmud_series *series = series_at(reading, index);
-    enum pmud_status status = pmud_series_status(series, PMUD_TOTAL);
-
-    if (pmud_series_reason(series))
-        return pmud_series_reason(series);
-    if (status == PMUD_STATUS_PARTIAL)
-        return "part of the count is missing: counters were lent or held by another program (see "
-               "'pmuctl doctor'), a CPU or cgroup joined late or has had no turn yet, a reload "
-               "added the event, or a process ran a setuid program";
-    return status == PMUD_STATUS_NOT_COUNTED
-               ? "no turn on a counter yet; count for longer, or ask for fewer events"
-               : "";
+    return note->reason ? note->reason : "";
 }
 
-/* The first series from `index` on that has this reason. */
-static size_t find_reason(const struct pmud_reading *reading, size_t index, const char *reason)
+/* The first note from `index` on that has this reason, or `count`. */
+static size_t find_reason(const struct event_note *notes, size_t count, size_t index,
+                          const char *reason)
 {
-    while (index < series_count(reading) && strcmp(reason_of(reading, index), reason) != 0)
+    while (index < count && strcmp(reason_of(&notes[index]), reason) != 0)
         index++;
     return index;
 }
 
-void notes_on_events(const struct pmud_reading *reading, struct buffer *out)
+void notes_write(const struct event_note *notes, size_t count, struct buffer *out)
 {
-    for (size_t first = 0; first < series_count(reading); first++) {
-        const char *reason = reason_of(reading, first);
+    for (size_t first = 0; first < count; first++) {
+        const char *reason = reason_of(&notes[first]);
 
-        if (!*reason || find_reason(reading, 0, reason) != first)
+        if (!*reason || find_reason(notes, count, 0, reason) != first)
             continue;
-        for (size_t i = first; i < series_count(reading); i = find_reason(reading, i + 1, reason)) {
+        for (size_t i = first; i < count; i = find_reason(notes, count, i + 1, reason)) {
             buffer_append_text(out, i == first ? "" : ", ");
-            text_append_safe(out, pmud_series_name(series_at(reading, i)));
+            text_append_safe(out, notes[i].name);
         }
         buffer_append_text(out, ": ");
         text_append_safe(out, reason);
         buffer_append_text(out, "\n");
     }
+}
+
+void notes_on_events(const struct pmud_reading *reading, struct buffer *out)
+{
+    size_t count = series_count(reading);
+    CLEANUP(free_pointer) struct event_note *notes = or_exit(calloc(count + 1, sizeof(*notes)));
+
+    for (size_t i = 0; i < count; i++) {
+        const struct pmud_series *series = series_at(reading, i);
+
+        notes[i] = (struct event_note){pmud_series_name(series), pmud_series_reason(series)};
+    }
+    notes_write(notes, count, out);
 }
 
 static void note_skipped(const struct pmud_reading *reading, size_t count, struct buffer *out)
@@ -78,20 +82,6 @@ static void note_skipped(const struct pmud_reading *reading, size_t count, struc
     }
     buffer_printf(out, "%s); match fewer, or raise the daemon's descriptor limit\n",
                   count > MAX_SKIPPED_NAMED ? ", ..." : "");
-}
-
-bool target_never_ran(const struct pmud_reading *reading)
-{
-    bool counted = false;
-
-    for (size_t i = 0; i < pmud_reading_counter_count(reading); i++) {
-        double enabled_s = pmud_series_enabled_s(pmud_reading_counter(reading, i), PMUD_TOTAL);
-
-        if (enabled_s > 0)
-            return false;
-        counted |= enabled_s == 0;
-    }
-    return counted;
 }
 
 void notes_on_target(const struct pmud_reading *reading, struct buffer *out)

@@ -14,9 +14,14 @@ const char *key_title(enum pmud_by by);
 size_t series_count(const struct pmud_reading *reading);
 const struct pmud_series *series_at(const struct pmud_reading *reading, size_t index);
 
-bool target_never_ran(const struct pmud_reading *reading);
+struct event_note {
+    const char *name;
+    /* May be NULL. */
+    const char *reason;
+};
 
-/* Both append safe text, with a newline after each note. Events with one reason share a note. */
+/* These append safe text, with a newline after each note. Events with one reason share a note. */
+void notes_write(const struct event_note *notes, size_t count, struct buffer *out);
 void notes_on_events(const struct pmud_reading *reading, struct buffer *out);
 /* Skipped cgroups and isolated CPUs. */
 void notes_on_target(const struct pmud_reading *reading, struct buffer *out);

@@ -13,28 +13,69 @@
 
 #define STUCK_MS 1000
 
-static bool report_write_error(const struct output *output)
+static const char *remedy_for(int errnum)
 {
-    const char *remedy = errno == EPIPE   ? "its reader has gone, so the results are incomplete"
-                         : errno == EBADF ? "it is not open for writing"
-                                          : "make room there, or send the results elsewhere";
-
-    return COMPLAIN("cannot write to %s: %s; %s", output->path ? output->path : "standard output",
-                    strerror(errno), remedy);
+    if (errnum == EPIPE)
+        return "its reader has gone, so the results are incomplete";
+    if (errnum == EBADF)
+        return "it is not open for writing";
+    return "make room there, or send the results elsewhere";
 }
 
-bool output_redirect(struct output *output, const char *path)
+static bool report_write_error(const struct output *output)
 {
-    if (strcmp(path, "-") == 0)
-        return true;
+    return COMPLAIN("cannot write to %s: %s; %s", output->name, strerror(errno), remedy_for(errno));
+}
 
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+bool output_to_descriptor(struct output *output, int fd, const char *name)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 
+    if (copy < 0)
+        return COMPLAIN("cannot write to descriptor %d: %s; open it first, as with %d>FILE", fd,
+                        strerror(errno), fd);
+    output->fd = copy;
+    output->name = name;
+    return true;
+}
+
+/* The descriptor that a path stands for, or -1. */
+static int descriptor_named(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+
+    if (strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    for (size_t i = 0; i < ARRAY_LENGTH(folders); i++) {
+        char *end;
+
+        if (strncmp(path, folders[i], strlen(folders[i])) != 0)
+            continue;
+
+        long fd = strtol(path + strlen(folders[i]), &end, 10);
+
+        if (!*end && fd > 0 && fd <= INT_MAX)
+            return (int)fd;
+    }
+    return -1;
+}
+
+bool output_to_file(struct output *output, const char *path, enum output_mode mode)
+{
+    int fd = descriptor_named(path);
+
+    /* Opened anew, the file behind it would be emptied, or written at an offset of its own. */
+    if (fd >= 0)
+        return output_to_descriptor(output, fd, path);
+    fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (mode == OUTPUT_APPEND ? O_APPEND : O_TRUNC),
+              0666);
     if (fd < 0)
         return COMPLAIN("cannot create %s: %s; give -o a file that you may write", path,
                         strerror(errno));
     output->fd = fd;
-    output->path = path;
+    output->name = path;
     return true;
 }
 
@@ -86,10 +127,12 @@ static bool write_all(const struct output *output, const char *bytes, size_t len
 bool output_flush(struct output *output)
 {
     struct buffer *text = &output->text;
-    bool written = text->failed
-                       ? COMPLAIN("out of memory")
-                       : write_all(output, text->data, text->length) || report_write_error(output);
+    bool written = true;
 
+    if (text->failed)
+        written = COMPLAIN("out of memory");
+    else if (!write_all(output, text->data, text->length))
+        written = report_write_error(output);
     buffer_truncate(text, 0);
     return written;
 }
@@ -100,7 +143,9 @@ bool output_close(struct output *output)
 
     buffer_free(&output->text);
     /* A network file system reports a full disk only now. */
-    return written && (close(output->fd) == 0 || report_write_error(output));
+    if (written && close(output->fd) < 0)
+        return report_write_error(output);
+    return written;
 }
 
 size_t output_width(const struct output *output)
@@ -115,8 +160,15 @@ void output_paragraph(struct output *output, const char *label, const char *text
     CLEANUP(buffer_free) struct buffer safe = {0};
 
     text_append_safe(&safe, text);
-    output->text.failed |= safe.failed;
+    if (safe.failed)
+        output->text.failed = true;
     buffer_append_text(&output->text, label);
     text_append_wrapped(&output->text, buffer_text(&safe), strlen(label), output_width(output));
     buffer_append_text(&output->text, "\n");
+}
+
+void output_begin_fresh_line(struct output *output)
+{
+    if (isatty(output->fd))
+        buffer_append_text(&output->text, "\n");
 }

@@ -26,7 +26,7 @@ static bool run_reserved(struct context *context, struct child *child)
 int command_reserve(struct context *context)
 {
     struct child child = {0};
-    bool succeeded = child_prepare(&child, context->options.words, &context->signal_mask) &&
+    bool succeeded = child_prepare(&child, context->options.words, &context->signals) &&
                      run_reserved(context, &child);
 
     child_finish(&child);

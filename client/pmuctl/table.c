@@ -61,8 +61,10 @@ static void print_row(const struct table *table, const char *const *cells, size_
         size_t width = table->widths[i];
 
         if (width && *cells[i]) {
-            size_t indent = table->columns[i].right ? start + width - text_width(cells[i]) : start;
+            size_t indent = start;
 
+            if (table->columns[i].right)
+                indent += width - text_width(cells[i]);
             text_append_spaces(out, indent - at);
             text_append_wrapped(out, cells[i], indent, i + 1 == table->column_count ? limit : 0);
             at = indent + text_width(cells[i]);

@@ -3,7 +3,7 @@
 
 #include "client/pmuctl/output.h"
 
-#define TABLE_MAX_COLUMNS 10
+#define TABLE_MAX_COLUMNS 12
 
 struct table_column {
     /* If the first column's is NULL, there is no heading. */

@@ -8,10 +8,15 @@
 
 #include "client/pmuctl/output.h"
 
+/* How often to look whether a thread has ended. Only Linux 6.9 and later have pidfds for them. */
+#define THREAD_POLL_MS 100
+
 static bool add(struct watch *watch, enum watched slot, int fd, const char *what)
 {
     watch->fds[slot] = (struct pollfd){fd, POLLIN, 0};
-    return fd >= 0 || COMPLAIN("cannot watch %s: %s", what, strerror(errno));
+    if (fd < 0)
+        return COMPLAIN("cannot watch %s: %s", what, strerror(errno));
+    return true;
 }
 
 bool watch_signals(struct watch *watch, struct child *child)
@@ -36,16 +41,44 @@ bool watch_signals(struct watch *watch, struct child *child)
     return add(watch, WATCH_SIGNALS, signalfd(-1, &signals, SFD_CLOEXEC), "signals");
 }
 
-bool watch_process(struct watch *watch, pid_t pid)
+/* All must end, so it is enough to wait for one at a time. */
+static bool watch_next_process(struct watch *watch)
 {
-    int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    struct pollfd *slot = &watch->fds[WATCH_PROCESS];
 
-    watch->ended = fd < 0 && errno == ESRCH;
-    if (fd < 0 && !watch->ended)
-        return COMPLAIN("cannot wait for process %d: %s; give -p a process rather than a thread, "
-                        "on Linux 5.3 or later, or set a time with '-- sleep SECONDS'",
-                        pid, strerror(errno));
-    return watch->ended || add(watch, WATCH_PROCESS, fd, "the process");
+    if (slot->fd >= 0)
+        close(slot->fd);
+    slot->fd = -1;
+    while (watch->task_count) {
+        pid_t pid = watch->tasks[--watch->task_count];
+        int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+        if (fd >= 0)
+            return add(watch, WATCH_PROCESS, fd, "the process");
+        if (errno != ESRCH)
+            return COMPLAIN("cannot wait for process %d: %s; use Linux 5.3 or later, or set a "
+                            "time with '-- sleep SECONDS'",
+                            pid, strerror(errno));
+    }
+    watch->ended = true;
+    return true;
+}
+
+static bool threads_have_ended(struct watch *watch)
+{
+    while (watch->task_count && kill(watch->tasks[watch->task_count - 1], 0) < 0 && errno == ESRCH)
+        watch->task_count--;
+    return watch->task_count == 0;
+}
+
+bool watch_tasks(struct watch *watch, const struct options *options)
+{
+    if (!options->id_count)
+        return true;
+    watch->tasks = options->ids;
+    watch->task_count = options->id_count;
+    watch->polls_threads = options->ids_are_threads;
+    return watch->polls_threads || watch_next_process(watch);
 }
 
 static struct timespec from_ms(unsigned ms)
@@ -55,12 +88,15 @@ static struct timespec from_ms(unsigned ms)
 
 bool watch_timer(struct watch *watch, unsigned first_ms, unsigned interval_ms)
 {
-    struct itimerspec beat = {.it_value = from_ms(first_ms), .it_interval = from_ms(interval_ms)};
-    int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    struct itimerspec times = {.it_value = from_ms(first_ms), .it_interval = from_ms(interval_ms)};
+    const struct pollfd *timer = &watch->fds[WATCH_TIMER];
 
-    return add(watch, WATCH_TIMER, fd, "the time") &&
-           (timerfd_settime(fd, 0, &beat, NULL) == 0 ||
-            COMPLAIN("cannot set a timer: %s", strerror(errno)));
+    if (timer->fd < 0 &&
+        !add(watch, WATCH_TIMER, timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "the time"))
+        return false;
+    if (timerfd_settime(timer->fd, 0, &times, NULL) < 0)
+        return COMPLAIN("cannot set a timer: %s", strerror(errno));
+    return true;
 }
 
 bool watch_daemon(struct watch *watch, struct pmud *pmud)
@@ -79,13 +115,15 @@ static bool take_signal(struct watch *watch)
 {
     struct signalfd_siginfo info;
 
-    if (read(watch->fds[WATCH_SIGNALS].fd, &info, sizeof(info)) != sizeof(info) || !watch->child)
+    if (read(watch->fds[WATCH_SIGNALS].fd, &info, sizeof(info)) != sizeof(info) || !watch->child) {
+        watch->told_to_end = true;
         return true;
+    }
     child_pass_signal(watch->child, (int)info.ssi_signo, info.ssi_code);
     return child_has_ended(watch->child);
 }
 
-/* Nothing is subscribed, so the daemon has nothing to say but its farewell. */
+/* Nothing is subscribed, so the daemon sends nothing unless it closes the connection. */
 static bool daemon_is_lost(struct watch *watch)
 {
     struct pmud_error error = {0};
@@ -103,12 +141,17 @@ enum wake watch_next(struct watch *watch)
     uint64_t ticks;
 
     while (!watch->ended) {
-        if (poll(watch->fds, WATCH_COUNT, -1) < 0) {
+        if (watch->polls_threads && threads_have_ended(watch)) {
+            watch->ended = true;
+        } else if (poll(watch->fds, WATCH_COUNT, watch->polls_threads ? THREAD_POLL_MS : -1) < 0) {
             if (errno == EINTR && fds[WATCH_INPUT].fd >= 0)
                 return WAKE_INPUT;
         } else if (fds[WATCH_SIGNALS].revents) {
             watch->ended = take_signal(watch);
-        } else if (fds[WATCH_PROCESS].revents || (fds[WATCH_INPUT].revents & ~POLLIN)) {
+        } else if (fds[WATCH_PROCESS].revents) {
+            if (!watch_next_process(watch))
+                return WAKE_LOST;
+        } else if (fds[WATCH_INPUT].revents & ~POLLIN) {
             watch->ended = true;
         } else if (fds[WATCH_INPUT].revents) {
             return WAKE_INPUT;

@@ -77,6 +77,10 @@ enum lookup event_builder_finish(struct event_builder *builder, struct error *er
 {
     const char *name = builder->name->base;
 
+    if (builder->name->refusal)
+        return event_builder_refuse(builder, error, "%s", builder->name->refusal);
+    if (builder->name->host_only || builder->name->guest_only)
+        return event_builder_refuse(builder, error, "the host and its guests are counted together");
     if (!builder->unable || builder->event->reason)
         return LOOKUP_FOUND;
     if (!builder->able)

@@ -64,8 +64,9 @@ static bool gather(struct packing *packing)
         add_items(packing, selection->metrics[i].inputs, selection->metrics[i].input_count,
                   (struct pack_item){.bundle = ++bundle, .tight = true});
     for (size_t i = 0; i < selection->category_count; i++)
-        add_items(packing, selection->categories[i].members, selection->categories[i].member_count,
-                  (struct pack_item){.bundle = ++bundle});
+        add_items(
+            packing, selection->categories[i].members, selection->categories[i].member_count,
+            (struct pack_item){.bundle = ++bundle, .tight = selection->categories[i].is_group});
     for (size_t i = 0; i < selection->event_count; i++)
         add_items(packing, &i, 1, (struct pack_item){0});
     return true;

@@ -10,7 +10,7 @@
 /* A metric that this one uses. It is worked out once, however often it is named. */
 struct used_metric {
     struct meaning meaning;
-    enum event_mode mode;
+    unsigned modifiers;
     struct operand value;
 };
 
@@ -54,7 +54,8 @@ static bool bind_definition(struct binder *binder, const struct member *member, 
     for (size_t i = 0; i < binder->used_count; i++) {
         const struct used_metric *used = &binder->used[i];
 
-        if (meanings_equal(&used->meaning, &member->meaning) && used->mode == member->name.mode) {
+        if (meanings_equal(&used->meaning, &member->meaning) &&
+            used->modifiers == member->name.modifiers) {
             *out = used->value;
             return true;
         }
@@ -67,7 +68,7 @@ static bool bind_definition(struct binder *binder, const struct member *member, 
     if (!ARRAY_RESERVE(binder->used, binder->used_count))
         return FAIL_MEMORY(selector->error);
     binder->used[binder->used_count++] =
-        (struct used_metric){member->meaning, member->name.mode, *out};
+        (struct used_metric){member->meaning, member->name.modifiers, *out};
     return true;
 }
 

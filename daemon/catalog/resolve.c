@@ -108,12 +108,24 @@ static bool suggest(const struct name_walk *walk, struct catalog_item item)
     return true;
 }
 
-/* Such as "cycles:pp", which perf would take. */
-static bool has_perf_modifiers(const char *name)
+/* perf would take these for a tracepoint, a probe or a breakpoint. */
+static bool is_for_tracing(const char *name)
 {
-    const char *colon = strrchr(name, ':');
+    static const char *const subsystems[] = {
+        "block", "btrfs",  "cgroup", "compaction", "exceptions",   "ext4", "filemap",
+        "irq",   "jbd2",   "kmem",   "kvm",        "irq_vectors",  "lock", "mem",
+        "net",   "nvme",   "power",  "probe",      "raw_syscalls", "rcu",  "sched",
+        "scsi",  "signal", "skb",    "sock",       "syscalls",     "task", "tcp",
+        "timer", "tlb",    "vmscan", "workqueue",  "writeback",    "xfs",  "migrate"};
+    size_t length = strcspn(name, ":");
 
-    return colon && colon[1] && !colon[1 + strspn(colon + 1, "ukhpPGHISDWeb")];
+    if (!name[length])
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(subsystems); i++)
+        if (strlen(subsystems[i]) == length && strncmp(name, subsystems[i], length) == 0)
+            return true;
+    return strncmp(name, "probe_", strlen("probe_")) == 0 ||
+           strncmp(name, "sdt_", strlen("sdt_")) == 0 || strchr(name + length, '*');
 }
 
 bool fail_unknown_name(const struct resolver *resolver, const char *name, struct error *error)
@@ -121,16 +133,21 @@ bool fail_unknown_name(const struct resolver *resolver, const char *name, struct
     struct suggestions suggestions = {.typed = name};
     CLEANUP(buffer_free) struct buffer advice = {0};
 
+    if (is_for_tracing(name))
+        return FAIL(error, ERROR_UNKNOWN_EVENT,
+                    "\"%.120s\" names a tracepoint, probe or breakpoint, which pmud does not "
+                    "count; use perf stat or bpftrace for it",
+                    name);
     if (!walk_names(&(struct name_walk){resolver, suggest, &suggestions, error, *name}, ~0U))
         return false;
     if (strchr(name, ',') && !strchr(name, '/'))
         buffer_append_text(&advice, "give each name as an item of its own; ");
-    else if (has_perf_modifiers(name))
-        buffer_append_text(&advice, "the only suffixes are :u and :k; ");
     if (suggestions.count) {
         buffer_append_text(&advice, "did you mean ");
         suggestions_format(&suggestions, &advice);
         buffer_append_text(&advice, "? ");
+    } else if (strchr(name, ':')) {
+        buffer_append_text(&advice, "if it is a tracepoint, count it with perf stat; ");
     }
     if (advice.failed)
         return FAIL_MEMORY(error);
@@ -146,7 +163,7 @@ enum lookup resolve_event(struct resolver *resolver, const struct event_name *na
     enum lookup found = LOOKUP_MISSING;
 
     out->scale = 1;
-    if (strchr(name->base, '/'))
+    if (strchr(name->base, '/') && strncmp(name->base, "mem:", strlen("mem:")) != 0)
         found = resolve_pmu_event(&builder, name->base, error);
     else
         for (size_t i = 0; found == LOOKUP_MISSING && i < ARRAY_LENGTH(providers); i++)

@@ -15,7 +15,8 @@ struct expansion {
     struct selector selector;
     size_t names;
     size_t terms;
-    /* The events of the outermost category so far. */
+    /* How many categories and groups are open, and the events of the outermost one so far. */
+    size_t nesting;
     bool in_category[SELECTION_EVENTS_MAX];
 };
 
@@ -62,12 +63,22 @@ static bool add_metric(struct expansion *list, struct member *member)
     return true;
 }
 
-static bool close_category(struct expansion *list)
+enum bundle_kind { BUNDLE_CATEGORY, BUNDLE_GROUP };
+
+static void open_bundle(struct expansion *list)
+{
+    if (list->nesting++ == 0)
+        memset(list->in_category, 0, sizeof(list->in_category));
+}
+
+static bool close_bundle(struct expansion *list, enum bundle_kind kind)
 {
     struct selection *selection = list->selector.selection;
     size_t members[SELECTION_EVENTS_MAX];
     size_t count = 0;
 
+    if (--list->nesting > 0)
+        return true;
     for (size_t i = 0; i < selection->event_count; i++)
         if (list->in_category[i])
             members[count++] = i;
@@ -85,7 +96,8 @@ static bool close_category(struct expansion *list)
     if (!copy)
         return FAIL_MEMORY(list->selector.error);
     memcpy(copy, members, count * sizeof(*copy));
-    selection->categories[selection->category_count++] = (struct selected_category){copy, count};
+    selection->categories[selection->category_count++] =
+        (struct selected_category){copy, count, kind == BUNDLE_GROUP};
     return true;
 }
 
@@ -95,8 +107,7 @@ static bool add_category(struct expansion *list, const struct member *member)
 {
     struct selector *selector = &list->selector;
 
-    if (!selector->depth)
-        memset(list->in_category, 0, sizeof(list->in_category));
+    open_bundle(list);
     if (!selector_enter(selector, member))
         return false;
     if (selector->depth > CATEGORY_DEPTH_MAX)
@@ -107,7 +118,20 @@ static bool add_category(struct expansion *list, const struct member *member)
         if (!add_name(list, *name))
             return false;
     selector_leave(selector);
-    return selector->depth || close_category(list);
+    return close_bundle(list, BUNDLE_CATEGORY);
+}
+
+static bool add_group(struct expansion *list, const char *text)
+{
+    struct event_group group;
+
+    if (!event_group_parse(text, &group, list->selector.error))
+        return false;
+    open_bundle(list);
+    while (event_group_next(&group))
+        if (!add_name(list, group.member))
+            return false;
+    return close_bundle(list, BUNDLE_GROUP);
 }
 
 static bool add_name(struct expansion *list, const char *text)
@@ -117,6 +141,8 @@ static bool add_name(struct expansion *list, const char *text)
     if (++list->names > NAMES_MAX)
         return FAIL(list->selector.error, ERROR_LIMIT, "the list expands to more than %d names",
                     NAMES_MAX);
+    if (event_name_is_group(text))
+        return add_group(list, text);
     if (!selector_add(&list->selector, text, &member))
         return false;
     if (member.meaning.definition.events)

@@ -3,6 +3,7 @@
 void selected_event_clear(struct selected_event *event)
 {
     free(event->name);
+    free(event->spelling);
     free(event->reason);
     free(event->unit);
     free(event->parts);

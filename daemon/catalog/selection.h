@@ -7,6 +7,8 @@
 struct selected_event {
     /* As the client wrote it, or as its category or metric does. No two are equal. */
     char *name;
+    /* That text, if the event is called by its term `name` instead. Otherwise NULL. */
+    char *spelling;
     /* Why this machine cannot count it, or NULL. */
     char *reason;
     /* "ns", "joules", "bytes", another unit from sysfs, or NULL. A count times `scale` is in it. */
@@ -37,6 +39,8 @@ struct selected_metric {
 struct selected_category {
     size_t *members;
     size_t member_count;
+    /* It is a group in braces, whose events stay together as a metric's inputs do. */
+    bool is_group;
 };
 
 /* Owns all that it points to but the PMUs, so it outlives a reload of the definitions. It may have

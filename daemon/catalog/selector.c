@@ -19,20 +19,18 @@ static enum scope scope_of(const struct selector *selector)
 static bool parse_member(struct selector *selector, const char *text, struct member *out)
 {
     const struct member *outer = innermost(selector);
-    enum event_mode mode = outer ? outer->name.mode : MODE_ALL;
+    char suffix[EVENT_SUFFIX_SIZE] = "";
 
     out->meaning = (struct meaning){0};
     if (!event_name_parse(text, &out->name, selector->error))
         return false;
-    if (mode == MODE_ALL || mode == out->name.mode) {
-        snprintf(out->text, sizeof(out->text), "%s", text);
-        return true;
-    }
-    if (out->name.mode != MODE_ALL)
+    if (outer && outer->name.mode != MODE_ALL && out->name.mode != MODE_ALL &&
+        outer->name.mode != out->name.mode)
         return FAIL(selector->error, ERROR_INVALID, "\"%s\" holds \"%s\", so it cannot take %s",
-                    outer->meaning.definition.name, text, event_mode_suffix(mode));
-    out->name.mode = mode;
-    snprintf(out->text, sizeof(out->text), "%s%s", out->name.base, event_mode_suffix(mode));
+                    outer->meaning.definition.name, text, event_mode_suffix(outer->name.mode));
+    if (outer)
+        event_name_inherit(&out->name, &outer->name, suffix);
+    snprintf(out->text, sizeof(out->text), "%s%s", text, suffix);
     return true;
 }
 
@@ -43,7 +41,14 @@ static enum lookup look_up(struct selector *selector, struct member *member,
     if (resolve_definition(selector->resolver, scope_of(selector), member->name.base,
                            &member->meaning))
         return LOOKUP_FOUND;
-    return resolve_event(selector->resolver, &member->name, event, selector->error);
+
+    enum lookup found = resolve_event(selector->resolver, &member->name, event, selector->error);
+
+    /* Its last letters are no vendor's mask, so they may be modifiers. */
+    if (found != LOOKUP_MISSING || !event_name_cut_modifiers(&member->name))
+        return found;
+    selected_event_clear(event);
+    return look_up(selector, member, event);
 }
 
 enum lookup selector_inspect(struct selector *selector, const char *text, struct member *out,
@@ -53,6 +58,23 @@ enum lookup selector_inspect(struct selector *selector, const char *text, struct
     if (!parse_member(selector, text, out))
         return LOOKUP_FAILED;
     return look_up(selector, out, event);
+}
+
+static const char *name_of(const struct member *member)
+{
+    return *member->name.label ? member->name.label : member->text;
+}
+
+static bool check_is_same(const struct selected_event *event, const struct member *member,
+                          struct error *error)
+{
+    const char *spelling = event->spelling ? event->spelling : event->name;
+
+    if (strcmp(spelling, member->text) != 0)
+        return FAIL(error, ERROR_INVALID,
+                    "\"%.150s\" and \"%.150s\" are both called \"%.100s\"; give one another name",
+                    spelling, member->text, event->name);
+    return true;
 }
 
 static bool append_event(struct selector *selector, struct member *member,
@@ -65,9 +87,14 @@ static bool append_event(struct selector *selector, struct member *member,
                     SELECTION_EVENTS_MAX);
     if (!ARRAY_RESERVE(selection->events, selection->event_count))
         return FAIL_MEMORY(selector->error);
-    event->name = strdup(member->text);
+    event->name = strdup(name_of(member));
     if (!event->name)
         return FAIL_MEMORY(selector->error);
+    if (*member->name.label) {
+        event->spelling = strdup(member->text);
+        if (!event->spelling)
+            return FAIL_MEMORY(selector->error);
+    }
     member->event = selection->event_count++;
     selection->events[member->event] = *event;
     *event = (struct selected_event){0};
@@ -82,15 +109,17 @@ bool selector_add(struct selector *selector, const char *text, struct member *ou
         return false;
     if (resolve_definition(selector->resolver, scope_of(selector), out->name.base, &out->meaning))
         return true;
-    out->event = selection_find_event(selector->selection, out->text);
+    out->event = selection_find_event(selector->selection, name_of(out));
     if (out->event < selector->selection->event_count)
-        return true;
+        return check_is_same(&selector->selection->events[out->event], out, selector->error);
 
     enum lookup found = look_up(selector, out, &event);
 
     if (found == LOOKUP_MISSING)
         return fail_unknown_name(selector->resolver, out->name.base, selector->error);
-    return found == LOOKUP_FOUND && append_event(selector, out, &event);
+    if (found == LOOKUP_FAILED)
+        return false;
+    return out->meaning.definition.name || append_event(selector, out, &event);
 }
 
 bool selector_enter(struct selector *selector, const struct member *member)

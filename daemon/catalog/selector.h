@@ -13,7 +13,7 @@
 /* A name, and what it stands for. */
 struct member {
     /* With the suffix that its category or metric hands down to it. */
-    char text[EVENT_NAME_MAX + sizeof(":u")];
+    char text[EVENT_NAME_MAX + EVENT_SUFFIX_SIZE];
     struct event_name name;
     /* A category or metric, if this has a name. */
     struct meaning meaning;

@@ -30,11 +30,18 @@ static bool scan_event(struct scanner *scanner)
 {
     unsigned first_line = scanner->line;
     bool in_terms = false;
+    bool in_group = false;
 
-    while (*scanner->next && (in_terms || !strchr(", \t\n", *scanner->next))) {
+    while (*scanner->next && (in_terms || in_group || !strchr(", \t\n", *scanner->next))) {
         char character = take(scanner);
+        size_t length = scanner->item.length;
+        bool is_first = !length || (!in_terms && strchr("{,", scanner->item.data[length - 1]));
 
-        in_terms ^= character == '/';
+        /* A slash before the PMU's name opens no terms. */
+        if (character == '/' && !is_first)
+            in_terms = !in_terms;
+        if (character == '{' || character == '}')
+            in_group = character == '{';
         if (!isspace((unsigned char)character) && !is_quote(character))
             buffer_append(&scanner->item, &character, 1);
     }

@@ -107,6 +107,9 @@ static void emit_event(struct buffer *out, const struct selected_event *event)
 {
     emit_open(out, event->name, '{');
     emit_encoding(out, &event->parts[0]);
+    emit_optional_text(out, "spelling", event->spelling);
+    if (event->parts[0].pmu->kind == PMU_UNCORE)
+        emit_bool(out, "system_wide", true);
     emit_optional_text(out, "unit", event->unit);
     if (event->scale != 1)
         emit_real(out, "scale", event->scale);

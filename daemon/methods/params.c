@@ -172,7 +172,8 @@ static bool param_events(json_t *params, struct text_list *out, struct error *er
         .name = "events",
         .expected = "a list of one or more names, such as [\"cycles\", \"page-faults\"]",
         .count_max = SELECTION_EVENTS_MAX,
-        .length_max = PROTO_NAME_MAX,
+        /* The catalog holds a single name to its own, lower limit. */
+        .length_max = PROTO_GROUP_MAX,
     };
 
     return param_list(params, &rules, out, error);

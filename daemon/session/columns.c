@@ -78,8 +78,8 @@ static bool add_metric(struct columns *columns, const struct selection *selectio
 static bool add_category(struct columns *columns, const struct selection *selection,
                          const struct selected_category *category, bool *listed)
 {
-    uint64_t bundle =
-        bundle_of(selection, category->members, category->member_count, BUNDLE_CATEGORY);
+    uint64_t bundle = bundle_of(selection, category->members, category->member_count,
+                                category->is_group ? BUNDLE_METRIC : BUNDLE_CATEGORY);
 
     for (size_t i = 0; bundle && i < category->member_count; i++) {
         size_t event = category->members[i];
@@ -89,7 +89,8 @@ static bool add_category(struct columns *columns, const struct selection *select
             continue;
         listed[event] = true;
         if (!add_items(&columns->event_list, &selection->events[event],
-                       (struct event_item){.bundle = bundle, .column = column}))
+                       (struct event_item){
+                           .bundle = bundle, .tight = category->is_group, .column = column}))
             return false;
     }
     return true;

@@ -6,7 +6,7 @@ pmuctl - count CPU events through pmud
 
 # SYNOPSIS
 
-*pmuctl stat* [*-e* _LIST_] [*-a*] [*-C* _CPUS_] [*-p* _PID_] [*-G* _CGROUP_] [_OPTION_...] [*--* _COMMAND_...]++
+*pmuctl stat* [*-e* _LIST_] [*-a*] [*-C* _CPUS_] [*-p* _PIDS_] [*-G* _CGROUPS_] [_OPTION_...] [*--* _COMMAND_...]++
 *pmuctl top* [_OPTION_...] [_SESSION_]++
 *pmuctl read* [_OPTION_...] _SESSION_++
 *pmuctl list* [*events* | *categories* | *metrics*] [_PATTERN_] [*--model* _MODEL_]++
@@ -20,7 +20,8 @@ pmuctl - count CPU events through pmud
 *stat*
 	Counts _COMMAND_ and its children from exec to exit. With *-a*, *-C*, *-p*
 	or *-G*, counts that target while _COMMAND_ runs. With no _COMMAND_, counts
-	until Ctrl-C, on every CPU by default. Results go to standard output.
+	until Ctrl-C, on every CPU by default. It takes the options and the event
+	syntax of *perf-stat*(1).
 
 *top*
 	Shows live rates by CPU or by cgroup, of a standing _SESSION_ or of its own.
@@ -28,7 +29,8 @@ pmuctl - count CPU events through pmud
 	another way, Up, Down, PgUp, PgDn, Home and End scroll, and *q* quits.
 
 *read*
-	Prints the counts of a session, such as one from *pmud.conf*(5).
+	Prints the counts of a session, such as one from *pmud.conf*(5). With *-I*,
+	it goes on after a restart of the daemon.
 
 *list*
 	Lists events, categories and metrics, and says why any cannot be counted.
@@ -54,35 +56,99 @@ pmuctl - count CPU events through pmud
 
 *pmuctl* _COMMAND_ *--help* lists those that a command takes.
 
-*-e*, *--events* _LIST_
-	Events, categories and metrics, with commas between. It may be repeated.
-	The default is *basic*, and for *top* also *ipc*.
+## What to count
+
+*-e*, *--events*, *--event* _LIST_
+	Events, categories, metrics and groups in braces, with commas between. It
+	may be repeated. The default is *basic*, for *top* also *ipc*, and perf's
+	default events with *-x*, *-j* or *-d*. *stat* also knows *duration_time*,
+	*user_time* and *system_time*.
+
+*-M*, *--metrics* _LIST_
+	Metrics and metric groups. It is the same as *-e*.
 
 *--metric* _NAME_=_EXPR_
 	A metric of your own, such as *'cpi={cycles}/{instructions}'*. It may be
 	repeated. *pmud.conf*(5) describes the expressions.
 
-*-a*, *--all-cpus*
-	Count on every CPU.
+*-d*, *--detailed*
+	Add the events of the level 1 data cache and the last level. Twice adds the
+	instruction cache and the TLBs, and three times prefetches.
 
-*-C*, *--cpus* _CPUS_
-	Count on these CPUs, such as *0-3,8* or *all*.
+*--topdown*, *--td-level* _N_
+	Count the category *topdown*, and at level 2 also *topdown-l2*.
 
-*-p*, *--pid* _PID_
-	Count this process, its threads and its new children, until it ends.
+*-n*, *--null*
+	Count no event, and only time the command.
 
-*-G*, *--cgroup* _CGROUP_
-	Count cgroups, by a path or a glob below the cgroup v2 root. It may be
-	repeated.
+*--all-user*, *--all-kernel*
+	Add *:u* or *:k* to each event that has neither, except the clocks.
 
 *--pinned*
 	Never multiplex; fail if the events do not fit.
 
+## Where to count
+
+*-a*, *--all-cpus*
+	Count on every CPU.
+
+*-C*, *--cpus*, *--cpu* _CPUS_
+	Count on these CPUs, such as *0-3,8* or *all*.
+
+*-p*, *--pid* _PIDS_
+	Count these processes with their threads and children, until all have
+	ended. It overrides *-a* and *-C*.
+
+*-t*, *--tid* _TIDS_
+	The same for single threads and whatever they start.
+
+*-i*, *--no-inherit*
+	Leave out children, and threads that start later.
+
+*-G*, *--cgroup* _CGROUPS_
+	Count cgroups, by paths or globs below the cgroup v2 root, with commas
+	between. For *stat*, a list without globs gives each event a cgroup of its
+	own, as in perf. Globs, and several *-G* in a row, are for all the events.
+
+*--for-each-cgroup* _LIST_
+	Count every event in each of these cgroups, given by paths or by basic
+	regular expressions.
+
+## When to count
+
+*-r*, *--repeat* _N_
+	Show the mean of _N_ runs and its spread. With 0, show each run, for ever.
+
+*--exact*
+	Run the command once for each group of events that fit the counters, so
+	that nothing is estimated.
+
+*-D*, *--delay* _MS_
+	Start counting after _MS_ milliseconds.
+
+*--timeout* _MS_
+	Stop after _MS_ milliseconds, and send the command SIGTERM.
+
+*-I*, *--interval*, *--interval-print* _MS_
+	Show the counts of every _MS_ milliseconds.
+
+*--interval-count* _N_, *--interval-clear*, *--summary*, *--no-csv-summary*
+	Stop after _N_ intervals; clear the screen before each; show the whole run
+	after them; and leave out the field that marks this in *-x*.
+
+*--pre* _SCRIPT_, *--post* _SCRIPT_, *-S*, *--sync*
+	Run shell text before or after each run; call *sync*(2) before each.
+
+## What to print
+
 *--by* _KEY_
 	Split the counts by *total*, *cpu*, *core*, *package*, *node* or *cgroup*.
 
-*-I*, *--interval* _MS_
-	Show the counts of every _MS_ milliseconds.
+*-A*, *--no-aggr*, *--per-core*, *--per-socket*, *--per-node*
+	perf's spellings of *--by* for CPUs, cores, packages and nodes.
+
+*--per-thread*
+	Show each thread of *-t*, or each that the processes of *-p* have at the start.
 
 *--sort* _NAME_
 	Sort *top* by this event or metric, or by *key*.
@@ -92,10 +158,24 @@ pmuctl - count CPU events through pmud
 	*generic* instead of this machine.
 
 *--json*, *--csv*
-	Print the daemon's result, one object a line, or CSV with a heading.
+	Print the daemon's result, one object a line, or CSV with a heading. Both
+	go to standard output.
 
-*-o*, *--output* _FILE_
-	Write the results to _FILE_. *-* is standard output.
+*-x*, *--field-separator* _SEP_, *-j*, *--json-output*
+	Print perf's fields with _SEP_ between them, or perf's JSON. Both go to
+	standard error, and so does the table if there is a _COMMAND_.
+
+*--metric-only*, *--table*, *--quiet*
+	Print only the metrics; list the time of each run of *-r*; print no results.
+
+*-B*, *--big-num*, *--no-big-num*
+	Group the digits in a table, which is the default, or do not.
+
+*-o*, *--output* _FILE_, *--append*, *--log-fd* _FD_
+	Write the results to _FILE_, where *-* is standard output; add to that
+	file; or write to a descriptor.
+
+## For every command
 
 *--socket* _PATH_
 	The daemon's socket; else *$PMUD_SOCKET*, else _/run/pmud/pmud.sock_.
@@ -117,6 +197,7 @@ If the command succeeds and *pmuctl* does not, it is 1.
 ```
 pmuctl stat -e ipc,cache -- make
 pmuctl stat -e cycles --by cpu -I 1000 --csv -o cycles.csv
+pmuctl stat -x, -r 10 --exact -ddd -- ./benchmark
 pmuctl top -e ipc -G 'system.slice/*.service'
 ```
 

@@ -1,5 +1,7 @@
 #include "client/pmuctl/top/source.h"
 
+#include "client/pmuctl/target.h"
+
 /* The keyboard waits while a read does. */
 #define READ_TIMEOUT_MS 3000
 
@@ -14,8 +16,19 @@ static bool open_own(struct source *source, struct pmud_error *error)
 
     if (standing_name(source) || source->own)
         return true;
+
+    const struct options *options = &context->options;
+    struct pmud_spec *spec = pmud_spec_new();
+
+    options_set_events(options, &options->events, spec);
+    target_set(options, spec);
+    for (size_t i = 0; i < options->cgroups.count; i++)
+        pmud_spec_add_cgroup(spec, options->cgroups.items[i]);
+    pmud_spec_set_inherit(spec, !options->no_inherit);
+    pmud_spec_set_pinned(spec, options->pinned);
     pmud_set_timeout(context->pmud, PMUD_DEFAULT_TIMEOUT_MS);
-    source->own = pmud_open(context->pmud, context->options.spec, error);
+    source->own = pmud_open(context->pmud, spec, error);
+    pmud_spec_free(spec);
     return source->own;
 }
 
@@ -47,9 +60,13 @@ struct pmud_reading *source_read(struct source *source, struct pmud_error *error
 static enum pmud_target find_target(const struct source *source)
 {
     const struct options *options = &source->context->options;
-    enum pmud_target target = options->cgroups.length ? PMUD_TARGET_CGROUPS
-                              : options->pid          ? PMUD_TARGET_PROCESS
-                                                      : PMUD_TARGET_CPUS;
+    enum pmud_target target = PMUD_TARGET_CPUS;
+
+    if (options->cgroups.count)
+        target = PMUD_TARGET_CGROUPS;
+    else if (options->id_count)
+        target = PMUD_TARGET_PROCESS;
+
     /* If this fails, so does the read that follows, and that one says why. */
     struct pmud_listing *listing =
         standing_name(source) ? pmud_list(source->context->pmud, NULL) : NULL;
@@ -62,14 +79,14 @@ static enum pmud_target find_target(const struct source *source)
     return target;
 }
 
-static bool apply_defaults(struct options *options)
+static void apply_defaults(struct options *options)
 {
     if (options->word_count)
-        return true;
-    if (!options->has_events)
-        pmud_spec_add_events(options->spec, "basic,ipc");
-    return options->by != PMUD_BY_CGROUP || options->cgroups.length ||
-           options_add_cgroup(options, "*");
+        return;
+    if (!options->events.count)
+        strings_add(&options->events, "basic,ipc");
+    if (options->by == PMUD_BY_CGROUP && !options->cgroups.count)
+        strings_add(&options->cgroups, "*");
 }
 
 struct pmud_reading *source_start(struct source *source, struct context *context)
@@ -80,7 +97,8 @@ struct pmud_reading *source_start(struct source *source, struct context *context
     struct pmud_error error;
 
     source->context = context;
-    if (!apply_defaults(&context->options) || !context_connect(context))
+    apply_defaults(&context->options);
+    if (!context_connect(context))
         return NULL;
     source->by = context->options.has_by ? context->options.by : natural[find_target(source)];
 

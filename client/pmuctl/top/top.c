@@ -3,6 +3,7 @@
 #include <langinfo.h>
 #include <unistd.h>
 
+#include "client/pmuctl/target.h"
 #include "client/pmuctl/text.h"
 #include "client/pmuctl/top/picture.h"
 #include "client/pmuctl/top/source.h"
@@ -154,7 +155,7 @@ static bool start_source(struct top *top, struct context *context)
     if (context->options.word_count)
         buffer_printf(&top->subject, "session '%s'", context->options.words[0]);
     else
-        options_describe_target(&context->options, &top->subject);
+        target_describe(&context->options, &top->subject);
     return started;
 }
 
@@ -163,7 +164,7 @@ static bool start_watch(struct watch *watch, const struct options *options)
     unsigned interval_ms = options->interval_ms ? options->interval_ms : DEFAULT_INTERVAL_MS;
 
     watch_input(watch);
-    return watch_signals(watch, NULL) && (!options->pid || watch_process(watch, options->pid)) &&
+    return watch_signals(watch, NULL) && watch_tasks(watch, options) &&
            watch_timer(watch, interval_ms < FIRST_INTERVAL_MS ? interval_ms : FIRST_INTERVAL_MS,
                        interval_ms);
 }
@@ -171,7 +172,7 @@ static bool start_watch(struct watch *watch, const struct options *options)
 static bool check_usage(const struct options *options)
 {
     if (options->word_count &&
-        (options->has_events || options->pinned || options_name_target(options)))
+        (options->events.count || options->pinned || target_is_named(options)))
         return COMPLAIN("session '%s' has its own events and target; leave out either its name, or "
                         "-e, -a, -C, -p, -G and --pinned",
                         options->words[0]);
@@ -185,7 +186,7 @@ int command_top(struct context *context)
 {
     struct top top = {.watch = WATCH_NOTHING};
 
-    if (!check_usage(&context->options))
+    if (!target_check(&context->options) || !check_usage(&context->options))
         return EXIT_USAGE;
 
     bool succeeded = start_source(&top, context) && start_watch(&top.watch, &context->options) &&

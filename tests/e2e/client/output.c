@@ -8,7 +8,7 @@ static const char mixed[] =
     "'cycles':{'status':'estimated','value':8041200,'error':949.2,'enabled_s':4,'running_s':1},"
     "'young':{'status':'estimated','value':10,'error':null,'enabled_s':4,'running_s':2},"
     "'lent':{'status':'partial','value':70,'enabled_s':4,'running_s':3,'reason':'it was lent'},"
-    "'idle':{'status':'not_counted','value':null,'enabled_s':4,'running_s':0},"
+    "'idle':{'status':'not_counted','value':null,'enabled_s':4,'running_s':0,'reason':'no turn'},"
     "'energy':{'status':'exact','value':25.5,'unit':'joules'},"
     "'huge':{'status':'exact','value':2.5e19}},"
     "'metrics':{'ipc':{'status':'estimated','value':1.25,'error':0.02}}}";
@@ -49,7 +49,7 @@ START_TEST(a_table_shows_bounds_coverage_units_and_notes)
         "ipc         1.250          ± 0.02                     estimated\n"
         "\n"
         "note: lent: it was lent\n"
-        "note: idle: no turn on a counter yet; count for longer, or ask for fewer events\n"
+        "note: idle: no turn\n"
         "note: 2 cgroups skipped for want of descriptors (a, b); match fewer, or raise the "
         "daemon's descriptor limit\n"
         "note: isolated CPUs are left alone (2-3); name them, as with -C, to count there\n");
@@ -65,7 +65,7 @@ START_TEST(csv_has_the_same_facts)
                      "9.500000,2.000000,,cycles,8041200,,estimated,949.2,0.25,\n"
                      "9.500000,2.000000,,young,10,,estimated,,0.5,\n"
                      "9.500000,2.000000,,lent,70,,partial,,0.75,\"it was lent\"\n"
-                     "9.500000,2.000000,,idle,,,not_counted,,0,\n"
+                     "9.500000,2.000000,,idle,,,not_counted,,0,\"no turn\"\n"
                      "9.500000,2.000000,,energy,25.5,joules,exact,,1,\n"
                      "9.500000,2.000000,,huge,2.5e19,,exact,,1,\n"
                      "9.500000,2.000000,,ipc,1.25,,estimated,0.02,,\n");

@@ -44,8 +44,9 @@ START_TEST(the_exit_status_is_the_commands_as_a_shell_gives_it)
 {
     SHELL(shell, "");
 
-    assert_matches(shell_run(&shell, 3, "pmuctl stat sh -c 'exit 3'"), "^page-faults +[0-9,]+ ");
-    assert_matches(shell_run(&shell, 137, "pmuctl stat -a -- sh -c 'kill -9 $$'"), "all CPUs");
+    assert_matches(shell_run(&shell, 3, "pmuctl stat -o - sh -c 'exit 3'"),
+                   "^page-faults +[0-9,]+ ");
+    assert_matches(shell_run(&shell, 137, "pmuctl stat -a -o - -- sh -c 'kill -9 $$'"), "all CPUs");
     shell_run(&shell, 4, "trap '' CHLD; exec pmuctl stat -- sh -c 'exit 4'");
     shell_refused(&shell, 127, "pmuctl stat -- no-such-program", "no-such-program.*check its name");
     shell_refused(&shell, 126, "pmuctl stat -- ./pmud.conf", "Permission denied; check");
@@ -65,7 +66,7 @@ END_TEST
 START_TEST(without_a_pmu_basic_counts_the_rest_and_says_why)
 {
     SHELL(shell, "");
-    const char *text = shell_run(&shell, 0, "pmuctl stat -a -- true");
+    const char *text = shell_run(&shell, 0, "pmuctl stat -a -o - -- true");
 
     assert_matches(text, "^page-faults +[1-9][0-9,]* +[0-9.]+[kM]?/s +exact$");
     assert_matches(text, "^context-switches +[0-9,]+ .* exact$");
@@ -87,7 +88,7 @@ START_TEST(lists_repeat_and_counts_by_cpu_add_up)
     for (size_t i = 0; i < json_array_size(values); i++)
         sum += json_integer_value(json_array_get(values, i));
     ck_assert(sum > 0 && sum == FAULTS(reading));
-    assert_matches(shell_run(&shell, 0, "pmuctl stat -C 0 --by cpu -e task-clock true"),
+    assert_matches(shell_run(&shell, 0, "pmuctl stat -C 0 --by cpu -e task-clock -o - true"),
                    "^task-clock +0 +[0-9,]+ +ns .* CPUs +exact\ntask-clock +\\(all\\) ");
 }
 END_TEST
@@ -124,7 +125,7 @@ START_TEST(a_signal_reaches_the_command_and_the_counts_still_come)
 {
     SHELL(shell, "");
 
-    shell_start(&shell, "exec pmuctl stat -- sh -c 'echo ready; exec sleep 100'");
+    shell_start(&shell, "exec pmuctl stat -o - -- sh -c 'echo ready; exec sleep 100'");
     E2E_AWAIT(*e2e_peek(&shell.run)->out);
     kill(shell.run.pid, SIGINT);
     assert_matches(shell_finish(&shell, 128 + SIGINT), "^page-faults .* exact$");
@@ -150,14 +151,14 @@ START_TEST(cgroups_are_counted_by_name)
         shell_run(&shell, 0,
                   "name=pmud-test-$$; top=$(findmnt -nt cgroup2 -o TARGET | head -n 1)/$name\n"
                   "mkdir $top $top/busy $top/$'\\e[2J'; trap 'rmdir $top/*/ $top' EXIT\n"
-                  "pmuctl stat -G \"$name/*\" --by cgroup -e page-faults -- "
+                  "pmuctl stat -G \"$name/*\" --by cgroup -e page-faults -o - -- "
                   "sh -c \"echo 0 >$top/busy/cgroup.procs; " TOUCH("80") "\"");
 
     assert_matches(text, "^page-faults +pmud-test-[0-9]+/busy +[0-9]+,[0-9]{3} ");
     assert_matches(text, "^page-faults +pmud-test-[0-9]+/\\\\x1b\\[2J +0 ");
     ck_assert_ptr_null(strstr(text, "note:"));
     assert_matches(
-        shell_run(&shell, 0, "pmuctl stat -G 'pmud-test-absent/*' -e page-faults -- true"),
+        shell_run(&shell, 0, "pmuctl stat -G 'pmud-test-absent/*' -e page-faults -o - -- true"),
         "^note: the target never ran");
 }
 END_TEST
@@ -179,6 +180,12 @@ END_TEST
 /* Each would run `touch ran` if it got that far. */
 static const char *const mistakes[][2] = {
     {"-e page-fualts", "page-fualts.*page-faults"},
+    {"-e sched:sched_switch", "tracepoint.*use perf stat"},
+    {"-e 'syscalls:sys_enter_*'", "tracepoint.*use perf stat"},
+    {"-e cs/name=x/,faults/name=x/", "both called \"x\""},
+    {"-e cs --log-fd 77", "descriptor 77: .*open it first"},
+    {"-e cs --pre false", "--pre ended with status 1"},
+    {"-e cs --for-each-cgroup '^no-such-cgroup$'", "no cgroup matches|not mounted"},
     {"-C 3-1", "3-1.*0-3"},
     {"-C 8000", "8000"},
     {"-p 2147483647", "2147483647"},
@@ -216,7 +223,7 @@ START_TEST(attaching_works_while_children_come_and_go)
 
     shell_run(&shell, 0,
               "while :; do /bin/true; done & trap 'kill $!' EXIT; set -e\n"
-              "for _ in $(seq 100); do pmuctl stat -p $! -e os -- true >/dev/null; done");
+              "for _ in $(seq 100); do pmuctl stat -p $! -e os -- true 2>/dev/null; done");
 }
 END_TEST
 
@@ -227,7 +234,7 @@ START_TEST(a_reader_that_is_stuck_does_not_keep_sigterm_out)
     shell_run(&shell, 128 + SIGTERM,
               "mkfifo full; exec 3<>full\n"
               "dd if=/dev/zero of=full oflag=nonblock 2>/dev/null\n"
-              "pmuctl stat -e cs -- touch ran >&3 &\n"
+              "pmuctl stat -e cs -- touch ran 2>&3 &\n"
               "until [ -e ran ]; do sleep 0.01; done\n"
               "while kill $! 2>/dev/null; do sleep 0.1; done; wait $!");
 }
@@ -242,7 +249,7 @@ START_TEST(a_reader_that_is_stuck_does_not_keep_sigterm_from_the_command)
               "mkfifo full; exec 3<>full\n"
               "dd if=/dev/zero of=full oflag=nonblock 2>/dev/null\n"
               "pmuctl stat -e cs -I 1 -- sh -c 'trap \"touch told; exit\" TERM; touch ran\n"
-              "    while [ -e ran ]; do sleep 0.01; done' >&3 &\n"
+              "    while [ -e ran ]; do sleep 0.01; done' 2>&3 &\n"
               "until [ -e ran ]; do sleep 0.01; done; sleep 0.2\n"
               "while kill $! 2>/dev/null; do sleep 0.1; done\n"
               "until [ -e told ]; do sleep 0.01; done");

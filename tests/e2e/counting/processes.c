@@ -155,13 +155,13 @@ START_TEST(a_command_that_gains_privilege_is_partial)
             E2E_ARGV("./pmuctl", "stat", "--socket", daemon.socket, "-e", FAULTS, "--", program),
             become_nobody_in, daemon.folder);
         ck_assert_msg(e2e_wait(&process) == 0, "%s", process.err);
-        e2e_assert_holds(process.out, i ? "partial" : "exact");
+        e2e_assert_holds(process.err, i ? "partial" : "exact");
     }
     /* It is setgid now, which stops the counting for root too. */
     e2e_process_free(&process);
     e2e_run(&process,
             E2E_ARGV("pmuctl", "stat", "--socket", daemon.socket, "-e", "cs", "--", program));
-    e2e_assert_holds(process.out, "partial");
+    e2e_assert_holds(process.err, "partial");
 }
 END_TEST
 

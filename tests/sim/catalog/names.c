@@ -80,13 +80,61 @@ START_TEST(a_mistake_comes_with_advice)
     assert_refused("l2_sumary", ERROR_UNKNOWN_EVENT, "\"l2_summary\"");
     assert_refused("l2_rqsts.mis", ERROR_UNKNOWN_EVENT, "\"L2_RQSTS.MISS\"");
     assert_refused("msr/tcs/", ERROR_UNKNOWN_EVENT, "\"msr/tsc/\"");
-    assert_refused("cycles:pp", ERROR_UNKNOWN_EVENT, "only suffixes");
+    assert_refused("cylces:pp", ERROR_UNKNOWN_EVENT, "did you mean \"cycles\"");
+    assert_refused("sched:sched_switch", ERROR_UNKNOWN_EVENT, "tracepoint");
+    assert_refused("mem:0x1000/8:w", ERROR_UNKNOWN_EVENT, "breakpoint");
     assert_refused("UOPS_ISSUED:ANY,cycles", ERROR_UNKNOWN_EVENT, "item of its own");
     assert_refused("", ERROR_INVALID, "empty");
     ck_assert(!catalog_explain(fixture.catalog, "z80",
                                &(struct catalog_request){NAMES("cycles"), .count = 1},
                                &fixture.error));
     assert_holds(fixture.error.message, "cortex-a9");
+}
+END_TEST
+
+START_TEST(perfs_modifiers_are_taken_unless_they_are_a_vendors_masks)
+{
+    fixture_start(SIM_SKYLAKE);
+    assert_same_event(NAMES("cycles", "cycles:pp", "cycles:DWS", "cycles:ukh", "cpu/cycles/P"));
+    assert_same_event(NAMES("cycles:u", "cycles:upp", "cycles:p:u", "cycles/period=9/u"));
+    assert_unsupported("cycles:I", "idle");
+    assert_unsupported("cycles:h", "hypervisor");
+    ck_assert_str_eq(fixture_select(NAMES("ipc:up"))->events->name, "instructions:u");
+    fixture_start(SIM_XTENSA);
+    ck_assert(fixture_part("INSN:JX:p").code.config == fixture_part("INSN:JX").code.config);
+}
+END_TEST
+
+START_TEST(a_group_in_braces_stays_together)
+{
+    fixture_start(SIM_SKYLAKE);
+
+    const struct explanation *explanation =
+        fixture_explain(NULL, NAMES("r160", "r260", "r460", "{r151,r148,cpu/r248,name=last/}:u"));
+    const struct explained_group *groups = explanation->groups;
+    const struct selected_event *events = explanation->selection->events;
+
+    ck_assert_str_eq(events[3].name, "r151:u");
+    ck_assert_str_eq(events[5].name, "last");
+    ck_assert(events[5].parts->code.exclude_kernel);
+    ck_assert_uint_eq(explanation->group_count, 2);
+    for (size_t i = 0; i < 2; i++) {
+        size_t members = 0;
+
+        for (size_t j = 0; j < groups[i].event_count; j++)
+            members += groups[i].events[j] >= 3;
+        ck_assert(members == 0 || members == 3);
+    }
+}
+END_TEST
+
+START_TEST(the_term_name_calls_one_event)
+{
+    fixture_start(SIM_SKYLAKE);
+    ck_assert_str_eq(fixture_event("cpu/event=0x3c,name=work/")->name, "work");
+    ck_assert_uint_eq(fixture_select(NAMES("cs/name=a/", "cs/name=a/", "cs"))->event_count, 2);
+    ck_assert(!fixture_try(NAMES("cs/name=cycles/", "cycles")));
+    assert_holds(fixture.error.message, "both called \"cycles\"");
 }
 END_TEST
 
@@ -189,6 +237,9 @@ void add_name_tests(TCase *tests)
     tcase_add_test(tests, intels_names_for_the_fixed_counters_are_known);
     tcase_add_test(tests, an_absent_pmus_events_are_unsupported_but_a_misspelt_pmu_is_unknown);
     tcase_add_test(tests, a_mistake_comes_with_advice);
+    tcase_add_test(tests, perfs_modifiers_are_taken_unless_they_are_a_vendors_masks);
+    tcase_add_test(tests, a_group_in_braces_stays_together);
+    tcase_add_test(tests, the_term_name_calls_one_event);
     tcase_add_test(tests, another_models_name_is_known_but_unsupported);
     tcase_add_test(tests, too_many_events_are_refused);
     tcase_add_test(tests, a_list_takes_a_part_of_a_name_or_a_glob);

@@ -46,7 +46,8 @@ START_TEST(terms_follow_the_format_and_mistakes_name_it)
     ck_assert_uint_eq(fixture_part("cpu/cpu-cycles,cmask=2,inv/").code.config, 0x2800076);
     assert_same_event(NAMES("cycles", "cpu/r76/", "cpu/config=0x76/", "cpu/cycles/"));
     assert_refused("cpu/umask=0x100/", ERROR_INVALID, "8 bits");
-    assert_refused("cpu/event=1,period=1000/", ERROR_INVALID, "umask");
+    assert_refused("cpu/event=1,periode=1000/", ERROR_INVALID, "umask");
+    assert_same_event(NAMES("r151", "cpu/event=0x51,umask=1,period=1000/", "/cpu/r151/"));
     assert_refused("cpu/cpu-cycles,instructions/", ERROR_INVALID, "at most one event");
     assert_refused("cpu/LLC-loads,inv/", ERROR_INVALID, "takes no terms");
     assert_refused("cpu/event=?/", ERROR_INVALID, "needs a number");

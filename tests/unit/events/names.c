@@ -28,6 +28,63 @@ START_TEST(only_u_and_k_are_suffixes)
 }
 END_TEST
 
+START_TEST(terms_that_do_not_choose_the_event_are_taken_out)
+{
+    static const char *const cases[][3] = {
+        {"cpu/event=0x51,umask=1,period=1000/", "cpu/event=0x51,umask=1/", ""},
+        {"cpu/name=work, event=0x3c/", "cpu/ event=0x3c/", "work"},
+        {"cpu/event=1,name='a,b/c:u',inv/u", "cpu/event=1,inv/", "a,b/c:u"},
+        {"cycles/name=c,freq=99/", "cycles", "c"},
+        {"cycles//k", "cycles", ""},
+        {"/armv8_pmuv3/inst_retired/", "armv8_pmuv3/inst_retired/", ""},
+        {"/event=1/", "/event=1/", ""},
+        {"cpu/a,,b/", "cpu/a,,b/", ""},
+    };
+    struct event_name name;
+    struct error error;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        ck_assert(event_name_parse(cases[i][0], &name, &error));
+        ck_assert_str_eq(name.base, cases[i][1]);
+        ck_assert_str_eq(name.label, cases[i][2]);
+    }
+    ck_assert(!event_name_parse("cpu/event=1,name=/", &name, &error));
+}
+END_TEST
+
+START_TEST(letters_that_may_be_masks_are_modifiers_only_on_request)
+{
+    struct event_name name;
+    struct error error;
+
+    ck_assert(event_name_parse("cycles:uDpp:H:k", &name, &error));
+    ck_assert(strcmp(name.base, "cycles:uDpp:H") == 0 && name.mode == MODE_KERNEL);
+    ck_assert(event_name_cut_modifiers(&name) && !event_name_cut_modifiers(&name));
+    ck_assert_str_eq(name.base, "cycles");
+    ck_assert(name.mode == MODE_ALL && name.pinned && name.host_only && !name.refusal);
+    ck_assert(event_name_parse("cpu/event=1/uh", &name, &error) && name.refusal);
+    ck_assert(event_name_parse("cpu/event=1/ukhGH", &name, &error) && !name.refusal);
+    ck_assert(!name.host_only && !name.guest_only);
+}
+END_TEST
+
+START_TEST(a_group_hands_its_modifiers_to_its_members)
+{
+    static const char *const wrong[] = {"{a", "{}", "{ , }", "{a,{b}}", "{a}x", "{a}:", "{a},{b}"};
+    struct event_group group;
+    struct error error;
+
+    ck_assert(event_group_parse("mine{a, /cpu/x=1,y/,b:k}:Wu", &group, &error));
+    for (size_t i = 0; i < 3; i++) {
+        ck_assert(event_group_next(&group));
+        ck_assert_str_eq(group.member, ((const char *[]){"a:u", "/cpu/x=1,y/:u", "b:k:u"})[i]);
+    }
+    ck_assert(!event_group_next(&group));
+    for (size_t i = 0; i < ARRAY_LENGTH(wrong); i++)
+        ck_assert_msg(!event_group_parse(wrong[i], &group, &error), "accepted %s", wrong[i]);
+}
+END_TEST
+
 START_TEST(empty_and_overlong_names_are_refused)
 {
     char text[EVENT_NAME_MAX + 2] = {0};
@@ -60,7 +117,7 @@ START_TEST(terms_are_flags_or_numbers)
     struct event_terms terms;
     struct error error;
 
-    ck_assert(event_terms_parse("cpu/event=0x3c, umask=010,name=mine,inv/", &terms, &error));
+    ck_assert(event_terms_parse("cpu/event=0x3c, umask=010,inv/", &terms, &error));
     ck_assert_str_eq(terms.pmu, "cpu");
     ck_assert_uint_eq(terms.count, 3);
     ck_assert_uint_eq(terms.terms[0].value, 0x3c);
@@ -83,7 +140,6 @@ START_TEST(malformed_terms_are_refused)
         "cpu/event=/",
         "cpu/event=-1/",
         "cpu/a=3c/",
-        "cpu/name=x/",
         "../../x/a/",
         "cpu/a=0x10000000000000000/",
         "cpu/a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a/",
@@ -172,6 +228,9 @@ END_TEST
 void add_name_tests(TCase *tests)
 {
     tcase_add_test(tests, only_u_and_k_are_suffixes);
+    tcase_add_test(tests, terms_that_do_not_choose_the_event_are_taken_out);
+    tcase_add_test(tests, letters_that_may_be_masks_are_modifiers_only_on_request);
+    tcase_add_test(tests, a_group_hands_its_modifiers_to_its_members);
     tcase_add_test(tests, empty_and_overlong_names_are_refused);
     tcase_add_test(tests, raw_codes_are_hex_of_up_to_64_bits);
     tcase_add_test(tests, terms_are_flags_or_numbers);
