@@ -27,6 +27,7 @@ int command_list(struct context *context);
 int command_explain(struct context *context);
 int command_status(struct context *context);
 int command_doctor(struct context *context);
+int command_selftest(struct context *context);
 int command_reserve(struct context *context);
 int command_call(struct context *context);
 

@@ -1,6 +1,7 @@
+#include "client/pmuctl/doctor.h"
+
 #include <errno.h>
 
-#include "client/pmuctl/command.h"
 #include "client/pmuctl/text.h"
 
 #define INDENT "         "
@@ -70,7 +71,7 @@ static bool has_severity(const json_t *finding, const char *severity)
     return strcmp(member_text(finding, "severity"), severity) == 0;
 }
 
-static void print_finding(struct output *output, const json_t *finding)
+void print_finding(struct output *output, const json_t *finding)
 {
     const char *label = "error    ";
 

@@ -82,6 +82,15 @@ static const struct command {
      "find out why something cannot be counted",
      "Checks the socket, the daemon and the machine, and gives the cause and the\n"
      "remedy of each problem. Exits with 1 if any is an error.\n"},
+    {{"pmuctl selftest", OPTIONS_JSON, false},
+     "",
+     0,
+     0,
+     command_selftest,
+     "check that this machine's counts are right",
+     "Counts a known loop for about ten seconds, exactly and multiplexed, and says\n"
+     "what it could not check. Exits with 1 if a check fails or no hardware event\n"
+     "counts. As root, it also checks a cgroup.\n"},
     {{"pmuctl reserve", OPTIONS_COMMON, true},
      "-- COMMAND...",
      1,

@@ -2,7 +2,7 @@
 pmuctl_display = declare_dependency(
   link_with: static_library('pmuctl-display',
     'child.c', 'complain.c', 'figure.c', 'memory.c', 'notes.c', 'output.c', 'table.c', 'text.c',
-    'top/board.c', 'top/picture.c',
+    'selftest/judge.c', 'top/board.c', 'top/picture.c',
     dependencies: [libpmud, base, cgroup_names]),
   dependencies: [libpmud, base, cgroup_names, libm])
 
@@ -12,6 +12,7 @@ pmuctl = executable('pmuctl',
   'status.c', 'target.c', 'watch.c',
   'report/csv.c', 'report/json.c', 'report/lines.c', 'report/perf.c', 'report/ratios.c',
   'report/report.c', 'report/results.c', 'report/table.c',
+  'selftest/measure.c', 'selftest/selftest.c', 'selftest/worker.c',
   'stat/discover.c', 'stat/exact.c', 'stat/plan.c', 'stat/request.c', 'stat/run.c',
   'stat/sessions.c', 'stat/stat.c',
   ncurses.found() ? ['top/source.c', 'top/top.c'] : [],

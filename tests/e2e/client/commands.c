@@ -15,7 +15,8 @@ START_TEST(every_command_has_help_and_a_man_page_entry)
 
     assert_matches(shell_run(&shell, 0, "pmuctl --version"), "^pmuctl " PMUD_VERSION "$");
     shell_run(&shell, 0,
-              "set -e; for command in stat top read list explain status doctor reserve call; do\n"
+              "set -e; for command in stat top read list explain status doctor selftest reserve "
+              "call; do\n"
               "  pmuctl --help | grep \"^  $command \"\n"
               "  pmuctl $command --help >help; grep \"^Usage: pmuctl $command\" help\n"
               "  test $(wc -L <help) -le 80\n"
