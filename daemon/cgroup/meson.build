@@ -1,2 +1,2 @@
 daemon_sources += files(
-  'pattern.c', 'scan.c')
+  'cgroup.c', 'pattern.c', 'scan.c', 'tree.c')

@@ -1,241 +1,537 @@
+/*
+ * The scan mirrors the part of the tree that the patterns lead through. A node is a FOLDER above
+ * possible matches, or a match: PENDING until it is reported, and then REPORTED, or FOREIGN if its
+ * owner is another. Steps first list the folders that wait for it, then report pending matches, and
+ * only then take the next change, so a change always meets a mirror that is whole.
+ */
 #include "daemon/cgroup/scan.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <search.h>
 #include <stdio.h>
 
 #include "base/array.h"
 
-struct folder {
+/* As many as inotify keeps by default. With more, listing everything again is quicker. */
+#define CHANGES_MAX 16384
+
+struct node {
+    /* First, so that a pointer to a path's pointer can stand for a node in a search. */
+    struct match match;
+    enum { NODE_FOLDER, NODE_PENDING, NODE_REPORTED, NODE_FOREIGN } kind;
+    struct scan *scan;
+    struct node *parent;
+    LIST_HEAD(, node) children;
+    LIST_ENTRY(node) sibling_link;
+    /* The listing of its parent that is under way has not met it yet. */
+    bool unseen;
+    /* Its place among the pending matches. */
+    size_t pending_index;
+
+    /* For a folder. */
     struct pattern_state state;
-    SLIST_ENTRY(folder) link;
+    struct cgroup_watcher watcher;
+    enum scan_blindness blindness;
+    /* It appeared after the first listing, and has not been listed itself. */
+    bool fresh;
+    bool queued;
+    TAILQ_ENTRY(node) queue_link;
+    LIST_ENTRY(node) blind_link;
     char path[];
 };
 
-struct scan *scan_new(struct kernel *kernel, struct scan_list *peers, const char *const *patterns,
-                      size_t count, struct error *error)
+struct change {
+    enum kernel_cgroup_change kind;
+    STAILQ_ENTRY(change) link;
+    char path[];
+};
+
+struct scan {
+    struct cgroup_tree *tree;
+    struct scan_request request;
+    struct scan_listener *listener;
+    struct patterns patterns;
+    struct node *root;
+    void *by_path;
+    /* The first listing is over. */
+    bool following;
+    /* The root is to be looked up. */
+    bool needs_root;
+    TAILQ_HEAD(, node) queue;
+    /* The last is reported first. Those that went meanwhile are NULL. */
+    struct node **pending;
+    size_t pending_count;
+    bool pending_sorted;
+    STAILQ_HEAD(, change) changes;
+    size_t change_count;
+    bool changes_lost;
+    /* Folders, by their blindness. */
+    LIST_HEAD(, node) blind[SCAN_UNWATCHED + 1];
+};
+
+static int by_path(const void *left, const void *right)
 {
-    struct scan *scan = calloc(1, sizeof(*scan));
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static struct node *find(const struct scan *scan, const char *path)
+{
+    struct node **found = tfind(&path, &scan->by_path, by_path);
+
+    return found ? *found : NULL;
+}
+
+static void enqueue(struct node *folder)
+{
+    if (!folder->queued)
+        TAILQ_INSERT_TAIL(&folder->scan->queue, folder, queue_link);
+    folder->queued = true;
+}
+
+static void dequeue(struct node *folder)
+{
+    if (folder->queued)
+        TAILQ_REMOVE(&folder->scan->queue, folder, queue_link);
+    folder->queued = false;
+}
+
+static void set_blindness(struct node *folder, enum scan_blindness blindness)
+{
+    if (folder->blindness != SCAN_SEES_ALL)
+        LIST_REMOVE(folder, blind_link);
+    folder->blindness = blindness;
+    if (blindness != SCAN_SEES_ALL)
+        LIST_INSERT_HEAD(&folder->scan->blind[blindness], folder, blind_link);
+}
+
+static bool make_pending(struct node *node)
+{
+    struct scan *scan = node->scan;
+
+    if (!ARRAY_RESERVE(scan->pending, scan->pending_count))
+        return false;
+    node->kind = NODE_PENDING;
+    node->pending_index = scan->pending_count;
+    scan->pending[scan->pending_count++] = node;
+    scan->pending_sorted = false;
+    return true;
+}
+
+static void remove_node(struct node *node)
+{
+    struct scan *scan = node->scan;
+
+    for (struct node *child = LIST_FIRST(&node->children), *next; child; child = next) {
+        next = LIST_NEXT(child, sibling_link);
+        remove_node(child);
+    }
+    if (node->kind == NODE_REPORTED && scan->listener)
+        scan->listener->gone(scan->listener, &node->match);
+    if (node->kind == NODE_PENDING)
+        scan->pending[node->pending_index] = NULL;
+    dequeue(node);
+    set_blindness(node, SCAN_SEES_ALL);
+    cgroup_tree_unwatch(scan->tree, &node->watcher);
+    tdelete(node, &scan->by_path, by_path);
+    if (node->parent)
+        LIST_REMOVE(node, sibling_link);
+    else
+        scan->root = NULL;
+    free(node);
+}
+
+/* Returns false if the path would be too long. */
+static bool join(char path[PATH_MAX], const struct node *parent, const char *name)
+{
+    return snprintf(path, PATH_MAX, "%s%s%s", parent->path, *parent->path ? "/" : "", name) <
+           PATH_MAX;
+}
+
+static void on_change(struct cgroup_watcher *watcher, const char *name,
+                      enum kernel_cgroup_change kind)
+{
+    struct node *folder = CONTAINER_OF(watcher, struct node, watcher);
+    struct scan *scan = folder->scan;
+    struct pattern_state state;
+    struct change *change = NULL;
+    char path[PATH_MAX];
+
+    if (name && !patterns_enter(&scan->patterns, &folder->state, name, &state))
+        return;
+    if (name && join(path, folder, name) && scan->change_count < CHANGES_MAX)
+        change = malloc(sizeof(*change) + strlen(path) + 1);
+    if (!change) {
+        scan->changes_lost = true;
+        enqueue(folder);
+        return;
+    }
+    change->kind = kind;
+    memcpy(change->path, path, strlen(path) + 1);
+    STAILQ_INSERT_TAIL(&scan->changes, change, link);
+    scan->change_count++;
+}
+
+static int add_node(struct scan *scan, struct node *parent, const char *path, uint64_t id,
+                    const struct pattern_state *state)
+{
+    struct node *node = malloc(sizeof(*node) + strlen(path) + 1);
+
+    if (!node)
+        return -ENOMEM;
+    *node = (struct node){.match = {.path = node->path, .id = id},
+                          .scan = scan,
+                          .parent = parent,
+                          .state = *state,
+                          .watcher.changed = on_change,
+                          .fresh = scan->following};
+    memcpy(node->path, path, strlen(path) + 1);
+    if (!tsearch(node, &scan->by_path, by_path)) {
+        free(node);
+        return -ENOMEM;
+    }
+    if (parent)
+        LIST_INSERT_HEAD(&parent->children, node, sibling_link);
+    else
+        scan->root = node;
+    if (!patterns_match(&scan->patterns, state)) {
+        enqueue(node);
+    } else if (!make_pending(node)) {
+        remove_node(node);
+        return -ENOMEM;
+    }
+    return 0;
+}
+
+/* The folder has this child now, whatever the mirror had under its name. */
+static int meet_child(void *context, const char *name, uint64_t id)
+{
+    struct node *folder = context;
+    struct pattern_state state;
+    char path[PATH_MAX];
+
+    if (!patterns_enter(&folder->scan->patterns, &folder->state, name, &state))
+        return 0;
+    if (!join(path, folder, name))
+        return 0;
+
+    struct node *node = find(folder->scan, path);
+
+    if (node && node->match.id != id) {
+        remove_node(node);
+        node = NULL;
+    }
+    if (!node)
+        return add_node(folder->scan, folder, path, id, &state);
+    node->unseen = false;
+    /* Its owner or its rights may have changed. */
+    if (node->blindness == SCAN_UNREADABLE)
+        enqueue(node);
+    if (node->kind == NODE_FOREIGN && !make_pending(node))
+        return -ENOMEM;
+    return 0;
+}
+
+static bool is_gone(int status)
+{
+    return status == -ENOENT || status == -ENODEV || status == -ENAMETOOLONG;
+}
+
+bool scan_may_count(const struct scan *scan, const char *path)
+{
+    struct kernel_cgroup cgroup;
+    char ancestor[PATH_MAX];
+
+    if (scan->request.any_owner)
+        return true;
+    snprintf(ancestor, sizeof(ancestor), "%s", path);
+    for (;;) {
+        int status = kernel_cgroup_describe(scan->tree->kernel, ancestor, &cgroup);
+        char *slash = strrchr(ancestor, '/');
+
+        if (status == 0)
+            return cgroup.owner == scan->request.owner;
+        if (!is_gone(status) || !*ancestor)
+            return false;
+        *(slash ? slash : ancestor) = '\0';
+    }
+}
+
+enum scan_relation scan_relate(const struct scan *scan, const char *path, size_t *length)
+{
+    struct pattern_state state = patterns_at_root(&scan->patterns);
+    char name[NAME_MAX + 1];
+
+    for (*length = 0; !patterns_match(&scan->patterns, &state);) {
+        struct pattern_state parent = state;
+
+        if (!path[*length])
+            return SCAN_ABOVE_MATCHES;
+        if (*length)
+            ++*length;
+
+        size_t size = strcspn(path + *length, "/");
+
+        snprintf(name, sizeof(name), "%.*s", (int)size, path + *length);
+        *length += size;
+        if (!patterns_enter(&scan->patterns, &parent, name, &state))
+            return SCAN_OUTSIDE;
+    }
+    return SCAN_WITHIN_MATCH;
+}
+
+/* The cgroup at this path was not seen while it lived, or was not watched while something ran. */
+static void report_missed(const struct scan *scan, const char *path)
+{
+    size_t length;
+
+    if (!scan->following || !scan_may_count(scan, path))
+        return;
+    if (scan_relate(scan, path, &length) == SCAN_WITHIN_MATCH)
+        scan->listener->missed(scan->listener, path);
+    else
+        scan->listener->missed(scan->listener, NULL);
+}
+
+/* What a folder that the daemon may not read hides from a user is not the user's. */
+static enum scan_blindness blindness_of(const struct node *folder, int status)
+{
+    if (!status)
+        return SCAN_SEES_ALL;
+    if (status != -EACCES)
+        return SCAN_UNWATCHED;
+    return scan_may_count(folder->scan, folder->path) ? SCAN_UNREADABLE : SCAN_SEES_ALL;
+}
+
+static int list_folder(struct node *folder)
+{
+    struct scan *scan = folder->scan;
+    struct kernel *kernel = scan->tree->kernel;
+    struct node *child;
+    int watched = 0;
+
+    dequeue(folder);
+    /* Watching first, so that no child slips in between. */
+    if (!folder->watcher.watch)
+        watched = cgroup_tree_watch(scan->tree, folder->path, &folder->watcher);
+    if (folder->fresh && cgroup_has_run(kernel, folder->path))
+        report_missed(scan, folder->path);
+    folder->fresh = false;
+    LIST_FOREACH (child, &folder->children, sibling_link)
+        child->unseen = true;
+
+    int status = kernel_cgroup_list_children(kernel, folder->path, meet_child, folder);
+
+    /* Its parent's watch tells of that. */
+    if (is_gone(status))
+        return 0;
+    for (struct node *next = LIST_FIRST(&folder->children); !status && (child = next);) {
+        next = LIST_NEXT(child, sibling_link);
+        if (child->unseen)
+            remove_node(child);
+    }
+    if (!status)
+        status = watched;
+    if (folder->blindness != SCAN_SEES_ALL && !status)
+        report_missed(scan, folder->path);
+    set_blindness(folder, blindness_of(folder, status));
+    return status == -EACCES ? 0 : status;
+}
+
+static int find_root(struct scan *scan)
+{
+    struct pattern_state state = patterns_at_root(&scan->patterns);
+    struct kernel_cgroup root;
+    int status = kernel_cgroup_describe(scan->tree->kernel, "", &root);
+
+    scan->needs_root = false;
+    return status ? status : add_node(scan, NULL, "", root.id, &state);
+}
+
+/* After a failure, the next listing of its folder finds it again. */
+static int drop(struct node *node, int status)
+{
+    if (node->parent)
+        set_blindness(node->parent, SCAN_UNWATCHED);
+    remove_node(node);
+    return status;
+}
+
+static int report_match(struct node *node)
+{
+    struct scan *scan = node->scan;
+    struct kernel_cgroup cgroup = {.id = node->match.id};
+    int status = 0;
+
+    node->kind = NODE_FOREIGN;
+    if (!scan->request.any_owner)
+        status = kernel_cgroup_describe(scan->tree->kernel, node->path, &cgroup);
+    if (is_gone(status) || cgroup.id != node->match.id) {
+        report_missed(scan, node->path);
+        return 0;
+    }
+    if (status)
+        return drop(node, status);
+    if (!scan->request.any_owner && cgroup.owner != scan->request.owner)
+        return -EPERM;
+    if (!scan->listener->found(scan->listener, &node->match))
+        return drop(node, -ENOMEM);
+    node->kind = NODE_REPORTED;
+    return 0;
+}
+
+static int last_first(const void *left, const void *right)
+{
+    const struct node *a = *(struct node *const *)left;
+    const struct node *b = *(struct node *const *)right;
+
+    return strcmp(b ? b->path : "", a ? a->path : "");
+}
+
+static struct node *take_pending(struct scan *scan)
+{
+    if (!scan->pending_sorted) {
+        qsort(scan->pending, scan->pending_count, sizeof(*scan->pending), last_first);
+        for (size_t i = 0; i < scan->pending_count; i++)
+            if (scan->pending[i])
+                scan->pending[i]->pending_index = i;
+        scan->pending_sorted = true;
+    }
+    return scan->pending[--scan->pending_count];
+}
+
+/* By now the path may name a later cgroup than the one that the change was about. */
+static int apply_change(struct scan *scan, enum kernel_cgroup_change kind, char *path)
+{
+    struct kernel_cgroup cgroup;
+    struct node *node = find(scan, path);
+    char *slash = strrchr(path, '/');
+
+    if (slash)
+        *slash = '\0';
+
+    struct node *folder = find(scan, slash ? path : "");
+
+    if (slash)
+        *slash = '/';
+    if (!folder)
+        return 0;
+
+    int status = kernel_cgroup_describe(scan->tree->kernel, path, &cgroup);
+    bool node_is_gone = node && (is_gone(status) || (!status && cgroup.id != node->match.id));
+
+    if (kind == KERNEL_CGROUP_REMOVED && node_is_gone)
+        remove_node(node);
+    else if (kind == KERNEL_CGROUP_REMOVED)
+        report_missed(scan, path);
+    else if (node_is_gone)
+        return 0; /* Its removal is still to come. */
+    if (!status)
+        status = meet_child(folder, slash ? slash + 1 : path, cgroup.id);
+    if (!status || is_gone(status))
+        return 0;
+    enqueue(folder);
+    return status;
+}
+
+static struct change *take_change(struct scan *scan)
+{
+    struct change *change = STAILQ_FIRST(&scan->changes);
+
+    if (change) {
+        STAILQ_REMOVE_HEAD(&scan->changes, link);
+        scan->change_count--;
+    }
+    return change;
+}
+
+bool scan_is_listing(const struct scan *scan)
+{
+    return scan->needs_root || !TAILQ_EMPTY(&scan->queue) || scan->pending_count;
+}
+
+bool scan_is_idle(const struct scan *scan)
+{
+    return !scan_is_listing(scan) && !scan->change_count;
+}
+
+int scan_step(struct scan *scan, struct error *error)
+{
+    char path[PATH_MAX];
+    int status = 0;
+
+    snprintf(path, sizeof(path), "%s", scan->request.patterns[0]);
+    if (scan->changes_lost)
+        scan->listener->missed(scan->listener, NULL);
+    scan->changes_lost = false;
+    if (scan->needs_root) {
+        status = find_root(scan);
+    } else if (!TAILQ_EMPTY(&scan->queue)) {
+        status = list_folder(TAILQ_FIRST(&scan->queue));
+    } else if (scan->pending_count) {
+        struct node *node = take_pending(scan);
+
+        if (node) {
+            snprintf(path, sizeof(path), "%s", cgroup_key(node->path));
+            status = report_match(node);
+        }
+    } else if (scan->change_count) {
+        struct change *change = take_change(scan);
+
+        status = apply_change(scan, change->kind, change->path);
+        free(change);
+    }
+    if (!scan_is_listing(scan))
+        scan->following = true;
+    if (status)
+        cgroup_explain(-status, path, error);
+    return status;
+}
+
+enum scan_blindness scan_blindness(const struct scan *scan)
+{
+    if (!scan->root || !LIST_EMPTY(&scan->blind[SCAN_UNWATCHED]))
+        return SCAN_UNWATCHED;
+    return LIST_EMPTY(&scan->blind[SCAN_UNREADABLE]) ? SCAN_SEES_ALL : SCAN_UNREADABLE;
+}
+
+void scan_retry(struct scan *scan)
+{
+    struct node *folder;
+
+    scan->needs_root = !scan->root;
+    LIST_FOREACH (folder, &scan->blind[SCAN_UNWATCHED], blind_link)
+        enqueue(folder);
+}
+
+struct scan *scan_new(struct cgroup_tree *tree, const struct scan_request *request,
+                      struct scan_listener *listener, struct error *error)
+{
+    struct scan *scan = malloc(sizeof(*scan));
 
     if (!scan)
         return error_no_memory(error);
-    if (!patterns_init(&scan->patterns, patterns, count, error)) {
+    *scan =
+        (struct scan){.tree = tree, .request = *request, .listener = listener, .needs_root = true};
+    TAILQ_INIT(&scan->queue);
+    STAILQ_INIT(&scan->changes);
+    if (!patterns_init(&scan->patterns, request->patterns, request->pattern_count, error)) {
         free(scan);
         return NULL;
     }
-    scan->kernel = kernel;
-    scan->peers = peers;
-    LIST_INSERT_HEAD(peers, scan, link);
     return scan;
-}
-
-static int by_number(const void *left, const void *right)
-{
-    return *(const int *)left - *(const int *)right;
-}
-
-static bool includes(const struct folder_watches *watches, int number)
-{
-    return watches->count &&
-           bsearch(&number, watches->numbers, watches->count, sizeof(number), by_number);
-}
-
-static void unwatch_if_unused(const struct scan *scan, int number)
-{
-    const struct scan *peer;
-
-    LIST_FOREACH (peer, scan->peers, link)
-        if (includes(&peer->held, number) || includes(&peer->found, number))
-            return;
-    kernel_cgroup_unwatch(scan->kernel, number);
-}
-
-static void replace_watches(struct scan *scan, struct folder_watches *watches,
-                            struct folder_watches *successor)
-{
-    struct folder_watches old = *watches;
-
-    *watches = *successor;
-    *successor = (struct folder_watches){0};
-    for (size_t i = 0; i < old.count; i++)
-        unwatch_if_unused(scan, old.numbers[i]);
-    free(old.numbers);
-}
-
-static void forget(struct scan *scan)
-{
-    while (!SLIST_EMPTY(&scan->folders)) {
-        struct folder *folder = SLIST_FIRST(&scan->folders);
-
-        SLIST_REMOVE_HEAD(&scan->folders, link);
-        free(folder);
-    }
-    while (scan->match_count)
-        free(scan->matches[--scan->match_count].path);
-    free(scan->matches);
-    scan->matches = NULL;
-    replace_watches(scan, &scan->found, &(struct folder_watches){0});
 }
 
 void scan_free(struct scan *scan)
 {
     if (!scan)
         return;
-    forget(scan);
-    replace_watches(scan, &scan->held, &(struct folder_watches){0});
-    LIST_REMOVE(scan, link);
+    scan->listener = NULL;
+    if (scan->root)
+        remove_node(scan->root);
+    for (struct change *change; (change = take_change(scan));)
+        free(change);
+    free(scan->pending);
     patterns_free(&scan->patterns);
     free(scan);
-}
-
-static int add_match(struct scan *scan, const char *path, uint64_t id)
-{
-    char *copy = ARRAY_RESERVE(scan->matches, scan->match_count) ? strdup(path) : NULL;
-
-    if (!copy)
-        return -ENOMEM;
-    scan->matches[scan->match_count++] = (struct match){.path = copy, .id = id};
-    return 0;
-}
-
-static int visit(struct scan *scan, const char *parent, const char *name, uint64_t id,
-                 const struct pattern_state *state)
-{
-    size_t size = strlen(parent) + strlen(name) + 2;
-    struct folder *folder = malloc(sizeof(*folder) + size);
-
-    if (!folder)
-        return -ENOMEM;
-    folder->state = *state;
-    snprintf(folder->path, size, "%s%s%s", parent, *parent ? "/" : "", name);
-    if (!patterns_match(&scan->patterns, state)) {
-        SLIST_INSERT_HEAD(&scan->folders, folder, link);
-        return 0;
-    }
-
-    int status = add_match(scan, folder->path, id);
-
-    free(folder);
-    return status;
-}
-
-int scan_begin(struct scan *scan)
-{
-    struct pattern_state state = patterns_at_root(&scan->patterns);
-    struct kernel_cgroup root;
-    int status = kernel_cgroup_describe(scan->kernel, "", &root);
-
-    forget(scan);
-    return status < 0 ? status : visit(scan, "", "", root.id, &state);
-}
-
-struct listing {
-    struct scan *scan;
-    const struct folder *folder;
-};
-
-static int visit_child(void *context, const char *name, uint64_t id)
-{
-    const struct listing *listing = context;
-    struct pattern_state state;
-
-    if (!patterns_enter(&listing->scan->patterns, &listing->folder->state, name, &state))
-        return 0;
-    return visit(listing->scan, listing->folder->path, name, id, &state);
-}
-
-static int watch_folder(struct scan *scan, const char *path)
-{
-    struct folder_watches *found = &scan->found;
-
-    if (!ARRAY_RESERVE(found->numbers, found->count))
-        return -ENOMEM;
-
-    int number = kernel_cgroup_watch(scan->kernel, path);
-
-    if (number < 0 || includes(found, number))
-        return number < 0 ? number : 0;
-
-    size_t place = found->count++;
-
-    for (; place && found->numbers[place - 1] > number; place--)
-        found->numbers[place] = found->numbers[place - 1];
-    found->numbers[place] = number;
-    return 0;
-}
-
-static int by_path(const void *left, const void *right)
-{
-    return strcmp(((const struct match *)left)->path, ((const struct match *)right)->path);
-}
-
-int scan_step(struct scan *scan)
-{
-    struct folder *folder = SLIST_FIRST(&scan->folders);
-
-    SLIST_REMOVE_HEAD(&scan->folders, link);
-
-    /* Watching first, so that no child slips in between. */
-    int status = watch_folder(scan, folder->path);
-
-    if (!status)
-        status = kernel_cgroup_list_children(scan->kernel, folder->path, visit_child,
-                                             &(struct listing){scan, folder});
-    free(folder);
-    /* The folder was removed, or is out of the daemon's reach. */
-    if (status < 0 && status != -ENOENT && status != -ENODEV && status != -EACCES &&
-        status != -ENAMETOOLONG) {
-        forget(scan);
-        return status;
-    }
-    if (scan_is_over(scan))
-        replace_watches(scan, &scan->held, &scan->found);
-    if (scan_is_over(scan) && scan->match_count)
-        qsort(scan->matches, scan->match_count, sizeof(*scan->matches), by_path);
-    return 0;
-}
-
-bool scan_is_over(const struct scan *scan)
-{
-    return SLIST_EMPTY(&scan->folders);
-}
-
-const struct match *scan_find(const struct scan *scan, const char *path)
-{
-    return scan->match_count ? bsearch(&(struct match){.path = (char *)path}, scan->matches,
-                                       scan->match_count, sizeof(*scan->matches), by_path)
-                             : NULL;
-}
-
-bool cgroup_explain(int errnum, const char *path, struct error *error)
-{
-    switch (errnum) {
-    case ENOTSUP:
-        return FAIL(error, ERROR_UNSUPPORTED,
-                    "cgroup v2 is not mounted, and cgroup v1 cannot be counted; mount cgroup2, or "
-                    "boot with systemd.unified_cgroup_hierarchy=1");
-    case ENOENT:
-    case ENOTDIR:
-    case ENAMETOOLONG:
-        return FAIL(error, ERROR_NO_SUCH_TARGET,
-                    "there is no cgroup \"%.200s\"; give its path from the cgroup v2 root, as "
-                    "/proc/PID/cgroup shows it",
-                    path);
-    case ENOSPC:
-    case EMFILE:
-        return FAIL(error, ERROR_LIMIT,
-                    "cannot follow cgroup \"%.200s\": out of descriptors or inotify watches; close "
-                    "some sessions, or raise fs.inotify.max_user_watches",
-                    path);
-    case EPERM:
-        return FAIL(
-            error, ERROR_PERMISSION_DENIED,
-            "cgroup \"%.200s\" is not yours; only an administrator may count others' cgroups",
-            path);
-    case EACCES:
-        return FAIL(error, ERROR_PERMISSION_DENIED,
-                    "the daemon may not read cgroup \"%.200s\"; make its folder readable", path);
-    default:
-        return FAIL(error, ERROR_FAULT, "cannot follow cgroup \"%.200s\": %s", path,
-                    strerror(errnum));
-    }
 }

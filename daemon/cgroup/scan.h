@@ -1,59 +1,75 @@
 /*
- * Finds the cgroups that patterns match, one folder a step, and watches every folder where a match
- * could appear. It never looks inside a match, whose count includes its descendants.
+ * Finds the cgroups that patterns match, and follows them as they come and go. It watches every
+ * folder where a match could appear, and never looks inside a match, whose count includes its
+ * descendants. The work for a change does not depend on the number of cgroups.
  */
 #pragma once
 
-#include <sys/queue.h>
-
+#include "daemon/cgroup/cgroup.h"
 #include "daemon/cgroup/pattern.h"
-#include "daemon/kernel/kernel.h"
+#include "daemon/cgroup/tree.h"
 
+/* It lasts from `found` until `gone` returns. */
 struct match {
-    char *path;
+    const char *path;
     uint64_t id;
+    /* The listener's. */
+    void *state;
 };
 
-/* Sorted numbers from kernel_cgroup_watch(). */
-struct folder_watches {
-    int *numbers;
-    size_t count;
+/* All are called from scan_step(). */
+struct scan_listener {
+    /* Those that are found together come in order of path. False when out of memory. */
+    bool (*found)(struct scan_listener *listener, struct match *match);
+    void (*gone)(struct scan_listener *listener, struct match *match);
+    /* A match has come and gone unseen. With NULL, some may have. */
+    void (*missed)(struct scan_listener *listener, const char *path);
 };
 
-struct folder;
-
-/* All scans, since the kernel gives them the same number for the same folder. */
-LIST_HEAD(scan_list, scan);
-
-struct scan {
-    struct kernel *kernel;
-    struct scan_list *peers;
-    struct patterns patterns;
-    SLIST_HEAD(, folder) folders;
-    /* Sorted by path once the scan is over. */
-    struct match *matches;
-    size_t match_count;
-    /* Of the last whole scan, and of this one. */
-    struct folder_watches held, found;
-    LIST_ENTRY(scan) link;
+struct scan_request {
+    /* They must outlive the scan. */
+    const char *const *patterns;
+    size_t pattern_count;
+    /* Only this owner's cgroups match, unless `any_owner`. */
+    uid_t owner;
+    bool any_owner;
 };
 
-struct scan *scan_new(struct kernel *kernel, struct scan_list *peers, const char *const *patterns,
-                      size_t count, struct error *error);
-/* Accepts NULL. */
+struct scan;
+
+struct scan *scan_new(struct cgroup_tree *tree, const struct scan_request *request,
+                      struct scan_listener *listener, struct error *error);
+/* Accepts NULL. It does not call the listener. */
 void scan_free(struct scan *scan);
 
-/* These return 0 or a negative errno, which ends the scan with no matches. */
-int scan_begin(struct scan *scan);
-int scan_step(struct scan *scan);
-bool scan_is_over(const struct scan *scan);
-const struct match *scan_find(const struct scan *scan, const char *path);
+/* Whether folders wait to be listed, or matches to be reported. It begins so. */
+bool scan_is_listing(const struct scan *scan);
+bool scan_is_idle(const struct scan *scan);
+/*
+ * Lists one folder, reports one match or looks into one change. Returns 0, or a negative errno that
+ * `error` explains: -EPERM for a match of another owner, which is left out. Go on after any of
+ * them.
+ */
+int scan_step(struct scan *scan, struct error *error);
 
-/* Explains an errno from finding or opening a cgroup. Returns false. */
-bool cgroup_explain(int errnum, const char *path, struct error *error);
+/* Why some folder cannot be followed, so that matches may be going unseen. */
+enum scan_blindness {
+    SCAN_SEES_ALL,
+    /* It is listed again when its rights change. */
+    SCAN_UNREADABLE,
+    /* It is listed again after scan_retry(). */
+    SCAN_UNWATCHED,
+};
 
-/* A path as clients see it. */
-static inline const char *cgroup_key(const char *path)
-{
-    return *path ? path : "/";
-}
+enum scan_blindness scan_blindness(const struct scan *scan);
+void scan_retry(struct scan *scan);
+
+enum scan_relation { SCAN_OUTSIDE, SCAN_ABOVE_MATCHES, SCAN_WITHIN_MATCH };
+
+/*
+ * Where a path lies, whether or not it exists. Within a match, `length` is that of the match's own
+ * path. Ask scan_may_count() about its owner.
+ */
+enum scan_relation scan_relate(const struct scan *scan, const char *path, size_t *length);
+/* A cgroup that is gone belongs to the owner of its nearest ancestor that is not. */
+bool scan_may_count(const struct scan *scan, const char *path);

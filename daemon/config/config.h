@@ -43,6 +43,8 @@ struct config {
     /* NULL if not set. */
     char *socket_group;
     unsigned socket_group_line;
+    /* attribution = native */
+    bool native_cgroups;
     struct config_session *sessions;
     size_t session_count;
     struct config_definition *definitions;

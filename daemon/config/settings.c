@@ -42,6 +42,17 @@ static bool assign_socket_group(const struct setting *setting)
     return copy_scalar(setting, &setting->config->socket_group);
 }
 
+static bool assign_attribution(const struct setting *setting)
+{
+    const char *text = scalar(setting);
+
+    setting->config->native_cgroups = strcasecmp(text, "native") == 0;
+    if (setting->config->native_cgroups || strcasecmp(text, "auto") == 0)
+        return true;
+    return SOURCE_FAIL(setting->source, setting->line,
+                       "attribution is \"%.60s\"; write auto or native", text);
+}
+
 static bool add_session(struct config *config, char *name, unsigned line)
 {
     if (!ARRAY_RESERVE(config->sessions, config->session_count))
@@ -140,7 +151,7 @@ static bool assign_unit(const struct setting *setting)
 }
 
 const struct section_kind section_kinds[] = {
-    {"daemon", NULL, {{"socket_group", assign_socket_group}}},
+    {"daemon", NULL, {{"socket_group", assign_socket_group}, {"attribution", assign_attribution}}},
     {"session",
      add_session,
      {{"events", assign_session_events},

@@ -22,6 +22,8 @@ struct counter_ref {
 struct counter_set {
     struct scheduler *scheduler;
     enum { COUNTER_SET_OPENED, COUNTER_SET_READ, COUNTER_SET_COUNTING } state;
+    /* Its `attribution` is NULL unless it is attributed. */
+    struct attribution_client client;
     size_t count;
     struct counter_ref refs[];
 };
@@ -179,9 +181,40 @@ struct counter_set *counter_set_open(struct scheduler *scheduler,
     return NULL;
 }
 
+bool counter_set_attribute(struct counter_set *set, struct attribution_listener *listener)
+{
+    struct attribution_client *client = &set->client;
+    struct attribution *attribution = NULL;
+
+    if (client->events)
+        return true;
+    client->events = calloc(set->count + 1, sizeof(*client->events));
+    if (!client->events)
+        return false;
+    for (size_t i = 0; i < set->count; i++) {
+        const struct counter_ref *ref = &set->refs[i];
+
+        if (ref->column == EVENT_NO_COLUMN || ref->pmu_ctx->pmu->kind == PMU_UNCORE)
+            continue;
+        attribution = ref->pmu_ctx->cpu->attribution;
+        client->events[client->count++] =
+            (struct attributed_event){.vcounter = ref->vcounter, .column = ref->column};
+    }
+    client->listener = listener;
+    client->attribution = attribution;
+    if (attribution)
+        attribution_join(client);
+    return true;
+}
+
 void counter_set_close(struct counter_set *set)
 {
-    for (size_t i = 0; set && i < set->count; i++) {
+    if (!set)
+        return;
+    if (set->client.attribution)
+        attribution_leave(&set->client);
+    free(set->client.events);
+    for (size_t i = 0; i < set->count; i++) {
         pmu_context_put(set->refs[i].pmu_ctx, set->refs[i].vcounter);
         follow_up(set, set->refs[i].pmu_ctx);
     }
@@ -234,6 +267,33 @@ static void read_context(const struct counter_set *set, struct pmu_context *pmu_
     follow_up(set, pmu_ctx);
 }
 
+/* Through the core's groups if they are attributed, since reading those shows contention. */
+static void collect(const struct counter_set *set)
+{
+    struct attribution *attribution = set->client.attribution;
+    int cpu = attribution->cpu->id;
+    struct pmu_context *core = NULL;
+
+    if (attribution->has_core_events)
+        core = cpu_context_find(scheduler_find_cpu(set->scheduler, cpu), NULL,
+                                machine_core_pmu(attribution->cpu->env->machine, cpu));
+    if (core)
+        read_context(set, core);
+    else
+        attribution_collect(attribution);
+}
+
+bool counter_set_drain(struct counter_set *set)
+{
+    const struct attribution *attribution = set->client.attribution;
+
+    if (!attribution ||
+        !kernel_attribution_is_filling(attribution->cpu->env->kernel, attribution->cpu->id))
+        return false;
+    collect(set);
+    return true;
+}
+
 static void read_all(struct counter_set *set)
 {
     for (size_t i = 0; i < set->count; i++) {
@@ -259,6 +319,10 @@ enum progress counter_set_start(struct counter_set *set, struct error *error)
     }
     for (size_t i = 0; i < set->count; i++)
         set->refs[i].baseline = baseline_of(&set->refs[i].vcounter->estimator);
+    if (set->client.attribution) {
+        attribution_collect(set->client.attribution);
+        set->client.listening = true;
+    }
     set->state = COUNTER_SET_COUNTING;
     return check_sources(set, error) ? PROGRESS_DONE : PROGRESS_FAILED;
 }
@@ -273,19 +337,32 @@ bool counter_set_refresh(struct counter_set *set, uint64_t not_before)
             return true;
         }
     }
-    return false;
+    if (!set->client.listening || set->client.attribution->collected_at >= not_before)
+        return false;
+    collect(set);
+    return true;
+}
+
+static void widen(struct read_times *times, uint64_t read_at)
+{
+    if (read_at < times->oldest)
+        times->oldest = read_at;
+    if (read_at > times->newest)
+        times->newest = read_at;
 }
 
 void counter_set_note_read_times(const struct counter_set *set, struct read_times *times)
 {
-    for (size_t i = 0; i < set->count; i++) {
-        uint64_t read_at = set->refs[i].pmu_ctx->read_at;
+    for (size_t i = 0; i < set->count; i++)
+        widen(times, set->refs[i].pmu_ctx->read_at);
+    if (set->client.listening)
+        widen(times, set->client.attribution->collected_at);
+}
 
-        if (read_at < times->oldest)
-            times->oldest = read_at;
-        if (read_at > times->newest)
-            times->newest = read_at;
-    }
+void counter_set_mark_present(const struct counter_set *set, struct total *row)
+{
+    for (size_t i = 0; i < set->client.count; i++)
+        row[set->client.events[i].column].present = true;
 }
 
 void counter_set_add_to(const struct counter_set *set, struct total *row)

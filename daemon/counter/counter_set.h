@@ -1,6 +1,7 @@
 /* A session's references to the shared counters of one CPU, for the whole CPU or for one cgroup. */
 #pragma once
 
+#include "daemon/counter/attribution.h"
 #include "daemon/counter/event_list.h"
 #include "daemon/counter/scheduler.h"
 #include "daemon/counter/total.h"
@@ -31,6 +32,13 @@ struct counter_set *counter_set_open(struct scheduler *scheduler,
                                      const struct counter_target *target, struct error *error);
 /* Call until it is done; it then counts from 0. After a failure it counts what it can. */
 enum progress counter_set_start(struct counter_set *set, struct error *error);
+/*
+ * Has the counts of a whole CPU attributed, from when counter_set_start() is next done. False when
+ * out of memory.
+ */
+bool counter_set_attribute(struct counter_set *set, struct attribution_listener *listener);
+/* Collects its CPU's charges if they are filling their buffer, and returns whether they were. */
+bool counter_set_drain(struct counter_set *set);
 /* Accepts NULL. */
 void counter_set_close(struct counter_set *set);
 
@@ -45,3 +53,5 @@ struct read_times {
 void counter_set_note_read_times(const struct counter_set *set, struct read_times *times);
 /* Adds its counts to a row with one total for each column of the event list. */
 void counter_set_add_to(const struct counter_set *set, struct total *row);
+/* Only notes which of those columns have an event here. */
+void counter_set_mark_present(const struct counter_set *set, struct total *row);

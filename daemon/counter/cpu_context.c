@@ -7,6 +7,7 @@
  */
 #include "daemon/counter/cpu_context.h"
 
+#include "daemon/counter/attribution.h"
 #include "daemon/counter/contention.h"
 #include "daemon/counter/shares.h"
 
@@ -24,6 +25,7 @@ struct cpu_context {
     struct contention contention;
     bool suspects_contention;
     struct timer review_timer;
+    struct attribution attribution;
 };
 
 struct cpu_context *cpu_context_new(struct counter_env *env, int cpu, struct cpu_owner *owner)
@@ -40,6 +42,7 @@ struct cpu_context *cpu_context_new(struct counter_env *env, int cpu, struct cpu
     };
     TAILQ_INIT(&cpu_ctx->pmu_contexts);
     TAILQ_INIT(&cpu_ctx->pending);
+    attribution_init(&cpu_ctx->attribution, &cpu_ctx->cpu);
     return cpu_ctx;
 }
 

@@ -21,4 +21,5 @@ struct cpu_env {
     uint64_t left_at;
     /* How many of its rotations have their turns given by the daemon. */
     size_t timed_rotations;
+    struct attribution *attribution;
 };

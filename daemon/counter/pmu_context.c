@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <errno.h>
 
+#include "daemon/counter/attribution.h"
 #include "daemon/counter/plain.h"
 #include "daemon/counter/update.h"
 #include "daemon/mux/accounting.h"
@@ -69,6 +70,18 @@ struct pmu_context *pmu_context_new(struct cpu_env *cpu, struct cgroup_ref *cgro
     return pmu_ctx;
 }
 
+static bool is_attributable(const struct pmu_context *pmu_ctx)
+{
+    return !pmu_ctx->cgroup && pmu_ctx->pmu->kind != PMU_UNCORE;
+}
+
+static void tell_attribution(const struct pmu_context *pmu_ctx)
+{
+    if (is_attributable(pmu_ctx))
+        attribution_follow_groups(pmu_ctx->cpu->attribution, pmu_ctx->pmu,
+                                  pmu_ctx->layout.rotation);
+}
+
 static void close_groups(struct pmu_context *pmu_ctx)
 {
     struct vcounter *vcounter;
@@ -85,6 +98,7 @@ static void close_groups(struct pmu_context *pmu_ctx)
         vcounter->absence = GAP_HOTPLUG;
         estimator_finish(&vcounter->estimator);
     }
+    tell_attribution(pmu_ctx);
 }
 
 void pmu_context_free(struct pmu_context *pmu_ctx)
@@ -215,12 +229,16 @@ void pmu_context_read(struct pmu_context *pmu_ctx)
         if (pmu_ctx->interval_end == KERNEL_NEVER)
             pmu_ctx->interval_end = now(pmu_ctx) + ESTIMATOR_INTERVAL_NS;
     }
+    if (update.outlived_groups && is_attributable(pmu_ctx))
+        attribution_note_death(pmu_ctx->cpu->attribution);
     if (!alive) {
         close_groups(pmu_ctx);
         pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
-    } else if (update.contended) {
-        pmu_ctx->flags |= PMU_FLAG_CONTENDED;
+        return;
     }
+    if (update.contended)
+        pmu_ctx->flags |= PMU_FLAG_CONTENDED;
+    tell_attribution(pmu_ctx);
 }
 
 static void apply_layout(struct pmu_context *pmu_ctx)

@@ -330,3 +330,25 @@ void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
     else
         estimator_add_slice(&vcounter->estimator, &slice);
 }
+
+const struct encoding *rotation_reference(const struct rotation *rotation)
+{
+    return rotation->reference;
+}
+
+unsigned rotation_turns(const struct rotation *rotation)
+{
+    return (unsigned)rotation->count;
+}
+
+const struct group *rotation_group(const struct rotation *rotation, size_t index)
+{
+    if (index < rotation->count)
+        return rotation->groups[index];
+    return index == rotation->count ? rotation->delay_group : NULL;
+}
+
+bool rotation_is_contended(const struct rotation *rotation)
+{
+    return rotation->contended;
+}

@@ -21,6 +21,14 @@ void rotation_stop(struct rotation *rotation, struct group_list *groups,
                    struct vcounter_list *vcounters);
 struct group *rotation_source(const struct rotation *rotation, const struct vcounter *vcounter);
 
+/* The event that every group carries, to scale by, or NULL. */
+const struct encoding *rotation_reference(const struct rotation *rotation);
+unsigned rotation_turns(const struct rotation *rotation);
+/* Its groups, then the delay group if it has one, and then NULL. */
+const struct group *rotation_group(const struct rotation *rotation, size_t index);
+/* What rotation_account() last returned. */
+bool rotation_is_contended(const struct rotation *rotation);
+
 /* When the next move is due. */
 uint64_t rotation_deadline(const struct rotation *rotation);
 /* Chooses that move. Returns whether the groups have to be read before it is made. */

@@ -24,11 +24,12 @@ void check_descriptors(struct diagnosis *diagnosis)
     bool short_of_room = left < cpus * SESSION_EVENTS || left < budget / 10;
     const char *lead = "Counting holds";
 
-    if (diagnosis->skipped_cgroups)
+    if (diagnosis->sessions.skipped_cgroups)
         lead = "Cgroups are being skipped: counting holds";
     else if (short_of_room)
         lead = "Little room is left: counting holds";
-    diagnosis_report(diagnosis, short_of_room || diagnosis->skipped_cgroups ? scarce : enough,
+    diagnosis_report(diagnosis,
+                     short_of_room || diagnosis->sessions.skipped_cgroups ? scarce : enough,
                      "%s %zu of the %zu descriptors that it may use (the limit is %zu)", lead, used,
                      budget, kernel_descriptor_limit(diagnosis->kernel));
 }

@@ -1,11 +1,12 @@
 #include "daemon/diagnose/diagnosis.h"
 
 bool diagnose(struct kernel *kernel, struct machine *machine, struct scheduler *scheduler,
-              size_t skipped_cgroups, finding_visitor *visit, void *context, struct error *error)
+              struct sessions_status sessions, finding_visitor *visit, void *context,
+              struct error *error)
 {
     struct diagnosis diagnosis = {.kernel = kernel,
                                   .machine = machine,
-                                  .skipped_cgroups = skipped_cgroups,
+                                  .sessions = sessions,
                                   .visit = visit,
                                   .context = context};
 

@@ -1,7 +1,7 @@
 /* What can be counted here, and for what cannot, the cause and the fix. */
 #pragma once
 
-#include "daemon/counter/scheduler.h"
+#include "daemon/session/session.h"
 
 enum finding_severity { FINDING_OK, FINDING_WARNING, FINDING_ERROR };
 
@@ -19,4 +19,5 @@ struct finding {
 typedef bool finding_visitor(void *context, const struct finding *finding);
 
 bool diagnose(struct kernel *kernel, struct machine *machine, struct scheduler *scheduler,
-              size_t skipped_cgroups, finding_visitor *visit, void *context, struct error *error);
+              struct sessions_status sessions, finding_visitor *visit, void *context,
+              struct error *error);

@@ -10,7 +10,7 @@ struct diagnosis {
     struct kernel *kernel;
     struct machine *machine;
     struct scheduler_status status;
-    size_t skipped_cgroups;
+    struct sessions_status sessions;
     finding_visitor *visit;
     void *context;
     /* Set by check_access(). Without it, test opens say nothing about the machine. */

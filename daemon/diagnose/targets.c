@@ -3,9 +3,27 @@
 #include <linux/perf_event.h>
 
 #include "daemon/diagnose/diagnosis.h"
+#include "daemon/kernel/attribution.h"
 
 static const struct finding cgroups = {.id = "cgroups", .severity = FINDING_OK};
 static const struct finding isolated = {.id = "isolated_cpus", .severity = FINDING_OK};
+
+static const struct finding attribution = {.id = "attribution", .severity = FINDING_OK};
+
+static const struct finding unwatched = {
+    .id = "cgroups_unwatched",
+    .severity = FINDING_WARNING,
+    .cause = "the daemon is out of inotify watches or instances, so it only looks once a second",
+    .remedy = "raise the sysctls fs.inotify.max_user_watches and fs.inotify.max_user_instances",
+};
+
+static const struct finding unreadable = {
+    .id = "cgroups_unreadable",
+    .severity = FINDING_WARNING,
+    .cause = "a pattern leads through a cgroup whose folder the daemon's user may not read",
+    .remedy = "make that folder readable (find /sys/fs/cgroup -type d ! -perm -o=rx lists them), "
+              "or narrow the pattern",
+};
 
 static const struct finding no_cgroup2 = {
     .id = "no_cgroup2",
@@ -37,6 +55,37 @@ static const struct finding foreign_proc = {
     .remedy = "mount /proc from inside the daemon's pid namespace",
 };
 
+static void check_attribution(struct diagnosis *diagnosis)
+{
+    struct kernel_attribution_cost cost = kernel_attribution_cost(diagnosis->kernel);
+
+    if (diagnosis->sessions.native_reason)
+        diagnosis_report(
+            diagnosis, attribution,
+            "Each cgroup gets events of its own, and there are no counts by process: %s",
+            diagnosis->sessions.native_reason);
+    else if (!cost.switch_ns || !cost.elapsed_ns)
+        diagnosis_report(diagnosis, attribution,
+                         "Counts are attributed to cgroups and processes with BPF, whose cost is "
+                         "measured while a session uses it");
+    else
+        diagnosis_report(
+            diagnosis, attribution,
+            "Counts are attributed with BPF, which has taken %.2f microseconds at each of %.0f "
+            "switches a second (%.3f%% of one CPU), and %zu KiB",
+            (double)cost.switch_ns / 1e3, (double)cost.switches * 1e9 / (double)cost.elapsed_ns,
+            100 * (double)cost.switches * (double)cost.switch_ns / (double)cost.elapsed_ns,
+            cost.map_bytes / 1024);
+    if (diagnosis->sessions.unwatched)
+        diagnosis_report(diagnosis, unwatched,
+                         "New cgroups may be going uncounted, in %zu of the sessions",
+                         diagnosis->sessions.unwatched);
+    if (diagnosis->sessions.unreadable)
+        diagnosis_report(diagnosis, unreadable,
+                         "Hidden cgroups may be going uncounted, in %zu of the sessions",
+                         diagnosis->sessions.unreadable);
+}
+
 static void check_cgroups(struct diagnosis *diagnosis)
 {
     struct kernel_cgroup facts;
@@ -50,10 +99,13 @@ static void check_cgroups(struct diagnosis *diagnosis)
     int status = diagnosis_try_event(diagnosis, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, root);
 
     kernel_close(diagnosis->kernel, root);
-    if (status == 0)
+    /* Attribution needs no perf_event controller. */
+    if (status == 0 || (diagnosis->may_count && !diagnosis->sessions.native_reason)) {
         diagnosis_report(diagnosis, cgroups, "Cgroups can be counted");
-    else if (status == -ENOENT || status == -EINVAL || status == -EBADF)
+        check_attribution(diagnosis);
+    } else if (status == -ENOENT || status == -EINVAL || status == -EBADF) {
         diagnosis_report(diagnosis, no_cgroup_events, "Cgroups cannot be counted");
+    }
 }
 
 static void check_processes(struct diagnosis *diagnosis)

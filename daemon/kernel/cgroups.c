@@ -109,7 +109,8 @@ int kernel_cgroup_watch(struct kernel *kernel, const char *path)
     if (inotify < 0)
         return inotify;
 
-    int watch = inotify_add_watch(inotify, location, IN_CREATE | IN_DELETE | IN_ONLYDIR);
+    int watch =
+        inotify_add_watch(inotify, location, IN_CREATE | IN_DELETE | IN_ATTRIB | IN_ONLYDIR);
 
     return watch < 0 ? -errno : watch;
 }
@@ -117,4 +118,62 @@ int kernel_cgroup_watch(struct kernel *kernel, const char *path)
 void kernel_cgroup_unwatch(struct kernel *kernel, int watch)
 {
     inotify_rm_watch(kernel->notices.inotify, watch);
+}
+
+int kernel_cgroup_take_changes(struct kernel *kernel, kernel_change_visitor *visit, void *context)
+{
+    struct buffer *events = &kernel->notices.cgroup_events;
+    int status = events->failed ? -EOVERFLOW : 0;
+    struct inotify_event event;
+
+    for (size_t offset = 0; offset < events->length; offset += sizeof(event) + event.len) {
+        const char *name = events->data + offset + sizeof(event);
+
+        memcpy(&event, events->data + offset, sizeof(event));
+        if (event.mask & IN_Q_OVERFLOW)
+            status = -EOVERFLOW;
+        else if (event.mask & IN_CREATE)
+            visit(context, event.wd, name, KERNEL_CGROUP_CREATED);
+        else if (event.mask & IN_DELETE)
+            visit(context, event.wd, name, KERNEL_CGROUP_REMOVED);
+        else
+            visit(context, event.wd, name, KERNEL_CGROUP_RIGHTS_CHANGED);
+    }
+    buffer_free(events);
+    return status;
+}
+
+/* From a file whose lines are a key, a space and a number. */
+static int read_keyed(int folder, const char *file, const char *key, uint64_t *number)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    int status = file_read(folder, file, &text);
+
+    if (status < 0)
+        return status == -ENODEV ? -ENOENT : status;
+
+    const char *line = strstr(buffer_text(&text), key);
+
+    if (!line)
+        return -ENODATA;
+    *number = strtoull(line + strlen(key), NULL, 10);
+    return 0;
+}
+
+int kernel_cgroup_usage(struct kernel *kernel, const char *path, struct kernel_cgroup_usage *out)
+{
+    CLEANUP(close_descriptor) int folder = open_cgroup(kernel, path, O_PATH);
+    /* The true root has no cgroup.events. */
+    uint64_t populated = 1;
+    uint64_t used_us = 0;
+
+    if (folder < 0)
+        return folder;
+    /* In this order, a process that ends in between shows in its time. */
+    (void)read_keyed(folder, "cgroup.events", "populated ", &populated);
+
+    int status = read_keyed(folder, "cpu.stat", "usage_usec ", &used_us);
+
+    *out = (struct kernel_cgroup_usage){.cpu_ns = used_us * NS_PER_US, .populated = populated};
+    return status;
 }

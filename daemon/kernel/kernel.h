@@ -170,3 +170,26 @@ int kernel_cgroup_list_children(struct kernel *kernel, const char *path,
  */
 int kernel_cgroup_watch(struct kernel *kernel, const char *path);
 void kernel_cgroup_unwatch(struct kernel *kernel, int watch);
+
+enum kernel_cgroup_change {
+    KERNEL_CGROUP_CREATED,
+    KERNEL_CGROUP_REMOVED,
+    /* Its owner or its mode. */
+    KERNEL_CGROUP_RIGHTS_CHANGED,
+};
+
+typedef void kernel_change_visitor(void *context, int watch, const char *name,
+                                   enum kernel_cgroup_change change);
+
+/* Visits the changes behind the notices so far, in order. -EOVERFLOW: some were lost. */
+int kernel_cgroup_take_changes(struct kernel *kernel, kernel_change_visitor *visit, void *context);
+
+/* Of a cgroup and its descendants. */
+struct kernel_cgroup_usage {
+    /* On all CPUs since it was made. A running task's time is added at each tick. */
+    uint64_t cpu_ns;
+    /* It holds a process. */
+    bool populated;
+};
+
+int kernel_cgroup_usage(struct kernel *kernel, const char *path, struct kernel_cgroup_usage *out);

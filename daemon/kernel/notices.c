@@ -63,6 +63,7 @@ void notices_close(struct notices *notices)
     close_descriptor(&notices->alarm);
     close_descriptor(&notices->uevents);
     close_descriptor(&notices->inotify);
+    buffer_free(&notices->cgroup_events);
 }
 
 int notices_inotify(struct notices *notices)
@@ -80,28 +81,21 @@ int notices_inotify(struct notices *notices)
     return status;
 }
 
-/* Files come and go too, with controllers, and the end of a watch is an event of its own. */
-static bool mentions_cgroup(const char *events, size_t length)
+static bool take_cgroup_events(struct notices *notices)
 {
+    size_t before = notices->cgroup_events.length;
+    char events[4096];
     struct inotify_event event;
 
-    for (size_t offset = 0; offset < length; offset += sizeof(event) + event.len) {
-        memcpy(&event, events + offset, sizeof(event));
-        if (event.mask & (IN_ISDIR | IN_Q_OVERFLOW))
-            return true;
+    for (ssize_t length; (length = read(notices->inotify, events, sizeof(events))) > 0;) {
+        for (size_t offset = 0; offset < (size_t)length; offset += sizeof(event) + event.len) {
+            memcpy(&event, events + offset, sizeof(event));
+            /* Files come and go too, with controllers, and the end of a watch is an event. */
+            if (event.mask & IN_Q_OVERFLOW || (event.mask & IN_ISDIR && event.len))
+                buffer_append(&notices->cgroup_events, events + offset, sizeof(event) + event.len);
+        }
     }
-    return false;
-}
-
-static bool take_cgroup_events(int inotify)
-{
-    char events[4096];
-    bool changed = false;
-    ssize_t length;
-
-    while ((length = read(inotify, events, sizeof(events))) > 0)
-        changed |= mentions_cgroup(events, (size_t)length);
-    return changed;
+    return notices->cgroup_events.length > before || notices->cgroup_events.failed;
 }
 
 /* Empties a readable source. Returns whether it held news. */
@@ -115,7 +109,7 @@ static bool take_source(struct notices *notices, enum kernel_notice notice)
     case KERNEL_NOTICE_CPUS:
         return uevents_take(notices->uevents);
     case KERNEL_NOTICE_CGROUPS:
-        return take_cgroup_events(notices->inotify);
+        return take_cgroup_events(notices);
     case KERNEL_NOTICE_ATTRIBUTION:
     case KERNEL_NOTICE_HELPER_DIED:
         break;

@@ -3,12 +3,14 @@
 
 #include "daemon/kernel/kernel.h"
 
-/* Each is a descriptor, or negative. */
 struct notices {
+    /* Each is a descriptor, or negative. */
     int epoll;
     int alarm;
     int uevents;
     int inotify;
+    /* The inotify events that kernel_cgroup_take_changes() is to visit. */
+    struct buffer cgroup_events;
 };
 
 bool notices_open(struct notices *notices, int helper_channel, struct error *error);

@@ -8,13 +8,10 @@
 #define NS_DECIMALS 9
 
 const char *const reading_by_names[] = {
-    [READING_BY_TOTAL] = "total",
-    [READING_BY_CPU] = "cpu",
-    [READING_BY_CORE] = "core",
-    [READING_BY_PACKAGE] = "package",
-    [READING_BY_NODE] = "node",
-    [READING_BY_CGROUP] = "cgroup",
-    NULL,
+    [READING_BY_TOTAL] = "total",     [READING_BY_CPU] = "cpu",
+    [READING_BY_CORE] = "core",       [READING_BY_PACKAGE] = "package",
+    [READING_BY_NODE] = "node",       [READING_BY_CGROUP] = "cgroup",
+    [READING_BY_PROCESS] = "process", NULL,
 };
 
 static const char *const status_names[] = {
@@ -54,6 +51,12 @@ static void emit_keys(struct buffer *out, const struct reading *reading)
         else
             emit_integer(out, NULL, reading->keys[i].number);
     }
+    emit_close(out, ']');
+    if (reading->by != READING_BY_PROCESS)
+        return;
+    emit_open(out, "names", '[');
+    for (size_t i = 0; i < reading->key_count; i++)
+        emit_path(out, NULL, reading->keys[i].command);
     emit_close(out, ']');
 }
 

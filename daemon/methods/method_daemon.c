@@ -34,6 +34,7 @@ bool method_daemon_info(struct call *call, struct error *error)
 {
     const struct services *services = call_services(call);
     struct buffer *out = reply_begin(call);
+    const char *native_reason = sessions_status(services->sessions).native_reason;
     struct scheduler_status status;
 
     emit_text(out, "version", PMUD_VERSION);
@@ -44,6 +45,8 @@ bool method_daemon_info(struct call *call, struct error *error)
     for (size_t i = 0; i < machine_pmu_count(services->machine); i++)
         emit_pmu(out, machine_pmu(services->machine, i));
     emit_close(out, ']');
+    emit_text(out, "attribution", native_reason ? "native" : "bpf");
+    emit_optional_text(out, "attribution_reason", native_reason);
     scheduler_status(services->scheduler, &status);
     emit_bool(out, "reserved", status.lent);
     emit_cpus(out, "multiplexed", &status.multiplexed);
@@ -75,7 +78,7 @@ bool method_daemon_diagnose(struct call *call, struct error *error)
 
     emit_open(out, "findings", '[');
     if (!diagnose(services->kernel, services->machine, services->scheduler,
-                  sessions_skipped_cgroups(services->sessions), emit_finding, out, error))
+                  sessions_status(services->sessions), emit_finding, out, error))
         return false;
     emit_close(out, ']');
     return reply_end(call, error);

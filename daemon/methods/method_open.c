@@ -62,8 +62,13 @@ static bool take_pid(json_t *params, struct session_target *target, struct error
     uint32_t pid = 0;
 
     if (!param_number(params, "pid", 1, INT32_MAX, &pid, error) ||
-        !param_bool(params, "on_exec", &target->on_exec, error))
+        !param_bool(params, "on_exec", &target->on_exec, error) ||
+        !param_bool(params, "processes", &target->processes, error))
         return false;
+    if (pid && target->processes)
+        return FAIL(error, ERROR_INVALID,
+                    "\"pid\" cannot go with \"processes\", which breaks CPUs or cgroups down; give "
+                    "one of the two");
     if (pid && (target->cpus || target->cgroup_count))
         return FAIL(error, ERROR_INVALID,
                     "\"pid\" cannot go with \"%s\": a process is counted wherever it runs; give "

@@ -74,7 +74,7 @@ static bool send_reading(void *context, struct call *call, struct error *error)
     struct reader *reader = context;
     const struct session_cursor *since =
         reader->since == SINCE_LAST ? reader->last_read.position : NULL;
-    const struct reading *reading = session_read(reader->session, reader->by, since, NULL, error);
+    const struct reading *reading = session_read(reader->session, reader->by, since, error);
 
     if (!reading)
         return false;

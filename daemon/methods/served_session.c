@@ -252,7 +252,7 @@ bool served_add_standing(struct served_sessions *all, struct session *session,
 
     if (!served)
         return false;
-    if (older && !session_succeed(session, older->session, error)) {
+    if (older && !session_continue(session, older->session, error)) {
         served_free(served);
         return false;
     }
@@ -295,6 +295,8 @@ static void emit_served(struct buffer *out, const struct served_session *served)
         emit_cpus(out, "cpus", target->cpus);
     if (target->pid)
         emit_integer(out, "pid", target->pid);
+    if (target->processes)
+        emit_bool(out, "processes", true);
     if (target->on_exec)
         emit_bool(out, "on_exec", true);
     if (target->cgroup_count)

@@ -57,8 +57,8 @@ static void schedule(struct subscription *subscription)
 
 static const struct reading *compose_sample(struct subscription *subscription, struct error *error)
 {
-    const struct reading *reading = session_read(subscription->session, subscription->by,
-                                                 subscription->cursor.position, NULL, error);
+    const struct reading *reading =
+        session_read(subscription->session, subscription->by, subscription->cursor.position, error);
 
     if (reading)
         emit_reading(notification_begin(call_of(subscription), PROTO_SESSION_SAMPLE), reading);
@@ -102,7 +102,7 @@ bool subscription_start(struct subscription *subscription, struct client *client
     if (!session_check_by(session, by, error))
         return false;
     if (!subscription->session) {
-        if (!session_read(session, READING_BY_TOTAL, NULL, NULL, error) ||
+        if (!session_read(session, READING_BY_TOTAL, NULL, error) ||
             !cursor_move(&subscription->cursor, session, call_of(subscription)->user, error))
             return false;
         connection_hold(client->connection);

@@ -8,7 +8,7 @@ const struct method methods[] = {
     {PROTO_SESSION_OPEN,
      method_session_open,
      0,
-     {"events", "cpus", "pid", "on_exec", "cgroup", "pinned", "metrics"}},
+     {"events", "cpus", "pid", "on_exec", "processes", "cgroup", "pinned", "metrics"}},
     {PROTO_SESSION_SUBSCRIBE, method_session_subscribe, 2, {"session", "interval_ms", "by"}},
     {PROTO_SESSION_UNSUBSCRIBE, method_session_unsubscribe, 1, {"session"}},
     {PROTO_SESSION_CLOSE, method_session_close, 1, {"session"}},

@@ -24,6 +24,26 @@ static const struct {
     [GAP_PRIVILEGE] = {"privilege", "a process ran a setuid or setgid program, which Linux does "
                                     "not let us count"},
     [GAP_THREADS] = {"threads", "threads were created too fast to attach to them all"},
+    [GAP_NO_MATCH] =
+        {"no_match",
+         "the session waits for one (a path begins at the cgroup root, as in /proc/PID/cgroup)"},
+    [GAP_CGROUP_LATE] = {"cgroup_late", "a new cgroup may have run before its counters were open "
+                                        "(attribution avoids this; see `pmuctl doctor`)"},
+    [GAP_CGROUPS_UNWATCHED] =
+        {"cgroups_unwatched",
+         "new cgroups may be going unseen (raise fs.inotify.max_user_watches)"},
+    [GAP_CGROUPS_UNREADABLE] = {"cgroups_unreadable",
+                                "the pattern leads through a cgroup that the daemon may not read "
+                                "(make its folder readable)"},
+    [GAP_ISOLATED] = {"isolated_cpus", "a cgroup may have run on isolated CPUs (name them in "
+                                       "`cpus`, or with -C, to count there)"},
+    [GAP_SWITCH_MISSED] = {"switch_missed", "a context switch was missed or a running task was "
+                                            "moved, so some work may have been charged to another"},
+    [GAP_ATTRIBUTION_FULL] = {"attribution_full",
+                              "there were too many cgroups or processes to tell them all apart"},
+    [GAP_TOO_MANY_EVENTS] = {"too_many_events",
+                             "sessions want more events attributed than a CPU can have (count "
+                             "fewer, or set attribution = native)"},
 };
 
 _Static_assert(GAP_CAUSE_COUNT <= 8 * sizeof(gap_set), "a gap_set has a bit for each cause");

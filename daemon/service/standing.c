@@ -44,11 +44,19 @@ static void load_free(struct load *load)
     free(load);
 }
 
+static void set_attribution(const struct standing *standing, const struct config *config)
+{
+    sessions_set_attribution(standing->services.sessions,
+                             config->native_cgroups ? ATTRIBUTION_NATIVE : ATTRIBUTION_AUTO);
+}
+
 static void restore_definitions(struct standing *standing)
 {
     const struct config *config = standing->load ? standing->load->config : standing->config;
     struct error error;
 
+    if (config)
+        set_attribution(standing, config);
     if (config && !resolve_definitions(standing->services.catalog, config, &error))
         log_line("cannot go back to the earlier categories and metrics: %s", error.message);
 }
@@ -165,6 +173,9 @@ static bool is_unchanged(const struct opening *opening, const struct selection *
     const struct session *running =
         served_find_standing(standing->services.served, opening->wanted->name);
 
+    if (running && opening->wanted->cgroups.count && standing->config &&
+        standing->config->native_cgroups != opening->load->config->native_cgroups)
+        return false;
     return running && config_has_same_session(standing->config, opening->wanted) &&
            selections_equal(session_selection(running), selection);
 }
@@ -181,7 +192,7 @@ static bool open_session(struct opening *opening, struct error *error)
                    .cgroups = config_items(&wanted->cgroups),
                    .cgroup_count = wanted->cgroups.count},
         .pinned = wanted->pinned,
-        .succeeds = served_find_standing(load->standing->services.served, wanted->name) != NULL,
+        .continues = served_find_standing(load->standing->services.served, wanted->name) != NULL,
         .client = {.administrator = true},
         .standing = true,
     };
@@ -229,6 +240,7 @@ bool standing_load(struct standing *standing, struct config *config, struct erro
         return FAIL_MEMORY(error);
     }
     *load = (struct load){.standing = standing, .config = config, .waiting = 1};
+    set_attribution(standing, config);
     if (!check_new_group(standing, config, error) ||
         !resolve_definitions(standing->services.catalog, config, error) ||
         !open_sessions(load, error)) {

@@ -13,6 +13,9 @@ static bool check_rights(const struct session_request *request, struct error *er
 
     if (request->client.administrator)
         return true;
+    if (request->target.processes)
+        return FAIL(error, ERROR_PERMISSION_DENIED,
+                    "only an administrator may count by process; count a `pid` of your own");
     if (request->pinned)
         return FAIL(error, ERROR_PERMISSION_DENIED,
                     "only an administrator may pin events; leave out `pinned`");

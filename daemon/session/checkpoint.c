@@ -76,7 +76,7 @@ static bool add_missing_rows(struct table *table, const struct table *older)
     for (size_t i = 0; i < older->context.rows.count; i++) {
         const struct row *old = older->context.rows.all[i];
 
-        if (find_same(table, old) || (old->path && !table->counts_cgroups))
+        if (find_same(table, old) || (old->path && !table->cgroups.pattern_count))
             continue;
 
         enum row_kind kind = old->kind;
@@ -88,12 +88,11 @@ static bool add_missing_rows(struct table *table, const struct table *older)
 
         if (!row)
             return false;
-        row->state = old->state;
-        row->removed_at = old->removed_at;
-        if (kind == ROW_CGROUP && old->state == ROW_LIVE) {
-            row->state = ROW_DROPPED;
-            row->removed_at = loop_now(table->context.sources->loop);
-        }
+        if (kind == ROW_CGROUP && old->state == ROW_LIVE)
+            rows_set_state(&table->context.rows, row, ROW_DROPPED,
+                           loop_now(table->context.sources->loop));
+        else if (kind == ROW_CGROUP)
+            rows_set_state(&table->context.rows, row, old->state, old->removed_at);
     }
     return true;
 }
@@ -153,7 +152,7 @@ static bool is_counting(const struct row *row)
 /* What the edit adds to the target has been running uncounted. */
 static void join_rows(struct table *table, const struct table *older)
 {
-    bool wider = older->counts_cgroups && !table->counts_cgroups;
+    bool wider = older->cgroups.pattern_count && !table->cgroups.pattern_count;
     bool more_cpus = false;
 
     /* The CPUs come first. */
@@ -191,5 +190,8 @@ bool checkpoint_restore(struct table *table, struct table *older)
     for (size_t i = 0; i < selection->metric_count; i++)
         carry_inputs_over(&checkpoint, table->columns.inputs[i], selection->metrics[i].input_count);
     join_rows(table, older);
+    /* Its total goes on, also if its own patterns match nothing. */
+    if (older->context.rows.matched || !older->cgroups.pattern_count)
+        table->context.rows.matched = true;
     return true;
 }

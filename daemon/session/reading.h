@@ -20,6 +20,7 @@ enum reading_by {
     READING_BY_PACKAGE,
     READING_BY_NODE,
     READING_BY_CGROUP,
+    READING_BY_PROCESS,
 };
 
 struct quantity {
@@ -59,11 +60,13 @@ struct reading_line {
 };
 
 struct reading_key {
-    /* The CPU, package or node. By core, the package and `core`. */
+    /* The CPU, package, node or pid. By core, the package and `core`. */
     int number;
     int core;
     /* By cgroup. Any bytes but NUL; the root is "/". */
     const char *cgroup;
+    /* By process. */
+    const char *command;
 };
 
 struct reading {

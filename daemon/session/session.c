@@ -16,6 +16,8 @@
 #include "daemon/source/process/process.h"
 
 #define SLOW_READ_NS (100 * NS_PER_US)
+/* A session with more would leave others no room in a CPU's plan, beside each group's cycles. */
+#define ATTRIBUTED_EVENTS_MAX (KERNEL_ATTRIBUTED_MAX / 2)
 
 struct sessions {
     struct sources sources;
@@ -23,6 +25,7 @@ struct sessions {
     /* For rows and columns. It starts above every CPU. */
     uint64_t next_id;
     uint64_t salt;
+    enum attribution_mode attribution;
     struct timer hotplug_retry;
     /* The latest reading, and its memory. */
     struct reading reading;
@@ -37,6 +40,8 @@ struct session {
     struct session_target target;
     struct cpuset cpus;
     struct table table;
+    bool attributed;
+    struct fd_quota *quota;
     /* Since the epoch, and then loop_now() times. */
     uint64_t started_ns, asked_at, opened_at, refreshed_at;
     session_opened *opened;
@@ -58,7 +63,11 @@ struct sessions *sessions_new(struct loop *loop, struct kernel *kernel, struct m
     if (!sessions)
         return error_no_memory(error);
     *sessions = (struct sessions){
-        .sources = {.loop = loop, .kernel = kernel, .machine = machine, .scheduler = scheduler},
+        .sources = {.loop = loop,
+                    .kernel = kernel,
+                    .machine = machine,
+                    .scheduler = scheduler,
+                    .tree.kernel = kernel},
         .next_id = CPUSET_SIZE,
         .salt = kernel_random_seed(kernel),
     };
@@ -95,18 +104,39 @@ void sessions_notice(struct sessions *sessions, unsigned notices)
 {
     if (notices & KERNEL_NOTICE_CPUS)
         follow_hotplug(&sessions->hotplug_retry);
-    if (notices & KERNEL_NOTICE_CGROUPS)
+    if (notices & KERNEL_NOTICE_CGROUPS) {
+        cgroup_tree_dispatch(&sessions->sources.tree);
         sources_notice(&sessions->sources, SOURCE_NOTICE_CGROUPS);
+    }
+    if (notices & KERNEL_NOTICE_ATTRIBUTION)
+        sources_notice(&sessions->sources, SOURCE_NOTICE_ATTRIBUTION);
 }
 
-size_t sessions_skipped_cgroups(const struct sessions *sessions)
+void sessions_set_attribution(struct sessions *sessions, enum attribution_mode mode)
 {
-    const struct session *session;
-    size_t count = 0;
+    sessions->attribution = mode;
+}
 
-    LIST_FOREACH (session, &sessions->all, link)
-        count += session->table.context.skipped.count;
-    return count;
+static const char *native_reason(const struct sessions *sessions)
+{
+    if (sessions->attribution == ATTRIBUTION_NATIVE)
+        return "the configuration says attribution = native";
+    return kernel_attribution_obstacle(sessions->sources.kernel);
+}
+
+struct sessions_status sessions_status(const struct sessions *sessions)
+{
+    struct sessions_status status = {.native_reason = native_reason(sessions)};
+    const struct session *session;
+
+    LIST_FOREACH (session, &sessions->all, link) {
+        const struct source_context *context = &session->table.context;
+
+        status.skipped_cgroups += context->skipped_count;
+        status.unwatched += context->blindness == SCAN_UNWATCHED;
+        status.unreadable += context->blindness == SCAN_UNREADABLE;
+    }
+    return status;
 }
 
 static bool copy_target(struct session *session, const struct session_target *target)
@@ -137,7 +167,8 @@ static uint64_t signature_of(struct session *session)
         return random_mix(session->sessions->next_id++ ^ session->sessions->salt);
     for (size_t i = 0; target->cpus && i < ARRAY_LENGTH(target->cpus->words); i++)
         hash = random_mix(hash) ^ target->cpus->words[i];
-    for (size_t i = 0; i < target->cgroup_count; i++)
+    /* Attributed cgroups share the descriptors of their CPUs. */
+    for (size_t i = 0; !session->attributed && i < target->cgroup_count; i++)
         for (size_t j = 0; j == 0 || target->cgroups[i][j - 1]; j++)
             hash = random_mix(hash) ^ (unsigned char)target->cgroups[i][j];
     return hash;
@@ -146,26 +177,64 @@ static uint64_t signature_of(struct session *session)
 static bool add_source(struct table *table, struct source *source)
 {
     if (source)
-        STAILQ_INSERT_TAIL(&table->sources, source, next);
+        TAILQ_INSERT_TAIL(&table->sources, source, next);
     return source;
 }
 
-/* The one place that knows the kinds of source. */
-static bool add_sources(struct table *table, const struct session_target *target,
-                        struct error *error)
+static bool add_cgroup_sources(struct session *session, struct error *error)
 {
+    struct table *table = &session->table;
+    struct source_context *context = &table->context;
+    struct source *source;
+
+    if (session->attributed)
+        source = attributed_source_new(context, &table->cgroups, error);
+    else
+        source = cgroup_source_new(context, &table->cgroups, error);
+    if (!add_source(table, source))
+        return false;
+    if (session->target.cpus || !cpuset_count(machine_isolated(context->sources->machine)))
+        return true;
+    return add_source(table, isolated_source_new(context, error));
+}
+
+/* The one place that knows the kinds of source. */
+static bool add_sources(struct session *session, struct error *error)
+{
+    const struct session_target *target = &session->target;
+    struct table *table = &session->table;
     struct source_context *context = &table->context;
     struct process_target process = {.pid = target->pid,
                                      .on_exec = target->on_exec,
                                      .owner = context->uid,
                                      .any_owner = context->administrator};
 
+    if (session->quota && !fd_charge_join(&context->charge, session->quota, signature_of(session)))
+        return FAIL_MEMORY(error);
     if (target->pid)
         return add_source(table, pid_source_new(context, &process, error));
     if (target->cgroup_count && context->events->count)
-        return add_source(table,
-                          cgroup_source_new(context, target->cgroups, target->cgroup_count, error));
+        return add_cgroup_sources(session, error);
+    if (target->processes)
+        return add_source(table, attributed_source_new(context, &table->cgroups, error));
     return add_source(table, cpu_source_new(context, error));
+}
+
+static bool choose_attribution(struct session *session, struct error *error)
+{
+    const struct session_target *target = &session->target;
+
+    if (!target->cgroup_count && !target->processes)
+        return true;
+
+    const char *reason = native_reason(session->sessions);
+
+    if (reason && target->processes)
+        return FAIL(error, ERROR_UNSUPPORTED,
+                    "counting by process needs attribution, which is not in use: %s", reason);
+    session->attributed = target->processes || (!reason && session->table.selection->event_count <=
+                                                               ATTRIBUTED_EVENTS_MAX);
+    return true;
 }
 
 static bool prepare(struct session *session, const struct session_request *request,
@@ -174,32 +243,34 @@ static bool prepare(struct session *session, const struct session_request *reque
     struct sessions *sessions = session->sessions;
     struct sources *sources = &sessions->sources;
     struct table *table = &session->table;
-    struct fd_quota *quota = request->client.fd_quota;
 
     session->id = strdup(request->id);
     if (!session->id || !copy_target(session, &request->target) ||
         !columns_init(&table->columns, table->selection,
-                      request->succeeds ? METRIC_INPUTS_OWN : METRIC_INPUTS_SHARED,
+                      request->continues ? METRIC_INPUTS_OWN : METRIC_INPUTS_SHARED,
                       &sessions->next_id))
         return FAIL_MEMORY(error);
     table->columns.event_list.pinned = request->pinned;
-    table->counts_cgroups = request->target.cgroup_count > 0;
+    table->cgroups = (struct scan_request){.patterns = session->target.cgroups,
+                                           .pattern_count = session->target.cgroup_count,
+                                           .owner = request->client.uid,
+                                           .any_owner = request->client.administrator};
     table->context = (struct source_context){
         .sources = sources,
         .events = &table->columns.event_list,
         .uid = request->client.uid,
         .administrator = request->client.administrator,
         .standing = request->standing,
-        .rows = {.columns = table->columns.event_list.column_count, .next_id = &sessions->next_id},
+        .processes = request->target.processes,
         .cpus = {.machine = sources->machine,
                  .table = &table->context.rows,
                  .wanted = session->target.cpus,
                  .stale = true},
         .charge = {.kernel = sources->kernel, .scheduler = sources->scheduler},
     };
-    if (quota && !fd_charge_join(&table->context.charge, quota, signature_of(session)))
-        return FAIL_MEMORY(error);
-    return add_sources(table, &session->target, error);
+    TAILQ_INIT(&table->context.skipped);
+    rows_init(&table->context.rows, table->columns.event_list.column_count, &sessions->next_id);
+    return choose_attribution(session, error) && add_sources(session, error);
 }
 
 static void report_failure(struct scheduler_waiter *waiter)
@@ -209,6 +280,19 @@ static void report_failure(struct scheduler_waiter *waiter)
     session->opened(session->context, session, &session->failure);
 }
 
+/* Frees the sources. Returns true if attribution could not be loaded, and native ones replace them.
+ */
+static bool fall_back(struct session *session)
+{
+    bool can = session->attributed && !session->target.processes &&
+               !session->table.context.cpus.count &&
+               kernel_attribution_obstacle(session->sessions->sources.kernel);
+
+    table_free_sources(&session->table);
+    session->attributed = false;
+    return can && add_sources(session, &session->failure);
+}
+
 static void on_started(struct source *source, const struct error *error)
 {
     struct session *session = CONTAINER_OF(source->context, struct session, table.context);
@@ -216,10 +300,12 @@ static void on_started(struct source *source, const struct error *error)
 
     if (error) {
         session->failure = *error;
-        table_free_sources(&session->table);
-        scheduler_await(sources->scheduler, &session->waiter, report_failure);
-    } else if (STAILQ_NEXT(source, next)) {
-        source_start(STAILQ_NEXT(source, next), on_started);
+        if (fall_back(session))
+            source_start(TAILQ_FIRST(&session->table.sources), on_started);
+        else
+            scheduler_await(sources->scheduler, &session->waiter, report_failure);
+    } else if (TAILQ_NEXT(source, next)) {
+        source_start(TAILQ_NEXT(source, next), on_started);
     } else {
         session->table.context.cpus.counting = true;
         session->opened_at = loop_now(sources->loop);
@@ -242,23 +328,33 @@ struct session *session_open(struct sessions *sessions, const struct session_req
         .sessions = sessions,
         .table.selection = request->selection,
         .asked_at = loop_now(sessions->sources.loop),
+        .quota = request->client.fd_quota,
         .opened = opened,
         .context = context,
     };
-    STAILQ_INIT(&session->table.sources);
+    TAILQ_INIT(&session->table.sources);
     LIST_INSERT_HEAD(&sessions->all, session, link);
     if (!admit_request(&sessions->sources, request, error) || !prepare(session, request, error)) {
         session_close(session);
         return NULL;
     }
-    source_start(STAILQ_FIRST(&session->table.sources), on_started);
+    source_start(TAILQ_FIRST(&session->table.sources), on_started);
     return session;
 }
 
-bool session_succeed(struct session *session, struct session *older, struct error *error)
+bool session_continue(struct session *session, struct session *older, struct error *error)
 {
     /* Opening the new session has read the counters that the two share. This reads the others. */
-    session_refresh_at_once(older, session->asked_at);
+    uint64_t not_before = session->asked_at;
+
+    /* Native and attributed counts share none, so both are read now, to meet at one moment. */
+    if (session->attributed != older->attributed) {
+        not_before = loop_now(session->sessions->sources.loop);
+        while (table_refresh(&session->table, not_before))
+            continue;
+    }
+    while (table_refresh(&older->table, not_before))
+        continue;
     if (!checkpoint_restore(&session->table, &older->table))
         return FAIL_MEMORY(error);
     session->started_ns = older->started_ns;
@@ -343,12 +439,6 @@ void session_refresh_cancel(struct session_refresh *refresh)
         job_stop(refresh->session->sessions->sources.loop, &refresh->job);
 }
 
-void session_refresh_at_once(struct session *session, uint64_t not_before)
-{
-    while (table_refresh(&session->table, not_before))
-        continue;
-}
-
 bool session_is_of_one_moment(const struct session *session, uint64_t not_before)
 {
     struct read_times times;
@@ -394,12 +484,15 @@ bool session_check_by(const struct session *session, enum reading_by by, struct 
     if (!session->target.cgroup_count && by == READING_BY_CGROUP)
         return FAIL(error, ERROR_INVALID,
                     "this session counts no cgroups; open one with `cgroup` to read by cgroup");
+    if (!session->target.processes && by == READING_BY_PROCESS)
+        return FAIL(error, ERROR_INVALID,
+                    "this session does not tell processes apart; open one with `processes` to read "
+                    "by process");
     return true;
 }
 
 const struct reading *session_read(struct session *session, enum reading_by by,
-                                   const struct session_cursor *since,
-                                   struct session_cursor *advance, struct error *error)
+                                   const struct session_cursor *since, struct error *error)
 {
     static const struct snapshot opening;
     const struct snapshot *earlier = since ? &since->snapshot : &opening;
@@ -411,14 +504,11 @@ const struct reading *session_read(struct session *session, enum reading_by by,
 
     if (!session_check_by(session, by, error))
         return NULL;
-    if (session->table.counts_cgroups)
-        rows_expire(&context->rows, loop_now(sources->loop));
+    rows_expire(&context->rows, loop_now(sources->loop));
     *reading = (struct reading){
         .session = session->id,
         .started_ns = session->started_ns,
         .by = by,
-        .skipped = (const char *const *)context->skipped.paths,
-        .skipped_count = context->skipped.count,
         .isolated = session_isolated(session),
     };
     if (!table_snapshot(&session->table, now))
@@ -432,7 +522,5 @@ const struct reading *session_read(struct session *session, enum reading_by by,
     if (!summary_make(&sessions->summary, &session->table, earlier, now, reading))
         return error_no_memory(error);
     reading->time_ns = kernel_wall_clock(sources->kernel) - (loop_now(sources->loop) - now->time);
-    if (advance && !session_cursor_move(advance, session, error))
-        return NULL;
     return reading;
 }

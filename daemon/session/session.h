@@ -20,8 +20,21 @@ struct sessions *sessions_new(struct loop *loop, struct kernel *kernel, struct m
 void sessions_free(struct sessions *sessions);
 /* Follows hotplug, which includes updating the machine and the counters, and cgroups. */
 void sessions_notice(struct sessions *sessions, unsigned notices);
-/* Summed over all sessions. */
-size_t sessions_skipped_cgroups(const struct sessions *sessions);
+
+enum attribution_mode { ATTRIBUTION_AUTO, ATTRIBUTION_NATIVE };
+
+/* For the sessions that open from now on. */
+void sessions_set_attribution(struct sessions *sessions, enum attribution_mode mode);
+
+struct sessions_status {
+    /* Why cgroups get events of their own, or NULL if they are counted by attribution. */
+    const char *native_reason;
+    size_t skipped_cgroups;
+    /* The sessions that may be missing cgroups, for want of watches or of the right to read. */
+    size_t unwatched, unreadable;
+};
+
+struct sessions_status sessions_status(const struct sessions *sessions);
 
 struct session_client {
     uid_t uid;
@@ -42,6 +55,8 @@ struct session_target {
     bool on_exec;
     const char *const *cgroups;
     size_t cgroup_count;
+    /* It can be read by process. Not with a pid. */
+    bool processes;
 };
 
 struct session_request {
@@ -50,8 +65,8 @@ struct session_request {
     struct selection *selection;
     struct session_target target;
     bool pinned;
-    /* It is meant for session_succeed(). */
-    bool succeeds;
+    /* It is meant for session_continue(). */
+    bool continues;
     struct session_client client;
     /* It waits for CPUs and cgroups that are absent, and needs no supported event. */
     bool standing;
@@ -71,7 +86,7 @@ struct session *session_open(struct sessions *sessions, const struct session_req
  * their counts, and the older one's cursors stay good. Close the older one next. On failure, which
  * is for want of memory, both are as they were.
  */
-bool session_succeed(struct session *session, struct session *older, struct error *error);
+bool session_continue(struct session *session, struct session *older, struct error *error);
 /*
  * Also while it is opening, and then `opened` is not called. Cancel its refreshes first. Its
  * descriptors are closed once the counters settle. Accepts NULL.
@@ -101,8 +116,6 @@ struct session_refresh {
 void session_refresh(struct session *session, struct session_refresh *refresh, uint64_t not_before,
                      void (*done)(struct session_refresh *refresh));
 void session_refresh_cancel(struct session_refresh *refresh);
-/* Without yielding, for a session that is about to close. */
-void session_refresh_at_once(struct session *session, uint64_t not_before);
 /*
  * Whether its counts are all that new, and no further apart than one sweep leaves them. Other
  * sessions may have read some of its CPUs, and a reading of such a mix would have no one span.
@@ -127,10 +140,8 @@ bool session_cursor_move(struct session_cursor *cursor, const struct session *se
 bool session_check_by(const struct session *session, enum reading_by by, struct error *error);
 
 /*
- * Sums the counts since `since`, or since the opening if that is NULL, and then moves `advance`,
- * if it is not NULL, to now. They may be the same cursor. The reading lasts until the next call
- * into this module, and once warm it takes no allocation.
+ * Sums the counts since `since`, or since the opening if that is NULL. The reading lasts until the
+ * next call into this module, and once warm it takes no allocation.
  */
 const struct reading *session_read(struct session *session, enum reading_by by,
-                                   const struct session_cursor *since,
-                                   struct session_cursor *advance, struct error *error);
+                                   const struct session_cursor *since, struct error *error);

@@ -3,6 +3,7 @@
 #include "daemon/session/values.h"
 
 #define NO_KEY SIZE_MAX
+#define NAMED_PATTERNS_MAX 8
 
 void summary_free(struct summary *summary)
 {
@@ -12,6 +13,8 @@ void summary_free(struct summary *summary)
     buffer_free(&summary->sums);
     buffer_free(&summary->lines);
     buffer_free(&summary->cells);
+    buffer_free(&summary->skipped);
+    buffer_free(&summary->reason);
 }
 
 static void *scratch(struct buffer *buffer, size_t count, size_t size)
@@ -60,12 +63,32 @@ static size_t insert_key(struct reading_key *keys, size_t count, struct reading_
     return count + 1;
 }
 
+static bool is_by_cpu(enum reading_by by)
+{
+    return by != READING_BY_TOTAL && by != READING_BY_CGROUP && by != READING_BY_PROCESS;
+}
+
+/* Whether a process ran between the snapshots. Its time grows in each column that it has. */
+static bool ran_in_span(const struct snapshot *since, const struct snapshot *now, size_t row,
+                        size_t *hint)
+{
+    const struct total *earlier = snapshot_find_row(since, now->row_ids[row], hint);
+
+    /* A session with processes is never reloaded, so its columns stay in place. */
+    for (size_t column = 0; earlier && column < now->columns; column++)
+        if (earlier[column].enabled_ns.low != snapshot_row(now, row)[column].enabled_ns.low)
+            return true;
+    return !earlier;
+}
+
 /* Sets each row's place among the keys, and returns how many keys there are. */
-static size_t find_keys(const struct table *table, enum reading_by by, struct reading_key *keys,
+static size_t find_keys(const struct table *table, const struct snapshot *since,
+                        const struct snapshot *now, enum reading_by by, struct reading_key *keys,
                         size_t *row_keys)
 {
     const struct rows *rows = &table->context.rows;
-    bool by_place_of_cpu = by != READING_BY_TOTAL && by != READING_BY_CGROUP;
+    bool by_place_of_cpu = is_by_cpu(by);
+    size_t hint = 0;
     size_t count = 0;
 
     for (size_t i = 0; i < rows->count; i++) {
@@ -75,6 +98,11 @@ static size_t find_keys(const struct table *table, enum reading_by by, struct re
         if (by == READING_BY_CGROUP && row->kind == ROW_CGROUP && row->state != ROW_DROPPED) {
             row_keys[i] = count;
             keys[count++] = (struct reading_key){.cgroup = cgroup_key(row->path)};
+        } else if (by == READING_BY_PROCESS && row->kind == ROW_PROCESS &&
+                   ran_in_span(since, now, i, &hint)) {
+            row_keys[i] = count;
+            keys[count++] = (struct reading_key){.number = row->pid,
+                                                 .command = row->pid ? row->command : "idle"};
         } else if (by_place_of_cpu && row->kind == ROW_CPU) {
             count = insert_key(keys, count, key_of_cpu(table, row, by));
         }
@@ -102,8 +130,11 @@ static void add_up(const struct table *table, const struct snapshot *since,
         earlier_columns[column] = snapshot_find_column(since, now, column);
     for (size_t i = 0; i < now->rows; i++) {
         const struct total *earlier_row = snapshot_find_row(since, now->row_ids[i], &hint);
-        bool in_total = table->context.rows.all[i]->kind != ROW_CGROUP;
+        enum row_kind kind = table->context.rows.all[i]->kind;
+        bool in_total = kind != ROW_CGROUP && kind != ROW_PROCESS;
 
+        if (!in_total && row_keys[i] == NO_KEY)
+            continue;
         for (size_t column = 0; column < now->columns; column++) {
             const struct total *cell = &snapshot_row(now, i)[column];
             const struct total *earlier = NULL;
@@ -118,15 +149,72 @@ static void add_up(const struct table *table, const struct snapshot *since,
     }
 }
 
-/* An event is only absent from a key if it is elsewhere. With no target yet, it is an exact 0. */
-static void fill_absences(struct sum *sums, size_t keys, size_t columns, enum reading_by by)
+static bool is_uncore(const struct table *table, size_t column)
 {
+    const struct selected_event *event = &table->selection->events[table->columns.events[column]];
+
+    return event->part_count && event->parts[0].pmu->kind == PMU_UNCORE;
+}
+
+/*
+ * An event is only absent from some CPUs if it is on others. With no target yet, it is an exact 0.
+ * A cgroup or a process has every event that a CPU has by itself.
+ */
+static void fill_absences(const struct table *table, struct sum *sums, size_t keys,
+                          enum reading_by by)
+{
+    size_t columns = table->columns.event_list.column_count;
+
     for (size_t column = 0; column < columns; column++) {
-        if (sums[column].span.present && by != READING_BY_CGROUP)
+        if (sums[column].span.present && (is_by_cpu(by) || is_uncore(table, column)))
             continue;
         for (size_t key = 0; key <= keys; key++)
             sums[key * columns + column].span.present = true;
     }
+}
+
+/* A zero would hide a mistake in the pattern. False when out of memory. */
+static bool mark_unmatched(struct summary *summary, const struct scan_request *cgroups,
+                           size_t line_count, size_t keys)
+{
+    const struct reading_cell uncounted = {.status = READING_NOT_COUNTED,
+                                           .causes = gap_bit(GAP_NO_MATCH)};
+    struct reading_line *lines = (struct reading_line *)summary->lines.data;
+    struct reading_cell *cells = (struct reading_cell *)summary->cells.data;
+    struct buffer *reason = &summary->reason;
+
+    buffer_truncate(reason, 0);
+    buffer_append_text(reason, "no cgroup has matched ");
+    for (size_t i = 0; i < cgroups->pattern_count && i < NAMED_PATTERNS_MAX; i++)
+        buffer_printf(reason, "%s\"%.200s\"", i ? " or " : "", cgroups->patterns[i]);
+    if (cgroups->pattern_count > NAMED_PATTERNS_MAX)
+        buffer_printf(reason, " or %zu more patterns", cgroups->pattern_count - NAMED_PATTERNS_MAX);
+    for (size_t i = 0; i < line_count; i++) {
+        if (lines[i].total.status == READING_UNSUPPORTED)
+            continue;
+        lines[i].total = uncounted;
+        lines[i].reason = buffer_text(reason);
+        lines[i].causes |= uncounted.causes;
+        lines[i].statuses_differ = false;
+        for (size_t key = 0; key < keys; key++)
+            cells[i * keys + key] = uncounted;
+    }
+    return !reason->failed;
+}
+
+static bool list_skipped(struct summary *summary, const struct source_context *context,
+                         struct reading *reading)
+{
+    const char **paths = scratch(&summary->skipped, context->skipped_count, sizeof(*paths));
+    const struct skipped_cgroup *skipped;
+
+    if (!paths)
+        return false;
+    reading->skipped = paths;
+    reading->skipped_count = context->skipped_count;
+    TAILQ_FOREACH (skipped, &context->skipped, link)
+        *paths++ = skipped->path;
+    return true;
 }
 
 static void set_cells(struct reading_line *line, const struct reading_cell *cells, size_t count)
@@ -175,7 +263,7 @@ bool summary_make(struct summary *summary, const struct table *table, const stru
     if (!keys || !row_keys)
         return false;
 
-    size_t key_count = find_keys(table, reading->by, keys, row_keys);
+    size_t key_count = find_keys(table, since, now, reading->by, keys, row_keys);
     struct sum *sums = scratch(&summary->sums, (key_count + 1) * columns, sizeof(*sums));
     struct reading_line *lines = scratch(&summary->lines, line_count, sizeof(*lines));
     struct reading_cell *cells = scratch(&summary->cells, line_count * key_count, sizeof(*cells));
@@ -184,7 +272,7 @@ bool summary_make(struct summary *summary, const struct table *table, const stru
         return false;
     memset(sums, 0, (key_count + 1) * columns * sizeof(*sums));
     add_up(table, since, now, summary, sums);
-    fill_absences(sums, key_count, columns, reading->by);
+    fill_absences(table, sums, key_count, reading->by);
     write_lines(table, sums, key_count, (double)reading->elapsed_ns / 1e9, lines, cells);
     reading->keys = keys;
     reading->key_count = key_count;
@@ -192,5 +280,7 @@ bool summary_make(struct summary *summary, const struct table *table, const stru
     reading->counter_count = selection->event_count;
     reading->metrics = lines + selection->event_count;
     reading->metric_count = selection->metric_count;
-    return true;
+    if (table->cgroups.pattern_count && !table->context.rows.matched)
+        return mark_unmatched(summary, &table->cgroups, line_count, key_count);
+    return list_skipped(summary, &table->context, reading);
 }

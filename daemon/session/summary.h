@@ -6,12 +6,12 @@
 
 /* Scratch memory, kept from one reading to the next. Zeroed, it is empty. */
 struct summary {
-    struct buffer keys, row_keys, earlier_columns, sums, lines, cells;
+    struct buffer keys, row_keys, earlier_columns, sums, lines, cells, skipped, reason;
 };
 
 /*
- * Sets the reading's keys, counters and metrics for its `by`. They last until the next call. `now`
- * is a fresh snapshot of the table. False when out of memory.
+ * Sets the reading's keys, counters, metrics and skipped cgroups for its `by`. They last until the
+ * next call. `now` is a fresh snapshot of the table. False when out of memory.
  */
 bool summary_make(struct summary *summary, const struct table *table, const struct snapshot *since,
                   const struct snapshot *now, struct reading *reading);

@@ -2,8 +2,8 @@
 
 void table_free_sources(struct table *table)
 {
-    for (struct source *source; (source = STAILQ_FIRST(&table->sources));) {
-        STAILQ_REMOVE_HEAD(&table->sources, next);
+    for (struct source *source; (source = TAILQ_FIRST(&table->sources));) {
+        TAILQ_REMOVE(&table->sources, source, next);
         source_free(source);
     }
     fd_charge_leave(&table->context.charge);
@@ -13,9 +13,12 @@ bool table_refresh(struct table *table, uint64_t not_before)
 {
     struct source *source;
 
-    STAILQ_FOREACH(source, &table->sources, next)
-    if (source->ops->refresh(source, not_before))
-        return true;
+    TAILQ_FOREACH_REVERSE (source, &table->sources, source_list, next) {
+        if (source->ops->refresh(source, not_before))
+            return true;
+        if (table->context.not_before > not_before)
+            not_before = table->context.not_before;
+    }
     return false;
 }
 
@@ -25,8 +28,8 @@ size_t table_read_times(const struct table *table, struct read_times *times)
     size_t reads = 0;
 
     *times = (struct read_times){.oldest = UINT64_MAX};
-    STAILQ_FOREACH(source, &table->sources, next)
-    reads += source->ops->note_read_times(source, times);
+    TAILQ_FOREACH (source, &table->sources, next)
+        reads += source->ops->note_read_times(source, times);
     return reads;
 }
 
@@ -36,13 +39,12 @@ bool table_snapshot(struct table *table, struct snapshot *snapshot)
     const struct source *source;
     struct read_times times;
 
-    if (context->skipped.count)
-        cpu_list_add_gap(&context->cpus, GAP_CGROUP_SKIPPED);
+    source_context_note_gaps(context);
     if (!rows_snapshot(&context->rows, snapshot))
         return false;
     memcpy(snapshot->column_ids, table->columns.ids, snapshot->columns * sizeof(struct column_id));
-    STAILQ_FOREACH(source, &table->sources, next)
-    source->ops->add_to(source, snapshot);
+    TAILQ_FOREACH (source, &table->sources, next)
+        source->ops->add_to(source, snapshot);
     table_read_times(table, &times);
     snapshot->time = times.newest ? times.newest : loop_now(context->sources->loop);
     return true;

@@ -8,8 +8,9 @@ struct table {
     struct selection *selection;
     struct columns columns;
     struct source_context context;
-    STAILQ_HEAD(, source) sources;
-    bool counts_cgroups;
+    TAILQ_HEAD(source_list, source) sources;
+    /* It has no patterns unless the session counts cgroups. */
+    struct scan_request cgroups;
 };
 
 /* Closes everything that it counts with. */

@@ -1,41 +1,49 @@
 /*
- * The source follows the cgroup tree in rounds. A round is SCANNING the tree, after which the
- * cgroups that are gone are queued to be retired, and then ADMITTING new ones, one at a time.
- * Queued work always comes first, so each cgroup's counters are open before the next is weighed
- * against the budget. Between rounds it is IDLE, until a notice comes.
+ * Counts cgroups natively: each has kernel events of its own on every CPU.
+ *
+ * A cgroup that the scan finds is NEW until it has been weighed against the descriptor budget. Then
+ * it is SKIPPED until there is room, or OPEN, and gets its counters. One that is gone, or whose
+ * counters cannot be opened, is CLOSING while its counts move to the rows. This work always comes
+ * before the scan's next step, so each cgroup's counters are open before the next is weighed.
+ *
+ * Nothing is counted before the daemon has heard of a cgroup. Wherever that may have lost work, the
+ * counts are partial.
  */
 #include <errno.h>
 
-#include "base/array.h"
 #include "daemon/source/cpu_sets.h"
 
-struct counted_cgroup {
+#define CATCH_UP_NS (50 * NS_PER_MS)
+
+struct native_cgroup {
+    enum { CGROUP_NEW, CGROUP_SKIPPED, CGROUP_OPEN, CGROUP_CLOSING } state;
+    /* NULL once it is gone. */
+    struct match *match;
+    /* In the session's list of skipped cgroups, until it is counted. */
+    struct skipped_cgroup skipped;
+    /* While it is open or closing. */
     struct cpu_sets sets;
     struct row *row;
     /* The row has no counts from before. */
     bool row_is_new;
-    bool queued, leaving;
-    TAILQ_ENTRY(counted_cgroup) link, queue_link;
+    bool queued;
+    TAILQ_ENTRY(native_cgroup) link, queue_link;
 };
 
 struct cgroup_source {
     struct source source;
-    const char *first_pattern;
+    enum { CGROUPS_COSTING, CGROUPS_LISTING, CGROUPS_ALIGNING } phase;
     struct scan *scan;
+    struct scan_listener listener;
     struct cpu_sets_cost cost;
-    enum { CGROUPS_COSTING, CGROUPS_IDLE, CGROUPS_SCANNING, CGROUPS_ADMITTING } phase;
-    /* This round has given descriptors back. */
-    bool freed;
-    size_t next_match;
-    /* What this round has skipped so far. */
-    struct path_list skipping;
-
-    TAILQ_HEAD(, counted_cgroup) cgroups;
-    size_t count;
-    /* Those with counter sets to open or to close. */
-    TAILQ_HEAD(, counted_cgroup) queue;
-    /* Where the sweeps have got to. NULL for the first. */
-    struct counted_cgroup *next_aligned, *next_read;
+    TAILQ_HEAD(, native_cgroup) cgroups;
+    size_t count, open_count;
+    /* Those that wait for a step. */
+    TAILQ_HEAD(, native_cgroup) queue;
+    /* How many of the skipped ones are still to have another try. */
+    size_t retries;
+    /* Where the sweeps have got to. */
+    struct native_cgroup *next_aligned, *next_read;
 };
 
 static struct cgroup_source *self_of(const struct source *source)
@@ -49,54 +57,70 @@ static bool may_refuse(const struct cgroup_source *self)
     return self->source.state == SOURCE_STARTING && !self->source.context->standing;
 }
 
-static void path_list_clear(struct path_list *list)
-{
-    while (list->count)
-        free(list->paths[--list->count]);
-    free(list->paths);
-    list->paths = NULL;
-}
-
-static bool skip(struct cgroup_source *self, const char *path)
-{
-    struct path_list *list = &self->skipping;
-
-    if (!ARRAY_RESERVE(list->paths, list->count))
-        return false;
-    list->paths[list->count] = strdup(cgroup_key(path));
-    if (!list->paths[list->count])
-        return false;
-    list->count++;
-    return true;
-}
-
-static bool was_skipped(const struct source_context *context, const char *path)
-{
-    for (size_t i = 0; i < context->skipped.count; i++)
-        if (!strcmp(context->skipped.paths[i], cgroup_key(path)))
-            return true;
-    return false;
-}
-
 /* Each cgroup also holds its folder open. */
 static size_t charge_for(const struct cgroup_source *self, size_t cgroups)
 {
     return cgroups * (self->cost.alone + 1);
 }
 
-static void enqueue(struct cgroup_source *self, struct counted_cgroup *cgroup)
+static void enqueue(struct cgroup_source *self, struct native_cgroup *cgroup)
 {
     if (!cgroup->queued)
         TAILQ_INSERT_TAIL(&self->queue, cgroup, queue_link);
     cgroup->queued = true;
 }
 
-static void forget(struct cgroup_source *self, struct counted_cgroup *cgroup)
+static void dequeue(struct cgroup_source *self, struct native_cgroup *cgroup)
 {
     if (cgroup->queued)
         TAILQ_REMOVE(&self->queue, cgroup, queue_link);
+    cgroup->queued = false;
+}
+
+/* Makes the total partial, and the row too unless that is NULL. */
+static void add_gap(const struct cgroup_source *self, struct row *row, enum gap_cause cause)
+{
+    struct source_context *context = self->source.context;
+
+    if (row)
+        rows_add_gap(&context->rows, row, cause);
+    cpu_list_add_gap(&context->cpus, cause);
+}
+
+static void unskip(struct cgroup_source *self, struct native_cgroup *cgroup)
+{
+    struct source_context *context = self->source.context;
+
+    if (!cgroup->skipped.path)
+        return;
+    TAILQ_REMOVE(&context->skipped, &cgroup->skipped, link);
+    context->skipped_count--;
+    cgroup->skipped.path = NULL;
+    add_gap(self, cgroup->row, GAP_CGROUP_SKIPPED);
+}
+
+/* It goes to the end of the list, so that it keeps no other from its next try. */
+static void skip(struct cgroup_source *self, struct native_cgroup *cgroup)
+{
+    struct source_context *context = self->source.context;
+
+    unskip(self, cgroup);
+    dequeue(self, cgroup);
+    cgroup->state = CGROUP_SKIPPED;
+    cgroup->skipped.path = cgroup_key(cgroup->match->path);
+    TAILQ_INSERT_TAIL(&context->skipped, &cgroup->skipped, link);
+    context->skipped_count++;
+    context->rows.matched = true;
+}
+
+static void forget(struct cgroup_source *self, struct native_cgroup *cgroup)
+{
+    if (cgroup->match)
+        cgroup->match->state = NULL;
     if (self->next_read == cgroup)
         self->next_read = NULL;
+    unskip(self, cgroup);
+    dequeue(self, cgroup);
     TAILQ_REMOVE(&self->cgroups, cgroup, link);
     self->count--;
     cpu_sets_free(&cgroup->sets);
@@ -104,70 +128,77 @@ static void forget(struct cgroup_source *self, struct counted_cgroup *cgroup)
     free(cgroup);
 }
 
-static void retire(struct cgroup_source *self, struct counted_cgroup *cgroup)
-{
-    struct source_context *context = self->source.context;
+/* The scan */
 
-    if (cgroup->sets.count) {
-        cpu_sets_retire_one(&cgroup->sets, cgroup->row);
+static struct cgroup_source *owner_of(struct scan_listener *listener)
+{
+    return CONTAINER_OF(listener, struct cgroup_source, listener);
+}
+
+static bool on_found(struct scan_listener *listener, struct match *match)
+{
+    struct cgroup_source *self = owner_of(listener);
+    struct native_cgroup *cgroup = malloc(sizeof(*cgroup));
+
+    if (!cgroup)
+        return false;
+    *cgroup = (struct native_cgroup){.state = CGROUP_NEW, .match = match};
+    match->state = cgroup;
+    TAILQ_INSERT_TAIL(&self->cgroups, cgroup, link);
+    self->count++;
+    enqueue(self, cgroup);
+    return true;
+}
+
+static void on_gone(struct scan_listener *listener, struct match *match)
+{
+    struct cgroup_source *self = owner_of(listener);
+    struct native_cgroup *cgroup = match->state;
+
+    if (!cgroup)
         return;
+    cgroup->match = NULL;
+    if (cgroup->state == CGROUP_SKIPPED) {
+        forget(self, cgroup);
+    } else {
+        cgroup->state = CGROUP_CLOSING;
+        enqueue(self, cgroup);
     }
-    cgroup->row->state = ROW_REMOVED;
-    cgroup->row->removed_at = loop_now(context->sources->loop);
-    if (cgroup->row_is_new && !cgroup->sets.established)
-        rows_remove(&context->rows, cgroup->row);
-    forget(self, cgroup);
-    fd_charge_set(&context->charge, charge_for(self, self->count));
 }
 
-static bool is_gone(struct kernel *kernel, const struct cgroup_ref *ref)
+/* A cgroup that was never counted still gets its key, to show whose work is missing. */
+static void on_missed(struct scan_listener *listener, const char *path)
 {
-    struct kernel_cgroup cgroup;
-    int status = kernel_cgroup_describe(kernel, ref->path, &cgroup);
+    struct cgroup_source *self = owner_of(listener);
+    struct source_context *context = self->source.context;
+    struct row *row = NULL;
 
-    return status == -ENOENT || (!status && cgroup.id != ref->cgroup.id);
+    if (self->source.state != SOURCE_COUNTING)
+        return;
+    if (path)
+        row = rows_touch_cgroup(&context->rows, path, loop_now(context->sources->loop));
+    add_gap(self, row, GAP_CGROUP_LATE);
 }
 
-static bool fails_the_opening(const struct cgroup_source *self, const struct error *error)
+static enum progress step_scan(struct cgroup_source *self, struct error *error)
 {
-    const struct source_context *context = self->source.context;
+    int status = scan_step(self->scan, error);
+    enum scan_blindness blindness = scan_blindness(self->scan);
 
-    if (self->source.state != SOURCE_STARTING)
-        return false;
-    /* The cgroup has just been removed. */
-    if (error->kind == ERROR_NO_SUCH_TARGET && self->source.notices & SOURCE_NOTICE_CGROUPS)
-        return false;
-    if (context->events->pinned && (error->kind == ERROR_LIMIT || error->kind == ERROR_BUSY))
-        return true;
-    return !context->standing;
+    if (self->source.context->blindness != blindness)
+        source_context_note_gaps(self->source.context);
+    self->source.context->blindness = blindness;
+    if (blindness == SCAN_UNWATCHED)
+        source_retry_later(&self->source);
+    return status && may_refuse(self) ? PROGRESS_FAILED : PROGRESS_MORE;
 }
 
-static enum progress attach(struct cgroup_source *self, struct counted_cgroup *cgroup,
-                            struct error *error)
-{
-    enum progress progress = cpu_sets_attach(&cgroup->sets, error);
-
-    if (progress == PROGRESS_DONE) {
-        TAILQ_REMOVE(&self->queue, cgroup, queue_link);
-        cgroup->queued = false;
-    } else if (progress == PROGRESS_FAILED) {
-        if (fails_the_opening(self, error))
-            return PROGRESS_FAILED;
-        /* If it is gone, the notice of that is on its way. */
-        if (error->kind != ERROR_NO_SUCH_TARGET)
-            source_retry_later(&self->source);
-        if (!is_gone(self->source.context->sources->kernel, cgroup->sets.cgroup))
-            skip(self, cgroup->row->path);
-        cgroup->leaving = true;
-    }
-    return PROGRESS_MORE;
-}
+/* A cgroup's steps */
 
 static size_t cost_of(struct cgroup_source *self, const struct match *match)
 {
-    struct scheduler *scheduler = self->source.context->sources->scheduler;
-    struct cpu_sets sets = {.source = &self->source,
-                            .cgroup = cgroup_ref_find(scheduler_cgroups(scheduler), match->id)};
+    struct cgroup_refs *refs = scheduler_cgroups(self->source.context->sources->scheduler);
+    struct cpu_sets sets = {.source = &self->source, .cgroup = cgroup_ref_find(refs, match->id)};
     struct cpu_sets_cost cost = {0};
 
     if (!sets.cgroup)
@@ -177,204 +208,209 @@ static size_t cost_of(struct cgroup_source *self, const struct match *match)
     return cost.added;
 }
 
-static int check_owner(const struct source_context *context, const struct match *match)
-{
-    struct kernel_cgroup cgroup;
-
-    if (context->administrator)
-        return 0;
-
-    int status = kernel_cgroup_describe(context->sources->kernel, match->path, &cgroup);
-
-    if (status < 0)
-        return status;
-    if (cgroup.id != match->id)
-        return -ENOENT;
-    return cgroup.owner == context->uid ? 0 : -EPERM;
-}
-
-/* `row` is the one that it had before, or NULL. */
-static int add_cgroup(struct cgroup_source *self, const struct match *match, struct row *row)
+static int open_cgroup(struct cgroup_source *self, struct native_cgroup *cgroup)
 {
     struct source_context *context = self->source.context;
+    const struct match *match = cgroup->match;
     struct cgroup_ref *ref = NULL;
     int status = cgroup_ref_get(scheduler_cgroups(context->sources->scheduler), match->path,
                                 match->id, &ref);
 
     if (status)
         return status;
-
-    struct counted_cgroup *cgroup = malloc(sizeof(*cgroup));
-    bool row_is_new = !row;
-
-    if (cgroup && row_is_new)
-        row = rows_add(&context->rows, ROW_CGROUP, ROW_NEW_ID, match->path);
-    if (!cgroup || !row) {
-        free(cgroup);
+    cgroup->row_is_new = !rows_find_cgroup(&context->rows, match->path);
+    cgroup->row = rows_open_cgroup(&context->rows, match->path);
+    if (!cgroup->row) {
         cgroup_ref_put(ref);
         return -ENOMEM;
     }
-    *cgroup = (struct counted_cgroup){
-        .sets = {.source = &self->source, .cgroup = ref}, .row = row, .row_is_new = row_is_new};
-    row->state = ROW_LIVE;
-    if (was_skipped(context, match->path))
-        rows_add_gap(&context->rows, row, GAP_CGROUP_SKIPPED);
-    TAILQ_INSERT_TAIL(&self->cgroups, cgroup, link);
-    self->count++;
+    cgroup->sets = (struct cpu_sets){.source = &self->source, .cgroup = ref};
+    cgroup->state = CGROUP_OPEN;
+    self->open_count++;
+    unskip(self, cgroup);
     enqueue(self, cgroup);
     return 0;
 }
 
-static enum progress admit(struct cgroup_source *self, const struct match *match,
+static enum progress admit(struct cgroup_source *self, struct native_cgroup *cgroup,
                            struct error *error)
 {
     struct source_context *context = self->source.context;
-    struct row *row = rows_find_cgroup(&context->rows, match->path);
-
-    if (row && row->state == ROW_LIVE)
-        return PROGRESS_MORE;
-
+    size_t budget = scheduler_descriptor_budget(context->sources->scheduler);
     /* A wide glob must not leave other clients with nothing. */
-    size_t spare = self->count ? scheduler_descriptor_budget(context->sources->scheduler) / 8 : 0;
-    int status = check_owner(context, match);
+    size_t spare = self->open_count ? budget / 8 : 0;
 
-    if (!status && !fd_charge_take(&context->charge, cost_of(self, match), spare,
-                                   charge_for(self, self->count + 1), error)) {
-        if (may_refuse(self) && !self->count)
+    if (!fd_charge_take(&context->charge, cost_of(self, cgroup->match), spare,
+                        charge_for(self, self->open_count + 1), error)) {
+        if (may_refuse(self) && !self->open_count)
             return PROGRESS_FAILED;
-        if (skip(self, match->path))
-            return PROGRESS_MORE;
-        status = -ENOMEM;
-    }
-    if (!status)
-        status = add_cgroup(self, match, row);
-    fd_charge_set(&context->charge, charge_for(self, self->count));
-    if (!status || status == -ENOENT)
+        if (cgroup->state == CGROUP_NEW)
+            skip(self, cgroup);
+        self->retries = 0;
         return PROGRESS_MORE;
-    cgroup_explain(-status, cgroup_key(match->path), error);
-    if (may_refuse(self))
-        return PROGRESS_FAILED;
-    if (status != -EPERM) {
-        skip(self, match->path);
-        source_retry_later(&self->source);
     }
-    return PROGRESS_MORE;
-}
 
-static enum progress scan_on(struct cgroup_source *self, struct error *error)
-{
-    struct counted_cgroup *cgroup;
-    int status = self->phase == CGROUPS_IDLE ? scan_begin(self->scan) : scan_step(self->scan);
+    int status = open_cgroup(self, cgroup);
 
-    if (status) {
-        self->phase = CGROUPS_IDLE;
-        cgroup_explain(-status, self->first_pattern, error);
+    fd_charge_set(&context->charge, charge_for(self, self->open_count));
+    if (status == -ENOENT) {
+        on_missed(&self->listener, cgroup->match->path);
+        forget(self, cgroup);
+    } else if (status) {
+        cgroup_explain(-status, cgroup_key(cgroup->match->path), error);
         if (may_refuse(self))
             return PROGRESS_FAILED;
+        skip(self, cgroup);
         source_retry_later(&self->source);
-        return PROGRESS_MORE;
     }
-    self->phase = CGROUPS_SCANNING;
-    if (!scan_is_over(self->scan))
-        return PROGRESS_MORE;
-    TAILQ_FOREACH (cgroup, &self->cgroups, link) {
-        const struct match *match = scan_find(self->scan, cgroup->row->path);
+    return PROGRESS_MORE;
+}
 
-        if (!match || match->id != cgroup->sets.cgroup->cgroup.id) {
-            cgroup->leaving = self->freed = true;
-            enqueue(self, cgroup);
+static bool is_gone(const struct cgroup_source *self, const struct match *match)
+{
+    struct kernel_cgroup cgroup;
+    int status =
+        kernel_cgroup_describe(self->source.context->sources->kernel, match->path, &cgroup);
+
+    return status == -ENOENT || (!status && cgroup.id != match->id);
+}
+
+static bool fails_the_opening(const struct cgroup_source *self, const struct error *error)
+{
+    bool cannot_pin = self->source.context->events->pinned &&
+                      (error->kind == ERROR_LIMIT || error->kind == ERROR_BUSY);
+
+    return may_refuse(self) || (self->source.state == SOURCE_STARTING && cannot_pin);
+}
+
+static enum progress attach(struct cgroup_source *self, struct native_cgroup *cgroup,
+                            struct error *error)
+{
+    struct kernel *kernel = self->source.context->sources->kernel;
+    bool is_late = self->source.state == SOURCE_COUNTING && !cgroup->sets.established;
+    enum progress progress = cpu_sets_attach(&cgroup->sets, error);
+
+    if (progress == PROGRESS_DONE) {
+        dequeue(self, cgroup);
+        if (is_late && cgroup_has_run(kernel, cgroup->row->path))
+            add_gap(self, cgroup->row, GAP_CGROUP_LATE);
+    } else if (progress == PROGRESS_FAILED) {
+        cgroup->state = CGROUP_CLOSING;
+        if (is_gone(self, cgroup->match)) {
+            on_missed(&self->listener, cgroup->row->path);
+            cgroup->match->state = NULL;
+            cgroup->match = NULL;
+        } else if (fails_the_opening(self, error)) {
+            return PROGRESS_FAILED;
         }
     }
-    self->next_match = 0;
-    self->phase = CGROUPS_ADMITTING;
     return PROGRESS_MORE;
 }
 
-static void end_round(struct cgroup_source *self)
+static void close_cgroup(struct cgroup_source *self, struct native_cgroup *cgroup)
 {
     struct source_context *context = self->source.context;
+    uint64_t now = loop_now(context->sources->loop);
 
-    if (context->skipped.count)
-        cpu_list_add_gap(&context->cpus, GAP_CGROUP_SKIPPED);
-    path_list_clear(&context->skipped);
-    context->skipped = self->skipping;
-    self->skipping = (struct path_list){0};
-    self->phase = CGROUPS_IDLE;
-    rows_expire(&context->rows, loop_now(context->sources->loop));
-    if (self->freed)
+    if (cgroup->sets.count) {
+        cpu_sets_retire_one(&cgroup->sets, cgroup->row);
+        return;
+    }
+    rows_set_state(&context->rows, cgroup->row, ROW_REMOVED, now);
+    fd_charge_set(&context->charge, charge_for(self, --self->open_count));
+    if (!cgroup->match) {
+        forget(self, cgroup);
+        rows_trim(&context->rows, now);
         sources_expect_descriptors(context->sources);
-    self->freed = false;
+        return;
+    }
+    /* It is still there, but its counters could not be opened. */
+    if (cgroup->row_is_new)
+        rows_remove(&context->rows, cgroup->row);
+    cgroup->row = NULL;
+    cpu_sets_free(&cgroup->sets);
+    cgroup_ref_put(cgroup->sets.cgroup);
+    cgroup->sets = (struct cpu_sets){0};
+    skip(self, cgroup);
+    source_retry_later(&self->source);
 }
 
-static enum progress begin_round(struct cgroup_source *self, struct error *error)
+static enum progress step_cgroup(struct cgroup_source *self, struct native_cgroup *cgroup,
+                                 struct error *error)
 {
-    self->phase = CGROUPS_IDLE;
-    return scan_on(self, error);
-}
-
-/* PROGRESS_DONE between rounds. */
-static enum progress go_on(struct cgroup_source *self, struct error *error)
-{
-    struct counted_cgroup *cgroup = TAILQ_FIRST(&self->queue);
-
-    if (cgroup && cgroup->leaving)
-        retire(self, cgroup);
-    else if (cgroup)
+    if (cgroup->state == CGROUP_OPEN)
         return attach(self, cgroup, error);
-    else if (self->phase == CGROUPS_IDLE)
-        return PROGRESS_DONE;
-    else if (self->phase == CGROUPS_SCANNING)
-        return scan_on(self, error);
-    else if (self->next_match < self->scan->match_count)
-        return admit(self, &self->scan->matches[self->next_match++], error);
-    else
-        end_round(self);
+    if (cgroup->state != CGROUP_CLOSING)
+        return admit(self, cgroup, error);
+    close_cgroup(self, cgroup);
     return PROGRESS_MORE;
 }
 
-/* It answers after one round, however busy the tree is. */
+/* The source */
+
+/* It answers after the first listing, however busy the tree is. */
 static enum progress start(struct source *source, struct error *error)
 {
     struct cgroup_source *self = self_of(source);
 
     if (self->phase == CGROUPS_COSTING) {
-        if (!cpu_list_update(&source->context->cpus, error))
+        if (!self->cost.cpus && !cpu_list_update(&source->context->cpus, error))
             return PROGRESS_FAILED;
-        if (cpu_sets_add_cost(&(struct cpu_sets){.source = source}, &self->cost))
-            return PROGRESS_MORE;
-        return begin_round(self, error);
+        if (!cpu_sets_add_cost(&(struct cpu_sets){.source = source}, &self->cost))
+            self->phase = CGROUPS_LISTING;
+        return PROGRESS_MORE;
     }
-    if (!self->next_aligned) {
-        enum progress progress = go_on(self, error);
-
-        if (progress != PROGRESS_DONE || !self->count)
-            return progress;
+    if (self->phase == CGROUPS_LISTING) {
+        if (!TAILQ_EMPTY(&self->queue))
+            return step_cgroup(self, TAILQ_FIRST(&self->queue), error);
+        if (scan_is_listing(self->scan))
+            return step_scan(self, error);
+        self->phase = CGROUPS_ALIGNING;
         self->next_aligned = TAILQ_FIRST(&self->cgroups);
     }
+    if (!self->next_aligned)
+        return PROGRESS_DONE;
     if (cpu_sets_align(&self->next_aligned->sets) == PROGRESS_DONE)
         self->next_aligned = TAILQ_NEXT(self->next_aligned, link);
-    return self->next_aligned ? PROGRESS_MORE : PROGRESS_DONE;
+    return PROGRESS_MORE;
+}
+
+static void take_notices(struct cgroup_source *self)
+{
+    struct source *source = &self->source;
+    struct native_cgroup *cgroup;
+    struct error ignored;
+
+    if (source->context->cpus.stale)
+        TAILQ_FOREACH (cgroup, &self->cgroups, link)
+            if (cgroup->state == CGROUP_OPEN)
+                enqueue(self, cgroup);
+    if (!cpu_list_update(&source->context->cpus, &ignored))
+        source_retry_later(source);
+    if (source->notices & SOURCE_NOTICE_RETRY)
+        scan_retry(self->scan);
+    if (source->notices & (SOURCE_NOTICE_RETRY | SOURCE_NOTICE_DESCRIPTORS))
+        self->retries = source->context->skipped_count;
+    source->notices = 0;
 }
 
 static bool reconcile(struct source *source)
 {
     struct cgroup_source *self = self_of(source);
-    struct counted_cgroup *cgroup;
+    struct skipped_cgroup *skipped = TAILQ_FIRST(&source->context->skipped);
     struct error ignored;
 
-    if (source->context->cpus.stale)
-        TAILQ_FOREACH (cgroup, &self->cgroups, link)
-            enqueue(self, cgroup);
-    if (!cpu_list_update(&source->context->cpus, &ignored))
-        source_retry_later(source);
-    if (go_on(self, &ignored) == PROGRESS_MORE)
-        return true;
-    if (!source->context->skipped.count)
-        source->notices &= ~(unsigned)SOURCE_NOTICE_DESCRIPTORS;
-    if (!source->notices)
+    take_notices(self);
+    if (!TAILQ_EMPTY(&self->queue)) {
+        step_cgroup(self, TAILQ_FIRST(&self->queue), &ignored);
+    } else if (self->retries && skipped) {
+        self->retries--;
+        admit(self, CONTAINER_OF(skipped, struct native_cgroup, skipped), &ignored);
+    } else if (!scan_is_idle(self->scan)) {
+        step_scan(self, &ignored);
+    } else {
         return false;
-    source->notices = 0;
-    begin_round(self, &ignored);
+    }
     return true;
 }
 
@@ -382,6 +418,9 @@ static bool refresh(struct source *source, uint64_t not_before)
 {
     struct cgroup_source *self = self_of(source);
 
+    /* A count is partial while changes to the tree wait, so a reader gives them a moment. */
+    if (loop_now(source->context->sources->loop) - not_before < CATCH_UP_NS && reconcile(source))
+        return true;
     for (size_t i = 0; i < self->count; i++) {
         if (!self->next_read)
             self->next_read = TAILQ_FIRST(&self->cgroups);
@@ -395,7 +434,7 @@ static bool refresh(struct source *source, uint64_t not_before)
 
 static size_t note_read_times(const struct source *source, struct read_times *times)
 {
-    const struct counted_cgroup *cgroup;
+    const struct native_cgroup *cgroup;
     size_t reads = 0;
 
     TAILQ_FOREACH (cgroup, &self_of(source)->cgroups, link)
@@ -405,28 +444,36 @@ static size_t note_read_times(const struct source *source, struct read_times *ti
 
 static void add_to(const struct source *source, struct snapshot *snapshot)
 {
-    const struct counted_cgroup *cgroup;
+    const struct cgroup_source *self = self_of(source);
+    const struct native_cgroup *cgroup;
+    bool is_behind = !scan_is_idle(self->scan);
 
-    TAILQ_FOREACH (cgroup, &self_of(source)->cgroups, link)
-        cpu_sets_add_to(&cgroup->sets, cgroup->row, snapshot);
+    TAILQ_FOREACH (cgroup, &self->cgroups, link) {
+        if (cgroup->row)
+            cpu_sets_add_to(&cgroup->sets, cgroup->row, snapshot);
+        if (cgroup->state != CGROUP_SKIPPED && !cgroup->sets.established)
+            is_behind = true;
+    }
+    /* Cgroups that it has not got round to may be running. */
+    for (size_t i = 0; is_behind && i < source->context->cpus.count; i++)
+        rows_add_gap_now(&source->context->rows, source->context->cpus.rows[i], GAP_CGROUP_LATE,
+                         snapshot);
 }
 
 static void release(struct source *source)
 {
     struct cgroup_source *self = self_of(source);
 
-    for (struct counted_cgroup *cgroup = TAILQ_FIRST(&self->cgroups), *next; cgroup;
-         cgroup = next) {
+    for (struct native_cgroup *cgroup = TAILQ_FIRST(&self->cgroups), *next; cgroup; cgroup = next) {
         next = TAILQ_NEXT(cgroup, link);
         forget(self, cgroup);
     }
     scan_free(self->scan);
-    path_list_clear(&self->skipping);
-    path_list_clear(&source->context->skipped);
+    source->context->blindness = SCAN_SEES_ALL;
 }
 
-struct source *cgroup_source_new(struct source_context *context, const char *const *patterns,
-                                 size_t count, struct error *error)
+struct source *cgroup_source_new(struct source_context *context, const struct scan_request *cgroups,
+                                 struct error *error)
 {
     static const struct source_ops ops = {start,           reconcile, refresh,
                                           note_read_times, add_to,    release};
@@ -436,9 +483,8 @@ struct source *cgroup_source_new(struct source_context *context, const char *con
         return NULL;
     TAILQ_INIT(&self->cgroups);
     TAILQ_INIT(&self->queue);
-    self->first_pattern = patterns[0];
-    self->scan =
-        scan_new(context->sources->kernel, &context->sources->scans, patterns, count, error);
+    self->listener = (struct scan_listener){on_found, on_gone, on_missed};
+    self->scan = scan_new(&context->sources->tree, cgroups, &self->listener, error);
     if (!self->scan) {
         source_free(&self->source);
         return NULL;

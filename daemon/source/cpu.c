@@ -2,8 +2,6 @@
 
 struct cpu_source {
     struct source source;
-    enum { CPU_COSTING, CPU_ATTACHING, CPU_ALIGNING } phase;
-    struct cpu_sets_cost cost;
     struct cpu_sets sets;
 };
 
@@ -14,36 +12,12 @@ static struct cpu_source *self_of(const struct source *source)
 
 static enum progress start(struct source *source, struct error *error)
 {
-    struct cpu_source *self = self_of(source);
-    struct source_context *context = source->context;
-
-    if (self->phase == CPU_ALIGNING)
-        return cpu_sets_align(&self->sets);
-    if (!cpu_list_update(&context->cpus, error))
-        return PROGRESS_FAILED;
-    if (self->phase == CPU_COSTING) {
-        if (cpu_sets_add_cost(&self->sets, &self->cost))
-            return PROGRESS_MORE;
-        if (!fd_charge_take(&context->charge, self->cost.added, 0, self->cost.alone, error))
-            return PROGRESS_FAILED;
-        self->phase = CPU_ATTACHING;
-    }
-
-    enum progress progress = cpu_sets_attach(&self->sets, error);
-
-    if (progress != PROGRESS_DONE)
-        return progress;
-    self->phase = CPU_ALIGNING;
-    return PROGRESS_MORE;
+    return cpu_sets_start(&self_of(source)->sets, error);
 }
 
 static bool reconcile(struct source *source)
 {
-    struct error ignored;
-
-    if (!cpu_list_update(&source->context->cpus, &ignored))
-        source_retry_later(source);
-    return cpu_sets_attach(&self_of(source)->sets, &ignored) == PROGRESS_MORE;
+    return cpu_sets_reconcile(&self_of(source)->sets);
 }
 
 static bool refresh(struct source *source, uint64_t not_before)

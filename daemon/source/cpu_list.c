@@ -18,8 +18,10 @@ static bool add_cpu(struct cpu_list *list, int cpu)
         row = rows_add(list->table, ROW_CPU, (uint64_t)cpu, NULL);
     if (!row || !ARRAY_RESERVE(list->rows, list->count))
         return false;
-    if (list->counting)
+    if (list->counting) {
         rows_add_gap(list->table, row, GAP_HOTPLUG);
+        rows_add_gap_to_keys(list->table, GAP_HOTPLUG);
+    }
     list->rows[list->count++] = row;
     cpuset_add(&list->members, cpu);
     return true;

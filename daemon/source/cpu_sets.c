@@ -55,6 +55,12 @@ static bool open_next(struct cpu_sets *sets, struct error *error)
         counter_set_open(context->sources->scheduler, context->events, &target, error);
     if (!sets->sets[sets->count])
         return false;
+    /* While the session opens, attribution waits for the aligning. */
+    if (sets->listener && sets->source->state == SOURCE_COUNTING &&
+        !counter_set_attribute(sets->sets[sets->count], sets->listener)) {
+        counter_set_close(sets->sets[sets->count]);
+        return FAIL_MEMORY(error);
+    }
     sets->count++;
     sets->starting = true;
     sets->handles_before = kernel_handle_count(context->sources->kernel);
@@ -108,6 +114,61 @@ enum progress cpu_sets_align(struct cpu_sets *sets)
     if (counter_set_start(sets->sets[sets->aligned], &ignored) != PROGRESS_MORE)
         sets->aligned++;
     return PROGRESS_MORE;
+}
+
+enum progress cpu_sets_start(struct cpu_sets *sets, struct error *error)
+{
+    struct source_context *context = sets->source->context;
+
+    if (sets->phase == CPU_SETS_ALIGNING) {
+        if (sets->listener && sets->aligned < sets->count &&
+            !counter_set_attribute(sets->sets[sets->aligned], sets->listener)) {
+            (void)FAIL_MEMORY(error);
+            return PROGRESS_FAILED;
+        }
+        return cpu_sets_align(sets);
+    }
+    if (!cpu_list_update(&context->cpus, error))
+        return PROGRESS_FAILED;
+    if (sets->phase == CPU_SETS_COSTING) {
+        if (cpu_sets_add_cost(sets, &sets->cost))
+            return PROGRESS_MORE;
+        if (!fd_charge_take(&context->charge, sets->cost.added, 0, sets->cost.alone, error))
+            return PROGRESS_FAILED;
+        sets->phase = CPU_SETS_ATTACHING;
+    }
+
+    enum progress progress = cpu_sets_attach(sets, error);
+
+    if (progress != PROGRESS_DONE)
+        return progress;
+    sets->phase = CPU_SETS_ALIGNING;
+    return PROGRESS_MORE;
+}
+
+bool cpu_sets_reconcile(struct cpu_sets *sets)
+{
+    struct error ignored;
+
+    if (!cpu_list_update(&sets->source->context->cpus, &ignored))
+        source_retry_later(sets->source);
+    return cpu_sets_attach(sets, &ignored) == PROGRESS_MORE;
+}
+
+bool cpu_sets_drain(struct cpu_sets *sets)
+{
+    for (size_t i = 0; i < sets->count; i++)
+        if (counter_set_drain(sets->sets[sets->next_drained++ % sets->count]))
+            return true;
+    return false;
+}
+
+void cpu_sets_mark_present(const struct cpu_sets *sets, struct snapshot *snapshot)
+{
+    const struct cpu_list *cpus = &sets->source->context->cpus;
+
+    for (size_t i = 0; i < sets->count; i++)
+        counter_set_mark_present(sets->sets[i], snapshot_row(snapshot, cpus->rows[i]->index));
 }
 
 static void move_counts(const struct counter_set *set, struct row *row, size_t columns)

@@ -1,25 +1,70 @@
 #include "daemon/source/rows.h"
 
+#include <search.h>
+#include <stdio.h>
+
 #include "base/array.h"
 #include "base/macros.h"
 
 /* Long enough for any scraper to see a removed cgroup's final counts. */
 #define KEEP_REMOVED_NS (300 * NS_PER_S)
+#define REMOVED_CGROUPS_MAX 2000
+#define PROCESSES_MAX 16384
+
+void rows_init(struct rows *rows, size_t columns, uint64_t *next_id)
+{
+    *rows = (struct rows){.columns = columns};
+    rows->next_id = next_id;
+    TAILQ_INIT(&rows->cgroups.rows);
+    TAILQ_INIT(&rows->processes.rows);
+}
+
+static int compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    const struct row *a = left;
+    const struct row *b = right;
+
+    if (a->kind != b->kind)
+        return compare(a->kind, b->kind);
+    if (a->kind == ROW_CGROUP)
+        return strcmp(a->path, b->path);
+    return a->pid != b->pid ? a->pid - b->pid : compare(a->start_time, b->start_time);
+}
+
+static int by_id(const void *id, const void *row)
+{
+    return compare(*(const uint64_t *)id, (*(struct row *const *)row)->id);
+}
+
+static int by_row_id(const void *left, const void *right)
+{
+    return by_id(&(*(struct row *const *)left)->id, right);
+}
 
 struct row *rows_find(const struct rows *rows, uint64_t id)
 {
-    for (size_t i = rows->count; i-- && rows->all[i]->id >= id;)
-        if (rows->all[i]->id == id)
-            return rows->all[i];
-    return NULL;
+    struct row **found = NULL;
+
+    if (rows->count)
+        found = bsearch(&id, rows->all, rows->count, sizeof(*rows->all), by_id);
+    return found ? *found : NULL;
+}
+
+static struct row *find_named(const struct rows *rows, const struct row *key)
+{
+    struct row **found = tfind(key, &rows->index, by_name);
+
+    return found ? *found : NULL;
 }
 
 struct row *rows_find_cgroup(const struct rows *rows, const char *path)
 {
-    for (size_t i = 0; i < rows->count; i++)
-        if (rows->all[i]->path && !strcmp(rows->all[i]->path, path))
-            return rows->all[i];
-    return NULL;
+    return find_named(rows, &(struct row){.kind = ROW_CGROUP, .path = path});
 }
 
 static void place(struct rows *rows, struct row *row, size_t index)
@@ -28,36 +73,116 @@ static void place(struct rows *rows, struct row *row, size_t index)
     row->index = index;
 }
 
-/* Moves a row down to its place among those before it. */
-static void insert_sorted(struct rows *rows, struct row *row, size_t index)
-{
-    for (; index && rows->all[index - 1]->id > row->id; index--)
-        place(rows, rows->all[index - 1], index);
-    place(rows, row, index);
-}
-
 void rows_sort(struct rows *rows)
 {
+    if (rows->count)
+        qsort(rows->all, rows->count, sizeof(*rows->all), by_row_id);
     for (size_t i = 0; i < rows->count; i++)
-        insert_sorted(rows, rows->all[i], i);
+        rows->all[i]->index = i;
 }
 
-struct row *rows_add(struct rows *rows, enum row_kind kind, uint64_t id, const char *path)
+static bool is_named(const struct row *row)
+{
+    return row->kind == ROW_CGROUP || row->kind == ROW_PROCESS;
+}
+
+static struct row *add_like(struct rows *rows, const struct row *model)
 {
     size_t counts_size = rows->columns * sizeof(struct total);
+    size_t path_size = model->path ? strlen(model->path) + 1 : 0;
 
     if (!ARRAY_RESERVE(rows->all, rows->count))
         return NULL;
 
-    struct row *row = calloc(1, sizeof(*row) + counts_size + (path ? strlen(path) + 1 : 0));
+    struct row *row = calloc(1, sizeof(*row) + counts_size + path_size);
 
     if (!row)
         return NULL;
-    row->kind = kind;
-    row->id = id == ROW_NEW_ID ? (*rows->next_id)++ : id;
-    if (path)
-        row->path = memcpy((char *)row->counts + counts_size, path, strlen(path) + 1);
-    insert_sorted(rows, row, rows->count++);
+    *row = *model;
+    if (model->path)
+        row->path = memcpy((char *)row->counts + counts_size, model->path, path_size);
+    if (is_named(row) && !tsearch(row, &rows->index, by_name)) {
+        free(row);
+        return NULL;
+    }
+    if (row->id == ROW_NEW_ID)
+        row->id = (*rows->next_id)++;
+    if (row->kind == ROW_CGROUP)
+        rows->matched = true;
+
+    size_t index = rows->count++;
+
+    for (; index && rows->all[index - 1]->id > row->id; index--)
+        place(rows, rows->all[index - 1], index);
+    place(rows, row, index);
+    return row;
+}
+
+struct row *rows_add(struct rows *rows, enum row_kind kind, uint64_t id, const char *path)
+{
+    return add_like(rows, &(struct row){.kind = kind, .id = id, .path = path});
+}
+
+void rows_set_state(struct rows *rows, struct row *row, enum row_state state, uint64_t now)
+{
+    struct row_queue *queue = row->kind == ROW_PROCESS ? &rows->processes : &rows->cgroups;
+
+    if (row->state != ROW_LIVE) {
+        TAILQ_REMOVE(&queue->rows, row, link);
+        queue->count--;
+    }
+    row->state = state;
+    row->removed_at = now;
+    if (state != ROW_LIVE) {
+        TAILQ_INSERT_TAIL(&queue->rows, row, link);
+        queue->count++;
+    }
+}
+
+struct row *rows_open_cgroup(struct rows *rows, const char *path)
+{
+    struct row *row = rows_find_cgroup(rows, path);
+
+    if (!row)
+        return rows_add(rows, ROW_CGROUP, ROW_NEW_ID, path);
+    rows_set_state(rows, row, ROW_LIVE, 0);
+    row->usage = (struct row_usage){.counted_ns = row->usage.counted_ns};
+    return row;
+}
+
+struct row *rows_touch_cgroup(struct rows *rows, const char *path, uint64_t now)
+{
+    struct row *row = rows_find_cgroup(rows, path);
+
+    if (row && row->state == ROW_LIVE)
+        return row;
+    if (!row) {
+        rows_trim(rows, now);
+        row = rows_add(rows, ROW_CGROUP, ROW_NEW_ID, path);
+    }
+    if (row)
+        rows_set_state(rows, row, ROW_REMOVED, now);
+    return row;
+}
+
+struct row *rows_touch_process(struct rows *rows, pid_t pid, uint64_t start_time,
+                               const char *command)
+{
+    struct row key = {.kind = ROW_PROCESS, .id = ROW_NEW_ID, .pid = pid, .start_time = start_time};
+    struct row *row = find_named(rows, &key);
+
+    if (!row) {
+        rows_trim(rows, 0);
+        row = add_like(rows, &key);
+        if (!row)
+            return NULL;
+        /* It may have had a row before. */
+        if (rows->forgotten_start && start_time <= rows->forgotten_start)
+            rows_add_gap(rows, row, GAP_ATTRIBUTION_FULL);
+    }
+    if (*command)
+        snprintf(row->command, sizeof(row->command), "%s", command);
+    rows_set_state(rows, row, ROW_REMOVED, 0);
     return row;
 }
 
@@ -67,38 +192,97 @@ void rows_add_gap(const struct rows *rows, struct row *row, enum gap_cause cause
         gaps_note(&row->counts[i].gaps, cause);
 }
 
+void rows_add_gap_now(const struct rows *rows, struct row *row, enum gap_cause cause,
+                      struct snapshot *snapshot)
+{
+    rows_add_gap(rows, row, cause);
+    for (size_t i = 0; i < rows->columns; i++)
+        gaps_note(&snapshot_row(snapshot, row->index)[i].gaps, cause);
+}
+
+void rows_add_gap_to_keys(struct rows *rows, enum gap_cause cause)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        struct row *row = rows->all[i];
+
+        if (row->kind == ROW_PROCESS || (row->kind == ROW_CGROUP && row->state == ROW_LIVE))
+            rows_add_gap(rows, row, cause);
+    }
+}
+
+/* Leaves a hole in the array. */
+static void free_row(struct rows *rows, struct row *row)
+{
+    rows_set_state(rows, row, ROW_LIVE, 0);
+    if (is_named(row))
+        tdelete(row, &rows->index, by_name);
+    if (row->kind == ROW_PROCESS && row->start_time > rows->forgotten_start)
+        rows->forgotten_start = row->start_time;
+    rows->all[row->index] = NULL;
+    free(row);
+}
+
+static void close_holes(struct rows *rows, size_t first)
+{
+    size_t kept = first;
+
+    for (size_t i = first; i < rows->count; i++)
+        if (rows->all[i])
+            place(rows, rows->all[i], kept++);
+    rows->count = kept;
+}
+
 void rows_remove(struct rows *rows, struct row *row)
 {
-    rows->count--;
-    for (size_t i = row->index; i < rows->count; i++)
-        place(rows, rows->all[i + 1], i);
-    free(row);
+    size_t index = row->index;
+
+    free_row(rows, row);
+    close_holes(rows, index);
+}
+
+/* Frees the oldest until `most` are left, and all that were removed before `deadline`. */
+static void expire_queue(struct rows *rows, struct row_queue *queue, size_t most, uint64_t deadline)
+{
+    for (struct row *row = TAILQ_FIRST(&queue->rows), *next; row; row = next) {
+        next = TAILQ_NEXT(row, link);
+        if (row->pools || (queue->count <= most && row->removed_at >= deadline))
+            break;
+        free_row(rows, row);
+    }
 }
 
 void rows_expire(struct rows *rows, uint64_t now)
 {
-    size_t kept = 0;
+    size_t before = rows->cgroups.count + rows->processes.count;
 
-    for (size_t i = 0; i < rows->count; i++) {
-        struct row *row = rows->all[i];
+    expire_queue(rows, &rows->cgroups, REMOVED_CGROUPS_MAX, excess(now, KEEP_REMOVED_NS));
+    expire_queue(rows, &rows->processes, PROCESSES_MAX, 0);
+    if (rows->cgroups.count + rows->processes.count < before)
+        close_holes(rows, 0);
+}
 
-        if (row->state != ROW_LIVE && row->removed_at + KEEP_REMOVED_NS < now)
-            free(row);
-        else
-            place(rows, row, kept++);
-    }
-    rows->count = kept;
+void rows_trim(struct rows *rows, uint64_t now)
+{
+    if (rows->cgroups.count > REMOVED_CGROUPS_MAX * 5 / 4 ||
+        rows->processes.count > PROCESSES_MAX * 5 / 4)
+        rows_expire(rows, now);
 }
 
 void rows_free(struct rows *rows)
 {
-    while (rows->count)
-        free(rows->all[--rows->count]);
+    for (size_t i = 0; i < rows->count; i++)
+        free_row(rows, rows->all[i]);
     free(rows->all);
 }
 
-bool rows_snapshot(const struct rows *rows, struct snapshot *snapshot)
+bool rows_snapshot(struct rows *rows, struct snapshot *snapshot)
 {
+    struct row *row;
+
+    if (rows->lost_processes)
+        TAILQ_FOREACH (row, &rows->processes.rows, link)
+            rows_add_gap(rows, row, GAP_ATTRIBUTION_FULL);
+    rows->lost_processes = false;
     if (!snapshot_resize(snapshot, rows->count, rows->columns))
         return false;
     for (size_t i = 0; i < rows->count; i++) {

@@ -1,24 +1,36 @@
 /*
- * A session's counts: a table with a column for each event. Every count is in one CPU's row, and a
- * cgroup's count is in that cgroup's row as well.
+ * A session's counts: a table with a column for each event. Every count is in one CPU's row. A
+ * cgroup's count is in that cgroup's row as well, and a process's in that process's.
  */
 #pragma once
+
+#include <sys/queue.h>
+#include <sys/types.h>
 
 #include "daemon/source/snapshot.h"
 
 enum row_kind {
     ROW_CPU,
-    /* Part of the total under no key: a process, or a CPU that a reload took away. */
+    /* Part of the total under no key: a `pid` session, or a CPU that a reload took away. */
     ROW_REST,
     ROW_CGROUP,
+    ROW_PROCESS,
 };
 
 enum row_state {
     ROW_LIVE,
-    /* Its cgroup is gone, and it only waits to expire. */
+    /* Its cgroup is gone, or is only known from its counts, as every process is. It will expire. */
     ROW_REMOVED,
     /* A reload took its cgroup away. Its counts wait for its return, under no key. */
     ROW_DROPPED,
+};
+
+/* A cgroup's CPU time by the kernel's account, for isolated.c. */
+struct row_usage {
+    uint64_t read_at, cpu_ns;
+    /* The time that was counted, and how far that is ahead of the account. */
+    double counted_ns, credit_ns;
+    bool closed;
 };
 
 struct row {
@@ -28,10 +40,26 @@ struct row {
     uint64_t id;
     size_t index;
     /* Of a cgroup. */
-    char *path;
+    const char *path;
+    struct row_usage usage;
+    /* Of a process. */
+    pid_t pid;
+    uint64_t start_time;
+    char command[16];
+    /* Unless it is live. */
     uint64_t removed_at;
+    TAILQ_ENTRY(row) link;
+    /* For pools.c: its estimates, which keep it from expiring; a CPU's recent multiplexed time. */
+    struct row_pools *pools;
+    double weight;
     /* All but what the sources add to a snapshot from their open counters. */
     struct total counts[];
+};
+
+/* Rows that will expire, oldest first. */
+struct row_queue {
+    TAILQ_HEAD(, row) rows;
+    size_t count;
 };
 
 struct rows {
@@ -41,22 +69,49 @@ struct rows {
     size_t columns;
     /* Shared by all sessions, so that a reload can mix two sessions' rows. */
     uint64_t *next_id;
+    /* A search tree of the cgroups and processes. */
+    void *index;
+    struct row_queue cgroups, processes;
+    /* It has had a cgroup. */
+    bool matched;
+    /* The latest start of a process whose row was given up, if any was. */
+    uint64_t forgotten_start;
+    /* Since the last snapshot, some work was charged to no process. */
+    bool lost_processes;
 };
+
+void rows_init(struct rows *rows, size_t columns, uint64_t *next_id);
+void rows_free(struct rows *rows);
 
 /* For rows_add(). */
 #define ROW_NEW_ID UINT64_MAX
 
-/* `path` is for a cgroup. NULL when out of memory. */
+/* `path` is for a cgroup. All that add a row return NULL when out of memory. */
 struct row *rows_add(struct rows *rows, enum row_kind kind, uint64_t id, const char *path);
 struct row *rows_find(const struct rows *rows, uint64_t id);
 struct row *rows_find_cgroup(const struct rows *rows, const char *path);
 void rows_remove(struct rows *rows, struct row *row);
-/* Forgets the cgroups that were removed long enough before `now`. */
-void rows_expire(struct rows *rows, uint64_t now);
 /* Call after changing ids. */
 void rows_sort(struct rows *rows);
-void rows_free(struct rows *rows);
+
+/* Finds or adds the cgroup's row, and makes it live. */
+struct row *rows_open_cgroup(struct rows *rows, const char *path);
+void rows_set_state(struct rows *rows, struct row *row, enum row_state state, uint64_t now);
+/* These find or add a row for something that has just been counted, and may be gone already. */
+struct row *rows_touch_cgroup(struct rows *rows, const char *path, uint64_t now);
+struct row *rows_touch_process(struct rows *rows, pid_t pid, uint64_t start_time,
+                               const char *command);
+/* Frees the rows that have been kept for long enough, or are too many. They stay in the total. */
+void rows_expire(struct rows *rows, uint64_t now);
+/* The same, but only if enough have gathered to be worth a pass over all rows. */
+void rows_trim(struct rows *rows, uint64_t now);
+
 /* Something went uncounted, in every column. */
 void rows_add_gap(const struct rows *rows, struct row *row, enum gap_cause cause);
+/* The same, when the snapshot has been taken already. */
+void rows_add_gap_now(const struct rows *rows, struct row *row, enum gap_cause cause,
+                      struct snapshot *snapshot);
+/* Something went uncounted that may have been any cgroup's or process's. */
+void rows_add_gap_to_keys(struct rows *rows, enum gap_cause cause);
 /* Sets the snapshot's size, row ids and cells. False when out of memory. */
-bool rows_snapshot(const struct rows *rows, struct snapshot *snapshot);
+bool rows_snapshot(struct rows *rows, struct snapshot *snapshot);

@@ -8,7 +8,9 @@ static void step(struct job *job);
 
 static void wake(struct source *source)
 {
-    if (source->state == SOURCE_NEW || source->state == SOURCE_FAILED || source->waiter.waiting)
+    if (source->state == SOURCE_NEW || source->state == SOURCE_FAILED)
+        return;
+    if (source->waiter.waiting || source->awaits_notice)
         return;
     job_start(source->context->sources->loop, &source->job, step);
 }
@@ -67,7 +69,8 @@ void source_free(struct source *source)
     timer_stop(sources->loop, &source->retry);
     scheduler_cancel(sources->scheduler, &source->waiter);
     LIST_REMOVE(source, link);
-    source->ops->free(source);
+    if (source->ops->free)
+        source->ops->free(source);
     free(source);
 }
 
@@ -86,6 +89,7 @@ static void notify(struct source *source, unsigned notices)
     if (notices & (SOURCE_NOTICE_CPUS | SOURCE_NOTICE_RETRY))
         source->context->cpus.stale = true;
     source->notices |= notices;
+    source->awaits_notice = false;
     wake(source);
 }
 
@@ -119,4 +123,14 @@ static void on_descriptors_freed(struct scheduler_waiter *waiter)
 void sources_expect_descriptors(struct sources *sources)
 {
     scheduler_await(sources->scheduler, &sources->descriptors_freed, on_descriptors_freed);
+}
+
+void source_context_note_gaps(struct source_context *context)
+{
+    if (context->skipped_count)
+        cpu_list_add_gap(&context->cpus, GAP_CGROUP_SKIPPED);
+    if (context->blindness == SCAN_UNWATCHED)
+        cpu_list_add_gap(&context->cpus, GAP_CGROUPS_UNWATCHED);
+    if (context->blindness == SCAN_UNREADABLE)
+        cpu_list_add_gap(&context->cpus, GAP_CGROUPS_UNREADABLE);
 }

@@ -21,13 +21,15 @@ struct sources {
     struct machine *machine;
     struct scheduler *scheduler;
     LIST_HEAD(, source) all;
-    struct scan_list scans;
+    struct cgroup_tree tree;
+    /* How many use attribution. The last one stops it. */
+    size_t attributed;
     struct scheduler_waiter descriptors_freed;
 };
 
-struct path_list {
-    char **paths;
-    size_t count;
+struct skipped_cgroup {
+    const char *path;
+    TAILQ_ENTRY(skipped_cgroup) link;
 };
 
 /* What the sources of one session share. It outlives them. */
@@ -38,11 +40,18 @@ struct source_context {
     bool administrator;
     /* It waits for cgroups that cannot be counted yet, where a client's session is refused. */
     bool standing;
+    /* It wants a row for each process. */
+    bool processes;
     struct rows rows;
     struct cpu_list cpus;
     struct fd_charge charge;
     /* Matching cgroups that are not counted, for want of descriptors. */
-    struct path_list skipped;
+    TAILQ_HEAD(, skipped_cgroup) skipped;
+    size_t skipped_count;
+    /* Matching cgroups may be going uncounted. */
+    enum scan_blindness blindness;
+    /* A source can raise this, to have the sources before it read no earlier than itself. */
+    uint64_t not_before;
 };
 
 enum source_notice {
@@ -52,6 +61,7 @@ enum source_notice {
     SOURCE_NOTICE_DESCRIPTORS = 1 << 2,
     /* The pause of source_retry_later() is over. */
     SOURCE_NOTICE_RETRY = 1 << 3,
+    SOURCE_NOTICE_ATTRIBUTION = 1 << 4,
 };
 
 struct source;
@@ -67,6 +77,7 @@ struct source_ops {
     size_t (*note_read_times)(const struct source *source, struct read_times *times);
     /* Adds the counts that are not in its rows yet, to the snapshot's rows of the same index. */
     void (*add_to)(const struct source *source, struct snapshot *snapshot);
+    /* May be NULL. */
     void (*free)(struct source *source);
 };
 
@@ -81,17 +92,22 @@ struct source {
     source_started *started;
     /* Those that have come since its own steps last cleared them. */
     unsigned notices;
+    /* A step sets this to have no more steps until the next notice. */
+    bool awaits_notice;
     struct job job;
     struct timer retry;
     struct scheduler_waiter waiter;
     LIST_ENTRY(source) link;
     /* In its session's list. */
-    STAILQ_ENTRY(source) next;
+    TAILQ_ENTRY(source) next;
 };
 
 void sources_notice(struct sources *sources, unsigned notices);
 /* Gives SOURCE_NOTICE_DESCRIPTORS, once the counters have settled and really closed them. */
 void sources_expect_descriptors(struct sources *sources);
+
+/* Makes the total partial up to now, if cgroups are being skipped or going unseen. */
+void source_context_note_gaps(struct source_context *context);
 
 void source_start(struct source *source, source_started *started);
 void source_free(struct source *source);
@@ -102,9 +118,14 @@ struct process_target;
 
 /* Whole CPUs: those of the session's list. */
 struct source *cpu_source_new(struct source_context *context, struct error *error);
-/* The cgroups that patterns match, each with events of its own. The patterns must outlive it. */
-struct source *cgroup_source_new(struct source_context *context, const char *const *patterns,
-                                 size_t count, struct error *error);
+/* The cgroups that patterns match, each with events of its own. */
+struct source *cgroup_source_new(struct source_context *context, const struct scan_request *cgroups,
+                                 struct error *error);
+/* The same by attribution, or whole CPUs if there are no patterns. Only this has process rows. */
+struct source *attributed_source_new(struct source_context *context,
+                                     const struct scan_request *cgroups, struct error *error);
+/* Goes after either of those, to find the cgroups that ran on isolated CPUs. */
+struct source *isolated_source_new(struct source_context *context, struct error *error);
 /* One process with its threads and descendants, in a row under no key. */
 struct source *pid_source_new(struct source_context *context, const struct process_target *target,
                               struct error *error);

@@ -208,6 +208,42 @@ START_TEST(a_watch_hears_of_children_only)
 }
 END_TEST
 
+static void note_change(void *text, int watch, const char *name, enum kernel_cgroup_change change)
+{
+    buffer_printf(text, "%d%c%s ", watch, change == KERNEL_CGROUP_CREATED ? '+' : '-', name);
+}
+
+START_TEST(changes_name_their_cgroups_in_order)
+{
+    int watch = kernel_cgroup_watch(kernel, create_cgroup("top").text);
+    CLEANUP(buffer_free) struct buffer heard = {0};
+    CLEANUP(buffer_free) struct buffer expected = {0};
+
+    world_remove_cgroup(kernel, create_cgroup("top/a").text);
+    create_cgroup("top/b");
+    ck_assert_uint_eq(await_notices(0), KERNEL_NOTICE_CGROUPS);
+    ck_assert_int_eq(kernel_cgroup_take_changes(kernel, note_change, &heard), 0);
+    ck_assert_int_eq(kernel_cgroup_take_changes(kernel, note_change, &heard), 0);
+    buffer_printf(&expected, "%d+a %d-a %d+b ", watch, watch, watch);
+    ck_assert_str_eq(buffer_text(&heard), buffer_text(&expected));
+}
+END_TEST
+
+START_TEST(a_cgroups_usage_shows_that_a_descendant_has_run)
+{
+    struct cgroup_path outer = create_cgroup("outer");
+    struct cgroup_path inner = create_cgroup("outer/inner");
+    struct kernel_cgroup_usage usage;
+
+    ck_assert_int_eq(kernel_cgroup_usage(kernel, outer.text, &usage), 0);
+    ck_assert(usage.cpu_ns == 0 && !usage.populated);
+    world_work(kernel, world_spawn(kernel, inner.text), A_WHILE);
+    ck_assert_int_eq(kernel_cgroup_usage(kernel, outer.text, &usage), 0);
+    ck_assert_uint_gt(usage.cpu_ns, A_WHILE / 2);
+    ck_assert_int_eq(kernel_cgroup_usage(kernel, world_cgroup("absent").text, &usage), -ENOENT);
+}
+END_TEST
+
 void add_target_tests(TCase *tests)
 {
     add_test(tests, a_threads_times_advance_only_while_it_runs, NEED_COUNTING);
@@ -220,4 +256,6 @@ void add_target_tests(TCase *tests)
     add_test(tests, a_cgroups_times_advance_only_while_it_or_a_descendant_runs, NEED_CGROUPS);
     add_test(tests, a_removed_cgroup_stays_readable_and_its_namesake_is_another, NEED_CGROUPS);
     add_test(tests, a_watch_hears_of_children_only, NEED_CGROUPS);
+    add_test(tests, changes_name_their_cgroups_in_order, NEED_CGROUPS);
+    add_test(tests, a_cgroups_usage_shows_that_a_descendant_has_run, NEED_CGROUPS);
 }

@@ -159,7 +159,7 @@ START_TEST(cgroups_are_counted_by_name)
     ck_assert_ptr_null(strstr(text, "note:"));
     assert_matches(
         shell_run(&shell, 0, "pmuctl stat -G 'pmud-test-absent/*' -e page-faults -o - -- true"),
-        "^note: the target never ran");
+        "not_counted\n\nnote: .*no cgroup has matched \"pmud-test-absent/\\*\"");
 }
 END_TEST
 

@@ -18,10 +18,13 @@ struct scene {
     struct e2e_client client;
 };
 
-static void scene_start(struct scene *scene)
+#define AUTO NULL
+#define NATIVE "[daemon]\nattribution = native\n"
+
+static void scene_start(struct scene *scene, const char *config)
 {
     tree_init(&scene->tree);
-    e2e_daemon_init(&scene->daemon, NULL);
+    e2e_daemon_init(&scene->daemon, config);
     tree_launch_daemon(&scene->tree, &scene->daemon);
     e2e_connect(&scene->client, &scene->daemon);
 }
@@ -60,7 +63,7 @@ START_TEST(cgroups_with_different_loads_are_told_apart_and_include_their_descend
 {
     CLEANUP(scene_stop) struct scene scene;
 
-    scene_start(&scene);
+    scene_start(&scene, NATIVE);
     tree_create(&scene.tree, "apps/light");
     tree_create(&scene.tree, "apps/heavy/inner");
     tree_create(&scene.tree, "apps/idle");
@@ -92,7 +95,7 @@ START_TEST(a_removed_cgroup_keeps_its_count_and_goes_on_when_it_is_made_again)
 {
     CLEANUP(scene_stop) struct scene scene;
 
-    scene_start(&scene);
+    scene_start(&scene, NATIVE);
     tree_create(&scene.tree, "job");
 
     struct e2e_session session = e2e_open(&scene.client, OF_CGROUP, "job");
@@ -132,7 +135,7 @@ START_TEST(a_thousand_cgroups_come_and_go_and_leak_nothing)
 {
     CLEANUP(scene_stop) struct scene scene;
 
-    scene_start(&scene);
+    scene_start(&scene, NATIVE);
     tree_create(&scene.tree, "jobs/lasting");
     e2e_open(&scene.client, OF_CGROUP, "jobs/*");
 
@@ -149,13 +152,13 @@ START_TEST(a_thousand_cgroups_come_and_go_and_leak_nothing)
 }
 END_TEST
 
-/* Many of them vanish while the daemon is opening their events. */
-START_TEST(cgroups_that_are_removed_at_once_leave_the_total_exact)
+/* Many of them vanish while the daemon is opening their events, with all trace of what ran. */
+START_TEST(cgroups_that_are_removed_at_once_are_no_failure)
 {
     CLEANUP(scene_stop) struct scene scene;
     char name[32];
 
-    scene_start(&scene);
+    scene_start(&scene, NATIVE);
     tree_create(&scene.tree, "jobs/lasting");
 
     struct e2e_session session = e2e_open(&scene.client, OF_CGROUP, "jobs/*");
@@ -171,7 +174,9 @@ START_TEST(cgroups_that_are_removed_at_once_leave_the_total_exact)
     json_auto_t *reading =
         e2e_call(&scene.client, PROTO_SESSION_READ, "{'session':'%s'}", session.id);
 
-    ck_assert_str_eq(E2E_TEXT(reading, "counters", FAULTS, "status"), "exact");
+    if (strcmp(E2E_TEXT(reading, "counters", FAULTS, "status"), "exact") != 0)
+        e2e_assert_holds(E2E_TEXT(reading, "counters", FAULTS, "reason"), "before its counters");
+    ck_assert_ptr_null(json_object_get(reading, "skipped"));
     ck_assert_int_eq(E2E_INTEGER(reading, "counters", FAULTS, "value"), 0);
 }
 END_TEST
@@ -187,7 +192,7 @@ START_TEST(a_missing_cgroup_and_a_host_without_cgroup_v2_are_explained)
 {
     CLEANUP(scene_stop) struct scene scene;
 
-    scene_start(&scene);
+    scene_start(&scene, AUTO);
     e2e_refused(&scene.client, PROTO_NO_SUCH_TARGET, "no cgroup \"absent\"", PROTO_SESSION_OPEN,
                 OF_CGROUP, "absent");
     e2e_disconnect(&scene.client);
@@ -204,6 +209,6 @@ void add_cgroup_tests(TCase *tests)
     tree_add_test(tests, cgroups_with_different_loads_are_told_apart_and_include_their_descendants);
     tree_add_test(tests, a_removed_cgroup_keeps_its_count_and_goes_on_when_it_is_made_again);
     tree_add_test(tests, a_thousand_cgroups_come_and_go_and_leak_nothing);
-    tree_add_test(tests, cgroups_that_are_removed_at_once_leave_the_total_exact);
+    tree_add_test(tests, cgroups_that_are_removed_at_once_are_no_failure);
     tree_add_test(tests, a_missing_cgroup_and_a_host_without_cgroup_v2_are_explained);
 }

@@ -140,7 +140,8 @@ START_TEST(globs_match_outermost_cgroups)
     json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
 
     assert_list(reading, "keys", globs[_i][1]);
-    ck_assert_str_eq(figure_of(reading, "page-faults").status, "exact");
+    ck_assert_str_eq(figure_of(reading, "page-faults").status,
+                     strcmp(globs[_i][1], "[]") ? "exact" : "not_counted");
 }
 END_TEST
 

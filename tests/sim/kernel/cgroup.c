@@ -4,6 +4,43 @@
 #include "tests/sim/kernel/path.h"
 #include "tests/sim/kernel/state.h"
 
+/* As many as inotify keeps. */
+#define CHANGES_MAX 16384
+
+struct cgroup_change {
+    int watch;
+    const char *name;
+    enum kernel_cgroup_change kind;
+};
+
+static void post_change(struct kernel *sim, const struct cgroup *cgroup,
+                        enum kernel_cgroup_change kind)
+{
+    if (!cgroup->parent || !cgroup->parent->watch)
+        return;
+    if (!sim->cgroup_changes)
+        sim->cgroup_changes =
+            arena_allocate(&sim->arena, CHANGES_MAX * sizeof(struct cgroup_change));
+    if (sim->cgroup_change_count < CHANGES_MAX)
+        sim->cgroup_changes[sim->cgroup_change_count] =
+            (struct cgroup_change){cgroup->parent->watch, cgroup->name, kind};
+    sim->cgroup_change_count++;
+    sim_post_notices(sim, KERNEL_NOTICE_CGROUPS);
+}
+
+int kernel_cgroup_take_changes(struct kernel *kernel, kernel_change_visitor *visit, void *context)
+{
+    size_t count = kernel->cgroup_change_count;
+
+    for (size_t i = 0; i < count && i < CHANGES_MAX; i++) {
+        const struct cgroup_change *change = &kernel->cgroup_changes[i];
+
+        visit(context, change->watch, change->name, change->kind);
+    }
+    kernel->cgroup_change_count = 0;
+    return count > CHANGES_MAX ? -EOVERFLOW : 0;
+}
+
 static struct cgroup *find_child(const struct cgroup *parent, const char *name, size_t length)
 {
     struct cgroup *child;
@@ -72,8 +109,7 @@ static struct cgroup *create_child(struct kernel *sim, struct cgroup *parent, co
     };
     if (parent)
         LIST_INSERT_HEAD(&parent->children, cgroup, link);
-    if (parent && parent->watch)
-        sim_post_notices(sim, KERNEL_NOTICE_CGROUPS);
+    post_change(sim, cgroup, KERNEL_CGROUP_CREATED);
     return cgroup;
 }
 
@@ -97,6 +133,15 @@ void sim_create_cgroup(struct kernel *sim, const char *path, uid_t owner)
     }
 }
 
+void sim_set_cgroup_rights(struct kernel *sim, const char *path, uid_t owner, bool readable)
+{
+    struct cgroup *cgroup = sim_require_cgroup(sim, path);
+
+    cgroup->owner = owner;
+    cgroup->unreadable = !readable;
+    post_change(sim, cgroup, KERNEL_CGROUP_RIGHTS_CHANGED);
+}
+
 /* A watch on a removed cgroup stays until it is ended: only the parent's watch hears of it. */
 static void remove_tree(struct kernel *sim, struct cgroup *cgroup)
 {
@@ -104,8 +149,7 @@ static void remove_tree(struct kernel *sim, struct cgroup *cgroup)
         remove_tree(sim, LIST_FIRST(&cgroup->children));
     cgroup->removed = true;
     LIST_REMOVE(cgroup, link);
-    if (cgroup->parent->watch)
-        sim_post_notices(sim, KERNEL_NOTICE_CGROUPS);
+    post_change(sim, cgroup, KERNEL_CGROUP_REMOVED);
 }
 
 void sim_remove_cgroup(struct kernel *sim, const char *path)
@@ -132,7 +176,38 @@ static int begin_cgroup_call(struct kernel *sim, const char *path, struct cgroup
         return status;
     if (sim->machine.cgroup_v1_only)
         return -ENOTSUP;
-    return *out ? 0 : -ENOENT;
+    if (!*out)
+        return -ENOENT;
+    for (const struct cgroup *above = (*out)->parent; above; above = above->parent)
+        if (above->unreadable)
+            return -EACCES;
+    return 0;
+}
+
+/* For a call that looks inside the folder. */
+static int begin_folder_call(struct kernel *sim, const char *path, struct cgroup **out)
+{
+    int status = begin_cgroup_call(sim, path, out);
+
+    return status == 0 && (*out)->unreadable ? -EACCES : status;
+}
+
+int kernel_cgroup_usage(struct kernel *kernel, const char *path, struct kernel_cgroup_usage *out)
+{
+    struct cgroup *cgroup;
+    int status = begin_folder_call(kernel, path, &cgroup);
+
+    if (status < 0)
+        return status;
+    *out = (struct kernel_cgroup_usage){0};
+    FOR_EACH_CPU (cpu, kernel) {
+        sim_catch_up(cpu);
+        out->cpu_ns += cgroup->run_ns[cpu->index];
+        for (const struct load *load = cpu->loads; load; load = load->next)
+            if (load->end == KERNEL_NEVER && sim_cgroup_is_within(load->cgroup, cgroup))
+                out->populated = true;
+    }
+    return 0;
 }
 
 int kernel_cgroup_describe(struct kernel *kernel, const char *path, struct kernel_cgroup *out)
@@ -160,7 +235,7 @@ int kernel_cgroup_list_children(struct kernel *kernel, const char *path,
                                 kernel_cgroup_visitor *visit, void *context)
 {
     struct cgroup *cgroup;
-    int status = begin_cgroup_call(kernel, path, &cgroup);
+    int status = begin_folder_call(kernel, path, &cgroup);
 
     if (status < 0)
         return status;
@@ -173,11 +248,13 @@ int kernel_cgroup_list_children(struct kernel *kernel, const char *path,
 int kernel_cgroup_watch(struct kernel *kernel, const char *path)
 {
     struct cgroup *cgroup;
-    int status = begin_cgroup_call(kernel, path, &cgroup);
+    int status = begin_folder_call(kernel, path, &cgroup);
 
     if (status < 0)
         return status;
     if (!cgroup->watch) {
+        if (kernel->machine.watch_limit && kernel->counts.watches >= kernel->machine.watch_limit)
+            return -ENOSPC;
         cgroup->watch = ++kernel->last_watch;
         LIST_INSERT_HEAD(&kernel->watched, cgroup, watch_link);
         kernel->counts.watches++;

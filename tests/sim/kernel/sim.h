@@ -82,6 +82,8 @@ struct sim_machine {
     /* 1,048,576 by default. */
     size_t descriptor_limit;
     bool cgroup_v1_only;
+    /* On cgroup watches. 0 for none. */
+    size_t watch_limit;
     /* The kernel can run the BPF program. A process's command is then "job-PID". */
     bool attribution;
     /* The bytes of each CPU's buffer of charges, of which 5 KiB are its head. As on Linux if 0. */
@@ -292,6 +294,8 @@ void sim_reap(struct kernel *sim, pid_t process);
 
 /* Also creates missing parents, with the same owner. */
 void sim_create_cgroup(struct kernel *sim, const char *path, uid_t owner);
+/* A cgroup that is not `readable` is like another user's folder of mode 0700. */
+void sim_set_cgroup_rights(struct kernel *sim, const char *path, uid_t owner, bool readable);
 /* Also removes its descendants, and ends their loads. */
 void sim_remove_cgroup(struct kernel *sim, const char *path);
 

@@ -18,7 +18,7 @@ struct cgroup {
     uid_t owner;
     /* 0 for none. */
     int watch;
-    bool removed;
+    bool removed, unreadable;
     struct cgroup *parent;
     LIST_HEAD(, cgroup) children;
     LIST_ENTRY(cgroup) link;
@@ -91,6 +91,9 @@ struct kernel {
     uint64_t last_cgroup_id;
     LIST_HEAD(, cgroup) watched;
     int last_watch;
+    /* Those that the daemon has not taken yet. The count goes on past what the array holds. */
+    struct cgroup_change *cgroup_changes;
+    size_t cgroup_change_count;
     struct task *tasks;
     pid_t last_pid;
     struct rival *rivals;

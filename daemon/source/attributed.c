@@ -1,0 +1,341 @@
+/*
+ * Counts cgroups and processes by attribution: it shares the CPU-wide counters, and sorts the
+ * charges that the kernel layer makes on them into rows. A charge names its cgroup by path, so
+ * nothing depends on the scan having seen that cgroup. The scan only gives keys to idle cgroups,
+ * and ends those of removed ones.
+ *
+ * It starts by LOADING the kernel's program, then LISTING the matches, and then COUNTING.
+ */
+#include <errno.h>
+#include <limits.h>
+
+#include "daemon/source/cpu_sets.h"
+#include "daemon/source/pools.h"
+
+#define VERDICTS 256
+
+struct attributed_source {
+    struct source source;
+    enum { ATTRIBUTED_LOADING, ATTRIBUTED_LISTING, ATTRIBUTED_COUNTING } phase;
+    struct attribution_listener listener;
+    struct cpu_sets sets;
+    struct pools pools;
+    /* NULL if the session counts whole CPUs, and only wants their processes. */
+    struct scan *scan;
+    struct scan_listener scan_listener;
+    /* When the scan's step began. */
+    uint64_t step_began;
+    /* Whether the client may count a charge's cgroup, by its id. 0 is no id. */
+    struct {
+        uint64_t cgroup_id;
+        bool allowed;
+    } verdicts[VERDICTS];
+};
+
+static struct attributed_source *self_of(const struct source *source)
+{
+    return CONTAINER_OF(source, struct attributed_source, source);
+}
+
+/* Charges */
+
+static bool is_allowed(struct attributed_source *self, const char *match)
+{
+    const struct source_context *context = self->source.context;
+    const struct row *row = rows_find_cgroup(&context->rows, match);
+    struct kernel_cgroup cgroup;
+
+    /* The user's cgroup has just been removed, and these are its last counts. */
+    if (row && row->state == ROW_LIVE &&
+        kernel_cgroup_describe(context->sources->kernel, match, &cgroup) == -ENOENT)
+        return true;
+    return scan_may_count(self->scan, match);
+}
+
+static bool may_count(struct attributed_source *self, uint64_t cgroup_id, const char *match)
+{
+    size_t place = (size_t)(cgroup_id % VERDICTS);
+
+    if (self->source.context->administrator)
+        return true;
+    if (self->verdicts[place].cgroup_id != cgroup_id) {
+        self->verdicts[place].cgroup_id = cgroup_id;
+        self->verdicts[place].allowed = is_allowed(self, match);
+    }
+    return self->verdicts[place].allowed;
+}
+
+static bool is_below(const char *path, const char *ancestor)
+{
+    size_t length = strlen(ancestor);
+
+    return !length || (!strncmp(path, ancestor, length) && path[length] == '/');
+}
+
+/* The work of some cgroups below this one was charged to it, for want of room. */
+static void note_merged(struct attributed_source *self, const char *path, struct row *cpu)
+{
+    struct rows *rows = &self->source.context->rows;
+    bool touched = !*path || scan_may_count(self->scan, path);
+
+    for (size_t i = 0; i < rows->count; i++) {
+        struct row *row = rows->all[i];
+
+        if (row->kind == ROW_CGROUP && row->state != ROW_DROPPED && is_below(row->path, path)) {
+            rows_add_gap(rows, row, GAP_ATTRIBUTION_FULL);
+            touched = true;
+        }
+    }
+    if (touched)
+        rows_add_gap(rows, cpu, GAP_ATTRIBUTION_FULL);
+}
+
+static void add_charge(struct attributed_source *self, const struct attribution_client *client,
+                       const struct kernel_charge *charge, struct row *row, struct row *cpu)
+{
+    for (size_t i = 0; i < client->count; i++) {
+        struct attributed_count count = attribution_count(client, i, charge);
+
+        pools_add(&self->pools, row, cpu, &count);
+    }
+    if (charge->uncertain) {
+        rows_add_gap(self->pools.rows, row, GAP_SWITCH_MISSED);
+        if (cpu)
+            rows_add_gap(self->pools.rows, cpu, GAP_SWITCH_MISSED);
+    }
+}
+
+/* Returns whether the charge is of a cgroup that the session counts. */
+static bool charge_cgroup(struct attributed_source *self, const struct attribution_client *client,
+                          const struct kernel_charge *charge)
+{
+    struct source_context *context = self->source.context;
+    char match[PATH_MAX];
+    size_t length;
+
+    if (!charge->cgroup)
+        return false;
+
+    enum scan_relation relation = scan_relate(self->scan, charge->cgroup, &length);
+
+    if (relation == SCAN_OUTSIDE || length >= sizeof(match))
+        return false;
+
+    struct row *cpu = rows_find(&context->rows, (uint64_t)client->attribution->cpu->id);
+
+    if (relation == SCAN_ABOVE_MATCHES) {
+        if (charge->merged) {
+            note_merged(self, charge->cgroup, cpu);
+            if (self->listener.by_process)
+                context->rows.lost_processes = true;
+        }
+        return false;
+    }
+    memcpy(match, charge->cgroup, length);
+    match[length] = '\0';
+    if (!may_count(self, charge->cgroup_id, match))
+        return false;
+
+    struct row *row = rows_touch_cgroup(&context->rows, match, loop_now(context->sources->loop));
+
+    if (row)
+        add_charge(self, client, charge, row, cpu);
+    else
+        rows_add_gap(&context->rows, cpu, GAP_KERNEL_ERROR);
+    return true;
+}
+
+static void charge_process(struct attributed_source *self, const struct attribution_client *client,
+                           const struct kernel_charge *charge)
+{
+    struct rows *rows = &self->source.context->rows;
+    struct row *row = NULL;
+
+    if (charge->pid >= 0)
+        row = rows_touch_process(rows, charge->pid, charge->start_time, charge->command);
+    if (row)
+        add_charge(self, client, charge, row, NULL);
+    else if (charge->pid != KERNEL_PID_HIDDEN && charge->span_ns)
+        rows->lost_processes = true;
+}
+
+static void on_charged(struct attribution_listener *listener,
+                       const struct attribution_client *client, const struct kernel_charge *charge)
+{
+    struct attributed_source *self = CONTAINER_OF(listener, struct attributed_source, listener);
+
+    if (self->scan && !charge_cgroup(self, client, charge))
+        return;
+    if (listener->by_process)
+        charge_process(self, client, charge);
+}
+
+static void on_lost(struct attribution_listener *listener, const struct attribution_client *client,
+                    enum gap_cause cause)
+{
+    struct attributed_source *self = CONTAINER_OF(listener, struct attributed_source, listener);
+    struct rows *rows = &self->source.context->rows;
+
+    rows_add_gap_to_keys(rows, cause);
+    if (self->scan)
+        rows_add_gap(rows, rows_find(rows, (uint64_t)client->attribution->cpu->id), cause);
+}
+
+/* The scan */
+
+static struct attributed_source *owner_of(struct scan_listener *listener)
+{
+    return CONTAINER_OF(listener, struct attributed_source, scan_listener);
+}
+
+static bool on_found(struct scan_listener *listener, struct match *match)
+{
+    match->state = rows_open_cgroup(&owner_of(listener)->source.context->rows, match->path);
+    return match->state;
+}
+
+static void on_gone(struct scan_listener *listener, struct match *match)
+{
+    struct attributed_source *self = owner_of(listener);
+    struct source_context *context = self->source.context;
+
+    /* Later, nothing would show that its last charges are this user's. */
+    while (!context->administrator && cpu_sets_refresh(&self->sets, self->step_began))
+        continue;
+    rows_set_state(&context->rows, match->state, ROW_REMOVED, self->step_began);
+    rows_trim(&context->rows, self->step_began);
+}
+
+/* Whatever ran in it has been charged. */
+static void on_missed(struct scan_listener *listener, const char *path)
+{
+    (void)listener;
+    (void)path;
+}
+
+static int step_scan(struct attributed_source *self, struct error *error)
+{
+    self->step_began = loop_now(self->source.context->sources->loop);
+
+    int status = scan_step(self->scan, error);
+
+    memset(self->verdicts, 0, sizeof(self->verdicts));
+    if (scan_blindness(self->scan) == SCAN_UNWATCHED)
+        source_retry_later(&self->source);
+    return status;
+}
+
+/* The source */
+
+static enum progress load(struct attributed_source *self, struct error *error)
+{
+    struct kernel *kernel = self->source.context->sources->kernel;
+    int status = kernel_attribution_start(kernel);
+
+    if (status == -EINPROGRESS) {
+        self->source.awaits_notice = true;
+        return PROGRESS_MORE;
+    }
+    if (status < 0) {
+        const char *obstacle = kernel_attribution_obstacle(kernel);
+
+        error_set(error, ERROR_UNSUPPORTED, "counts cannot be attributed to processes: %s",
+                  obstacle ? obstacle : strerror(-status));
+        return PROGRESS_FAILED;
+    }
+    self->phase = ATTRIBUTED_LISTING;
+    return PROGRESS_MORE;
+}
+
+static enum progress start(struct source *source, struct error *error)
+{
+    struct attributed_source *self = self_of(source);
+
+    if (self->phase == ATTRIBUTED_LOADING)
+        return load(self, error);
+    if (self->phase == ATTRIBUTED_LISTING && self->scan && scan_is_listing(self->scan)) {
+        int status = step_scan(self, error);
+
+        /* Without a watch, only the keys of idle cgroups come late. */
+        if (status && status != -ENOSPC && !source->context->standing)
+            return PROGRESS_FAILED;
+        return PROGRESS_MORE;
+    }
+    self->phase = ATTRIBUTED_COUNTING;
+    return cpu_sets_start(&self->sets, error);
+}
+
+static bool reconcile(struct source *source)
+{
+    struct attributed_source *self = self_of(source);
+    struct error ignored;
+
+    if (source->notices & SOURCE_NOTICE_ATTRIBUTION && cpu_sets_drain(&self->sets))
+        return true;
+    if (source->notices & SOURCE_NOTICE_RETRY && self->scan)
+        scan_retry(self->scan);
+    source->notices = 0;
+    if (cpu_sets_reconcile(&self->sets))
+        return true;
+    if (!self->scan || scan_is_idle(self->scan))
+        return false;
+    step_scan(self, &ignored);
+    return true;
+}
+
+static bool refresh(struct source *source, uint64_t not_before)
+{
+    return cpu_sets_refresh(&self_of(source)->sets, not_before);
+}
+
+static size_t note_read_times(const struct source *source, struct read_times *times)
+{
+    return cpu_sets_note_read_times(&self_of(source)->sets, times);
+}
+
+static void add_to(const struct source *source, struct snapshot *snapshot)
+{
+    const struct attributed_source *self = self_of(source);
+
+    if (self->scan)
+        cpu_sets_mark_present(&self->sets, snapshot);
+    else
+        cpu_sets_add_to(&self->sets, NULL, snapshot);
+    pools_add_to(&self->pools, &source->context->cpus, snapshot);
+}
+
+static void release(struct source *source)
+{
+    struct attributed_source *self = self_of(source);
+    struct sources *sources = source->context->sources;
+
+    cpu_sets_free(&self->sets);
+    pools_free(&self->pools);
+    scan_free(self->scan);
+    if (!--sources->attributed)
+        kernel_attribution_stop(sources->kernel);
+}
+
+struct source *attributed_source_new(struct source_context *context,
+                                     const struct scan_request *cgroups, struct error *error)
+{
+    static const struct source_ops ops = {start,           reconcile, refresh,
+                                          note_read_times, add_to,    release};
+    struct attributed_source *self = source_new(context, &ops, sizeof(*self), error);
+
+    if (!self)
+        return NULL;
+    context->sources->attributed++;
+    self->listener = (struct attribution_listener){context->processes, on_charged, on_lost};
+    self->scan_listener = (struct scan_listener){on_found, on_gone, on_missed};
+    self->sets = (struct cpu_sets){.source = &self->source, .listener = &self->listener};
+    self->pools = (struct pools){.loop = context->sources->loop, .rows = &context->rows};
+    if (!cgroups->pattern_count)
+        return &self->source;
+    self->scan = scan_new(&context->sources->tree, cgroups, &self->scan_listener, error);
+    if (!self->scan) {
+        source_free(&self->source);
+        return NULL;
+    }
+    return &self->source;
+}

@@ -1,0 +1,231 @@
+/*
+ * A cgroup's row and the CPUs' rows must add up to the same total. So whenever a pool's estimate
+ * grows, the CPU that fed it gains as much. Its doubts of the instant do not add up that way: they
+ * are spread over the CPUs when a snapshot is taken.
+ */
+#include "daemon/source/pools.h"
+
+/* Intervals without a count, after which a row's pools are settled and freed. */
+#define IDLE_INTERVALS_LIVE 60
+#define IDLE_INTERVALS_ENDED 3
+
+struct pool {
+    const struct pmu *pmu;
+    unsigned turns;
+    struct estimator estimator;
+    /* The estimator as of its last change. */
+    struct total total;
+    /* The CPUs that fed it first and last, or NULL. */
+    struct row *first_cpu, *last_cpu;
+    struct pool *next;
+};
+
+struct row_pools {
+    struct row *row;
+    unsigned idle_intervals;
+    LIST_ENTRY(row_pools) link;
+    /* A list for each column. */
+    struct pool *columns[];
+};
+
+static void publish(struct pool *pool, size_t column)
+{
+    struct total before = pool->total;
+
+    pool->total = (struct total){0};
+    total_add_estimator(&pool->total, &pool->estimator, &(struct baseline){0});
+    if (!pool->last_cpu)
+        return;
+
+    struct total growth = pool->total;
+
+    total_subtract(&growth, &before);
+    growth.edge_variance = growth.unjudged_ns = growth.waiting_ns = 0;
+    total_add(&pool->last_cpu->counts[column], &growth);
+}
+
+static void settle(struct pool *pool, struct row *row, size_t column)
+{
+    double variance = pool->total.variance;
+
+    total_freeze(&pool->total);
+    total_add(&row->counts[column], &pool->total);
+    if (pool->last_cpu) {
+        pool->last_cpu->counts[column].variance += pool->total.variance - variance;
+        pool->first_cpu->counts[column].waiting_ns += pool->total.waiting_ns;
+    }
+}
+
+static void settle_row(const struct pools *pools, struct row_pools *row_pools)
+{
+    for (size_t column = 0; column < pools->rows->columns; column++) {
+        for (struct pool *pool = row_pools->columns[column], *next; pool; pool = next) {
+            next = pool->next;
+            settle(pool, row_pools->row, column);
+            free(pool);
+        }
+    }
+    row_pools->row->pools = NULL;
+    LIST_REMOVE(row_pools, link);
+    free(row_pools);
+}
+
+static void tick_row(const struct pools *pools, struct row_pools *row_pools)
+{
+    unsigned most_idle =
+        row_pools->row->state == ROW_LIVE ? IDLE_INTERVALS_LIVE : IDLE_INTERVALS_ENDED;
+
+    for (size_t column = 0; !row_pools->idle_intervals && column < pools->rows->columns; column++) {
+        for (struct pool *pool = row_pools->columns[column]; pool; pool = pool->next) {
+            if (pools->ends_interval) {
+                estimator_close(&pool->estimator, pool->turns * 4 * NS_PER_MS);
+                publish(pool, column);
+            } else {
+                estimator_mark(&pool->estimator);
+            }
+        }
+    }
+    if (pools->ends_interval && row_pools->idle_intervals++ == most_idle)
+        settle_row(pools, row_pools);
+}
+
+static void fade_weights(const struct rows *rows)
+{
+    for (size_t i = 0; i < rows->count && rows->all[i]->id < CPUSET_SIZE; i++)
+        rows->all[i]->weight /= 4;
+}
+
+static void tick(struct timer *timer)
+{
+    struct pools *pools = CONTAINER_OF(timer, struct pools, timer);
+
+    for (struct row_pools *row_pools = LIST_FIRST(&pools->all), *next; row_pools;
+         row_pools = next) {
+        next = LIST_NEXT(row_pools, link);
+        tick_row(pools, row_pools);
+    }
+    if (pools->ends_interval && pools->fed) {
+        fade_weights(pools->rows);
+        pools->fed = false;
+    }
+    pools->ends_interval = !pools->ends_interval;
+    if (!LIST_EMPTY(&pools->all))
+        timer_start(pools->loop, timer, loop_now(pools->loop) + ESTIMATOR_INTERVAL_NS / 2, tick);
+}
+
+/* NULL when out of memory. */
+static struct pool *open_pool(struct pools *pools, struct row *row,
+                              const struct attributed_count *count)
+{
+    if (!row->pools) {
+        row->pools = calloc(1, sizeof(*row->pools) + pools->rows->columns * sizeof(struct pool *));
+        if (!row->pools)
+            return NULL;
+        row->pools->row = row;
+        LIST_INSERT_HEAD(&pools->all, row->pools, link);
+    }
+    row->pools->idle_intervals = 0;
+    if (!pools->timer.armed)
+        timer_start(pools->loop, &pools->timer, loop_now(pools->loop) + ESTIMATOR_INTERVAL_NS / 2,
+                    tick);
+
+    struct pool **place = &row->pools->columns[count->column];
+
+    while (*place && ((*place)->pmu != count->pmu || (*place)->turns != count->turns))
+        place = &(*place)->next;
+    if (!*place) {
+        *place = malloc(sizeof(**place));
+        if (*place)
+            **place = (struct pool){.pmu = count->pmu, .turns = count->turns};
+    }
+    return *place;
+}
+
+/* Adds all that needs no estimate. */
+static void add_plain(struct total *total, const struct attributed_count *count)
+{
+    if (!count->turns) {
+        wide_add(&total->value, (struct wide){.low = count->slice.raw});
+        wide_add(&total->raw, (struct wide){.low = count->slice.raw});
+        wide_add(&total->enabled_ns, (struct wide){.low = count->slice.span_ns});
+        wide_add(&total->running_ns, (struct wide){.low = count->slice.running_ns});
+    }
+    if (count->partial) {
+        wide_add(&total->enabled_ns, (struct wide){.low = count->missing_ns});
+        gaps_note(&total->gaps, count->cause);
+    }
+}
+
+void pools_add(struct pools *pools, struct row *row, struct row *cpu,
+               const struct attributed_count *count)
+{
+    struct attributed_count plain = *count;
+    struct pool *pool = NULL;
+
+    if (count->turns && count->slice.span_ns) {
+        pool = open_pool(pools, row, count);
+        if (!pool) {
+            plain.turns = 0;
+            plain.partial = true;
+            plain.cause = GAP_KERNEL_ERROR;
+        }
+    }
+    add_plain(&row->counts[count->column], &plain);
+    if (cpu)
+        add_plain(&cpu->counts[count->column], &plain);
+    if (!pool)
+        return;
+    estimator_add_slice(&pool->estimator, &count->slice);
+    pool->last_cpu = cpu;
+    if (!pool->first_cpu)
+        pool->first_cpu = cpu;
+    if (cpu)
+        cpu->weight += (double)count->slice.span_ns;
+    pools->fed = true;
+    publish(pool, count->column);
+}
+
+static void add_column_to(const struct pools *pools, size_t column, const struct cpu_list *cpus,
+                          struct snapshot *snapshot)
+{
+    const struct row_pools *row_pools;
+    double edge_variance = 0;
+    double unjudged_ns = 0;
+    double weight = 0;
+
+    LIST_FOREACH (row_pools, &pools->all, link) {
+        for (const struct pool *pool = row_pools->columns[column]; pool; pool = pool->next) {
+            total_add(&snapshot_row(snapshot, row_pools->row->index)[column], &pool->total);
+            if (!pool->first_cpu)
+                continue;
+            snapshot_row(snapshot, pool->first_cpu->index)[column].waiting_ns +=
+                pool->total.waiting_ns;
+            edge_variance += pool->total.edge_variance;
+            unjudged_ns += pool->total.unjudged_ns;
+        }
+    }
+    for (size_t i = 0; i < cpus->count; i++)
+        weight += cpus->rows[i]->weight;
+    for (size_t i = 0; weight > 0 && i < cpus->count; i++) {
+        struct total *total = &snapshot_row(snapshot, cpus->rows[i]->index)[column];
+
+        total->edge_variance += edge_variance * cpus->rows[i]->weight / weight;
+        total->unjudged_ns += unjudged_ns * cpus->rows[i]->weight / weight;
+    }
+}
+
+void pools_add_to(const struct pools *pools, const struct cpu_list *cpus, struct snapshot *snapshot)
+{
+    for (size_t column = 0; !LIST_EMPTY(&pools->all) && column < snapshot->columns; column++)
+        add_column_to(pools, column, cpus, snapshot);
+}
+
+void pools_free(struct pools *pools)
+{
+    for (struct row_pools *row_pools = LIST_FIRST(&pools->all), *next; row_pools;
+         row_pools = next) {
+        next = LIST_NEXT(row_pools, link);
+        settle_row(pools, row_pools);
+    }
+    timer_stop(pools->loop, &pools->timer);
+}
