@@ -90,11 +90,14 @@ static bool sees_a_cgroup(struct guest *guest, const struct e2e_session *session
     return json_array_size(E2E_GET(reading, "keys")) > 0;
 }
 
-START_TEST(the_sandbox_lets_the_daemon_follow_cgroups)
+START_TEST(the_sandbox_lets_the_daemon_follow_cgroups_with_its_bpf_program)
 {
     struct guest guest = connect_to_service();
     struct e2e_session session = guest_open_instructions(&guest, 1, ",'cgroup':'late*'");
+    json_auto_t *info = e2e_call(&guest.client, "daemon.info", "{}");
 
+    ck_assert_pstr_eq(json_string_value(json_object_get(info, "attribution_reason")), NULL);
+    ck_assert_str_eq(E2E_TEXT(info, "attribution"), "bpf");
     ck_assert_int_eq(mkdir("/sys/fs/cgroup/latecomer", 0755), 0);
     E2E_AWAIT(sees_a_cgroup(&guest, &session));
     e2e_write_file("/sys/fs/cgroup/latecomer/cgroup.procs", "0");
@@ -173,10 +176,10 @@ START_TEST(the_bridge_takes_its_flags_from_the_defaults_file)
 }
 END_TEST
 
-START_TEST(both_services_are_rated_2_5_or_lower)
+START_TEST(both_services_are_rated_2_0_or_lower)
 {
     CLEANUP(free_pointer)
-    char *report = output_of(E2E_ARGV("systemd-analyze", "security", "--threshold=25",
+    char *report = output_of(E2E_ARGV("systemd-analyze", "security", "--threshold=20",
                                       _i ? "pmud-exporter.service" : "pmud.service"));
 
     e2e_assert_holds(report, "Overall");
@@ -191,10 +194,10 @@ void add_systemd_cases(Suite *suite)
     tcase_add_checked_fixture(tests, leave_only_the_socket, NULL);
     tcase_add_test(tests, a_member_counts_hardware_events_at_the_first_connection);
     tcase_add_test(tests, everyone_else_is_refused);
-    tcase_add_test(tests, the_sandbox_lets_the_daemon_follow_cgroups);
+    tcase_add_test(tests, the_sandbox_lets_the_daemon_follow_cgroups_with_its_bpf_program);
     tcase_add_test(tests, the_sandbox_lets_the_daemon_hear_of_hotplug);
     tcase_add_test(tests, a_reload_takes_a_good_file_and_fails_on_a_bad_one);
     tcase_add_test(tests, the_sockets_folder_survives_a_clean_stop_and_a_start);
     tcase_add_test(tests, the_bridge_takes_its_flags_from_the_defaults_file);
-    tcase_add_loop_test(tests, both_services_are_rated_2_5_or_lower, 0, 2);
+    tcase_add_loop_test(tests, both_services_are_rated_2_0_or_lower, 0, 2);
 }

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import host
 import simulated
+import switches
 from lab import Lab, Setup
 from table import describe_machine, format_table
 
 PARTS = {part.__name__: part for part in (
-    host.reads, host.scrapes, host.crowd, simulated.growth, host.cgroups, simulated.waits)}
+    host.reads, host.scrapes, host.crowd, simulated.growth, host.cgroups,
+    switches.switches, switches.guest, simulated.waits)}
 
 
 def parse_arguments():

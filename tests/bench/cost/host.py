@@ -109,10 +109,6 @@ def cgroups(lab):
     parent = make_cgroups(lab)
     daemon, client = start_daemon(lab, [])
 
-    def switch_us(_session):
-        pair = (parent / f"{number}/cgroup.procs" for number in (0, CGROUPS - 1))
-        return float(lab.run("bench-switches", *pair)) / 1000
-
     def while_counting(measure, by, **target):
         session = client.call("session.open", events=EVENTS, **target)["session"]
         keys = CGROUPS if target else os.cpu_count()
@@ -126,9 +122,7 @@ def cgroups(lab):
         return lambda session: cpu_us(client.reader(session, by), 50, daemon)()
 
     glob = f"{parent.name}/*"
-    read, plain_read, switch, plain_switch = lab.medians(
+    read, plain_read = lab.medians(
         lambda: while_counting(read_us("cgroup"), "cgroup", cgroup=glob),
-        lambda: while_counting(read_us("cpu"), "cpu"),
-        lambda: while_counting(switch_us, "cgroup", cgroup=glob), lambda: switch_us(None))
-    return [Row(f"{CGROUPS} cgroups: a read by cgroup", "µs", read, "no cgroups", plain_read),
-            Row(f"{CGROUPS} cgroups: a context switch", "µs", switch, "no counting", plain_switch)]
+        lambda: while_counting(read_us("cpu"), "cpu"))
+    return [Row(f"{CGROUPS} cgroups: a read by cgroup", "µs", read, "no cgroups", plain_read)]

@@ -29,7 +29,7 @@ class Row:
 
     def cells(self):
         alone = self.other is None
-        target = f"≤ {self.limit or 0:g} {self.unit if alone else '×'}"
+        target = f"≤ {self.limit or 0:.3g} {self.unit if alone else '×'}"
         return [self.measure, self.amount(self.figure),
                 "" if alone else f"{self.against}: {self.amount(self.other)}",
                 "" if alone else f"{self.judged():.3g} ×",

@@ -13,5 +13,6 @@ Suite *test_suite(void)
     add_process_rights_tests(tests);
     add_cgroup_rights_tests(tests);
     add_sweep_tests(tests);
+    add_attribution_tests(suite_add_case(suite, "attribution"));
     return suite;
 }

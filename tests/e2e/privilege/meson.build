@@ -1,5 +1,6 @@
 test('e2e-privilege',
-  executable('test-privilege', 'cgroups.c', 'helper.c', 'main.c', 'processes.c', 'rights.c',
+  executable('test-privilege', 'attribution.c',
+    'cgroups.c', 'helper.c', 'main.c', 'processes.c', 'rights.c',
     'separation.c', 'sweeps.c', 'tasks.c', 'uevents.c', 'world.c',
     c_args: '-DPMUD_SIM="@0@"'.format(pmud_sim.full_path()),
     link_args: '-Wl,--wrap=syscall',

@@ -10,3 +10,4 @@ void add_rights_tests(TCase *tests);
 void add_process_rights_tests(TCase *tests);
 void add_cgroup_rights_tests(TCase *tests);
 void add_sweep_tests(TCase *tests);
+void add_attribution_tests(TCase *tests);

@@ -12,13 +12,6 @@
 #define STANDING "[session s]\nevents = page-faults\n"
 #define BIT(capability) (UINT64_C(1) << (capability))
 
-static long paranoid_level(void)
-{
-    CLEANUP(free_pointer) char *level = e2e_read_file("/proc/sys/kernel/perf_event_paranoid");
-
-    return strtol(level, NULL, 10);
-}
-
 /* Beside CAP_PERFMON, the helper may hold CAP_BPF for its loader, but not in effect. */
 static void assert_holds_only(pid_t pid, uint64_t capabilities)
 {
@@ -67,31 +60,6 @@ START_TEST(started_as_root_only_the_helper_keeps_a_capability)
     e2e_daemon_stop(&daemon);
 }
 END_TEST
-
-/* As a service manager does it. The context is a mask of ambient capabilities. */
-static void become_service(void *context)
-{
-    uint64_t mask = *(uint64_t *)context;
-    cap_t state = cap_init();
-
-    prctl(PR_SET_KEEPCAPS, 1);
-    e2e_become(ALICE, ALICE);
-    for (cap_value_t capability = 0; capability <= CAP_PERFMON; capability++)
-        cap_set_flag(state, CAP_PERMITTED, 1, &capability,
-                     mask & BIT(capability) ? CAP_SET : CAP_CLEAR);
-    cap_fill(state, CAP_INHERITABLE, CAP_PERMITTED);
-    ck_assert_int_eq(cap_set_proc(state), 0);
-    for (cap_value_t capability = 0; capability <= CAP_PERFMON; capability++)
-        if (mask & BIT(capability))
-            ck_assert_int_eq(cap_set_ambient(capability, CAP_SET), 0);
-}
-
-static void start_service(struct e2e_daemon *daemon, uint64_t capabilities, const char *config)
-{
-    e2e_daemon_init(daemon, config);
-    ck_assert_int_eq(chown(daemon->folder, ALICE, ALICE), 0);
-    e2e_daemon_launch(daemon, become_service, &capabilities);
-}
 
 START_TEST(started_as_a_service_it_keeps_the_lesser_capability_and_its_user_administers)
 {

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -136,4 +137,37 @@ struct kernel *kernel_start(void)
 
     ck_assert_msg(kernel, "%s", error.message);
     return kernel;
+}
+
+long paranoid_level(void)
+{
+    CLEANUP(buffer_free) struct buffer level = {0};
+
+    file_read(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", &level);
+    return strtol(buffer_text(&level), NULL, 10);
+}
+
+/* As a service manager does it. The context is a mask of ambient capabilities. */
+static void become_service(void *context)
+{
+    uint64_t mask = *(uint64_t *)context;
+    cap_t state = cap_init();
+
+    prctl(PR_SET_KEEPCAPS, 1);
+    e2e_become(ALICE, ALICE);
+    for (cap_value_t capability = 0; capability <= CAP_BPF; capability++)
+        cap_set_flag(state, CAP_PERMITTED, 1, &capability,
+                     mask & (UINT64_C(1) << capability) ? CAP_SET : CAP_CLEAR);
+    cap_fill(state, CAP_INHERITABLE, CAP_PERMITTED);
+    ck_assert_int_eq(cap_set_proc(state), 0);
+    for (cap_value_t capability = 0; capability <= CAP_BPF; capability++)
+        if (mask & (UINT64_C(1) << capability))
+            ck_assert_int_eq(cap_set_ambient(capability, CAP_SET), 0);
+}
+
+void start_service(struct e2e_daemon *daemon, uint64_t capabilities, const char *config)
+{
+    e2e_daemon_init(daemon, config);
+    ck_assert_int_eq(chown(daemon->folder, ALICE, ALICE), 0);
+    e2e_daemon_launch(daemon, become_service, &capabilities);
 }

@@ -35,5 +35,9 @@ uint64_t status_field(pid_t pid, const char *field, int base);
 /* Its only child. */
 pid_t find_child(pid_t parent);
 
+long paranoid_level(void);
+/* Starts a daemon as ALICE with this mask of ambient capabilities, as a service manager would. */
+void start_service(struct e2e_daemon *daemon, uint64_t capabilities, const char *config);
+
 /* The real kernel layer, in this process, which loses its capabilities. */
 struct kernel *kernel_start(void);

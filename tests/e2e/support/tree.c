@@ -34,11 +34,16 @@ static bool can_unshare_mounts(void)
     return waitpid(child, &status, 0) == child && status == 0;
 }
 
-void tree_add_test(TCase *tests, const TTest *test)
+bool tree_is_possible(void)
 {
     struct tree tree;
 
-    if (find_mount(&tree) && access(tree.mount, W_OK) == 0 && can_unshare_mounts())
+    return find_mount(&tree) && access(tree.mount, W_OK) == 0 && can_unshare_mounts();
+}
+
+void tree_add_test(TCase *tests, const TTest *test)
+{
+    if (tree_is_possible())
         e2e_add_root_test(tests, test);
     else
         skip_test(test, "it needs a writable cgroup v2 tree and a mount namespace");

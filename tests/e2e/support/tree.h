@@ -10,6 +10,7 @@ struct tree {
     char root[512];
 };
 
+bool tree_is_possible(void);
 /* Adds a test, or skips it visibly where no tree can be made. */
 void tree_add_test(TCase *tests, const TTest *test);
 

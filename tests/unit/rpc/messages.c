@@ -79,11 +79,12 @@ static void describe(const char *text, struct buffer *outcome)
 /* Checks how the outcome ends. */
 static void expect(const char *quoted, const char *ending, bool whole)
 {
-    CLEANUP(free_pointer) char *text = strdup(quoted);
+    CLEANUP(buffer_free) struct buffer text = {0};
     CLEANUP(buffer_free) struct buffer outcome = {0};
 
-    swap_bytes(text, '\'', '"');
-    describe(text, &outcome);
+    buffer_append_text(&text, quoted);
+    swap_bytes(text.data, '\'', '"');
+    describe(buffer_text(&text), &outcome);
     swap_bytes(outcome.data, '"', '\'');
     ck_assert_msg(outcome.length >= strlen(ending), "%.200s gave %s", quoted, outcome.data);
     ck_assert_str_eq(outcome.data + (whole ? 0 : outcome.length - strlen(ending)), ending);

@@ -1,0 +1,112 @@
+/*
+ * In an arm64 guest with the counters oversubscribed: the errors of a cgroup that is busy a fifth
+ * of the time, and of a CPU-wide session beside it. The CPU's truth is a pinned event of this
+ * program's own, so it has the daemon's instructions in it too.
+ */
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/guest/guest.h"
+
+#define CGROUP "/sys/fs/cgroup/busy"
+#define WINDOWS 20
+#define TOLERANCE 0.02
+
+/* In milliseconds. Some divide the rotation, some lie just beside it, and the rest are far off. */
+static const char *const periods[] = {"8",  "12",     "16.667", "20", "21",
+                                      "24", "33.333", "50",     "70", "100"};
+
+struct errors {
+    unsigned within;
+    unsigned bounded;
+    double worst;
+};
+
+static void join_cgroup(void *context)
+{
+    (void)context;
+    e2e_write_file(CGROUP "/cgroup.procs", "0");
+}
+
+static uint64_t read_witness(int event)
+{
+    uint64_t count_and_times[3];
+
+    ck_assert_int_eq(read(event, count_and_times, sizeof(count_and_times)),
+                     sizeof(count_and_times));
+    return count_and_times[0];
+}
+
+static void judge(struct errors *errors, json_t *reading, double truth)
+{
+    json_t *counter = E2E_GET(reading, "counters", INSTRUCTIONS);
+    double excess = (double)E2E_INTEGER(counter, "value") - truth;
+
+    ck_assert_str_eq(E2E_TEXT(counter, "status"), "estimated");
+    errors->within += fabs(excess) <= TOLERANCE * truth;
+    errors->bounded += fabs(excess) <= json_number_value(E2E_GET(counter, "error"));
+    errors->worst = fmax(errors->worst, fabs(excess) / truth);
+    printf(" %+.2f%% |", 100 * excess / truth);
+}
+
+START_TEST(nineteen_windows_in_twenty_are_within_two_percent)
+{
+    CLEANUP(guest_stop) struct guest guest;
+    struct errors of_cgroup = {0};
+    struct errors of_cpus = {0};
+    int witness = e2e_event_open((struct perf_event_attr){.type = PERF_TYPE_HARDWARE,
+                                                          .config = PERF_COUNT_HW_INSTRUCTIONS,
+                                                          .exclude_kernel = 1,
+                                                          .pinned = 1},
+                                 0);
+
+    guest_start(&guest);
+    ck_assert_int_eq(mkdir(CGROUP, 0755), 0);
+
+    struct e2e_session cpus = guest_open_instructions(&guest, guest.counters, "");
+    struct e2e_session cgroup = guest_open_instructions(&guest, guest.counters, ",'cgroup':'busy'");
+
+    guest_open_fillers(&guest, 2);
+    printf("| period | cgroup | CPUs |\n|---|---|---|\n");
+    for (size_t window = 0; window < WINDOWS; window++) {
+        const char *period = periods[window % ARRAY_LENGTH(periods)];
+        struct e2e_process workload;
+
+        json_decref(guest_read_window(&guest, &cgroup));
+        json_decref(guest_read_window(&guest, &cpus));
+
+        uint64_t before = read_witness(witness);
+
+        e2e_spawn(&workload, E2E_ARGV("workload", period, "20", "15"), join_cgroup, NULL);
+
+        uint64_t work = finish_workload(&workload);
+        json_auto_t *in_cgroup = guest_read_window(&guest, &cgroup);
+        json_auto_t *on_cpus = guest_read_window(&guest, &cpus);
+        uint64_t truth = read_witness(witness) - before;
+
+        printf("| %s ms |", period);
+        judge(&of_cgroup, in_cgroup, (double)work);
+        judge(&of_cpus, on_cpus, (double)truth);
+        printf("\n");
+    }
+    printf("| within 2%% | %u | %u |\n| bound held | %u | %u |\n| worst | %.2f%% | %.2f%% |\n",
+           of_cgroup.within, of_cpus.within, of_cgroup.bounded, of_cpus.bounded,
+           100 * of_cgroup.worst, 100 * of_cpus.worst);
+    fflush(stdout);
+    e2e_event_close(witness);
+    ck_assert_uint_ge(of_cgroup.within, WINDOWS - 1);
+    ck_assert_uint_ge(of_cpus.within, WINDOWS - 1);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests;
+    Suite *suite = suite_with_case("attributed", &tests);
+
+    tcase_set_timeout(tests, 1000);
+    tcase_add_test(tests, nineteen_windows_in_twenty_are_within_two_percent);
+    return suite;
+}
