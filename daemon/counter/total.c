@@ -1,5 +1,7 @@
 #include "daemon/counter/total.h"
 
+#include <sys/param.h>
+
 struct baseline baseline_of(const struct estimator *estimator)
 {
     return (struct baseline){
@@ -7,6 +9,7 @@ struct baseline baseline_of(const struct estimator *estimator)
         .raw = estimator->raw,
         .enabled_ns = estimator->enabled_ns,
         .running_ns = estimator->running_ns,
+        .open_ns = estimator->open.span_ns,
         .gaps = estimator->gaps,
         .estimates = estimator->estimates,
         .variance = estimator->variance,
@@ -22,8 +25,12 @@ void total_add_estimator(struct total *total, const struct estimator *estimator,
     uint64_t raw = estimator->raw - baseline->raw;
 
     /* Until it has run, its value would only be a guess from before the baseline. */
-    wide_add(&total->value,
-             (struct wide){.low = running_ns ? estimator->value - baseline->value : raw});
+    uint64_t value = running_ns ? estimator->value - baseline->value : raw;
+
+    /* Its first turn also filled in the time that it had waited before the baseline. */
+    if (running_ns && !baseline->running_ns)
+        value -= MIN((uint64_t)(estimator->first_rate * (double)baseline->open_ns), value - raw);
+    wide_add(&total->value, (struct wide){.low = value});
     wide_add(&total->raw, (struct wide){.low = raw});
     wide_add(&total->enabled_ns, (struct wide){.low = enabled_ns});
     wide_add(&total->running_ns, (struct wide){.low = running_ns});
@@ -35,13 +42,11 @@ void total_add_estimator(struct total *total, const struct estimator *estimator,
     if (estimator->estimates == baseline->estimates)
         return;
 
-    uint64_t unjudged_ns = running_ns ? estimator_unbounded_ns(estimator) : enabled_ns;
-
+    total->has_sample |= estimator_has_sample(estimator);
     total->waiting_ns += running_ns ? 0 : (double)enabled_ns;
     total->estimates += estimator->estimates - baseline->estimates;
     total->variance += estimator->variance - baseline->variance + baseline->edge_variance;
     total->edge_variance += estimator_edge_variance(estimator);
-    total->unjudged_ns += (double)(unjudged_ns < enabled_ns ? unjudged_ns : enabled_ns);
 }
 
 void total_add(struct total *total, const struct total *term)
@@ -54,9 +59,9 @@ void total_add(struct total *total, const struct total *term)
     total->estimates += term->estimates;
     total->variance += term->variance;
     total->edge_variance += term->edge_variance;
-    total->unjudged_ns += term->unjudged_ns;
     total->waiting_ns += term->waiting_ns;
     total->present |= term->present;
+    total->has_sample |= term->has_sample;
 }
 
 void total_subtract(struct total *total, const struct total *term)
@@ -72,11 +77,6 @@ void total_subtract(struct total *total, const struct total *term)
 
 void total_freeze(struct total *total)
 {
-    /* All that was filled in without being judged may be wrong. */
-    double doubt = total->unjudged_ns > 0 ? wide_to_double(total->value) * total->unjudged_ns /
-                                                wide_to_double(total->enabled_ns)
-                                          : 0;
-
-    total->variance += total->edge_variance + doubt * doubt;
-    total->edge_variance = total->unjudged_ns = 0;
+    total->variance += total->edge_variance;
+    total->edge_variance = 0;
 }

@@ -43,16 +43,19 @@ struct total {
     double variance;
     /* These belong to the instant. */
     double edge_variance;
-    double unjudged_ns;
     /* The time of estimators that have had no turn, and so add nothing to the value yet. */
     double waiting_ns;
     /* The event exists somewhere in the sum. */
     bool present;
+    /* Some part of it has what estimator_has_sample() asks for. */
+    bool has_sample;
 };
 
 /* An estimator at the moment that a session began to follow it. */
 struct baseline {
     uint64_t value, raw, enabled_ns, running_ns, estimates;
+    /* The length of its open interval. */
+    uint64_t open_ns;
     struct gaps gaps;
     double variance, edge_variance;
 };

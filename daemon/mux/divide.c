@@ -227,5 +227,12 @@ bool divide(struct consumer *consumers, size_t count, struct counter_pool pool)
     /* What nobody asked for, such as a cycle counter, may still help a rotation. */
     if (!consumers->fits)
         consumers->share |= unused;
+    for (size_t i = 1; i < count && consumers->fits; i++) {
+        if (!consumers[i].fits && !consumers[i].pinned &&
+            consumers[i].precedence == PRECEDENCE_CGROUP) {
+            consumers[i].share |= unused & ~pool.general;
+            break;
+        }
+    }
     return all_fit;
 }

@@ -11,9 +11,12 @@
 #include <stdint.h>
 
 #include "daemon/mux/gap.h"
+#include "daemon/mux/scatter.h"
 
 /* Intervals last about this long. */
 #define ESTIMATOR_INTERVAL_NS UINT64_C(1000000000)
+/* Less running time than this may be a single turn, which says nothing about the others. */
+#define ESTIMATOR_SAMPLE_NS UINT64_C(5000000)
 
 /* What a shared counter saw of some stretch of time. */
 struct slice {
@@ -31,23 +34,6 @@ struct slice {
     uint64_t all_running_ns;
 };
 
-/* What recent intervals say about the next. Rates are for each cycle or for each nanosecond. */
-struct history {
-    unsigned intervals;
-    bool by_cycles;
-    double rates[2];
-    /* The size of an interval at the highest recent rate, which the next two are relative to. */
-    double scale;
-    /* The length of the last one. */
-    double seconds;
-    /* Mean squares: of the error of a second's interval, and of the error from stopping inside one.
-     */
-    double noise;
-    double edge;
-    /* These fade: events and cycles seen together, and cycles filled in at their ratio. */
-    double events, cycles, unseen;
-};
-
 struct estimator {
     /* These only grow. */
     uint64_t value;
@@ -61,16 +47,16 @@ struct estimator {
 
     uint64_t closed;
     struct slice open;
-    bool open_lacks_cycles;
-    /* The tail and its exposure at estimator_mark(). */
-    double mark_tail, mark_exposure;
-    /* Events for each nanosecond, last time that it was known. */
-    double rate;
-    bool has_rate;
-    struct history history;
-    /* Closed intervals whose error is not in `variance` yet. */
-    double unbounded_squares, unbounded_filled;
-    uint64_t unbounded_ns;
+    /* Events for each nanosecond: last time that it was known, and at the event's first turn. */
+    double rate, first_rate;
+    /* Fading sums of the events and cycles that were seen together. */
+    double past_events, past_cycles;
+    struct scatter scatter;
+    /* How many have been closed, as far as it can count. */
+    uint8_t intervals;
+    bool open_lacks_cycles, has_rate;
+    /* Whether `scatter` has intervals, and whether those were scaled by cycles. */
+    bool has_history, by_cycles;
     /* How long estimator_note_wait() has not seen it run. */
     uint64_t waited_ns;
 };
@@ -80,6 +66,8 @@ void estimator_add_exact(struct estimator *estimator, uint64_t raw, uint64_t run
 /* For account_gap() alone. */
 void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns, enum gap_cause cause);
 void estimator_add_slice(struct estimator *estimator, const struct slice *slice);
+/* Widens the bound by all that this much time is filled in with, as nothing speaks for it. */
+void estimator_distrust(struct estimator *estimator, uint64_t unseen_ns);
 /* A moment between two counters, filled in at the event's rate. */
 void estimator_bridge(struct estimator *estimator, uint64_t gap_ns);
 
@@ -89,16 +77,16 @@ uint64_t estimator_note_wait(struct estimator *estimator, const struct slice *sl
 /* Notes the provisional tail, to update_history at the interval's end how wrong tails are. */
 void estimator_mark(struct estimator *estimator);
 /*
- * Ends the interval, unless it has seen too little to stand by itself. `cycle_ns` is how long the
+ * Ends the interval, unless it has seen too little to stand by itself. `round_ns` is how long the
  * rotation takes to come back to the event.
  */
-void estimator_close(struct estimator *estimator, uint64_t cycle_ns);
+void estimator_close(struct estimator *estimator, uint64_t round_ns);
 /* Ends the interval whatever it has seen, and settles all that is provisional. */
 void estimator_finish(struct estimator *estimator);
 
 static inline bool estimator_is_open(const struct estimator *estimator)
 {
-    return estimator->open.span_ns > 0 || estimator->history.intervals > 0;
+    return estimator->open.span_ns > 0 || estimator->has_history;
 }
 
 /* How far the last two intervals' rates are apart, 0 to 1. Negative if counts are too few to say.
@@ -106,8 +94,8 @@ static inline bool estimator_is_open(const struct estimator *estimator)
 double estimator_disagreement(const struct estimator *estimator);
 /* The variance that comes from reading now, in mid-interval. It does not add up over time. */
 double estimator_edge_variance(const struct estimator *estimator);
-/* Filled-in time whose error has no bound yet. */
-uint64_t estimator_unbounded_ns(const struct estimator *estimator);
+/* Whether it has seen enough, in all its life, for its own counts to say how wrong it may be. */
+bool estimator_has_sample(const struct estimator *estimator);
 
 /* The truth is within this many standard deviations 19 times in 20. */
 #define ESTIMATOR_CONFIDENCE 1.96

@@ -1,2 +1,3 @@
 daemon_sources += files(
-  'accounting.c', 'assignment.c', 'divide.c', 'estimator.c', 'gap.c', 'pack.c', 'schedule.c')
+  'accounting.c', 'assignment.c', 'divide.c', 'estimator.c', 'gap.c', 'pack.c', 'scatter.c',
+  'schedule.c')

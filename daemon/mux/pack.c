@@ -13,7 +13,8 @@ struct bin {
 };
 
 struct packing {
-    counter_mask available;
+    counter_mask available, reference;
+    bool reference_is_in_the_way;
     /* There is room for one more than the items. */
     struct bin *bins;
     size_t count;
@@ -80,9 +81,17 @@ static size_t place(struct packing *packing, struct bundle bundle)
     for (size_t i = 0; i < packing->count; i++)
         if (bin_add_all(&packing->bins[i], packing, bundle))
             return i;
-    assignment_init(&packing->bins[packing->count].assignment, packing->available);
-    if (bin_add_all(&packing->bins[packing->count], packing, bundle))
+
+    struct bin *bin = &packing->bins[packing->count];
+
+    assignment_init(&bin->assignment, packing->available);
+    if (assignment_add(&bin->assignment, packing->reference))
+        bin->events[0] = PACK_CYCLES;
+    if (bin_add_all(bin, packing, bundle))
         return packing->count++;
+    assignment_init(&bin->assignment, packing->available);
+    if ((bundle.items[0]->tight || bundle.count == 1) && bin_add_all(bin, packing, bundle))
+        packing->reference_is_in_the_way = true;
     return PACK_NOWHERE;
 }
 
@@ -129,20 +138,16 @@ static int by_packing_order(const void *left, const void *right)
     return (a->items[0] > b->items[0]) - (a->items[0] < b->items[0]);
 }
 
-bool pack_items(struct pack_item *items, size_t count, counter_mask available, size_t *groups)
+/* `order` and `bundles` are scratch space for as many as there are items. */
+static void pack(struct packing *packing, struct pack_item *items, size_t count,
+                 struct pack_item **order, struct bundle *bundles)
 {
-    CLEANUP(free_pointer) struct pack_item **order = calloc(count + 1, sizeof(*order));
-    CLEANUP(free_pointer) struct bundle *bundles = calloc(count + 1, sizeof(*bundles));
-    CLEANUP(free_pointer) struct bin *bins = reallocarray(NULL, count + 1, sizeof(*bins));
-    struct packing packing = {.available = available, .bins = bins};
     size_t countable = 0;
     size_t bundle_count = 0;
 
-    if (!order || !bundles || !bins)
-        return false;
     for (size_t i = 0; i < count; i++) {
         items[i].group = PACK_NOWHERE;
-        if (items[i].allowed & available)
+        if (items[i].allowed & packing->available)
             order[countable++] = &items[i];
     }
 
@@ -151,20 +156,46 @@ bool pack_items(struct pack_item *items, size_t count, counter_mask available, s
         if (!order[i]->bundle)
             continue;
         if (i == 0 || order[i - 1]->bundle != order[i]->bundle)
-            bundles[bundle_count++].items = &order[i];
+            bundles[bundle_count++] = (struct bundle){.items = &order[i]};
         bundles[bundle_count - 1].count++;
     }
     qsort(bundles, bundle_count, sizeof(*bundles), by_packing_order);
     for (size_t i = 0; i < bundle_count; i++)
-        pack_bundle(&packing, bundles[i]);
+        pack_bundle(packing, bundles[i]);
 
     qsort(order, countable, sizeof(*order), by_counter_count);
     for (size_t i = 0; i < countable; i++) {
         if (order[i]->group == PACK_NOWHERE)
-            order[i]->group = find_event(&packing, order[i]->event);
+            order[i]->group = find_event(packing, order[i]->event);
         if (order[i]->group == PACK_NOWHERE)
-            pack_bundle(&packing, (struct bundle){&order[i], 1});
+            pack_bundle(packing, (struct bundle){&order[i], 1});
     }
+}
+
+bool pack_with_reference(struct pack_item *items, size_t count, counter_mask available,
+                         counter_mask *reference, size_t *groups)
+{
+    struct pack_item **order = calloc(count + 1, sizeof(*order));
+    struct bundle *bundles = calloc(count + 1, sizeof(*bundles));
+    struct bin *bins = reallocarray(NULL, count + 1, sizeof(*bins));
+    struct packing packing = {.available = available, .reference = *reference, .bins = bins};
+    bool allocated = order && bundles && bins;
+
+    if (allocated)
+        pack(&packing, items, count, order, bundles);
+    if (packing.reference_is_in_the_way) {
+        packing = (struct packing){.available = available, .bins = bins};
+        pack(&packing, items, count, order, bundles);
+    }
+    *reference = packing.reference;
     *groups = packing.count;
-    return true;
+    free(order);
+    free(bundles);
+    free(bins);
+    return allocated;
+}
+
+bool pack_items(struct pack_item *items, size_t count, counter_mask available, size_t *groups)
+{
+    return pack_with_reference(items, count, available, &(counter_mask){0}, groups);
 }

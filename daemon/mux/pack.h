@@ -4,6 +4,7 @@
 #include "daemon/mux/assignment.h"
 
 #define PACK_NOWHERE SIZE_MAX
+#define PACK_CYCLES SIZE_MAX
 
 struct pack_item {
     /* Items with the same number are the same event, and share a counter. */
@@ -19,3 +20,10 @@ struct pack_item {
 
 /* Sets each item's group, using as few as it can, and their number. False: out of memory. */
 bool pack_items(struct pack_item *items, size_t count, counter_mask available, size_t *groups);
+/*
+ * The same, but each group keeps one of the counters of `*reference` for cycles, to scale by, which
+ * items with the event PACK_CYCLES share. If  * that would split a metric or leave an event without
+ * a counter, `*reference` becomes 0 instead.
+ */
+bool pack_with_reference(struct pack_item *items, size_t count, counter_mask available,
+                         counter_mask *reference, size_t *groups);

@@ -1,7 +1,8 @@
 /*
  * A schedule of shifts goes through these states in each interval. It plans the interval, and
- * chooses its speed and its opening jump. In each step it turns the delay group on for `hold_ns`,
- * and off for the rest of `dwell_ns`. After the last step it asks for the interval to be closed.
+ * chooses whether it steps, and its opening jump. To step or to jump, it turns the delay group on
+ * for a time; it is off for the rest of `dwell_ns`. After the last step it asks for the interval to
+ * be closed.
  */
 #include "daemon/mux/schedule.h"
 
@@ -15,13 +16,11 @@
 /* Each second. A shift is two ioctls, so with the reads four groups stay under 45 calls. */
 #define FASTEST_REVOLUTIONS 4.0
 #define MOST_SHIFTS 24.0
-/* Disagreement above which the speed changes, and below which intervals count as alike. */
+/* Disagreement above which stepping stops or starts, and below which intervals count as alike. */
 #define TOO_DIFFERENT 0.25
 #define ALIKE 0.02
-/* A speed is kept while it is this much better than the last, as the load may vary by itself. */
-#define IMPROVEMENT 0.6
 #define TESTS_EVERY 16
-/* The first intervals are one revolution each, so that a bad first speed does little harm. */
+/* The first intervals are one revolution each, so that a bad first pace does little harm. */
 #define SHORT_INTERVALS 2
 /* A longer jump would spend too much of its interval out of step. */
 #define LONGEST_JUMP_NS (160 * NS_PER_MS)
@@ -64,91 +63,42 @@ static uint64_t pick_dwell(struct schedule *schedule)
 }
 
 /*
- * Speeds of one slot a step are too alike to escape a period that lies among them. With the delay
- * group on for nearly all of each step, the rotation is much slower. The stride must visit every
- * phase.
- */
-static void lengthen_stride(struct schedule *schedule)
-{
-    uint64_t round = schedule->groups + 1;
-    uint64_t stride = (schedule->dwell_ns / schedule->tick_ns - 2) / round + 1;
-
-    while (stride < 2 || !are_coprime(stride, schedule->groups))
-        stride++;
-
-    uint64_t dwell_ns = (stride * round + 2) * schedule->tick_ns;
-
-    if (dwell_ns * schedule->groups <= ESTIMATOR_INTERVAL_NS) {
-        schedule->stride = stride;
-        schedule->dwell_ns = dwell_ns;
-    }
-}
-
-static void change_speed(struct schedule *schedule)
-{
-    bool lengthen = schedule->stride == 1 && schedule->disagreement >= 0;
-    /* The farther of two draws, to get well away. */
-    int64_t old = (int64_t)schedule->dwell_ns;
-    int64_t first = (int64_t)pick_dwell(schedule);
-    int64_t second = (int64_t)pick_dwell(schedule);
-
-    schedule->dwell_ns =
-        (uint64_t)(old && llabs(second - old) > llabs(first - old) ? second : first);
-    schedule->stride = 1;
-    if (lengthen)
-        lengthen_stride(schedule);
-    schedule->previous_disagreement = schedule->disagreement;
-    schedule->intervals_at_speed = 0;
-    schedule->jumping = false;
-}
-
-/*
- * Stepping at any one speed only moves the lock to another period. A jump of half a revolution
- * shows such a lock as disagreement, and cancels much of the error that it has caused. Intervals
- * that differ without a jump mean that the load drifts past the groups, and its errors cancel best
- * if it is left alone between such tests. Intervals that are alike may hide a weaker lock, so from
- * then on each begins with a random jump.
+ * Stepping only moves the lock to a period a few percent longer, which the kernel's own rotation
+ * samples well. So when intervals disagree, stepping stops, or starts again at a new pace. A jump
+ * of half a revolution shows a lock as disagreement, and cancels much of the error that it has
+ * caused. Intervals that differ a little mean that the load drifts past the groups, and its errors
+ * cancel best if it is left alone between such tests. Intervals that are alike may hide a weaker
+ * lock, so from then on each begins with a random jump.
  *
  * Returns the jump, in phases.
  */
 static uint64_t choose_jump(struct schedule *schedule)
 {
     double disagreement = schedule->disagreement;
-    double tolerated = fmax(TOO_DIFFERENT, IMPROVEMENT * schedule->previous_disagreement);
     uint64_t phases = schedule->groups;
 
     while (phases > 2 && hold_for(schedule, phases - 1) > LONGEST_JUMP_NS)
         phases--;
-    if (schedule->intervals_at_speed > 1 && (disagreement < 0 || disagreement > tolerated)) {
-        change_speed(schedule);
+    if (schedule->intervals_at_pace > 1 && (disagreement < 0 || disagreement > TOO_DIFFERENT)) {
+        /* Where the counts are too few to show a lock, stepping is the safer. */
+        schedule->still = !schedule->still && disagreement >= 0;
+        schedule->dwell_ns = pick_dwell(schedule);
+        schedule->intervals_at_pace = 0;
+        schedule->jumping = false;
         return random_below(&schedule->random, phases);
     }
-    if (schedule->intervals_at_speed > 2 && disagreement < ALIKE)
+    if (schedule->intervals_at_pace > 2 && disagreement < ALIKE)
         schedule->jumping = true;
+    /* One pace may cut the same group's turn short at every step. */
+    if (schedule->jumping && !schedule->still)
+        schedule->dwell_ns = pick_dwell(schedule);
     if (schedule->jumping)
         return random_below(&schedule->random, phases);
-    return schedule->intervals_at_speed % TESTS_EVERY == 1 ? phases / 2 : 0;
-}
-
-/*
- * The phase moves while the delay group does the opposite of what it mostly does. Returns the slots
- * of the interval's first step.
- */
-static uint64_t begin_with_jump(struct schedule *schedule, uint64_t jump)
-{
-    uint64_t round = schedule->groups + 1;
-    /* Otherwise a period could stay locked to the delay group's own turns, and hide work from all.
-     */
-    uint64_t slip = schedule->jumping ? random_below(&schedule->random, round) : 0;
-
-    schedule->pause_ns = (slip + (schedule->stride > 1 ? jump * round : 0)) * schedule->tick_ns;
-    return schedule->stride > 1 ? schedule->stride : (1 + jump) % schedule->groups;
+    return schedule->intervals_at_pace % TESTS_EVERY == 1 ? phases / 2 : 0;
 }
 
 static void plan_shifts(struct schedule *schedule)
 {
-    assert(schedule->groups > 1);
-
     uint64_t revolution_ns = schedule->dwell_ns * schedule->groups;
     size_t revolutions = (size_t)((ESTIMATOR_INTERVAL_NS + revolution_ns * 2 / 3) / revolution_ns);
     size_t steps = (size_t)(ESTIMATOR_INTERVAL_NS / schedule->dwell_ns);
@@ -160,18 +110,19 @@ static void plan_shifts(struct schedule *schedule)
     schedule->mark =
         1 + (size_t)random_below(&schedule->random, MIN(schedule->steps, schedule->groups) - 1);
     schedule->step = 0;
-    schedule->intervals_at_speed++;
+    schedule->intervals_at_pace++;
 }
 
 struct schedule_move schedule_next_shift(struct schedule *schedule)
 {
     struct schedule_move move = {0};
-    uint64_t slots = schedule->stride;
+    uint64_t slots = schedule->still ? 0 : 1;
 
-    if (schedule->hold_ns) {
+    assert(schedule->groups > 1);
+    if (schedule->holding) {
         move.actions = SCHEDULE_DELAY_GROUP_OFF;
-        move.wait_ns = schedule->dwell_ns - hold_for(schedule, slots) + schedule->pause_ns;
-        schedule->hold_ns = schedule->pause_ns = 0;
+        move.wait_ns = schedule->dwell_ns - hold_for(schedule, slots);
+        schedule->holding = false;
         return move;
     }
     if (schedule->steps && schedule->step == schedule->steps) {
@@ -180,19 +131,20 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     }
     if (!schedule->steps) {
         /* New groups are opened in a random order, so their first interval needs no jump. */
-        if (schedule->intervals)
-            slots = begin_with_jump(schedule, choose_jump(schedule));
-        else
-            change_speed(schedule);
+        uint64_t jump = schedule->intervals ? choose_jump(schedule) : 0;
+
+        if (!schedule->intervals)
+            schedule->dwell_ns = pick_dwell(schedule);
+        slots = (jump + (schedule->still ? 0 : 1)) % schedule->groups;
         plan_shifts(schedule);
     } else if (schedule->step == schedule->mark) {
         move.actions = SCHEDULE_MARK;
     }
     schedule->step++;
-    schedule->hold_ns = hold_for(schedule, slots);
+    schedule->holding = slots > 0;
     if (slots)
         move.actions |= SCHEDULE_DELAY_GROUP_ON;
-    move.wait_ns = slots ? schedule->hold_ns : schedule->dwell_ns;
+    move.wait_ns = slots ? hold_for(schedule, slots) : schedule->dwell_ns;
     return move;
 }
 
@@ -202,12 +154,13 @@ struct schedule_move schedule_next_turn(struct schedule *schedule, size_t rotati
     size_t groups = schedule->groups;
 
     if (schedule->step == schedule->steps) {
-        uint64_t turn = MAX(rotations * TURN_PER_ROTATION_NS, TURN_NS);
-        size_t rounds = (size_t)((ESTIMATOR_INTERVAL_NS + turn * groups / 2) / (turn * groups));
+        uint64_t turn_ns = MAX(rotations * TURN_PER_ROTATION_NS, TURN_NS);
+        size_t rounds =
+            (size_t)((ESTIMATOR_INTERVAL_NS + turn_ns * groups / 2) / (turn_ns * groups));
 
         if (schedule->steps)
             move.actions |= SCHEDULE_CLOSE;
-        schedule->dwell_ns = vary(schedule, turn, 25);
+        schedule->dwell_ns = vary(schedule, turn_ns, 25);
         schedule->steps = MAX(rounds, 1) * groups;
         schedule->mark = 1 + (size_t)random_below(&schedule->random, schedule->steps - 1);
         schedule->step = 0;

@@ -34,13 +34,13 @@ struct schedule {
     /* Set it after a SCHEDULE_CLOSE, as estimator_disagreement() gives it. */
     double disagreement;
 
-    uint64_t intervals, intervals_at_speed;
-    /* The disagreement at which the last speed was left. */
-    double previous_disagreement;
-    bool jumping;
+    uint64_t intervals, intervals_at_pace;
+    /* Steps leave the rotation alone; each interval begins with a random jump; the delay group is
+     * on. */
+    bool still, jumping, holding;
     size_t step, steps, mark;
-    /* A step takes `dwell_ns`, and shifts the rotation by `stride` slots. */
-    uint64_t stride, dwell_ns, hold_ns, pause_ns;
+    /* How long a step takes. */
+    uint64_t dwell_ns;
     size_t first;
     bool backwards;
 };

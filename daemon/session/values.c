@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-/* With more of its span unjudged than this, an estimate's error is not given. */
-#define MOST_UNJUDGED 0.25
 /* With more of its span left out than this, a sum is partial. The error covers anything less. */
 #define MOST_WAITING 0.01
+/* About what a core can do, for where nothing else is known. */
+#define MOST_EVENTS_PER_NS 10
 
 /* An estimator that gets its first turn fills in the time that it waited before the span, too. */
 static double late_fill(const struct total *span, double waited_ns)
@@ -25,15 +25,15 @@ void sum_add(struct sum *sum, const struct total *now, const struct total *earli
         span.edge_variance += earlier->edge_variance +
                               pow(late_fill(&span, earlier->waiting_ns - now->waiting_ns), 2);
         span.waiting_ns = fmax(span.waiting_ns - earlier->waiting_ns, 0);
-        span.unjudged_ns = fmin(span.unjudged_ns, wide_to_double(span.enabled_ns));
     }
     if (!span.estimates)
-        span.variance = span.edge_variance = span.unjudged_ns = 0;
+        span.variance = span.edge_variance = 0;
     total_add(&sum->span, &span);
-    if (wide_is_zero(now->running_ns))
-        sum->obstacles |= gaps_causes(&now->gaps);
-    sum->ran |= !wide_is_zero(now->running_ns);
-    sum->due |= !wide_is_zero(now->enabled_ns);
+    sum->running_ns += wide_to_double(now->running_ns);
+    if (wide_is_zero(now->running_ns) && !wide_is_zero(now->enabled_ns))
+        sum->obstacles |= gaps_causes(&now->gaps) & ~gap_bit(GAP_NO_TURN);
+    if (!wide_is_zero(span.enabled_ns) || sum->obstacles)
+        sum->due = true;
 }
 
 static struct quantity real(double number)
@@ -62,6 +62,12 @@ static bool awaits_turns(const struct sum *sum)
     return sum->span.waiting_ns > MOST_WAITING * wide_to_double(sum->span.enabled_ns);
 }
 
+/* What the event counted in so short a time says nothing about the rest. */
+static bool has_seen_too_little(const struct sum *sum)
+{
+    return sum->span.estimates && !sum->span.has_sample && sum->running_ns < ESTIMATOR_SAMPLE_NS;
+}
+
 static gap_set causes_of(const struct sum *sum, enum reading_status status)
 {
     if (status != READING_PARTIAL && status != READING_NOT_COUNTED)
@@ -81,7 +87,9 @@ static enum reading_status status_of(const struct selected_event *event, const s
 {
     if (event->reason || !sum->span.present)
         return READING_UNSUPPORTED;
-    if (sum->due && !sum->ran)
+    if (sum->due && sum->running_ns == 0)
+        return READING_NOT_COUNTED;
+    if (has_seen_too_little(sum) && wide_is_zero(sum->span.value))
         return READING_NOT_COUNTED;
     if (sum->span.gaps.count || awaits_turns(sum))
         return READING_PARTIAL;
@@ -102,17 +110,18 @@ struct reading_cell values_of_counter(const struct selected_event *event, const 
     return cell;
 }
 
-/* In counts. NaN until it can be judged. */
+/* In counts. */
 static double error_of(const struct sum *sum)
 {
     const struct total *span = &sum->span;
-    double unjudged =
-        span->unjudged_ns > 0 ? span->unjudged_ns / wide_to_double(span->enabled_ns) : 0;
+    double enabled_ns = wide_to_double(span->enabled_ns);
+    double error = ESTIMATOR_CONFIDENCE * sqrt(fmax(span->variance, 0) + span->edge_variance);
 
-    if (unjudged > MOST_UNJUDGED)
-        return NAN;
-    return ESTIMATOR_CONFIDENCE * sqrt(fmax(span->variance, 0) + span->edge_variance) +
-           unjudged * wide_to_double(span->value);
+    if (span->waiting_ns > 0 && enabled_ns > 0)
+        error += wide_to_double(span->value) * span->waiting_ns / enabled_ns;
+    if (has_seen_too_little(sum))
+        error += MOST_EVENTS_PER_NS * fmax(enabled_ns - wide_to_double(span->running_ns), 0);
+    return error;
 }
 
 void values_of_counter_line(const struct selected_event *event, const struct sum *sum,

@@ -8,10 +8,12 @@
 /* One column over one span, for one key or for all. */
 struct sum {
     struct total span;
-    /* Since the session opened: it has run, and it has had reason to. */
-    bool ran, due;
-    /* What has kept the parts that never ran from running. */
+    /* How long the event has run since the session opened. */
+    double running_ns;
+    /* What has kept the parts that never ran from running, other than waiting for a turn. */
     gap_set obstacles;
+    /* Its target ran in the span, or it has such obstacles. */
+    bool due;
 };
 
 /* `earlier` is NULL for a span that begins at the opening. */

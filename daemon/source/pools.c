@@ -40,7 +40,7 @@ static void publish(struct pool *pool, size_t column)
     struct total growth = pool->total;
 
     total_subtract(&growth, &before);
-    growth.edge_variance = growth.unjudged_ns = growth.waiting_ns = 0;
+    growth.edge_variance = growth.waiting_ns = 0;
     total_add(&pool->last_cpu->counts[column], &growth);
 }
 
@@ -190,7 +190,6 @@ static void add_column_to(const struct pools *pools, size_t column, const struct
 {
     const struct row_pools *row_pools;
     double edge_variance = 0;
-    double unjudged_ns = 0;
     double weight = 0;
 
     LIST_FOREACH (row_pools, &pools->all, link) {
@@ -201,7 +200,6 @@ static void add_column_to(const struct pools *pools, size_t column, const struct
             snapshot_row(snapshot, pool->first_cpu->index)[column].waiting_ns +=
                 pool->total.waiting_ns;
             edge_variance += pool->total.edge_variance;
-            unjudged_ns += pool->total.unjudged_ns;
         }
     }
     for (size_t i = 0; i < cpus->count; i++)
@@ -210,7 +208,6 @@ static void add_column_to(const struct pools *pools, size_t column, const struct
         struct total *total = &snapshot_row(snapshot, cpus->rows[i]->index)[column];
 
         total->edge_variance += edge_variance * cpus->rows[i]->weight / weight;
-        total->unjudged_ns += unjudged_ns * cpus->rows[i]->weight / weight;
     }
 }
 

@@ -1,8 +1,9 @@
 /*
  * Prints pmud's errors beside those of perf's method, on the simulator's made-up loads.
- * Usage: accuracy-simulated [loads | models | targets] [SEED]
+ * Usage: accuracy-simulated [loads | models | targets] [SEED [GLOB]]
  */
 #include <err.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "base/random.h"
@@ -12,18 +13,32 @@
 
 struct kind {
     const char *name;
-    /* NULL for the periods of experiment_near_lock(). */
-    const struct sim_load *load;
+    struct sim_load load;
+    /* If not 0, the load is periodic, with a period this long for each group. */
+    uint64_t period_ns;
 };
 
 static const struct kind kinds[] = {
-    {"steady", &(struct sim_load){.shape = SIM_STEADY}},
-    {"changing phase", &(struct sim_load){.shape = SIM_PHASES}},
-    {"bursts", &(struct sim_load){.shape = SIM_BURSTS}},
-    {"rare bursts", &(struct sim_load){SIM_BURSTS, .period_ns = NS_PER_S, .duty = 0.005}},
-    {"short jobs", &(struct sim_load){SIM_PERIODIC, .period_ns = 31 * NS_PER_MS, .duty = 0.02}},
-    {"periodic, 4% above the rotation", NULL},
+    {"steady", .load = {.shape = SIM_STEADY}},
+    {"changing phase", .load = {.shape = SIM_PHASES}},
+    {"a step down", .load = {SIM_STEP, .period_ns = 7300 * NS_PER_MS}},
+    {"bursts", .load = {.shape = SIM_BURSTS}},
+    {"rare bursts", .load = {SIM_BURSTS, .period_ns = NS_PER_S, .duty = 0.005}},
+    {"short jobs", .load = {SIM_PERIODIC, .period_ns = 31 * NS_PER_MS, .duty = 0.02}},
+    {"periodic, one round", .period_ns = 4 * NS_PER_MS},
+    {"periodic, 4% over a round", .period_ns = 4167 * NS_PER_US},
 };
+
+/* Only rows whose "FIRST, LOAD" matches this glob are measured. */
+static const char *only = "*";
+
+static bool is_wanted(const char *first, const char *load)
+{
+    char name[128];
+
+    snprintf(name, sizeof(name), "%s, %s", first, load);
+    return fnmatch(only, name, 0) == 0;
+}
 
 static void print_heading(const char *title, const char *first)
 {
@@ -50,32 +65,36 @@ static void print_row(const char *first, const char *load, struct outcome *outco
            100 * score_coverage(&outcome->pmud_windows));
     fflush(stdout);
     outcome_free(outcome);
+    *outcome = (struct outcome){0};
 }
 
 static void print_kinds(const char *first, struct experiment experiment, unsigned seeds,
                         unsigned stride)
 {
     static struct sim_load loads[CGROUPS];
-    struct outcome locked = {0};
-    struct outcome rest = {0};
+    struct outcome outcome = {0};
 
     experiment.loads = loads;
     for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
-        struct outcome outcome = {0};
-
-        for (unsigned j = 0; kinds[i].load && j < experiment.load_count; j++)
-            loads[j] = *kinds[i].load;
-        if (kinds[i].load)
+        if (!is_wanted(first, kinds[i].name))
+            continue;
+        for (unsigned j = 0; j < experiment.load_count; j++)
+            loads[j] = kinds[i].load;
+        /* Sharing a CPU in random slices leaves nothing of a period. */
+        if (!kinds[i].period_ns)
             experiment_repeat(experiment, seeds, &outcome);
         else if (experiment.load_count == 1)
-            experiment_near_lock(experiment, seeds, &outcome);
+            experiment_follow_round(experiment, kinds[i].period_ns, seeds, &outcome);
         print_row(first, kinds[i].name, &outcome);
     }
-    /* Sharing a CPU in random slices leaves nothing of a period. */
-    if (experiment.load_count == 1)
-        experiment_sweep_periods(experiment, stride, &locked, &rest);
-    print_row(first, "periodic, locked", &locked);
-    print_row(first, "periodic, the rest", &rest);
+    if (experiment.load_count > 1 || !is_wanted(first, "periodic, 8 to 100 ms"))
+        return;
+
+    struct outcome rest = {0};
+
+    experiment_sweep_periods(experiment, stride, &outcome, &rest);
+    print_row(first, "periodic, 8 to 100 ms, locked", &outcome);
+    print_row(first, "periodic, 8 to 100 ms, the rest", &rest);
 }
 
 static void print_loads(uint64_t seed)
@@ -129,6 +148,8 @@ int main(int argc, char **argv)
     } tables[] = {{"loads", print_loads}, {"models", print_models}, {"targets", print_targets}};
     uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
 
+    if (argc > 3)
+        only = argv[3];
     for (size_t i = 0; i < ARRAY_LENGTH(tables); i++) {
         if (strcmp(argc > 1 ? argv[1] : "loads", tables[i].name) != 0)
             continue;

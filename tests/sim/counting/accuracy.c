@@ -51,7 +51,7 @@ START_TEST(periods_just_above_the_kernels_are_escaped)
 {
     OUTCOME outcome = {0};
 
-    experiment_near_lock(by_time, 2 * SEEDS, &outcome);
+    experiment_follow_round(by_time, 4167 * NS_PER_US, 2 * SEEDS, &outcome);
     ck_assert_double_le(errors_mean(&outcome.pmud.errors), 0.04);
     assert_bounds_hold(&outcome);
 }

@@ -370,10 +370,11 @@ void experiment_sweep_periods(struct experiment experiment, unsigned stride, str
     }
 }
 
-void experiment_near_lock(struct experiment experiment, unsigned seeds, struct outcome *outcome)
+void experiment_follow_round(struct experiment experiment, uint64_t period_ns, unsigned seeds,
+                             struct outcome *outcome)
 {
     for (experiment.groups = FEWEST_GROUPS; experiment.groups <= MOST_GROUPS; experiment.groups++) {
-        struct sim_load load = periodic(experiment.groups * UINT64_C(4167000));
+        struct sim_load load = periodic(experiment.groups * period_ns);
 
         experiment.loads = &load;
         experiment.load_count = 1;

@@ -72,6 +72,7 @@ void experiment_repeat(struct experiment experiment, unsigned seeds, struct outc
  */
 void experiment_sweep_periods(struct experiment experiment, unsigned stride, struct outcome *locked,
                               struct outcome *rest);
-/* Repeats it on such loads whose period is 4% above the kernel's round, as 60 Hz is for four
- * groups. */
-void experiment_near_lock(struct experiment experiment, unsigned seeds, struct outcome *outcome);
+/* Repeats it on such loads whose period is this long for each group. The kernel's round has 4 ms.
+ */
+void experiment_follow_round(struct experiment experiment, uint64_t period_ns, unsigned seeds,
+                             struct outcome *outcome);

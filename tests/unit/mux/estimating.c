@@ -75,7 +75,7 @@ START_TEST(a_tail_that_was_too_high_holds_the_value_but_leaves_no_trace)
 }
 END_TEST
 
-START_TEST(the_error_is_bounded_after_three_intervals_and_follows_the_scatter)
+START_TEST(the_error_follows_the_scatter)
 {
     struct random random = {3};
     double spread = _i ? 0.2 : 0.02;
@@ -85,7 +85,8 @@ START_TEST(the_error_is_bounded_after_three_intervals_and_follows_the_scatter)
         double raw = 1e6 * (1 + spread * (random_fraction(&random) - 0.5));
 
         add_interval(&estimator, quarter((uint64_t)raw, NS_PER_S));
-        ck_assert((estimator_unbounded_ns(&estimator) == 0) == (i >= 2));
+        /* Until then, all that was filled in is in doubt. */
+        ck_assert(i >= 2 || sqrt(estimator_edge_variance(&estimator)) > 1e6);
     }
 
     double deviation = 4e6 * spread * sqrt(400.0 / 12);
@@ -165,8 +166,7 @@ void add_estimating_tests(TCase *tests)
     tcase_add_test(tests, each_interval_is_scaled_by_its_own_running_time);
     tcase_add_test(tests, cycles_scale_an_interval_where_every_group_has_them);
     tcase_add_test(tests, a_tail_that_was_too_high_holds_the_value_but_leaves_no_trace);
-    tcase_add_loop_test(tests, the_error_is_bounded_after_three_intervals_and_follows_the_scatter,
-                        0, 2);
+    tcase_add_loop_test(tests, the_error_follows_the_scatter, 0, 2);
     tcase_add_test(tests, an_event_that_waits_too_long_for_a_turn_is_missing);
     tcase_add_test(tests, the_value_grows_by_at_least_what_was_counted_even_as_it_wraps);
 }

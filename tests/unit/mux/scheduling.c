@@ -39,7 +39,7 @@ START_TEST(an_interval_of_about_a_second_goes_through_every_phase_equally)
 {
     struct schedule schedule = schedule_of((size_t)_i);
 
-    schedule.disagreement = 1;
+    schedule.disagreement = -1;
     for (unsigned i = 0; i < INTERVALS; i++) {
         struct interval interval = shift_through_interval(&schedule);
 
@@ -52,12 +52,12 @@ START_TEST(an_interval_of_about_a_second_goes_through_every_phase_equally)
 }
 END_TEST
 
-START_TEST(the_speed_changes_only_when_intervals_disagree)
+START_TEST(the_pace_stays_while_intervals_differ_a_little)
 {
     struct schedule schedule = schedule_of(4);
     unsigned changes = 0;
 
-    schedule.disagreement = _i;
+    schedule.disagreement = _i ? 1 : 0.1;
     shift_through_interval(&schedule);
     for (unsigned i = 0; i < INTERVALS; i++) {
         uint64_t dwell_ns = schedule.dwell_ns;
@@ -65,7 +65,7 @@ START_TEST(the_speed_changes_only_when_intervals_disagree)
         shift_through_interval(&schedule);
         changes += schedule.dwell_ns != dwell_ns;
     }
-    ck_assert(_i ? changes > INTERVALS / 3 : changes == 0);
+    ck_assert(_i ? changes > INTERVALS / 4 : changes == 0);
 }
 END_TEST
 
@@ -110,14 +110,46 @@ START_TEST(a_thousand_cgroups_switch_no_more_than_a_few_hundred_times_a_second)
 }
 END_TEST
 
+START_TEST(stepping_stops_and_starts_when_intervals_disagree)
+{
+    struct schedule schedule = schedule_of(4);
+
+    schedule.disagreement = 1;
+    for (unsigned i = 0; i < INTERVALS; i++)
+        ck_assert((shift_through_interval(&schedule).shifts == 1) == (i / 2 % 2 == 1));
+}
+END_TEST
+
+START_TEST(a_rotation_that_is_left_alone_is_still_tested_for_a_lock)
+{
+    struct schedule schedule = schedule_of(4);
+    unsigned jumps = 0;
+
+    schedule.disagreement = 1;
+    for (unsigned i = 0; i < 3; i++)
+        shift_through_interval(&schedule);
+    schedule.disagreement = 0.1;
+    for (unsigned closed = 0; closed < INTERVALS;) {
+        unsigned actions = schedule_next_shift(&schedule).actions;
+
+        closed += !!(actions & SCHEDULE_CLOSE);
+        jumps += !!(actions & SCHEDULE_DELAY_GROUP_ON);
+    }
+    ck_assert_uint_ge(jumps, 3);
+    ck_assert_uint_le(jumps, INTERVALS / 10);
+}
+END_TEST
+
 void add_scheduling_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_interval_of_about_a_second_goes_through_every_phase_equally, 2,
                         GROUPS_MAX + 1);
-    tcase_add_loop_test(tests, the_speed_changes_only_when_intervals_disagree, 0, 2);
+    tcase_add_loop_test(tests, the_pace_stays_while_intervals_differ_a_little, 0, 2);
     tcase_add_loop_test(tests, most_intervals_begin_with_a_jump_only_if_they_could_hide_a_lock, 0,
                         2);
     tcase_add_loop_test(tests, turns_give_every_group_the_same_time_in_each_interval, 2,
                         GROUPS_MAX + 1);
+    tcase_add_test(tests, stepping_stops_and_starts_when_intervals_disagree);
+    tcase_add_test(tests, a_rotation_that_is_left_alone_is_still_tested_for_a_lock);
     tcase_add_test(tests, a_thousand_cgroups_switch_no_more_than_a_few_hundred_times_a_second);
 }
