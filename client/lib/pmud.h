@@ -105,6 +105,8 @@ void pmud_spec_add_thread(struct pmud_spec *spec, pid_t tid);
 void pmud_spec_set_inherit(struct pmud_spec *spec, bool inherit);
 /* A path or glob, relative to the cgroup v2 root. */
 void pmud_spec_add_cgroup(struct pmud_spec *spec, const char *pattern);
+/* Lets a session of CPUs or cgroups be read by process. Only for administrators. */
+void pmud_spec_set_processes(struct pmud_spec *spec, bool processes);
 /* A pinned session is never multiplexed. */
 void pmud_spec_set_pinned(struct pmud_spec *spec, bool pinned);
 
@@ -141,6 +143,8 @@ enum pmud_by {
     PMUD_BY_PACKAGE,
     PMUD_BY_NODE,
     PMUD_BY_CGROUP,
+    /* The keys are the pids that ran in the span. One that was used again is there twice. */
+    PMUD_BY_PROCESS,
 };
 
 /* "total", "cpu" and so on. */
@@ -205,6 +209,8 @@ enum pmud_by pmud_reading_by(const struct pmud_reading *reading);
 size_t pmud_reading_key_count(const struct pmud_reading *reading);
 /* Such as "3" by CPU, "0:3" by core, "system.slice/cron.service" by cgroup. */
 const char *pmud_reading_key(const struct pmud_reading *reading, size_t index);
+/* By process: its command. Otherwise NULL. */
+const char *pmud_reading_key_name(const struct pmud_reading *reading, size_t index);
 /* By core, package or node: how many of the session's CPUs it has. Otherwise 0. */
 unsigned pmud_reading_key_cpus(const struct pmud_reading *reading, size_t index);
 

@@ -19,6 +19,7 @@ struct pmud_reading {
 static const char *const by_names[] = {
     [PMUD_BY_TOTAL] = "total",     [PMUD_BY_CPU] = "cpu",   [PMUD_BY_CORE] = "core",
     [PMUD_BY_PACKAGE] = "package", [PMUD_BY_NODE] = "node", [PMUD_BY_CGROUP] = "cgroup",
+    [PMUD_BY_PROCESS] = "process",
 };
 
 const char *pmud_by_name(enum pmud_by by)
@@ -168,6 +169,11 @@ const char *pmud_reading_key(const struct pmud_reading *reading, size_t index)
     const char *name = json_string_value(json_array_get(reading->keys, index));
 
     return name ? name : reading->key_texts[index];
+}
+
+const char *pmud_reading_key_name(const struct pmud_reading *reading, size_t index)
+{
+    return json_string_value(json_array_get(json_object_get(reading->body, "names"), index));
 }
 
 unsigned pmud_reading_key_cpus(const struct pmud_reading *reading, size_t index)

@@ -12,6 +12,7 @@ struct pmud_spec {
     struct buffer tids;
     bool no_inherit;
     bool on_exec;
+    bool processes;
     bool pinned;
 };
 
@@ -110,6 +111,12 @@ void pmud_spec_add_cgroup(struct pmud_spec *spec, const char *pattern)
         add_item(&spec->cgroups, pattern, strlen(pattern));
 }
 
+void pmud_spec_set_processes(struct pmud_spec *spec, bool processes)
+{
+    if (spec)
+        spec->processes = processes;
+}
+
 void pmud_spec_set_pinned(struct pmud_spec *spec, bool pinned)
 {
     if (spec)
@@ -155,6 +162,8 @@ void append_spec(struct buffer *out, const struct pmud_spec *spec)
         buffer_printf(out, ",\"cgroup\":[%s]", spec->cgroups.data);
     append_ids(out, "pid", &spec->pids);
     append_ids(out, "tid", &spec->tids);
+    if (spec->processes)
+        buffer_append_text(out, ",\"processes\":true");
     if (spec->on_exec)
         buffer_append_text(out, ",\"on_exec\":true");
     if (spec->no_inherit && (spec->pids.length || spec->tids.length))

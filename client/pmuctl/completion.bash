@@ -56,7 +56,7 @@ _pmuctl_offer_value() {
     --sort) _pmuctl_offer key && _pmuctl_offer_names ;;
     --td-level) _pmuctl_offer 1 2 ;;
     --pre | --post) _pmuctl_offer_files -c ;;
-    --by) _pmuctl_offer total cpu core package node cgroup ;;
+    --by) _pmuctl_offer total cpu core package node cgroup process ;;
     --model) _pmuctl_offer arm64 armv7 cortex-a9 skylake mips74k xtensa generic ;;
     -o | --output | --socket) _pmuctl_offer_files -f ;;
     -[pt] | --pid | --tid) _pmuctl_offer_lines eval 'cd /proc && compgen -G "[0-9]*"' ;;

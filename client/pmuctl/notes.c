@@ -10,6 +10,7 @@ const char *key_title(enum pmud_by by)
     static const char *const titles[] = {
         [PMUD_BY_TOTAL] = "",          [PMUD_BY_CPU] = "CPU",   [PMUD_BY_CORE] = "CORE",
         [PMUD_BY_PACKAGE] = "PACKAGE", [PMUD_BY_NODE] = "NODE", [PMUD_BY_CGROUP] = "CGROUP",
+        [PMUD_BY_PROCESS] = "PROCESS",
     };
 
     return titles[by];

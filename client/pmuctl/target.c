@@ -18,6 +18,8 @@ bool target_check(struct options *options)
         return COMPLAIN("-G and --for-each-cgroup exclude each other; choose one");
     if (!options->id_count)
         return true;
+    if (options->by == PMUD_BY_PROCESS)
+        return COMPLAIN("--by process breaks CPUs or cgroups down; give -a, -C or -G in place of -%c", letter);
     if (target_has_cgroups(options))
         return COMPLAIN("-%c counts its tasks wherever they run; leave out the cgroups", letter);
     if (options->all_cpus || options->cpus)
@@ -57,6 +59,7 @@ void target_describe(const struct options *options, struct buffer *out)
 void target_set(const struct options *options, struct pmud_spec *spec)
 {
     pmud_spec_set_cpus(spec, options->cpus);
+    pmud_spec_set_processes(spec, options->by == PMUD_BY_PROCESS);
     for (size_t i = 0; i < options->id_count; i++) {
         if (options->ids_are_threads)
             pmud_spec_add_thread(spec, options->ids[i]);

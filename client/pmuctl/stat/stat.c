@@ -8,6 +8,8 @@ static bool check_key(const struct options *options)
 
     if (options->by == PMUD_BY_CGROUP && !target_has_cgroups(options))
         return COMPLAIN("--by cgroup needs cgroups to count; add -G, as in -G 'system.slice/*'");
+    if (options->by == PMUD_BY_PROCESS && counts_tasks)
+        return COMPLAIN("--by process breaks CPUs or cgroups down; add -a, -C or -G");
     if (options->by != PMUD_BY_TOTAL && counts_tasks)
         return COMPLAIN("a process has only a total; leave out --by, or count CPUs with -a or -C");
     if (options->per_thread && !options->id_count)

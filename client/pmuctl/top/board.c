@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "client/pmuctl/figure.h"
+#include "client/pmuctl/memory.h"
 #include "client/pmuctl/notes.h"
 
 #define KEY_NAME "key"
@@ -102,6 +103,10 @@ static void sort_rows(struct board *board)
 {
     if (board->row_count)
         qsort_r(board->rows, board->row_count, sizeof(*board->rows), compare_rows, board);
+    board->cursor = 0;
+    for (size_t i = 0; i < board->row_count; i++)
+        if (!strcmp(pmud_reading_key(board->reading, board->rows[i]), buffer_text(&board->cursor_key)))
+            board->cursor = i;
 }
 
 static size_t find_sort(const struct board *board)
@@ -164,13 +169,19 @@ static void add_columns(struct board *board, const struct pmud_reading *reading)
     }
 }
 
-static const char *label_of(struct board *board, size_t key)
+static char *label_of(struct board *board, size_t key)
 {
     const char *name = pmud_reading_key(board->reading, key);
+    const char *command = pmud_reading_key_name(board->reading, key);
+    struct buffer label = {0};
 
     if (pmud_reading_by(board->reading) == PMUD_BY_CGROUP)
-        return cgroup_names_find(&board->names, name).display;
-    return name;
+        name = cgroup_names_find(&board->names, name).display;
+    if (command)
+        buffer_printf(&label, "%7s %s", name, command);
+    else
+        buffer_append_text(&label, name);
+    return or_exit(label.failed ? NULL : label.data);
 }
 
 static bool fill(struct board *board, const struct pmud_reading *reading)
@@ -197,6 +208,8 @@ static void clear(struct board *board)
     pmud_reading_free(board->reading);
     free(board->columns);
     free(board->rows);
+    for (size_t key = 0; key < board->row_count; key++)
+        free(board->labels[key]);
     free(board->labels);
     board->labels = NULL;
     board->columns = NULL;
@@ -230,24 +243,56 @@ void board_step_sort(struct board *board, bool forwards)
                        board->sort == SORT_BY_KEY
                            ? KEY_NAME
                            : pmud_series_name(board->columns[board->sort].series));
-    board->first_row = 0;
+    board_select(board, "");
     sort_rows(board);
 }
 
 void board_reverse(struct board *board)
 {
     board->reversed = !board->reversed;
-    board->first_row = 0;
+    board_select(board, "");
     sort_rows(board);
+}
+
+const char *board_selected(const struct board *board)
+{
+    if (!board->row_count || pmud_reading_by(board->reading) != PMUD_BY_CGROUP)
+        return NULL;
+    return pmud_reading_key(board->reading, board->rows[board->cursor]);
+}
+
+void board_select(struct board *board, const char *key)
+{
+    buffer_truncate(&board->cursor_key, 0);
+    buffer_append_text(&board->cursor_key, key);
+    if (!*key)
+        board->first_row = 0;
+}
+
+static size_t move_within(size_t place, ptrdiff_t distance, size_t last)
+{
+    size_t moved = distance < 0 ? excess(place, (size_t)-distance) : place + (size_t)distance;
+
+    return moved < last ? moved : last;
 }
 
 void board_scroll(struct board *board, ptrdiff_t rows)
 {
-    ptrdiff_t last = (ptrdiff_t)board->row_count - (ptrdiff_t)board->page;
-    ptrdiff_t first = (ptrdiff_t)board->first_row + rows;
+    size_t last_first_row = excess(board->row_count, board->page);
 
-    first = first > last ? last : first;
-    board->first_row = first < 0 ? 0 : (size_t)first;
+    if (!board_selected(board)) {
+        board->first_row = move_within(board->first_row, rows, last_first_row);
+        return;
+    }
+    if (rows) {
+        board->cursor = move_within(board->cursor, rows, board->row_count - 1);
+        board_select(board, board_selected(board));
+    }
+    board->first_row = move_within(board->first_row, 0, last_first_row);
+    if (board->cursor < board->first_row)
+        board->first_row = board->cursor;
+    else if (board->cursor >= board->first_row + board->page)
+        board->first_row = board->cursor + 1 - board->page;
 }
 
 void board_free(struct board *board)
@@ -257,4 +302,5 @@ void board_free(struct board *board)
     cgroup_names_free(&board->names);
     buffer_free(&board->message);
     buffer_free(&board->sort_name);
+    buffer_free(&board->cursor_key);
 }

@@ -29,7 +29,7 @@ struct board {
     size_t *rows;
     size_t row_count;
     /* What each of the reading's keys is called on the screen. */
-    const char **labels;
+    char **labels;
     struct cgroup_names names;
 
     size_t sort;
@@ -37,6 +37,9 @@ struct board {
     struct buffer sort_name;
     bool reversed;
     size_t first_row;
+    /* Among cgroups, the row that Enter opens. Once it has been moved, it stays with its key. */
+    size_t cursor;
+    struct buffer cursor_key;
     /* Set by drawing: how many rows fit. */
     size_t page;
 };
@@ -47,8 +50,12 @@ bool board_show(struct board *board, struct pmud_reading *reading);
 bool board_can_sort(const struct pmud_reading *reading, const char *name);
 void board_step_sort(struct board *board, bool forwards);
 void board_reverse(struct board *board);
-/* Stops at either end. */
+/* Moves the cursor if there is one, and otherwise the page. Stops at either end. */
 void board_scroll(struct board *board, ptrdiff_t rows);
+/* The cgroup under the cursor, or NULL. */
+const char *board_selected(const struct board *board);
+/* Puts the cursor on this key whenever a reading has it. With "", it stays on the first row. */
+void board_select(struct board *board, const char *key);
 void board_free(struct board *board);
 
 /* A metric's value or a counter's rate, or NaN. `key` may be PMUD_TOTAL. */

@@ -244,11 +244,22 @@ static size_t draw_notes(struct picture *picture, const struct board *board, siz
     return lines;
 }
 
-static void draw_footer(const struct board *board, size_t shown, struct buffer *out)
+static void draw_footer(struct picture *picture, const struct board *board, size_t shown)
 {
+    struct buffer *out = &picture->text;
+    enum pmud_by by = pmud_reading_by(board->reading);
+
     buffer_printf(out, "%zu-%zu of %zu  ", board->first_row + (shown > 0), board->first_row + shown,
                   board->row_count);
-    buffer_append_text(out, "q quit  </> sort  r reverse  b regroup  ~ estimate  * partial\n");
+    buffer_append_text(out, "q quit  ");
+    if (by == PMUD_BY_CGROUP)
+        buffer_append_text(out, "Enter open  p processes  ");
+    if (picture->can_go_back)
+        buffer_append_text(out, "Esc back  ");
+    buffer_append_text(out, "</> sort  r reverse  ");
+    if (by >= PMUD_BY_CPU && by <= PMUD_BY_NODE)
+        buffer_append_text(out, "b regroup  ");
+    buffer_append_text(out, "~ estimate  * partial\n");
 }
 
 static void draw_table(struct picture *picture, struct board *board)
@@ -265,6 +276,8 @@ static void draw_table(struct picture *picture, struct board *board)
     place_keys(&layout);
     place_columns(&layout);
     picture->heading_line = 1 + note_lines;
+    if (board_selected(board) && board->page)
+        picture->cursor_line = picture->heading_line + 2 + board->cursor - board->first_row;
     draw_heading(&layout, &picture->text);
     draw_row(&layout, PMUD_TOTAL, &picture->text);
     for (size_t i = board->first_row; i < board->first_row + board->page; i++) {
@@ -273,7 +286,7 @@ static void draw_table(struct picture *picture, struct board *board)
         else
             buffer_append_text(&picture->text, "\n");
     }
-    draw_footer(board, clamp(board->row_count - board->first_row, 0, board->page), &picture->text);
+    draw_footer(picture, board, clamp(board->row_count - board->first_row, 0, board->page));
 }
 
 void picture_draw(struct picture *picture, struct board *board, const char *subject)

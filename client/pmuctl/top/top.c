@@ -13,6 +13,8 @@
 /* The first counts come sooner, so that the screen is not empty for long. */
 #define FIRST_INTERVAL_MS 250
 #define ESCAPE_DELAY_MS 50
+#define ESCAPE '\x1b'
+#define DELETE '\x7f'
 
 struct top {
     struct source source;
@@ -29,22 +31,30 @@ static void draw_line(int row, const char *line, size_t width, attr_t style)
 
 static void draw(struct top *top)
 {
+    const struct opened_cgroup *opened = source_opened(&top->source);
+    CLEANUP(buffer_free) struct buffer subject = {0};
     struct picture picture = {.width = (size_t)COLS,
                               .height = (size_t)LINES,
-                              .unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0};
+                              .unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
+                              .can_go_back = opened != NULL};
 
-    picture_draw(&picture, &top->board, buffer_text(&top->subject));
+    if (opened)
+        buffer_printf(&subject, "%s of %s", opened->by == PMUD_BY_CGROUP ? "children" : "processes", opened->path);
+    picture_draw(&picture, &top->board, buffer_text(opened ? &subject : &top->subject));
     erase();
 
     char *rest = picture.text.data;
 
     for (int row = 0; rest && row < LINES; row++) {
-        bool is_heading = row > 0 && (size_t)row == picture.heading_line;
+        attr_t style = A_NORMAL;
 
-        draw_line(row, strsep(&rest, "\n"), picture.width,
-                  is_heading ? A_REVERSE
-                  : row == 0 ? A_BOLD
-                             : A_NORMAL);
+        if (row == 0)
+            style = A_BOLD;
+        else if ((size_t)row == picture.heading_line)
+            style = A_REVERSE;
+        else if ((size_t)row == picture.cursor_line)
+            style = A_BOLD | A_UNDERLINE;
+        draw_line(row, strsep(&rest, "\n"), picture.width, style);
     }
     refresh();
     buffer_free(&picture.text);
@@ -67,6 +77,38 @@ static void update(struct top *top)
         board_show(&top->board, NULL);
         say(&top->board, "out of memory");
     }
+}
+
+/* The first span of a session is too short to show, and that of a standing one too long. */
+static void begin_view(struct top *top)
+{
+    pmud_reading_free(source_read(&top->source, &(struct pmud_error){0}));
+    napms(FIRST_INTERVAL_MS);
+    update(top);
+}
+
+static void open_selected(struct top *top, enum pmud_by by)
+{
+    const char *path = board_selected(&top->board);
+    struct pmud_error error;
+
+    if (!path) {
+        say(&top->board, "only a cgroup can be opened; try --by cgroup");
+    } else if (!source_open_cgroup(&top->source, path, by, &error)) {
+        say(&top->board, error.message);
+    } else {
+        board_select(&top->board, "");
+        begin_view(top);
+    }
+}
+
+static void go_back(struct top *top)
+{
+    if (!source_opened(&top->source))
+        return;
+    board_select(&top->board, source_opened(&top->source)->path);
+    source_go_back(&top->source);
+    begin_view(top);
 }
 
 static ptrdiff_t scroll_distance(const struct board *board, int key)
@@ -100,6 +142,12 @@ static bool take_keys(struct top *top)
             return false;
         if (key == KEY_LEFT || key == '<' || key == KEY_RIGHT || key == '>')
             board_step_sort(&top->board, key == KEY_RIGHT || key == '>');
+        else if (key == '\n' || key == KEY_ENTER)
+            open_selected(top, PMUD_BY_CGROUP);
+        else if (key == 'p')
+            open_selected(top, PMUD_BY_PROCESS);
+        else if (key == ESCAPE || key == KEY_BACKSPACE || key == DELETE)
+            go_back(top);
         else if (key == 'r')
             board_reverse(&top->board);
         else if (key == 'b' && source_regroup(&top->source))

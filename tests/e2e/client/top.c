@@ -85,6 +85,41 @@ START_TEST(top_shows_a_standing_cgroup_session)
 }
 END_TEST
 
+START_TEST(enter_opens_a_cgroups_children_and_then_its_processes)
+{
+    CLEANUP(terminal_close) struct terminal terminal = {0};
+
+    shell_open(&terminal.shell, NULL);
+    e2e_write_file("pmud.conf", "[session slices]\nevents = cycles\ncgroup = *\n");
+    shell_simulate(&terminal.shell,
+                   E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--config", "pmud.conf", "--load",
+                            "idle", "--cgroup", "a", "--cgroup", "b[1]/db", "--cgroup", "b[1]/web",
+                            "--cgroup", "b1/other"));
+    run_in_terminal(&terminal, TOP "--sort key slices");
+    expect(&terminal, NULL, "^a .*\nb1 .*\nb\\[1] (.*\n)*1-3 of 3 .*Enter open");
+    expect(&terminal, "send-keys End Enter",
+           "children of b\\[1],.*\nCGROUP .*cycles.*\n.*\nb\\[1]/db .*\nb\\[1]/web (.*\n)*1-2 of 2 ");
+    expect(&terminal, "send-keys Down Enter", "processes of b\\[1]/web,.*\nPROCESS .*cycles");
+    expect(&terminal, "send-keys BSpace", "children of b\\[1],");
+    expect(&terminal, "send-keys Escape", "^a .*\nb1 ");
+    expect(&terminal, "send-keys p", "processes of b\\[1],");
+    expect(&terminal, "send-keys q", "^ended with 0$");
+}
+END_TEST
+
+START_TEST(top_shows_processes_with_their_commands)
+{
+    CLEANUP(terminal_close) struct terminal terminal = {0};
+
+    shell_open(&terminal.shell, NULL);
+    shell_simulate(&terminal.shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--load", "idle",
+                                             "--process", "4242"));
+    run_in_terminal(&terminal, TOP "-e cycles --by process");
+    expect(&terminal, NULL, "^PROCESS +cycles▼.*\n.*\n +4242 job-4242 +[0-9.]+[MG] ");
+    expect(&terminal, "send-keys q", "^ended with 0$");
+}
+END_TEST
+
 START_TEST(a_narrow_screen_keeps_the_first_column_beside_the_sorted_one)
 {
     CLEANUP(terminal_close) struct terminal terminal = {0};
@@ -129,7 +164,8 @@ void add_top_tests(TCase *tests)
 {
     const TTest *const all[] = {top_sorts_scrolls_and_resizes_on_256_cpus,
                                 top_shows_a_standing_cgroup_session,
-                                a_narrow_screen_keeps_the_first_column_beside_the_sorted_one,
+enter_opens_a_cgroups_children_and_then_its_processes, top_shows_processes_with_their_commands,
+ a_narrow_screen_keeps_the_first_column_beside_the_sorted_one,
                                 top_says_when_the_daemon_is_gone_and_recovers};
 
     for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
