@@ -24,7 +24,9 @@ pmuctl - count CPU events through pmud
 	syntax of *perf-stat*(1).
 
 *top*
-	Shows live rates by CPU or by cgroup, of a standing _SESSION_ or of its own.
+	Shows live rates by CPU, cgroup or process, of a standing _SESSION_ or of its
+	own. Enter opens a cgroup to show its children and then its processes, *p*
+	shows its processes at once, and Esc goes back.
 	Left and Right choose the column to sort by, *r* reverses, *b* groups CPUs
 	another way, Up, Down, PgUp, PgDn, Home and End scroll, and *q* quits.
 
@@ -142,7 +144,8 @@ pmuctl - count CPU events through pmud
 ## What to print
 
 *--by* _KEY_
-	Split the counts by *total*, *cpu*, *core*, *package*, *node* or *cgroup*.
+	Split the counts by *total*, *cpu*, *core*, *package*, *node*, *cgroup* or
+	*process*. The last is for administrators, with *-a*, *-C* or *-G*.
 
 *-A*, *--no-aggr*, *--per-core*, *--per-socket*, *--per-node*
 	perf's spellings of *--by* for CPUs, cores, packages and nodes.

@@ -16,6 +16,11 @@ of a list have commas between them.
 	The group whose members may connect. Under systemd, *SocketGroup=* in
 	_pmud.socket_ decides instead.
 
+*attribution* = *auto* | *native*
+	With *auto*, the default, cgroups share the counters of their CPUs where the
+	kernel can run pmud's BPF program. With *native*, each cgroup gets events of
+	its own, and nothing can be counted by process.
+
 ## [session NAME]
 
 A standing session counts for as long as the daemon runs, and every client may

@@ -163,6 +163,19 @@ START_TEST(cgroups_are_counted_by_name)
 }
 END_TEST
 
+START_TEST(processes_are_named_by_command_and_pid)
+{
+    SHELL(shell, NULL);
+
+    shell_simulate(&shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--process", "4242"));
+    assert_matches(shell_run(&shell, 0, "pmuctl stat -a --by process -e cycles -o - -- sleep 0.2"),
+                   "^EVENT +PROCESS (.*\n)*cycles +job-4242-4242 +[0-9,]+ .*exact$");
+    assert_matches(shell_run(&shell, 0, "pmuctl stat -a --by process -e cycles --json -o - -- sleep 0.2"),
+                   "\"keys\":\\[[0-9,]*4242[0-9,]*],\"names\":\\[[^]]*\"job-4242\"");
+    assert_matches(shell_run(&shell, 0, "! pmuctl stat --by process -- true 2>&1"), "add -a, -C or -G");
+}
+END_TEST
+
 START_TEST(a_dead_daemon_is_reported_and_the_command_runs_on)
 {
     SHELL(shell, "");
@@ -286,6 +299,7 @@ void add_stat_tests(TCase *tests)
     add_test_if(tests, cgroups_are_counted_by_name,
                 "test -w \"$(findmnt -nt cgroup2 -o TARGET | head -n 1)\"",
                 "this user may not make cgroups of version 2");
+    tcase_add_test(tests, processes_are_named_by_command_and_pid);
     e2e_add_counting_test(tests, a_dead_daemon_is_reported_and_the_command_runs_on);
     e2e_add_counting_test(tests, mistakes_stop_the_run_early_and_harm_no_other_session);
     e2e_add_counting_test(tests, attaching_works_while_children_come_and_go);
