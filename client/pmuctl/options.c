@@ -96,7 +96,7 @@ static const struct definition {
     {OPTIONS_STAT, OPTION_POST, "post", "SCRIPT", "run this shell text after each run"},
     {OPTIONS_STAT, 'S', "sync", NULL, "call sync() before each run"},
 
-    {OPTIONS_KEYS, OPTION_BY, "by", "KEY", "total, cpu, core, package, node, cgroup or process"},
+    {OPTIONS_KEYS, OPTION_BY, "by", "KEY", "cpu, core, package, node, cgroup or process"},
     {OPTIONS_KEYS, 'A', "no-aggr", NULL, "the same as --by cpu"},
     {OPTIONS_KEYS, OPTION_PER_CORE, "per-core", NULL, "the same as --by core"},
     {OPTIONS_KEYS, OPTION_PER_SOCKET, "per-socket", NULL, "the same as --by package"},
@@ -310,7 +310,8 @@ static bool set_key(struct options *options, const char *name)
 {
     options->has_by = true;
     if (!pmud_by_parse(name, &options->by))
-        return COMPLAIN("bad key '%s'; give --by total, cpu, core, package, node, cgroup or process", name);
+        return COMPLAIN(
+            "bad key '%s'; give --by total, cpu, core, package, node, cgroup or process", name);
     return true;
 }
 

@@ -19,7 +19,8 @@ bool target_check(struct options *options)
     if (!options->id_count)
         return true;
     if (options->by == PMUD_BY_PROCESS)
-        return COMPLAIN("--by process breaks CPUs or cgroups down; give -a, -C or -G in place of -%c", letter);
+        return COMPLAIN(
+            "--by process breaks CPUs or cgroups down; give -a, -C or -G in place of -%c", letter);
     if (target_has_cgroups(options))
         return COMPLAIN("-%c counts its tasks wherever they run; leave out the cgroups", letter);
     if (options->all_cpus || options->cpus)

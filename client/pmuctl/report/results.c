@@ -74,7 +74,8 @@ static size_t find_or_add_key(struct results *results, const struct result_key *
     for (size_t i = 0; i < searched; i++) {
         size_t index = (likely + i) % searched;
 
-        if (strcmp(results->keys[index].id, key->id) == 0 && same_text(results->keys[index].name, key->name))
+        if (strcmp(results->keys[index].id, key->id) == 0 &&
+            same_text(results->keys[index].name, key->name))
             return index;
     }
     *APPEND(results->keys, results->key_count) =
@@ -150,7 +151,8 @@ static size_t *add_keys(struct results *results, const struct pmud_reading *read
         return keys;
     }
     for (size_t i = 0; i < *count; i++) {
-        struct result_key key = {(char *)pmud_reading_key(reading, i), (char *)pmud_reading_key_name(reading, i),
+        struct result_key key = {(char *)pmud_reading_key(reading, i),
+                                 (char *)pmud_reading_key_name(reading, i),
                                  pmud_reading_key_cpus(reading, i)};
 
         keys[i] = find_or_add_key(results, &key, i ? keys[i - 1] + 1 : 0, known);

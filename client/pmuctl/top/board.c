@@ -105,7 +105,8 @@ static void sort_rows(struct board *board)
         qsort_r(board->rows, board->row_count, sizeof(*board->rows), compare_rows, board);
     board->cursor = 0;
     for (size_t i = 0; i < board->row_count; i++)
-        if (!strcmp(pmud_reading_key(board->reading, board->rows[i]), buffer_text(&board->cursor_key)))
+        if (!strcmp(pmud_reading_key(board->reading, board->rows[i]),
+                    buffer_text(&board->cursor_key)))
             board->cursor = i;
 }
 

@@ -39,7 +39,8 @@ static void draw(struct top *top)
                               .can_go_back = opened != NULL};
 
     if (opened)
-        buffer_printf(&subject, "%s of %s", opened->by == PMUD_BY_CGROUP ? "children" : "processes", opened->path);
+        buffer_printf(&subject, "%s of %s", opened->by == PMUD_BY_CGROUP ? "children" : "processes",
+                      opened->path);
     picture_draw(&picture, &top->board, buffer_text(opened ? &subject : &top->subject));
     erase();
 

@@ -97,8 +97,9 @@ START_TEST(enter_opens_a_cgroups_children_and_then_its_processes)
                             "--cgroup", "b1/other"));
     run_in_terminal(&terminal, TOP "--sort key slices");
     expect(&terminal, NULL, "^a .*\nb1 .*\nb\\[1] (.*\n)*1-3 of 3 .*Enter open");
-    expect(&terminal, "send-keys End Enter",
-           "children of b\\[1],.*\nCGROUP .*cycles.*\n.*\nb\\[1]/db .*\nb\\[1]/web (.*\n)*1-2 of 2 ");
+    expect(
+        &terminal, "send-keys End Enter",
+        "children of b\\[1],.*\nCGROUP .*cycles.*\n.*\nb\\[1]/db .*\nb\\[1]/web (.*\n)*1-2 of 2 ");
     expect(&terminal, "send-keys Down Enter", "processes of b\\[1]/web,.*\nPROCESS .*cycles");
     expect(&terminal, "send-keys BSpace", "children of b\\[1],");
     expect(&terminal, "send-keys Escape", "^a .*\nb1 ");
@@ -164,8 +165,9 @@ void add_top_tests(TCase *tests)
 {
     const TTest *const all[] = {top_sorts_scrolls_and_resizes_on_256_cpus,
                                 top_shows_a_standing_cgroup_session,
-enter_opens_a_cgroups_children_and_then_its_processes, top_shows_processes_with_their_commands,
- a_narrow_screen_keeps_the_first_column_beside_the_sorted_one,
+                                enter_opens_a_cgroups_children_and_then_its_processes,
+                                top_shows_processes_with_their_commands,
+                                a_narrow_screen_keeps_the_first_column_beside_the_sorted_one,
                                 top_says_when_the_daemon_is_gone_and_recovers};
 
     for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
