@@ -24,6 +24,8 @@ struct cpu_context {
     bool all_fit, tasks_fit;
     struct contention contention;
     bool suspects_contention;
+    /* New groups await their test, however recent the last probe is. */
+    bool must_probe;
     struct timer review_timer;
     struct attribution attribution;
 };
@@ -115,6 +117,15 @@ static void make_pending(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ct
         cpu_ctx->needs_division = true;
 }
 
+static void reopen_cgroups(struct cpu_context *cpu_ctx, enum reopen which)
+{
+    struct pmu_context *pmu_ctx;
+
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
+        if (pmu_ctx->cgroup && pmu_ctx->pmu->kind == PMU_CORE && pmu_context_reopen(pmu_ctx, which))
+            make_pending(cpu_ctx, pmu_ctx);
+}
+
 static void tick(struct timer *timer)
 {
     struct pmu_context *pmu_ctx = CONTAINER_OF(timer, struct pmu_context, timer);
@@ -129,7 +140,6 @@ void cpu_context_follow_up(struct cpu_context *cpu_ctx, struct pmu_context *pmu_
 {
     unsigned flags = pmu_context_take_flags(pmu_ctx);
     uint64_t deadline = pmu_context_deadline(pmu_ctx);
-    struct pmu_context *other;
 
     if (flags & (PMU_FLAG_NEEDS_APPLY | PMU_FLAG_SHRINKS))
         make_pending(cpu_ctx, pmu_ctx);
@@ -139,15 +149,25 @@ void cpu_context_follow_up(struct cpu_context *cpu_ctx, struct pmu_context *pmu_
     }
     if (flags & PMU_FLAG_CONTENDED)
         cpu_context_suspect(cpu_ctx);
-    if (flags & PMU_FLAG_CGROUPS_MUST_REOPEN) {
-        TAILQ_FOREACH (other, &cpu_ctx->pmu_contexts, link)
-            if (other->cgroup && other->pmu == pmu_ctx->pmu && pmu_context_reopen(other))
-                make_pending(cpu_ctx, other);
+    if (flags & PMU_FLAG_DOUBTFUL) {
+        cpu_ctx->must_probe = true;
+        cpu_context_suspect(cpu_ctx);
     }
+    if (flags & PMU_FLAG_NEW_PINNED)
+        reopen_cgroups(cpu_ctx, REOPEN_PINNED);
+    if (flags & PMU_FLAG_NEW_FLEXIBLE)
+        reopen_cgroups(cpu_ctx, REOPEN_FLEXIBLE);
     if (deadline == KERNEL_NEVER)
         timer_stop(cpu_ctx->cpu.env->loop, &pmu_ctx->timer);
     else if (!pmu_ctx->timer.armed || pmu_ctx->timer.deadline != deadline)
         timer_start(cpu_ctx->cpu.env->loop, &pmu_ctx->timer, deadline, tick);
+}
+
+/* An isolated CPU is, unless a session names it. */
+static bool is_left_alone(const struct cpu_context *cpu_ctx)
+{
+    return TAILQ_EMPTY(&cpu_ctx->pmu_contexts) &&
+           cpuset_has(machine_isolated(cpu_ctx->cpu.env->machine), cpu_ctx->cpu.id);
 }
 
 static bool probe_is_free(const struct cpu_context *cpu_ctx)
@@ -160,27 +180,35 @@ static bool probe_is_free(const struct cpu_context *cpu_ctx)
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
         if (layout_holds_counters(&pmu_ctx->layout))
             return false;
-    /* An isolated CPU is left alone unless a session names it. */
-    return !TAILQ_EMPTY(&cpu_ctx->pmu_contexts) ||
-           !cpuset_has(machine_isolated(cpu->env->machine), cpu->id);
+    return !is_left_alone(cpu_ctx);
 }
 
 static void probe(struct cpu_context *cpu_ctx)
 {
-    enum probe_cost cost = probe_is_free(cpu_ctx) ? PROBE_IS_FREE : PROBE_DISTURBS;
+    enum probe_kind kind = cpu_ctx->suspects_contention ? PROBE_SUSPECTED : PROBE_ROUTINE;
     struct pmu_context *pmu_ctx;
 
-    if (contention_probe(&cpu_ctx->contention, &cpu_ctx->cpu, &cpu_ctx->pmu_contexts, cost))
+    if (probe_is_free(cpu_ctx))
+        kind = PROBE_FREE;
+    if (contention_probe(&cpu_ctx->contention, &cpu_ctx->cpu, &cpu_ctx->pmu_contexts,
+                         cpu_ctx->owner->tasks, kind))
         cpu_context_redivide(cpu_ctx);
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
         cpu_context_follow_up(cpu_ctx, pmu_ctx);
-    cpu_ctx->suspects_contention = false;
+    cpu_ctx->suspects_contention = cpu_ctx->must_probe = false;
     cpu_ctx->flags |= CPU_FLAG_PROBED;
 }
 
 void cpu_context_survey(struct cpu_context *cpu_ctx)
 {
-    if (probe_is_free(cpu_ctx))
+    const struct cpu_env *cpu = &cpu_ctx->cpu;
+
+    if (*cpu_ctx->owner->lent || !cpu->online)
+        return;
+    /* A probe costs a running process a moment, which is only worth it to check on a holder. */
+    if (task_list_holds_counters(cpu_ctx->owner->tasks) && !cpu_ctx->contention.busy)
+        return;
+    if (!is_left_alone(cpu_ctx))
         probe(cpu_ctx);
 }
 
@@ -189,13 +217,15 @@ static uint64_t probe_deadline(const struct cpu_context *cpu_ctx)
 {
     if (!cpu_ctx->cpu.online || *cpu_ctx->owner->lent)
         return KERNEL_NEVER;
+    if (cpu_ctx->must_probe)
+        return 0;
     if (cpu_ctx->suspects_contention)
         return cpu_ctx->contention.next_probe;
     /*
      * What others held may be free again, and that matters as soon as something does not fit. But
-     * it is not worth a gap in a pinned process's counts.
+     * beside a pinned process, a probe cannot tell.
      */
-    if (cpu_ctx->contention.held && !cpu_ctx->all_fit &&
+    if (cpu_ctx->contention.busy && !cpu_ctx->all_fit &&
         !task_list_holds_pinned(cpu_ctx->owner->tasks))
         return cpu_ctx->contention.next_probe;
     return KERNEL_NEVER;
@@ -253,11 +283,12 @@ bool cpu_context_admit_pinned(struct cpu_context *cpu_ctx, struct error *error)
 {
     struct shares shares;
 
-    cpu_context_survey(cpu_ctx);
+    if (probe_is_free(cpu_ctx))
+        probe(cpu_ctx);
     if (!begin_shares(cpu_ctx, &shares) || shares_divide(&shares, PLACEMENT_AFRESH))
         return true;
     /* So that asking again finds the counters, if their holder has left. */
-    if (cpu_ctx->contention.held)
+    if (cpu_ctx->contention.busy)
         cpu_context_suspect(cpu_ctx);
     return shares_admit_pinned(&shares, cpu_ctx->cpu.id, error);
 }
@@ -360,8 +391,9 @@ struct cpu_status cpu_context_status(const struct cpu_context *cpu_ctx)
     struct cpu_status status = {.multiplexed = !cpu_ctx->tasks_fit};
     const struct pmu_context *pmu_ctx;
 
-    if (cpu_ctx->cpu.online)
-        status.held = cpu_ctx->contention.held;
+    status.probed = cpu_ctx->cpu.online && cpu_ctx->contention.pause_ns;
+    if (status.probed)
+        status.held = cpu_ctx->contention.busy;
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
         status.allocated |= layout_counters(&pmu_ctx->layout);
         if (pmu_ctx->layout.rotation)

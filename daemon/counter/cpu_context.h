@@ -43,7 +43,7 @@ void cpu_context_redivide(struct cpu_context *cpu_ctx);
 bool cpu_context_admit_pinned(struct cpu_context *cpu_ctx, struct error *error);
 /* Another program seems to hold counters here. */
 void cpu_context_suspect(struct cpu_context *cpu_ctx);
-/* Looks for other programs' events, if that disturbs no count. */
+/* Looks for other programs' events, without stopping an exact count. */
 void cpu_context_survey(struct cpu_context *cpu_ctx);
 void cpu_context_follow_hotplug(struct cpu_context *cpu_ctx);
 /* The list of online CPUs could not be read, so an offline one may be back. */
@@ -53,6 +53,8 @@ bool cpu_context_fits_tasks(const struct cpu_context *cpu_ctx);
 
 struct cpu_status {
     bool multiplexed;
+    /* `held` means nothing until it is. */
+    bool probed;
     /* By other programs, and by PMU contexts. */
     counter_mask held, allocated;
 };

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
+#include "daemon/machine/test_open.h"
+
 /* Allowed wherever anything is, since it does not ask for kernel mode. */
 #define DUMMY                                                                                      \
     {                                                                                              \
@@ -90,6 +92,7 @@ static int append(struct group *group, struct member member)
         group->leader = member.handle;
     member.value = 0;
     members[group->count++] = member;
+    group->proof = GROUP_GROWN;
     return 0;
 }
 
@@ -169,6 +172,36 @@ int group_disable(struct group *group)
         return status;
     group->on = false;
     return 0;
+}
+
+void group_pause(struct group *group)
+{
+    if (group->on && group_disable(group) == 0)
+        group->paused = true;
+}
+
+int group_resume(struct group *group)
+{
+    bool paused = group->paused;
+
+    group->paused = false;
+    return paused ? group_enable(group) : 0;
+}
+
+int group_prove(struct group *group)
+{
+    CLEANUP(test_open_end)
+    struct test_open test =
+        test_open_begin(group->members[0].encoding.pmu, group->place.cpu, TEST_OPEN_DISABLED);
+    int status = 0;
+
+    for (size_t slot = 0; slot < group->count && status == 0; slot++)
+        status = test_open_add(&test, group->members[slot].encoding.code);
+    if (status == 0)
+        status = test_open_run(&test);
+    if (status == 0)
+        group->proof = GROUP_PROVEN;
+    return status;
 }
 
 void group_revive(const struct group *group)
@@ -282,10 +315,24 @@ void group_read(struct group *group)
         member->delta = now.values[first_slot(group) + slot] - member->value;
         member->value += member->delta;
     }
+    group->waited_ns = group->running_delta ? 0 : group->waited_ns + group->enabled_delta;
+    if (group->proof == GROUP_GROWN)
+        group->proof = GROUP_UNPROVEN;
+    else if (group->running_delta)
+        group->proof = GROUP_PROVEN;
     /* What it counted before it lost its counters belongs to spans that went out as missing. */
     if (group->unread == -ENODATA)
         forget_deltas(group);
     group->unread = 0;
+}
+
+enum gap_cause group_waiting_cause(const struct group *group)
+{
+    const struct pmu *pmu = group->members[0].encoding.pmu;
+
+    if (pmu->checks_groups || pmu->backend->knows_constraints || group->count == 1)
+        return GAP_OTHER_PROGRAM;
+    return group->proof == GROUP_PROVEN ? GAP_OTHER_PROGRAM : GAP_GROUP_TOO_LARGE;
 }
 
 bool group_explain(int errnum, const char *target, struct error *error)

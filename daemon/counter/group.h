@@ -45,6 +45,14 @@ enum group_health {
     GROUP_LOST,
 };
 
+/* Whether a group's present members have ever been on the counters together. */
+enum group_proof {
+    /* The next read still covers time before the last member joined. */
+    GROUP_GROWN,
+    GROUP_UNPROVEN,
+    GROUP_PROVEN,
+};
+
 struct member {
     /* As it was opened, so it has no alternate. */
     struct encoding encoding;
@@ -59,6 +67,8 @@ struct group {
     unsigned options;
     kernel_handle leader;
     bool on;
+    /* It is off only for a probe. */
+    bool paused;
     struct member *members;
     size_t count;
     enum group_health health;
@@ -68,6 +78,9 @@ struct group {
     enum gap_cause cause;
     uint64_t enabled_ns, running_ns;
     uint64_t enabled_delta, running_delta;
+    enum group_proof proof;
+    /* Its enabled time since the last read in which it had run. */
+    uint64_t waited_ns;
     TAILQ_ENTRY(group) link;
 };
 
@@ -90,6 +103,11 @@ int group_add(struct group *group, const struct encoding *encoding, enum code_ch
 int group_move_last(struct group *group, size_t slot);
 int group_enable(struct group *group);
 int group_disable(struct group *group);
+/* Turns it off if it is on. Resuming turns it on again, and does nothing to other groups. */
+void group_pause(struct group *group);
+int group_resume(struct group *group);
+/* Tries a copy of it for the whole CPU. Returns -ENOSPC if that does not run. */
+int group_prove(struct group *group);
 /* If it is on: puts it back, with its inherited copies, should it have lost its pinned counters. */
 void group_revive(const struct group *group);
 
@@ -102,6 +120,9 @@ void group_remove(struct group *group, size_t slot);
 void group_free(struct group *group);
 size_t group_find(const struct group *group, const struct event_code *identity);
 void group_read(struct group *group);
+
+/* Why a core group that was planned to run has had to wait. */
+enum gap_cause group_waiting_cause(const struct group *group);
 
 /* Explains an errno from opening events on `target`, such as "CPU 3". Returns false. */
 bool group_explain(int errnum, const char *target, struct error *error);

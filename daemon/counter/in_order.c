@@ -63,8 +63,7 @@ bool in_order_stays_on_share(const struct group_plan *plan, const struct group *
     return true;
 }
 
-bool in_order_must_precede_cgroups(const struct pmu *pmu, const struct group *group)
+bool in_order_must_precede_cgroups(const struct pmu *pmu, const struct place *place)
 {
-    return pmu->seats_in_order && group->options & GROUP_WITH_PIN &&
-           group->place.cgroup == KERNEL_NO_HANDLE;
+    return pmu->seats_in_order && place->cgroup == KERNEL_NO_HANDLE;
 }

@@ -18,7 +18,7 @@ bool in_order_blames_leader(const struct group *group, int status);
 /* Whether the group would still be on its share once pruned and filled. */
 bool in_order_stays_on_share(const struct group_plan *plan, const struct group *group);
 /*
- * Whether cgroups' groups have to be opened again now that this group has been. The kernel
- * schedules pinned groups oldest first, and the shares assume that cgroups come after the CPU.
+ * Whether cgroups' groups have to be opened again after a new group in this place. The kernel
+ * schedules groups oldest first, and the shares assume that cgroups come after the CPU.
  */
-bool in_order_must_precede_cgroups(const struct pmu *pmu, const struct group *group);
+bool in_order_must_precede_cgroups(const struct pmu *pmu, const struct place *place);

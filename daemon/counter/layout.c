@@ -4,14 +4,16 @@
  * others. When they do not, a rotation takes the steady group's place. A clock group measures the
  * span where no other group is always enabled.
  *
- * A cgroup's groups are all pinned in the kernel's eyes. Otherwise they would take turns from the
- * whole CPU's groups exactly while the cgroup is busy, and bias those.
+ * Only the pinned group is pinned in the kernel's eyes, since that can cost other programs their
+ * events. Planning rests on what is known of the counters. Where a driver refuses a planned group,
+ * or accepts one that never runs, groups are limited to one member less, until they work.
  */
 #include "daemon/counter/layout.h"
 
 #include <errno.h>
 
 #include "daemon/counter/in_order.h"
+#include "daemon/machine/test_open.h"
 
 static bool is_for_cgroup(const struct layout *layout)
 {
@@ -38,8 +40,8 @@ enum allocation_effect layout_allocate(struct layout *layout, const struct alloc
                       old.pinned_share == allocation->pinned_share &&
                       old.order_matters == allocation->order_matters &&
                       old.held == allocation->held && old.lent == allocation->lent;
-    bool same_room =
-        old.room == allocation->room && old.room_is_shared == allocation->room_is_shared;
+    bool same_room = old.room == allocation->room && old.has_cgroups == allocation->has_cgroups &&
+                     old.room_is_shared == allocation->room_is_shared;
 
     layout->allocation = *allocation;
     if (same_share && (same_room || !layout->rotation))
@@ -49,9 +51,9 @@ enum allocation_effect layout_allocate(struct layout *layout, const struct alloc
     return ALLOCATION_SHRINKS;
 }
 
-void layout_reopen(struct layout *layout)
+void layout_reopen(struct layout *layout, unsigned which)
 {
-    layout->must_reopen = true;
+    layout->must_reopen |= which;
 }
 
 static void close_group(struct layout *layout, struct group **group)
@@ -87,6 +89,25 @@ void layout_close_groups(struct layout *layout)
     close_group(layout, &layout->steady);
 }
 
+/* Returns false if groups of that size cannot be split. */
+static bool limit_size(struct layout *layout, size_t failed_size)
+{
+    if (failed_size < 2)
+        return false;
+    layout->size_limit = failed_size - 1;
+    return true;
+}
+
+static size_t largest_group(const struct rotation_plan *plan)
+{
+    size_t largest = 0;
+
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->groups[i].assignment.count > largest)
+            largest = plan->groups[i].assignment.count;
+    return largest;
+}
+
 static int prepare_rotation(struct layout *layout, struct layout_change *change)
 {
     struct vcounter *vcounter;
@@ -100,7 +121,8 @@ static int prepare_rotation(struct layout *layout, struct layout_change *change)
     struct rotation_plan plan = {.pmu = layout->pmu,
                                  .place = &layout->place,
                                  .allocation = &layout->allocation,
-                                 .vcounters = rotating};
+                                 .vcounters = rotating,
+                                 .size_limit = layout->size_limit};
 
     if (!rotating)
         return -ENOMEM;
@@ -109,11 +131,13 @@ static int prepare_rotation(struct layout *layout, struct layout_change *change)
             rotating[plan.vcounter_count++] = vcounter;
     if (!rotation_plan_make(&plan))
         return -ENOMEM;
-    change->keeps_rotation =
-        layout->rotation && !layout->must_reopen && rotation_matches(layout->rotation, &plan);
+    change->keeps_rotation = layout->rotation && !(layout->must_reopen & REOPEN_FLEXIBLE) &&
+                             rotation_matches(layout->rotation, &plan);
     if (!change->keeps_rotation) {
         int status = rotation_open(layout->cpu, &plan, &change->standby);
 
+        if (status == -EINVAL)
+            change->refused = limit_size(layout, largest_group(&plan));
         if (status)
             return status;
     }
@@ -121,6 +145,14 @@ static int prepare_rotation(struct layout *layout, struct layout_change *change)
     if (rotation_needs_clock(change->keeps_rotation ? layout->rotation : change->standby))
         change->needs_clock = true;
     return 0;
+}
+
+static bool plan_steady(const struct layout *layout, const struct placement *placement,
+                        struct group_plan *plan)
+{
+    if (!placement_plan(placement, GROUP_STEADY, layout->allocation.share, plan))
+        return false;
+    return !layout->size_limit || plan->assignment.count <= layout->size_limit;
 }
 
 static int plan_groups(struct layout *layout, struct layout_change *change)
@@ -131,7 +163,7 @@ static int plan_groups(struct layout *layout, struct layout_change *change)
     const struct vcounter *vcounter;
 
     if (placement_plan(&placement, GROUP_PINNED, allocation->pinned_share, &change->pinned) &&
-        placement_plan(&placement, GROUP_STEADY, allocation->share, &change->steady))
+        plan_steady(layout, &placement, &change->steady))
         return 0;
     /* An event without a counter misses the time that its cgroup ran. */
     TAILQ_FOREACH (vcounter, layout->vcounters, link)
@@ -140,7 +172,7 @@ static int plan_groups(struct layout *layout, struct layout_change *change)
             change->needs_clock = true;
     placement.rule = PLACEMENT_AFRESH;
     placement_plan(&placement, GROUP_PINNED, allocation->pinned_share, &change->pinned);
-    if (placement_plan(&placement, GROUP_STEADY, allocation->share, &change->steady))
+    if (plan_steady(layout, &placement, &change->steady))
         return 0;
     group_plan_init(&change->steady, 0);
     return prepare_rotation(layout, change);
@@ -151,8 +183,9 @@ static bool must_reopen(const struct layout *layout, const struct group *group,
 {
     if (!group)
         return false;
-    return layout->must_reopen ||
-           (layout->allocation.order_matters && !in_order_stays_on_share(plan, group));
+    if (layout->must_reopen & (group->role == GROUP_PINNED ? REOPEN_PINNED : REOPEN_FLEXIBLE))
+        return true;
+    return layout->allocation.order_matters && !in_order_stays_on_share(plan, group);
 }
 
 static bool is_as_planned(const struct layout *layout, const struct layout_change *change)
@@ -197,6 +230,7 @@ bool layout_prepare(struct layout *layout, struct layout_change *change)
         return true;
     TAILQ_FOREACH (vcounter, layout->vcounters, link)
         attach(layout, vcounter);
+    layout->must_reopen = 0;
     change->done = true;
     return false;
 }
@@ -239,15 +273,15 @@ static void fill(struct layout *layout, struct layout_change *change, enum group
     }
     if (plan->assignment.count == 0)
         return;
-    if (role == GROUP_PINNED || is_for_cgroup(layout))
+    if (role == GROUP_PINNED)
         options |= GROUP_WITH_PIN;
     note_failure(change, group_new(&layout->place, role, options, group));
     if (!*group)
         return;
     TAILQ_INSERT_TAIL(layout->groups, *group, link);
     note_failure(change, in_order_fill(plan, *group));
-    if (in_order_must_precede_cgroups(layout->pmu, *group))
-        change->cgroups_must_reopen = true;
+    if (in_order_must_precede_cgroups(layout->pmu, &layout->place))
+        change->cgroups_must_reopen |= role == GROUP_PINNED ? REOPEN_PINNED : REOPEN_FLEXIBLE;
     if ((*group)->count)
         note_failure(change, group_enable(*group));
     if (!(*group)->on)
@@ -266,6 +300,8 @@ void layout_switch(struct layout *layout, struct layout_change *change)
     prune(layout, &layout->pinned, &change->pinned);
     fill(layout, change, GROUP_PINNED);
     fill(layout, change, GROUP_STEADY);
+    if (change->failure == EINVAL && !group_plan_matches(&change->steady, layout->steady))
+        change->refused = limit_size(layout, change->steady.assignment.count);
     if (next) {
         int status = rotation_start(next, layout->groups, layout->clock);
 
@@ -274,13 +310,15 @@ void layout_switch(struct layout *layout, struct layout_change *change)
             rotation_free(next);
         else
             layout->rotation = next;
+        if (in_order_must_precede_cgroups(layout->pmu, &layout->place))
+            change->cgroups_must_reopen |= REOPEN_FLEXIBLE;
     }
     TAILQ_FOREACH (vcounter, layout->vcounters, link) {
         if (vcounter->group)
             vcounter->change = SOURCE_KEPT;
         attach(layout, vcounter);
     }
-    layout->must_reopen = false;
+    layout->must_reopen = 0;
     change->done = true;
 }
 
@@ -296,28 +334,41 @@ bool layout_holds_counters(const struct layout *layout)
     return layout->pinned || layout->steady || layout->rotation;
 }
 
-/*
- * Closing a probe's events would leave the counters empty until the next tick, but enabling a group
- * refills them at once. So the steady group is off for the probe.
- */
-void layout_pause(struct layout *layout)
+static bool is_doubtful(const struct layout *layout, const struct group *group)
 {
-    struct vcounter *vcounter;
-
-    if (!layout->steady || is_for_cgroup(layout))
-        return;
-    group_disable(layout->steady);
-    TAILQ_FOREACH (vcounter, layout->vcounters, link)
-        if (vcounter->group == layout->steady)
-            vcounter->change = SOURCE_REPLACED;
+    if (group->count < 2 || group->proof == GROUP_PROVEN || group->options & GROUP_WITH_PIN)
+        return false;
+    if (layout->pmu->backend->knows_constraints)
+        return false;
+    /* The kernel's rotation would hide it for a while, and cost the other groups time. */
+    return group->waited_ns || (group->role == GROUP_ROTATING && !is_for_cgroup(layout));
 }
 
-bool layout_resume(struct layout *layout, uint64_t paused_ns)
+bool layout_has_doubtful_group(const struct layout *layout)
 {
-    if (layout->rotation)
-        rotation_excuse(layout->rotation, paused_ns);
-    if (!layout->steady || group_enable(layout->steady) == 0)
-        return true;
-    close_group(layout, &layout->steady);
+    const struct group *group;
+
+    if (layout->pmu->kind != PMU_CORE)
+        return false;
+    TAILQ_FOREACH (group, layout->groups, link)
+        if (is_doubtful(layout, group))
+            return true;
     return false;
+}
+
+bool layout_split_stuck(struct layout *layout)
+{
+    struct group *group;
+
+    if (layout->pmu->kind != PMU_CORE)
+        return false;
+    TAILQ_FOREACH (group, layout->groups, link)
+        if (is_doubtful(layout, group) && status_is_refusal(group_prove(group)))
+            return limit_size(layout, group->count);
+    return false;
+}
+
+void layout_forget_splits(struct layout *layout)
+{
+    layout->size_limit = 0;
 }

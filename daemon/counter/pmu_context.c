@@ -130,8 +130,10 @@ struct vcounter *pmu_context_get(struct pmu_context *pmu_ctx, const struct event
 
 void pmu_context_put(struct pmu_context *pmu_ctx, struct vcounter *vcounter)
 {
-    if (vcounter_put(&pmu_ctx->vcounters, vcounter))
-        pmu_ctx->flags |= PMU_FLAG_SHRINKS;
+    if (!vcounter_put(&pmu_ctx->vcounters, vcounter))
+        return;
+    layout_forget_splits(&pmu_ctx->layout);
+    pmu_ctx->flags |= PMU_FLAG_SHRINKS;
 }
 
 void pmu_context_allocate(struct pmu_context *pmu_ctx, const struct allocation *allocation)
@@ -144,11 +146,11 @@ void pmu_context_allocate(struct pmu_context *pmu_ctx, const struct allocation *
         pmu_ctx->flags |= PMU_FLAG_SHRINKS;
 }
 
-bool pmu_context_reopen(struct pmu_context *pmu_ctx)
+bool pmu_context_reopen(struct pmu_context *pmu_ctx, unsigned which)
 {
     if (TAILQ_EMPTY(&pmu_ctx->groups))
         return false;
-    layout_reopen(&pmu_ctx->layout);
+    layout_reopen(&pmu_ctx->layout, which);
     return true;
 }
 
@@ -205,11 +207,15 @@ static bool read_groups(struct pmu_context *pmu_ctx, uint64_t *span_ns)
     return alive;
 }
 
-void pmu_context_read(struct pmu_context *pmu_ctx)
+enum read_kind { READ_PLAIN, READ_AFTER_PROBE };
+
+/* Returns whether a probe has displaced the steady group. */
+static bool read_and_update(struct pmu_context *pmu_ctx, enum read_kind kind)
 {
     struct rotation *rotation = pmu_ctx->layout.rotation;
     bool online = pmu_context_is_online(pmu_ctx);
     struct update update = {.rotation = rotation,
+                            .after_probe = kind == READ_AFTER_PROBE,
                             .may_have_run = online || pmu_ctx->read_at < pmu_ctx->cpu->left_at};
     bool alive = read_groups(pmu_ctx, &update.span_ns);
     struct vcounter *vcounter;
@@ -234,11 +240,17 @@ void pmu_context_read(struct pmu_context *pmu_ctx)
     if (!alive) {
         close_groups(pmu_ctx);
         pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
-        return;
+        return false;
     }
     if (update.contended)
         pmu_ctx->flags |= PMU_FLAG_CONTENDED;
     tell_attribution(pmu_ctx);
+    return update.displaced;
+}
+
+void pmu_context_read(struct pmu_context *pmu_ctx)
+{
+    read_and_update(pmu_ctx, READ_PLAIN);
 }
 
 static void apply_layout(struct pmu_context *pmu_ctx)
@@ -256,8 +268,14 @@ static void apply_layout(struct pmu_context *pmu_ctx)
         pmu_context_read(pmu_ctx);
     }
     layout_finish(&pmu_ctx->layout, &change);
-    if (change.cgroups_must_reopen)
-        pmu_ctx->flags |= PMU_FLAG_CGROUPS_MUST_REOPEN;
+    if (change.refused)
+        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
+    else if (switches && layout_has_doubtful_group(&pmu_ctx->layout))
+        pmu_ctx->flags |= PMU_FLAG_DOUBTFUL;
+    if (change.cgroups_must_reopen & REOPEN_PINNED)
+        pmu_ctx->flags |= PMU_FLAG_NEW_PINNED;
+    if (change.cgroups_must_reopen & REOPEN_FLEXIBLE)
+        pmu_ctx->flags |= PMU_FLAG_NEW_FLEXIBLE;
 }
 
 static void apply_plain(struct pmu_context *pmu_ctx)
@@ -360,28 +378,59 @@ void pmu_context_tick(struct pmu_context *pmu_ctx)
         rotation_make_move(rotation, &pmu_ctx->vcounters);
 }
 
-void pmu_context_pause(struct pmu_context *pmu_ctx)
+static bool pauses(const struct pmu_context *pmu_ctx, const struct group *group,
+                   enum pause_depth depth)
 {
-    if (TAILQ_EMPTY(&pmu_ctx->groups))
-        return;
-    pmu_context_read(pmu_ctx);
-    layout_pause(&pmu_ctx->layout);
+    if (group->role != GROUP_ROTATING && group->role != GROUP_STEADY)
+        return false;
+    /* A group that finds no counters blocks those behind it. */
+    if (pmu_ctx->cgroup)
+        return depth == PAUSE_ALL || group->waited_ns;
+    return group->role == GROUP_ROTATING || depth != PAUSE_CPU_ROTATION;
 }
 
-void pmu_context_resume(struct pmu_context *pmu_ctx, uint64_t paused_ns, struct assignment *own)
+void pmu_context_pause(struct pmu_context *pmu_ctx, enum pause_depth depth)
 {
-    const struct group *group;
+    struct vcounter *vcounter;
+    struct group *group;
 
     if (TAILQ_EMPTY(&pmu_ctx->groups))
         return;
-    if (!layout_resume(&pmu_ctx->layout, paused_ns))
-        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
     pmu_context_read(pmu_ctx);
-    TAILQ_FOREACH (group, &pmu_ctx->groups, link) {
-        bool ran = pmu_ctx->cgroup ? group->running_delta > 0 : group->health == GROUP_HEALTHY;
+    TAILQ_FOREACH (group, &pmu_ctx->groups, link)
+        if (pauses(pmu_ctx, group, depth))
+            group_pause(group);
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+        if (vcounter->group && vcounter->group->paused)
+            vcounter->change = SOURCE_REPLACED;
+}
 
-        if (ran && group->options & GROUP_WITH_PIN)
-            for (size_t slot = 0; slot < group->count; slot++)
-                assignment_add(own, group->members[slot].encoding.counters);
+bool pmu_context_resume(struct pmu_context *pmu_ctx, uint64_t paused_ns)
+{
+    struct group *group;
+
+    if (TAILQ_EMPTY(&pmu_ctx->groups))
+        return false;
+    if (pmu_ctx->layout.rotation)
+        rotation_excuse(pmu_ctx->layout.rotation, paused_ns);
+    TAILQ_FOREACH (group, &pmu_ctx->groups, link) {
+        if (group_resume(group) < 0) {
+            layout_reopen(&pmu_ctx->layout, REOPEN_FLEXIBLE);
+            pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
+        }
     }
+    if (!read_and_update(pmu_ctx, READ_AFTER_PROBE) || !pmu_ctx->layout.steady)
+        return false;
+    /* Closing the probe's events has left the counters empty. Enabling a group refills them. */
+    group_pause(pmu_ctx->layout.steady);
+    if (group_resume(pmu_ctx->layout.steady) < 0 && pmu_context_reopen(pmu_ctx, REOPEN_FLEXIBLE))
+        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
+    read_and_update(pmu_ctx, READ_AFTER_PROBE);
+    return true;
+}
+
+void pmu_context_split_stuck(struct pmu_context *pmu_ctx)
+{
+    if (layout_split_stuck(&pmu_ctx->layout))
+        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
 }

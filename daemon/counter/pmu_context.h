@@ -15,7 +15,11 @@ enum pmu_flag {
     PMU_FLAG_SHRINKS = 1 << 1,
     /* Other programs seem to hold counters. */
     PMU_FLAG_CONTENDED = 1 << 2,
-    PMU_FLAG_CGROUPS_MUST_REOPEN = 1 << 3,
+    /* It has a group that may be unable to run. */
+    PMU_FLAG_DOUBTFUL = 1 << 3,
+    /* Such groups of cgroups have to be opened again, to come after its new one. */
+    PMU_FLAG_NEW_PINNED = 1 << 4,
+    PMU_FLAG_NEW_FLEXIBLE = 1 << 5,
 };
 
 struct pmu_context {
@@ -61,8 +65,8 @@ struct vcounter *pmu_context_get(struct pmu_context *pmu_ctx, const struct event
                                  enum pinning pinning);
 void pmu_context_put(struct pmu_context *pmu_ctx, struct vcounter *vcounter);
 void pmu_context_allocate(struct pmu_context *pmu_ctx, const struct allocation *allocation);
-/* The next apply opens its groups again, after all others. Returns false if it has none. */
-bool pmu_context_reopen(struct pmu_context *pmu_ctx);
+/* The next apply opens these groups again (enum reopen). Returns false if it has none. */
+bool pmu_context_reopen(struct pmu_context *pmu_ctx, unsigned which);
 /* Call with its CPU's state before the notice. */
 void pmu_context_follow_hotplug(struct pmu_context *pmu_ctx, const struct cpu_env *before);
 void pmu_context_apply(struct pmu_context *pmu_ctx);
@@ -73,9 +77,15 @@ void pmu_context_read(struct pmu_context *pmu_ctx);
 uint64_t pmu_context_deadline(const struct pmu_context *pmu_ctx);
 void pmu_context_tick(struct pmu_context *pmu_ctx);
 
-/* Around a probe. Resuming adds the events of its pinned groups that ran to `own`. */
-void pmu_context_pause(struct pmu_context *pmu_ctx);
-void pmu_context_resume(struct pmu_context *pmu_ctx, uint64_t paused_ns, struct assignment *own);
+/* Which flexible groups make way for a probe. Each depth includes those before it. */
+enum pause_depth { PAUSE_CPU_ROTATION, PAUSE_CPU_GROUPS, PAUSE_ALL };
+
+/* Around a probe. Both read the groups, and the time between is bridged for those that paused. */
+void pmu_context_pause(struct pmu_context *pmu_ctx, enum pause_depth depth);
+/* Returns whether a tick has put one of the groups that went on behind the probe's events. */
+bool pmu_context_resume(struct pmu_context *pmu_ctx, uint64_t paused_ns);
+/* See layout_split_stuck(). */
+void pmu_context_split_stuck(struct pmu_context *pmu_ctx);
 
 /* Its CPU is, or for an uncore PMU any CPU of the package. */
 bool pmu_context_is_online(const struct pmu_context *pmu_ctx);

@@ -35,6 +35,7 @@ struct rotation {
     struct schedule_move move;
     uint64_t deadline;
     size_t current;
+    uint64_t cpu_turn_ns;
 
     /* The sum of all groups' deltas at the last read. */
     uint64_t all_cycles, all_running_ns;
@@ -49,12 +50,7 @@ struct rotation {
 static int open_group(const struct rotation_plan *plan, const struct group_plan *members,
                       struct group **group)
 {
-    unsigned options = group_options_for(plan->pmu);
-
-    if (plan->place->cgroup != KERNEL_NO_HANDLE)
-        options |= GROUP_WITH_PIN;
-
-    int status = group_new(plan->place, GROUP_ROTATING, options, group);
+    int status = group_new(plan->place, GROUP_ROTATING, group_options_for(plan->pmu), group);
 
     return status ? status : in_order_fill(members, *group);
 }
@@ -69,6 +65,7 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
     rotation->cpu = cpu;
     rotation->reference = plan->reference ? &plan->pmu->reference : NULL;
     rotation->count = plan->count;
+    rotation->cpu_turn_ns = schedule_cpu_turn_ns(cpuset_count(machine_online(cpu->env->machine)));
     /* The kernel starts with the oldest group. Frequent repacking must not favour one. */
     rotation->current = (size_t)random_below(&cpu->env->random, plan->count);
     rotation->schedule = (struct schedule){.random = {random_next(&cpu->env->random)},
@@ -152,13 +149,20 @@ uint64_t rotation_deadline(const struct rotation *rotation)
     return rotation->deadline;
 }
 
+static uint64_t turn_ns(const struct rotation *rotation)
+{
+    if (rotation->groups[0]->place.cgroup != KERNEL_NO_HANDLE)
+        return schedule_cgroup_turn_ns(rotation->cpu->timed_rotations);
+    return rotation->cpu_turn_ns;
+}
+
 bool rotation_choose_move(struct rotation *rotation)
 {
     assert(rotation->running);
     if (rotation->delay_group)
         rotation->move = schedule_next_shift(&rotation->schedule);
     else
-        rotation->move = schedule_next_turn(&rotation->schedule, rotation->cpu->timed_rotations);
+        rotation->move = schedule_next_turn(&rotation->schedule, turn_ns(rotation));
     return rotation->move.actions & (SCHEDULE_CLOSE | SCHEDULE_MARK);
 }
 
@@ -187,7 +191,8 @@ static void switch_groups(struct rotation *rotation)
     if (move->actions & SCHEDULE_TURN)
         pass_turn(rotation, move->group);
     rotation->deadline = loop_now(rotation->cpu->env->loop) + move->wait_ns;
-    if (move->wait_ns)
+    /* Short turns are only given where CPUs are few, and need their random length. */
+    if (move->wait_ns && (rotation->delay_group || move->wait_ns > 16 * grid))
         rotation->deadline = (rotation->deadline + grid / 2) / grid * grid;
 }
 
@@ -289,10 +294,10 @@ bool rotation_account(struct rotation *rotation)
         /* The first group is read first, so a slow read never looks like idle counters. */
         enabled_ns = rotation->groups[0]->enabled_delta;
     }
-    /* A pinned group never waits: it fails. */
-    if (!(rotation->groups[0]->options & GROUP_WITH_PIN))
-        rotation->idle_ns += (int64_t)enabled_ns - (int64_t)rotation->all_running_ns;
-    rotation->contended = rotation->idle_ns > rotation->excused_ns;
+    rotation->idle_ns += (int64_t)enabled_ns - (int64_t)rotation->all_running_ns;
+    /* Once other programs have the counters, nothing is excused until a group runs again. */
+    if (rotation->all_running_ns || !rotation->contended || !enabled_ns)
+        rotation->contended = rotation->idle_ns > rotation->excused_ns;
     if (rotation->contended)
         rotation->idle_ns = rotation->excused_ns;
     else if (rotation->idle_ns < -READ_SPREAD_NS)
@@ -326,7 +331,8 @@ void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
     if (vcounter->group->health != GROUP_HEALTHY)
         account_interrupted(&vcounter->estimator, &slice, turns, vcounter->group->cause);
     else if (rotation->contended)
-        account_interrupted(&vcounter->estimator, &slice, turns, GAP_OTHER_PROGRAM);
+        account_interrupted(&vcounter->estimator, &slice, turns,
+                            group_waiting_cause(vcounter->group));
     else
         estimator_add_slice(&vcounter->estimator, &slice);
 }

@@ -1,8 +1,11 @@
 /*
  * The kernel's rotation is only unbiased if exactly one group runs at a time, whatever else is on
- * the counters. Packing ensures that while the rotation has them to itself. Beside cgroups and
- * processes, groups are padded until no two fit together, and where even that fails the daemon
+ * the counters. Packing ensures that while the rotation has them to itself. Beside processes and
+ * pinned cgroups, groups are padded until no two fit together, and where even that fails the daemon
  * gives turns.
+ *
+ * So it does for cgroups, and for the whole CPU beside them. Their groups wait in one queue, and if
+ * the kernel rotated that, a cgroup would take turns from the CPU exactly while it is busy.
  */
 #include "daemon/counter/rotation_plan.h"
 
@@ -44,6 +47,20 @@ static struct pack_item describe(const struct rotation_plan *plan, size_t index)
     return item;
 }
 
+/* Moves the items that are past the limit in their group to new groups. */
+static void limit_groups(struct rotation_plan *plan)
+{
+    for (size_t group = 0; plan->size_limit && group < plan->count; group++) {
+        size_t size = 0;
+
+        for (size_t i = 0; i < plan->vcounter_count; i++)
+            if (plan->items[i].group == group && ++size > plan->size_limit)
+                plan->items[i].group = plan->count;
+        if (size > plan->size_limit)
+            plan->count++;
+    }
+}
+
 static bool pack_groups(struct rotation_plan *plan)
 {
     for (size_t i = 0; i < plan->vcounter_count; i++)
@@ -51,6 +68,7 @@ static bool pack_groups(struct rotation_plan *plan)
     if (!pack_items(plan->items, plan->vcounter_count, plan->allocation->share & ~plan->reference,
                     &plan->count))
         return false;
+    limit_groups(plan);
     free(plan->groups);
     plan->groups = calloc(plan->count + 1, sizeof(*plan->groups));
     if (!plan->groups)
@@ -94,10 +112,13 @@ bool rotation_plan_make(struct rotation_plan *plan)
     plan->items = calloc(plan->vcounter_count + 1, sizeof(*plan->items));
     if (!plan->items)
         return false;
-    if (plan->place->cgroup == KERNEL_NO_HANDLE) {
+    /* Where a limit was needed, nothing says which groups exclude each other. */
+    if (plan->place->cgroup == KERNEL_NO_HANDLE && !plan->size_limit) {
         plan->reference = choose_reference(plan);
         if (!pack_groups(plan))
             return false;
+        if (plan->allocation->has_cgroups)
+            return true;
         if (plan->count > 1 && make_exclusive(plan))
             return true;
     }

@@ -15,17 +15,21 @@ struct allocation {
     bool lent;
     /* Cgroups or processes need part of that room. */
     bool room_is_shared;
+    /* Unpinned cgroups have a share, whose groups the kernel would rotate along with the CPU's. */
+    bool has_cgroups;
     /* Members in the wrong order would land on counters that others need. See in_order.h. */
     bool order_matters;
 };
 
-/* Set the first five, and zero the rest. */
+/* Set the first six, and zero the rest. */
 struct rotation_plan {
     const struct pmu *pmu;
     const struct place *place;
     const struct allocation *allocation;
     struct vcounter **vcounters;
     size_t vcounter_count;
+    /* The most members that a group may have, or 0 for as many as fit. */
+    size_t size_limit;
 
     /* The fixed counter that counts cycles in every group, or 0. */
     counter_mask reference;

@@ -116,10 +116,8 @@ static void take_flags(struct cpu_owner *owner)
         TAILQ_INSERT_TAIL(&scheduler->queue, entry, link);
         job_start(scheduler->env.loop, &scheduler->job, settle);
     }
-    if (flags & CPU_FLAG_PROBED) {
+    if (flags & CPU_FLAG_PROBED)
         scheduler->probes++;
-        task_list_notify(&scheduler->tasks, TASK_NOTICE_PROBE);
-    }
     scheduler->overcommitted_cpus -= entry->overcommitted;
     entry->overcommitted = !cpu_context_fits_tasks(entry->context);
     scheduler->overcommitted_cpus += entry->overcommitted;
@@ -256,24 +254,60 @@ void scheduler_status(struct scheduler *scheduler, struct scheduler_status *out)
             cpuset_add(&out->multiplexed, cpu);
         if (status.held)
             cpuset_add(&out->contested, cpu);
+        else if (status.probed && !cpuset_has(machine_isolated(scheduler->env.machine), cpu))
+            out->has_free_cpu = true;
         if (counter_count(status.held) > out->most_held)
             out->most_held = counter_count(status.held);
     }
 }
 
+/* What is held if that is the same on every CPU that is not isolated, or else 0. */
+static counter_mask held_everywhere(const struct scheduler *scheduler)
+{
+    const struct machine *machine = scheduler->env.machine;
+    counter_mask held = 0;
+
+    CPUSET_FOREACH (cpu, machine_online(machine)) {
+        const struct cpu_context *cpu_ctx = scheduler_find_cpu(scheduler, cpu);
+
+        if (!cpu_ctx || cpuset_has(machine_isolated(machine), cpu))
+            continue;
+
+        counter_mask here = cpu_context_status(cpu_ctx).held;
+
+        if (!here || (held && here != held))
+            return 0;
+        held = here;
+    }
+    return held;
+}
+
 void scheduler_survey(struct scheduler *scheduler)
 {
-    /* The caller waits, so a large machine is only sampled. */
     uint64_t end = loop_now(scheduler->env.loop) + 2 * NS_PER_MS;
+    counter_mask everywhere = held_everywhere(scheduler);
+    bool confirmed = false;
     size_t surveyed = 0;
 
     CPUSET_FOREACH (cpu, machine_online(scheduler->env.machine)) {
-        struct cpu_context *cpu_ctx = scheduler_open_cpu(scheduler, cpu);
+        struct cpu_context *cpu_ctx = scheduler_find_cpu(scheduler, cpu);
+        bool was_held = cpu_ctx && cpu_context_status(cpu_ctx).held;
 
-        if (!cpu_ctx || (surveyed++ >= 4 && loop_now(scheduler->env.loop) > end))
+        /*
+         * The caller waits, so a large machine is only sampled for new holders. Known ones are all
+         * checked, but one that is on every CPU, like the NMI watchdog, only once.
+         */
+        if (was_held ? confirmed : surveyed++ >= 4 && loop_now(scheduler->env.loop) > end)
+            continue;
+        cpu_ctx = scheduler_open_cpu(scheduler, cpu);
+        if (!cpu_ctx)
             return;
         cpu_context_survey(cpu_ctx);
         scheduler_follow_up(scheduler, cpu);
+        if (everywhere && cpu_context_status(cpu_ctx).held == everywhere)
+            confirmed = true;
+        else if (was_held)
+            everywhere = 0;
     }
 }
 

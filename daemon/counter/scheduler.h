@@ -41,6 +41,8 @@ struct scheduler_status {
     /* CPUs where other programs were found to hold counters, and the most they hold on one. */
     struct cpuset contested;
     unsigned most_held;
+    /* Some CPU that is not isolated was found with every counter free. */
+    bool has_free_cpu;
     /* Descriptors that counting holds, and may hold. */
     size_t descriptors;
     size_t descriptor_budget;
@@ -48,7 +50,7 @@ struct scheduler_status {
 
 size_t scheduler_descriptor_budget(struct scheduler *scheduler);
 void scheduler_status(struct scheduler *scheduler, struct scheduler_status *out);
-/* Looks for other programs' pinned events on the CPUs where that disturbs no count. */
+/* Looks for other programs' events now, without stopping an exact count. */
 void scheduler_survey(struct scheduler *scheduler);
 
 /* For the owners of task contexts */
@@ -63,7 +65,7 @@ const struct task_list *scheduler_tasks(const struct scheduler *scheduler);
 bool scheduler_tasks_overcommitted(const struct scheduler *scheduler);
 /* The counters that, on any CPU, are given to it or to a cgroup, or held by other programs. */
 counter_mask scheduler_counters_in_use(const struct scheduler *scheduler);
-/* How many probes there have been. Each takes the counters from processes for a moment. */
+/* How many probes there have been. Each takes the counters from unpinned processes for a moment. */
 uint64_t scheduler_probe_count(const struct scheduler *scheduler);
 /* Events that should have run did not, so another program may hold counters on some CPU. */
 void scheduler_suspect_contention(struct scheduler *scheduler);

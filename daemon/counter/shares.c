@@ -1,5 +1,6 @@
 #include "daemon/counter/shares.h"
 
+/* KIND_COUNT for a cgroup that is nested too deeply. */
 static size_t kind_of(const struct pmu_context *pmu_ctx)
 {
     if (!pmu_ctx->cgroup)
@@ -7,7 +8,7 @@ static size_t kind_of(const struct pmu_context *pmu_ctx)
 
     size_t level = cgroup_ref_level(pmu_ctx->cgroup);
 
-    return KIND_CGROUP + (level < CGROUP_LEVELS ? level : CGROUP_LEVELS - 1);
+    return KIND_CGROUP + (level < CGROUP_LEVELS ? level : CGROUP_LEVELS);
 }
 
 bool shares_divide(struct shares *shares, enum placement_rule rule)
@@ -18,7 +19,7 @@ bool shares_divide(struct shares *shares, enum placement_rule rule)
 
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
         unpinned[kind] = (struct consumer){.precedence = PRECEDENCE_CGROUP};
-        pinned[kind] = (struct consumer){.precedence = PRECEDENCE_CGROUP, .pinned = true};
+        pinned[kind] = (struct consumer){.precedence = PRECEDENCE_CGROUP_PINNED, .pinned = true};
     }
     unpinned[KIND_CPU].precedence = PRECEDENCE_CPU;
     pinned[KIND_CPU].precedence = PRECEDENCE_CPU_PINNED;
@@ -28,7 +29,7 @@ bool shares_divide(struct shares *shares, enum placement_rule rule)
         struct demand pinned_demand;
         struct demand rest;
 
-        if (pmu_ctx->pmu->kind != PMU_CORE)
+        if (pmu_ctx->pmu->kind != PMU_CORE || kind_of(pmu_ctx) == KIND_COUNT)
             continue;
         layout_demand(&pmu_ctx->layout, rule, &pinned_demand, &rest);
         demand_cover(&unpinned[kind_of(pmu_ctx)].demand, &rest);
@@ -70,6 +71,8 @@ struct allocation shares_allocation(const struct shares *shares, const struct pm
 {
     size_t kind = kind_of(pmu_ctx);
 
+    if (kind == KIND_COUNT)
+        return (struct allocation){0};
     return (struct allocation){
         .pinned_share = shares->consumers[KIND_COUNT + kind].share,
         .share = shares->consumers[kind].share,
@@ -77,6 +80,7 @@ struct allocation shares_allocation(const struct shares *shares, const struct pm
         .held = shares->pmu->counters & ~shares->available,
         .room_is_shared = count_events(shares, UNPINNED, KIND_PROCESS) ||
                           count_events(shares, PINNED, KIND_PROCESS),
+        .has_cgroups = count_events(shares, UNPINNED, KIND_CGROUP) > 0,
         .order_matters = shares->pmu->seats_in_order && count_users(shares) > 1,
     };
 }

@@ -8,7 +8,7 @@
 #include "daemon/counter/pmu_context.h"
 #include "daemon/counter/task_context.h"
 
-/* Deeper cgroups share the last level, and report gaps when they collide. */
+/* Deeper cgroups get no counters. */
 #define CGROUP_LEVELS 6
 
 enum { KIND_CPU, KIND_PROCESS, KIND_CGROUP, KIND_COUNT = KIND_CGROUP + CGROUP_LEVELS };

@@ -14,8 +14,6 @@ enum task_notice {
     TASK_NOTICE_LOAN,
     /* On some CPU, the events of processes no longer all fit. */
     TASK_NOTICE_OVERCOMMIT,
-    /* A probe has taken a CPU's counters for a moment. */
-    TASK_NOTICE_PROBE,
 };
 
 struct task_context;

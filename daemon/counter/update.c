@@ -14,9 +14,15 @@ static void update_from_source(struct update *update, struct vcounter *vcounter)
         rotation_update(update->rotation, vcounter);
     } else if (kind == PMU_SOFTWARE || group->options & GROUP_WITH_PIN) {
         estimator_add_exact(estimator, slice.raw, slice.running_ns);
+    } else if (kind == PMU_CORE && update->after_probe && group->proof == GROUP_PROVEN &&
+               slice.running_ns < slice.span_ns) {
+        estimator_add_exact(estimator, slice.raw, slice.running_ns);
+        estimator_bridge(estimator, slice.span_ns - slice.running_ns);
+        estimator_finish(estimator);
+        update->displaced = true;
     } else if (kind == PMU_CORE) {
         /* It was planned to run all the time, so any shortfall is another program's doing. */
-        if (account_unscaled(estimator, &slice, GAP_OTHER_PROGRAM))
+        if (account_unscaled(estimator, &slice, group_waiting_cause(group)))
             update->contended = true;
     } else if (account_kernel_rotated(estimator, &slice, ESTIMATOR_INTERVAL_NS / 4) ==
                SHARING_TURNS) {

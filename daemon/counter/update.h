@@ -11,10 +11,14 @@ struct update {
     bool may_have_run;
     /* Hotplug killed the groups at some point, and the CPU is back. */
     bool outlived_groups;
+    /* A probe ran in that time. A tick during it puts a steady group behind the probe's events. */
+    bool after_probe;
 
     /* Results: other programs took core counters; the kernel rotates another PMU's events. */
     bool contended;
     bool kernel_rotates;
+    /* That tick came. */
+    bool displaced;
 };
 
 void update_vcounter(struct update *update, struct vcounter *vcounter);

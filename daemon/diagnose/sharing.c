@@ -6,7 +6,8 @@ static const struct finding all_free = {.id = "counters_free", .severity = FINDI
 static const struct finding watchdog = {
     .id = "nmi_watchdog",
     .severity = FINDING_WARNING,
-    .cause = "kernel.nmi_watchdog is 1, and the kernel looks for hard lockups with a pinned cycles "
+    .cause = "a counter is held on each CPU and kernel.nmi_watchdog is 1: the kernel looks for "
+             "hard lockups with a pinned cycles "
              "event, so fewer events fit without multiplexing",
     .remedy = "if you can do without that check, run: sysctl kernel.nmi_watchdog=0",
 };
@@ -14,7 +15,7 @@ static const struct finding watchdog = {
 static const struct finding held = {
     .id = "counters_held",
     .severity = FINDING_WARNING,
-    .cause = "another program has pinned events there, such as a profiler, a second monitor or a "
+    .cause = "another program has events there, such as a profiler, a second monitor or a "
              "virtual machine; the daemon makes do with the rest, and reports gaps as partial",
     .remedy = "find it with: " FIND_HOLDERS "; stop it, or let it count "
               "through pmud",
@@ -46,7 +47,10 @@ static bool has_core_pmu(const struct machine *machine)
 static void check_holders(struct diagnosis *diagnosis)
 {
     const struct scheduler_status *status = &diagnosis->status;
+    /* The setting alone proves nothing: a kernel may have it on and use no counter, or have none.
+     */
     bool has_watchdog =
+        status->most_held && !status->has_free_cpu &&
         strcmp(diagnosis_read(diagnosis, "/proc/sys/kernel/nmi_watchdog"), "1") == 0;
 
     if (has_watchdog)

@@ -249,11 +249,11 @@ const struct model *machine_model(const struct machine *machine)
     return model;
 }
 
-bool machine_probe_free_counters(struct machine *machine, int cpu, counter_mask *free_counters,
-                                 struct error *error)
+bool machine_probe_free_counters(struct machine *machine, int cpu, counter_mask in_use,
+                                 counter_mask *free_counters, struct error *error)
 {
     struct pmu *pmu = find_core_pmu(machine, cpu);
 
     *free_counters = 0;
-    return !pmu || probe_free_counters(pmu, cpu, free_counters, error);
+    return !pmu || probe_free_counters(pmu, cpu, in_use, free_counters, error);
 }

@@ -45,9 +45,10 @@ const struct pmu *machine_core_type(const struct machine *machine, size_t index)
 const struct model *machine_model(const struct machine *machine);
 
 /*
- * Finds which counters of a CPU no pinned event holds, by filling them with pinned events for a
- * moment. Where a driver hides which counters those are, it still gets their number and class
- * right. On a PMU whose size cannot be learnt while it is busy, this may also enlarge `counters`.
+ * Finds which counters of a CPU are free, by filling them for a moment. It does not try as many as
+ * are known to be `in_use`. Where a driver hides which counters those are, it still gets their
+ * number and class right. On a PMU whose size cannot be learnt while it is busy, this may also
+ * enlarge `counters`.
  */
-bool machine_probe_free_counters(struct machine *machine, int cpu, counter_mask *free_counters,
-                                 struct error *error);
+bool machine_probe_free_counters(struct machine *machine, int cpu, counter_mask in_use,
+                                 counter_mask *free_counters, struct error *error);

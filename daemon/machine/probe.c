@@ -117,7 +117,7 @@ static int fill_counters(const struct pmu *pmu, int cpu, enum test_open_style st
                          struct event_code filler, counter_mask possible, counter_mask *counters)
 {
     CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, style);
-    const struct counter_class *class = style == TEST_OPEN_PINNED ? pmu->backend->limited : NULL;
+    const struct counter_class *class = style == TEST_OPEN_SINGLY ? pmu->backend->limited : NULL;
     counter_mask rest = possible & GENERAL_COUNTERS;
     int added;
 
@@ -178,7 +178,7 @@ static int measure(struct pmu *pmu, int cpu)
 
     pmu->checks_groups = (counters & GENERAL_COUNTERS) != GENERAL_COUNTERS;
     if (status == 0 && !pmu->checks_groups)
-        status = count_counters(pmu, cpu, TEST_OPEN_PINNED, &filler, &counters);
+        status = count_counters(pmu, cpu, TEST_OPEN_SINGLY, &filler, &counters);
     /* It accepts events, so it has a counter even if others hold them all just now. */
     counters |= lowest_counters(1);
     if (status == 0)
@@ -222,11 +222,12 @@ bool probe_counters(struct pmu *pmu, struct error *error)
     return true;
 }
 
-bool probe_free_counters(struct pmu *pmu, int cpu, counter_mask *free_counters, struct error *error)
+bool probe_free_counters(struct pmu *pmu, int cpu, counter_mask in_use, counter_mask *free_counters,
+                         struct error *error)
 {
     counter_mask possible = pmu->checks_groups ? pmu->counters : UINT64_MAX;
-    int status =
-        fill_counters(pmu, cpu, TEST_OPEN_PINNED, pmu->filler.code, possible, free_counters);
+    int status = fill_counters(pmu, cpu, TEST_OPEN_SINGLY, pmu->filler.code, possible & ~in_use,
+                               free_counters);
 
     if (status < 0) {
         *free_counters = 0;

@@ -1,4 +1,5 @@
-/* Opens events for a moment, to learn what no file tells. */
+/* Opens events for a moment, to learn what no file tells. None is ever pinned: see
+ * counter/contention.c. */
 #pragma once
 
 #include "daemon/machine/pmu.h"
@@ -8,8 +9,8 @@ enum test_open_style {
     TEST_OPEN_RUNNING,
     /* One group whose leader stays disabled. It disturbs nothing. */
     TEST_OPEN_DISABLED,
-    /* Pinned events, each on its own. */
-    TEST_OPEN_PINNED,
+    /* Enabled events, each on its own, which get the counters that nobody else is using. */
+    TEST_OPEN_SINGLY,
 };
 
 struct test_open {
@@ -22,8 +23,10 @@ struct test_open {
 
 struct test_open test_open_begin(const struct pmu *pmu, int cpu, enum test_open_style style);
 void test_open_end(struct test_open *test);
-/* Returns 0 or a negative errno. A pinned event that finds no counter gives -ENOSPC. */
+/* Returns 0 or a negative errno. An event on its own that finds no counter gives -ENOSPC. */
 int test_open_add(struct test_open *test, struct event_code code);
+/* Enables a disabled group. Returns 0, or -ENOSPC if it does not run, or another negative errno. */
+int test_open_run(struct test_open *test);
 /* Adds up to `limit` of one event. Returns how many fitted, or a negative errno for a fault. */
 int test_open_fill(struct test_open *test, struct event_code code, unsigned limit);
 /* How many of `code` fit in a group that is never enabled, after `first_count` of `first`. */

@@ -27,9 +27,10 @@ size_t demand_size(const struct demand *demand);
 /* The order in which the kernel puts groups on the counters. */
 enum precedence {
     PRECEDENCE_CPU_PINNED,
-    PRECEDENCE_CGROUP,
+    PRECEDENCE_CGROUP_PINNED,
     PRECEDENCE_TASK_PINNED,
     PRECEDENCE_CPU,
+    PRECEDENCE_CGROUP,
     PRECEDENCE_TASK,
     PRECEDENCE_COUNT,
 };

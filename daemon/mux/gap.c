@@ -12,6 +12,9 @@ static const struct {
     [GAP_NO_COUNTER] = {"no_counter", "other sessions had every counter that can count it"},
     [GAP_NO_TURN] = {"no_turn", "it has had no turn on a counter (count for longer, or ask for "
                                 "fewer events)"},
+    [GAP_GROUP_TOO_LARGE] =
+        {"group_too_large",
+         "the kernel accepted its group, which then did not fit on the free counters"},
     [GAP_HOTPLUG] = {"hotplug", "a CPU came online or went offline"},
     [GAP_DESCRIPTORS] = {"descriptors",
                          "the daemon had no descriptor to open it with (raise LimitNOFILE)"},

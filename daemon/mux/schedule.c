@@ -25,6 +25,7 @@
 /* A longer jump would spend too much of its interval out of step. */
 #define LONGEST_JUMP_NS (160 * NS_PER_MS)
 #define TURN_NS (60 * NS_PER_MS)
+#define TURN_PER_CPU_NS (4 * NS_PER_MS)
 #define TURN_PER_ROTATION_NS (5 * NS_PER_MS)
 
 static uint64_t vary(struct schedule *schedule, uint64_t middle, uint64_t percent)
@@ -148,13 +149,22 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     return move;
 }
 
-struct schedule_move schedule_next_turn(struct schedule *schedule, size_t rotations)
+uint64_t schedule_cgroup_turn_ns(size_t rotations)
+{
+    return MAX(rotations * TURN_PER_ROTATION_NS, TURN_NS);
+}
+
+uint64_t schedule_cpu_turn_ns(size_t cpus)
+{
+    return MIN(cpus * TURN_PER_CPU_NS, TURN_NS);
+}
+
+struct schedule_move schedule_next_turn(struct schedule *schedule, uint64_t turn_ns)
 {
     struct schedule_move move = {.actions = SCHEDULE_TURN};
     size_t groups = schedule->groups;
 
     if (schedule->step == schedule->steps) {
-        uint64_t turn_ns = MAX(rotations * TURN_PER_ROTATION_NS, TURN_NS);
         size_t rounds =
             (size_t)((ESTIMATOR_INTERVAL_NS + turn_ns * groups / 2) / (turn_ns * groups));
 
@@ -170,7 +180,11 @@ struct schedule_move schedule_next_turn(struct schedule *schedule, size_t rotati
 
     size_t place = schedule->step++ % groups;
 
-    if (place == 0) {
+    /*
+     * A fixed order spreads a group's turns evenly over a burst. Short turns can keep it for an
+     * interval: at their random length, they drift past any period but a very near one.
+     */
+    if (place == 0 && (schedule->step == 1 || turn_ns > TURN_NS / 2)) {
         schedule->first = (size_t)random_below(&schedule->random, groups);
         schedule->backwards = random_below(&schedule->random, 2);
     }

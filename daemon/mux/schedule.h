@@ -53,8 +53,11 @@ struct schedule {
  */
 struct schedule_move schedule_next_shift(struct schedule *schedule);
 
+/* The daemon gives the groups turns of about `turn_ns`, where the kernel will not rotate them. */
+struct schedule_move schedule_next_turn(struct schedule *schedule, uint64_t turn_ns);
 /*
- * The daemon gives the groups turns, where the kernel will not rotate them. `rotations` is the
- * number of such rotations on the CPU; turns grow longer with it, to bound their cost.
+ * Short turns sample better, and long ones cost less. So they grow with the number of such
+ * rotations on a cgroup's CPU, or for a whole CPU with the number of CPUs.
  */
-struct schedule_move schedule_next_turn(struct schedule *schedule, size_t rotations);
+uint64_t schedule_cgroup_turn_ns(size_t rotations);
+uint64_t schedule_cpu_turn_ns(size_t cpus);

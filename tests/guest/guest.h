@@ -18,6 +18,7 @@ void add_counting_cases(Suite *suite);
 void add_model_cases(Suite *suite);
 void add_multiplexing_cases(Suite *suite);
 void add_lending_cases(Suite *suite);
+void add_harm_cases(Suite *suite);
 void add_target_cases(Suite *suite);
 void add_hotplug_cases(Suite *suite);
 void add_systemd_cases(Suite *suite);

@@ -5,6 +5,6 @@ endif
 
 subdir('workload')
 
-executable('guest-tests', 'counting.c', 'guest.c', 'hotplug.c', 'lending.c', 'models.c',
+executable('guest-tests', 'counting.c', 'guest.c', 'harm.c', 'hotplug.c', 'lending.c', 'models.c',
   'multiplexing.c', 'suite.c', 'systemd.c', 'targets.c',
   dependencies: [e2e_support, known_work])

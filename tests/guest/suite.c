@@ -29,6 +29,7 @@ Suite *test_suite(void)
     add_model_cases(suite);
     add_multiplexing_cases(suite);
     add_lending_cases(suite);
+    add_harm_cases(suite);
     add_target_cases(suite);
     add_hotplug_cases(suite);
     add_systemd_cases(suite);

@@ -146,9 +146,8 @@ static void end_pass(struct process *process)
         causes.uncounted |= gap_bit(GAP_PRIVILEGE);
     for (size_t i = 0; i < machine_pmu_count(process->env->machine); i++)
         causes.core_types += machine_pmu(process->env->machine, i)->kind == PMU_CORE;
-    /* A probe's outage is brief, but no less real. */
     if (process->task.pinned)
-        check_pinned(process, causes.probes ? 0 : causes.slack_ns);
+        check_pinned(process, causes.slack_ns);
 
     unsigned findings = process_columns_update(process->columns, &process->deltas, &causes);
 
@@ -338,12 +337,9 @@ static void notify(struct task_context *task, enum task_notice notice)
         return;
     if (notice == TASK_NOTICE_OVERCOMMIT) {
         monitor_sharing(process);
-    } else if (notice == TASK_NOTICE_LOAN) {
+    } else {
         notice_exec(process);
         switch_core_groups(process);
-    } else if (task->pinned) {
-        notice_exec(process);
-        revive_pinned(process);
     }
 }
 

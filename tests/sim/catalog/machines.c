@@ -37,8 +37,8 @@ static counter_mask free_counters(void)
 {
     counter_mask counters;
 
-    ck_assert_msg(machine_probe_free_counters(fixture.machine, 0, &counters, &fixture.error), "%s",
-                  fixture.error.message);
+    ck_assert_msg(machine_probe_free_counters(fixture.machine, 0, 0, &counters, &fixture.error),
+                  "%s", fixture.error.message);
     return counters;
 }
 

@@ -13,6 +13,8 @@ void add_mips_tests(TCase *tests);
 void add_rival_tests(TCase *tests);
 void add_process_tests(TCase *tests);
 void add_cause_tests(TCase *tests);
+void add_harm_tests(TCase *tests);
+void add_splitting_tests(TCase *tests);
 void add_cgroup_tests(TCase *tests);
 void add_machine_tests(TCase *tests);
 void add_reload_tests(TCase *tests);

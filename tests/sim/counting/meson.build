@@ -4,7 +4,7 @@ counting_support = declare_dependency(
   dependencies: [sim_harness, libm])
 
 test('sim-counting',
-  executable('test-sim-counting', 'accuracy.c', 'causes.c', 'cgroups.c', 'machines.c', 'mips.c',
-    'processes.c', 'promises.c', 'reloads.c', 'rivals.c', 'sharing.c', 'suite.c',
+  executable('test-sim-counting', 'accuracy.c', 'causes.c', 'cgroups.c', 'harm.c', 'machines.c', 'mips.c',
+    'processes.c', 'promises.c', 'reloads.c', 'rivals.c', 'sharing.c', 'splitting.c', 'suite.c',
     dependencies: [counting_support, test_support]),
   suite: 'sim', timeout: 600)

@@ -88,6 +88,7 @@ Suite *test_suite(void)
         {"cgroups", add_cgroup_tests},    {"machines", add_machine_tests},
         {"reloads", add_reload_tests},    {"promises", add_promise_tests},
         {"mips", add_mips_tests},         {"causes", add_cause_tests},
+        {"harm", add_harm_tests},         {"splitting", add_splitting_tests},
     };
     Suite *suite = suite_create("counting in the simulator");
 

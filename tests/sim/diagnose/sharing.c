@@ -94,8 +94,55 @@ START_TEST(a_diagnosis_costs_a_full_pmu_no_count)
 }
 END_TEST
 
+START_TEST(the_watchdogs_setting_alone_is_no_finding)
+{
+    struct harness *harness = harness_new(&(struct sim_machine){.cpus = "0-1"}, NULL);
+    struct harness_client *client = harness_connect(harness);
+
+    sim_set_file(harness_sim(harness), "/proc/sys/kernel/nmi_watchdog", "1");
+
+    json_auto_t *alone = findings_of(client);
+
+    sim_add_rival(harness_sim(harness), (struct sim_rival){.cpu = 1, .pinned = true});
+
+    json_auto_t *with_holder = findings_of(client);
+
+    assert_problems(alone, "");
+    assert_finding(alone, "counters_free", "ok", "No other program");
+    assert_problems(with_holder, "counters_held ");
+    harness_free(harness);
+}
+END_TEST
+
+START_TEST(holders_that_come_and_go_beside_an_exact_session_are_followed)
+{
+    struct harness *harness =
+        harness_new(&(struct sim_machine){.cpus = "0-7"}, "[session s]\nevents = ipc\n");
+    struct harness_client *client = harness_connect(harness);
+    struct kernel *sim = harness_sim(harness);
+    unsigned rival = sim_add_rival(sim, (struct sim_rival){.cpu = SIM_ALL_CPUS, .pinned = true});
+    json_auto_t *during = findings_of(client);
+
+    sim_remove_rival(sim, rival);
+    harness_advance(harness, NS_PER_S);
+    /* Too slow to look for new holders everywhere. */
+    sim_set_call_cost(sim, 100 * NS_PER_US);
+
+    json_auto_t *after = findings_of(client);
+    json_auto_t *reading = harness_call(client, "session.read", "{'session':'s'}");
+    const json_t *ipc = json_object_get(json_object_get(reading, "metrics"), "ipc");
+
+    assert_finding(during, "counters_held", "warning", "up to 1 of the counters on CPUs 0-7");
+    assert_problems(after, "");
+    ck_assert_pstr_eq(json_string_value(json_object_get(ipc, "status")), "exact");
+    harness_free(harness);
+}
+END_TEST
+
 void add_sharing_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_watchdogs_setting_alone_is_no_finding);
+    tcase_add_test(tests, holders_that_come_and_go_beside_an_exact_session_are_followed);
     tcase_add_test(tests, the_nmi_watchdog_is_named_and_no_other_program_is_blamed);
     tcase_add_test(tests, another_holder_is_found_with_its_cpus_until_it_leaves);
     tcase_add_test(tests, a_holder_that_starves_a_session_is_found);

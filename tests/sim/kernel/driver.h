@@ -63,7 +63,14 @@ struct meaning {
 /* Linux schedules each of these kinds of PMU apart from the others. */
 enum driver_kind { KIND_SOFTWARE, KIND_CORE, KIND_UNCORE, KIND_COUNT };
 
-enum driver_family { FAMILY_OTHER, FAMILY_ARM, FAMILY_X86, FAMILY_MIPS, FAMILY_XTENSA };
+enum driver_family {
+    FAMILY_OTHER,
+    FAMILY_ARM,
+    FAMILY_X86,
+    FAMILY_MIPS,
+    FAMILY_XTENSA,
+    FAMILY_RISCV
+};
 
 /* A generic event's raw code. A table of them ends with a zeroed row. */
 struct mapping {
@@ -137,7 +144,7 @@ extern const struct driver sim_cortex_a15, sim_cortex_a17;
 extern const struct driver sim_skylake, sim_skylake_no_smt, sim_skylake_server;
 extern const struct driver sim_golden_cove, sim_gracemont;
 extern const struct driver sim_sapphire_rapids, sim_sapphire_rapids_vm, sim_neoverse_v2;
-extern const struct driver sim_zen4, sim_zen, sim_zen_dead, sim_mips74k, sim_xtensa;
+extern const struct driver sim_zen4, sim_zen, sim_zen_dead, sim_mips74k, sim_xtensa, sim_riscv;
 extern const struct driver sim_software, sim_msr, sim_power, sim_client_imc, sim_server_imc[2];
 extern const struct driver sim_sapphire_rapids_imc[2], sim_amd_power, sim_amd_l3, sim_amd_umc[2];
 

@@ -110,6 +110,12 @@ static int read_group(struct event *leader, struct kernel_group_values *out)
     out->enabled_ns = out->running_ns = 0;
     memset(out->values, 0, out->count * sizeof(out->values[0]));
     add_group(leader, out);
+    /* Even where calls are free, a first read shows whether an event has found a counter. */
+    if (!out->enabled_ns && leader->meaning.counters && !leader->request.disabled &&
+        !leader->request.thread && !leader->cgroup) {
+        out->enabled_ns = 1;
+        out->running_ns = leader->state == EVENT_ACTIVE;
+    }
     TAILQ_FOREACH (copy, &leader->copies, copy_link) {
         /* The group has grown since this thread inherited it. */
         if (group_size(copy) != out->count)

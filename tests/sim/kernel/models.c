@@ -110,6 +110,9 @@ static const struct model models[SIM_MODEL_COUNT] = {
                          {&sim_neoverse_v2},
                          .cpuinfo = {ARM64_FEATURES ARM_ID("8", "0xd4f", "1")},
                          .midr = {NEOVERSE_V2_MIDR}},
+    [SIM_RISCV] = {"riscv",
+                   {&sim_riscv},
+                   .cpuinfo = {"isa\t\t: rv64imafdc_sscofpmf\nmmu\t\t: sv48\n"}},
 };
 
 const struct model *sim_find_model(enum sim_model model)

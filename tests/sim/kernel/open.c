@@ -25,7 +25,8 @@ static bool fits_group(const struct event *event, struct event *leader)
     const struct driver *driver = event->meaning.driver;
     struct seats seats = {0};
 
-    if (driver->kind == KIND_SOFTWARE || driver->family == FAMILY_XTENSA)
+    if (driver->kind == KIND_SOFTWARE || driver->family == FAMILY_XTENSA ||
+        driver->family == FAMILY_RISCV)
         return true;
     if (driver->kind == KIND_UNCORE) {
         FOR_EACH_IN_GROUP (other, leader) {

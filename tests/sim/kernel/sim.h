@@ -50,6 +50,8 @@ enum sim_model {
     SIM_ZEN4,
     /* Cycles + 6. */
     SIM_NEOVERSE_V2,
+    /* 4 counters, and one each for cycles and instructions. Its driver checks no group. */
+    SIM_RISCV,
     SIM_MODEL_COUNT,
 };
 
@@ -121,7 +123,8 @@ void sim_advance(struct kernel *sim, uint64_t ns);
 uint64_t sim_alarm(const struct kernel *sim);
 /*
  * Makes each open, read, enable, disable and close take virtual time. At the default of 0, an
- * event that is read right after it was opened has neither counts nor times.
+ * event that is read right after it was opened has neither counts nor times, but for one
+ * nanosecond if it is a CPU's hardware event that was opened enabled.
  */
 void sim_set_call_cost(struct kernel *sim, uint64_t ns);
 uint64_t sim_call_cost(const struct kernel *sim);

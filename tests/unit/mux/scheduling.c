@@ -92,7 +92,7 @@ START_TEST(turns_give_every_group_the_same_time_in_each_interval)
     uint64_t times[GROUPS_MAX] = {0};
 
     for (unsigned closed = 0; closed < INTERVALS;) {
-        struct schedule_move move = schedule_next_turn(&schedule, 1);
+        struct schedule_move move = schedule_next_turn(&schedule, schedule_cgroup_turn_ns(1));
 
         for (size_t group = 0; move.actions & SCHEDULE_CLOSE && group < schedule.groups; group++)
             ck_assert_uint_eq(times[group], times[0]);
@@ -106,7 +106,9 @@ START_TEST(a_thousand_cgroups_switch_no_more_than_a_few_hundred_times_a_second)
 {
     struct schedule schedule = schedule_of(3);
 
-    ck_assert_uint_le(1000 * NS_PER_S / schedule_next_turn(&schedule, 1000).wait_ns, 300);
+    ck_assert_uint_le(1000 * NS_PER_S /
+                          schedule_next_turn(&schedule, schedule_cgroup_turn_ns(1000)).wait_ns,
+                      300);
 }
 END_TEST
 
