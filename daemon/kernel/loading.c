@@ -37,6 +37,9 @@ const char *kernel_attribution_obstacle(struct kernel *kernel)
         return "the kernel is older than Linux 5.19";
     if (access("/sys/kernel/btf/vmlinux", R_OK) < 0)
         return "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)";
+    /* There the hook on moves runs with interrupts on, and a CPU's state would need a lock. */
+    if (access("/sys/kernel/realtime", F_OK) == 0)
+        return "the kernel is a real-time one (PREEMPT_RT)";
     if (!kernel->helper.may_load)
         return "the daemon has neither CAP_BPF with CAP_PERFMON, nor CAP_SYS_ADMIN";
     if (kernel_cgroup_describe(kernel, "", &root) == -ENOTSUP)
