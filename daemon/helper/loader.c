@@ -14,6 +14,7 @@
 #include "daemon/helper/protocol.h"
 
 #define LIBRARY "libbpf.so.1"
+#define LOG_SIZE ((size_t)16 << 20)
 
 static const unsigned char program[] __attribute__((aligned(8))) = {
 #include "daemon/helper/bpf/attribution.inc"
@@ -51,6 +52,21 @@ static bool fail(struct loader_report *report, const char *what)
     report->status = errno ? -errno : -EINVAL;
     snprintf(report->problem, sizeof(report->problem), "%s: %s", what, strerror(-report->status));
     return false;
+}
+
+/* The verifier's log ends with its objection, and then a line of statistics. */
+static void quote_objection(struct loader_report *report, char *log)
+{
+    char *statistics = strstr(log, "\nprocessed ");
+
+    if (!statistics)
+        return;
+    *statistics = '\0';
+
+    const char *line = strrchr(log, '\n');
+
+    snprintf(report->problem, sizeof(report->problem), "the kernel refused the BPF program: %.150s",
+             line ? line + 1 : log);
 }
 
 static bool open_library(struct loader_report *report)
@@ -107,11 +123,20 @@ static bool load(struct loader_report *report, int descriptors[LOADED_COUNT])
         [LOADED_WAKEUPS] = {"wakeups", wakeup_ring_size(settings.cpus)},
     };
     static const char *const hooks[] = {"on_switch", "on_move"};
+    /* It is written only after a failure. */
+    char *log = calloc(1, LOG_SIZE);
+    const struct bpf_object_open_opts options = {
+        .sz = offsetof(struct bpf_object_open_opts, kernel_log_size) + sizeof(size_t),
+        .kernel_log_buf = log,
+        .kernel_log_size = LOG_SIZE};
+
+    if (!log)
+        return fail(report, "cannot load the BPF program");
 
     /* The helper has closed the standard streams, so their numbers may be anything's. */
     libbpf.libbpf_set_print(NULL);
 
-    struct bpf_object *object = libbpf.bpf_object__open_mem(program, sizeof(program), NULL);
+    struct bpf_object *object = libbpf.bpf_object__open_mem(program, sizeof(program), &options);
 
     if (!object)
         return fail(report, "libbpf cannot read the BPF program");
@@ -123,8 +148,11 @@ static bool load(struct loader_report *report, int descriptors[LOADED_COUNT])
         libbpf.bpf_map__set_initial_value(
             libbpf.bpf_object__find_map_by_name(object, ".rodata.settings"), &settings,
             sizeof(settings)) < 0 ||
-        libbpf.bpf_object__load(object) < 0)
-        return fail(report, "the kernel did not load the BPF program");
+        libbpf.bpf_object__load(object) < 0) {
+        fail(report, "the kernel did not load the BPF program");
+        quote_objection(report, log);
+        return false;
+    }
     for (size_t i = 0; i < ARRAY_LENGTH(maps); i++)
         descriptors[i] =
             libbpf.bpf_map__fd(libbpf.bpf_object__find_map_by_name(object, maps[i].name));
