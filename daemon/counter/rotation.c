@@ -312,6 +312,9 @@ void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
 
     if (rotation->clock)
         slice.span_ns = rotation->clock->enabled_delta;
+    /* The span of a failed read only comes with the next. */
+    if (rotation->clock && rotation->clock->unread)
+        account_gap(&vcounter->estimator, 0, 0, rotation->clock->cause);
     if (rotation->reference && encodings_count_the_same(&vcounter->encoding, rotation->reference)) {
         slice.raw = rotation->all_cycles;
         slice.running_ns = rotation->all_running_ns;

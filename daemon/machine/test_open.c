@@ -24,7 +24,7 @@ static int check_runs(struct kernel *kernel, kernel_handle event)
     struct kernel_group_values after;
     int status = kernel_event_read(kernel, event, &before);
 
-    if (status == 0)
+    if (status >= 0)
         status = kernel_event_read(kernel, event, &after);
     if (status < 0)
         return status;
