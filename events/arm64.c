@@ -96,13 +96,126 @@ static const struct model_format formats[] = {
     {0},
 };
 
-const struct model model_arm64 = {
-    .name = "arm64",
-    .family = "arm64",
-    .libpfm_tables = NAME_LIST("arm_"),
-    .general_counters = 6,
-    .events = events,
-    .definitions = definitions,
-    .generics = generics,
-    .formats = formats,
+#define PMUV3                                                                                      \
+    .family = "arm64", .libpfm_tables = NAME_LIST("arm_"), .general_counters = 6,                  \
+    .events = events, .definitions = definitions, .generics = generics, .formats = formats
+
+const struct model model_arm64 = {.name = "arm64", PMUV3};
+
+/* Arm's own cores for servers */
+
+static const struct model_event server_events[] = {
+    {"ll_cache_miss_rd", 0x37, "Reads that miss the cache which firmware names as the last level"},
+    {0},
+};
+
+#define NOT_THE_CORES "an Arm core does not count it, and each chip's own PMU for it differs"
+
+static const struct definition server_definitions[] = {
+    {"no-slots", .refusal = "this core counts stalled cycles but not pipeline slots; count "
+                            "frontend-stall-ratio and backend-stall-ratio instead"},
+    {"fp-operations",
+     .refusal = "this core counts floating-point instructions, but not the operations in them"},
+    {"llc-missing-loads", .expression = "{ll_cache_miss_rd}"},
+    {"memory-read-bandwidth", .refusal = NOT_THE_CORES},
+    {"memory-write-bandwidth", .refusal = NOT_THE_CORES},
+    {"package-power", .refusal = "Linux has no perf event for the energy of an Arm chip"},
+    {0},
+};
+
+static const struct model_part server_part = {server_events, server_definitions};
+
+static const struct model_event slots_events[] = {
+    {"op_retired", 0x3a, "Operations completed"},
+    {"op_spec", 0x3b, "Operations executed, whether or not they complete"},
+    {"stall_slot_backend", 0x3d, "Slots that the backend could not take"},
+    {"stall_slot_frontend", 0x3e, "Slots that the frontend left empty"},
+    {"stall_slot", 0x3f, "Slots that carried no operation"},
+    {"fp_scale_ops_spec", 0x80c0, "Floating-point operations of SVE, for each 128 bits of vector"},
+    {"fp_fixed_ops_spec", 0x80c1, "Floating-point operations outside SVE, speculative ones too"},
+    {0},
+};
+
+/* Refilling the pipeline after a wrong guess takes 4 cycles, which the core counts as stalls. */
+static const struct definition slots_terms[] = {
+    {"all-slots", .expression = "#slots * {cycles}"},
+    {"used-slots", .expression = "{all-slots} - ({stall_slot} - {false-stalls})"},
+    {"refill-slots", .expression = "4 * #slots * {br_mis_pred}"},
+    {"retiring-slots", .expression = "{used-slots} * d_ratio({op_retired}, {op_spec})"},
+    {"bad-speculation-slots", .expression = "{used-slots} - {retiring-slots} + {refill-slots}"},
+    {"frontend-slots",
+     .expression =
+         "{stall_slot_frontend} - {false-stalls} - {refill-in-frontend} * {refill-slots}"},
+    {"backend-slots",
+     .expression = "{stall_slot_backend} - (1 - {refill-in-frontend}) * {refill-slots}"},
+    {"no-slots", .refusal = "this core counts only the first level of top-down"},
+    {"fp-operations", .expression = "{fp_fixed_ops_spec} + {sve-bits} / 128 * {fp_scale_ops_spec}"},
+    /* A core may differ in these. */
+    {"refill-in-frontend", .expression = "0.25"},
+    {"false-stalls", .expression = "0"},
+    {"sve-bits", .expression = "128"},
+    {0},
+};
+
+static const struct model_part slots_part = {slots_events, slots_terms};
+
+static const struct model_part neoverse_v1_part = {
+    .definitions = (const struct definition[]){
+        {"refill-in-frontend", .expression = "1"}, {"sve-bits", .expression = "256"}, {0}}};
+
+/* By an erratum, it counts one stalled slot too many in every cycle. */
+static const struct model_part early_neoverse_n2_part = {
+    .definitions = (const struct definition[]){{"false-stalls", .expression = "{cycles}"}, {0}}};
+
+const struct model model_cortex_a76 = {
+    .name = "cortex-a76",
+    .cpuids = NAME_LIST("*41?fd0b?"),
+    .typical_cpuid = "0x00000000414fd0b1",
+    PMUV3,
+    .parts = PARTS(&server_part),
+};
+
+const struct model model_neoverse_n1 = {
+    .name = "neoverse-n1",
+    .cpuids = NAME_LIST("*41?fd0c?"),
+    .typical_cpuid = "0x00000000413fd0c1",
+    PMUV3,
+    .parts = PARTS(&server_part),
+};
+
+const struct model model_neoverse_v1 = {
+    .name = "neoverse-v1",
+    .cpuids = NAME_LIST("*41?fd40?"),
+    .typical_cpuid = "0x00000000411fd401",
+    PMUV3,
+    .slots = 8,
+    .parts = PARTS(&neoverse_v1_part, &slots_part, &server_part),
+};
+
+/* The implementer 0x6d is Microsoft, whose Cobalt 100 is an N2. */
+const struct model model_neoverse_n2_r0p2 = {
+    .name = "neoverse-n2-r0p2",
+    .cpuids = NAME_LIST("*410fd49[0-2]", "*6d0fd49[0-2]"),
+    .typical_cpuid = "0x00000000410fd492",
+    PMUV3,
+    .slots = 5,
+    .parts = PARTS(&early_neoverse_n2_part, &slots_part, &server_part),
+};
+
+const struct model model_neoverse_n2 = {
+    .name = "neoverse-n2",
+    .cpuids = NAME_LIST("*41?fd49?", "*6d?fd49?"),
+    .typical_cpuid = "0x00000000410fd493",
+    PMUV3,
+    .slots = 5,
+    .parts = PARTS(&slots_part, &server_part),
+};
+
+const struct model model_neoverse_v2 = {
+    .name = "neoverse-v2",
+    .cpuids = NAME_LIST("*41?fd4f?"),
+    .typical_cpuid = "0x00000000410fd4f1",
+    PMUV3,
+    .slots = 8,
+    .parts = PARTS(&slots_part, &server_part),
 };

@@ -2,7 +2,7 @@
 events = declare_dependency(
   link_with: static_library('events',
     'expression.c', 'formula.c', 'model.c', 'name.c', 'perf_names.c', 'portable.c', 'suggest.c',
-    'arm64.c', 'armv7.c', 'mips74k.c', 'skylake.c', 'xtensa.c',
+    'amd.c', 'arm64.c', 'armv7.c', 'intel.c', 'mips74k.c', 'skylake.c', 'xtensa.c',
     c_args: '-Wno-missing-field-initializers',
     dependencies: [base, proto, libm]),
   dependencies: [base, proto, libm])

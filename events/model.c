@@ -1,6 +1,7 @@
 #include "events/model.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,13 +10,34 @@
 #define DECLARE(id) extern const struct model model_##id;
 #define ADDRESS(id) &model_##id,
 
-/* One line registers a model. */
+/* One line registers a model. A CPU is the first one whose ids it fits. */
 // clang-format off
 #define MODELS(MODEL) \
     MODEL(arm64) \
+    MODEL(cortex_a76) \
+    MODEL(neoverse_n1) \
+    MODEL(neoverse_v1) \
+    MODEL(neoverse_n2_r0p2) \
+    MODEL(neoverse_n2) \
+    MODEL(neoverse_v2) \
     MODEL(armv7) \
     MODEL(cortex_a9) \
     MODEL(skylake) \
+    MODEL(skylakex) \
+    MODEL(cascadelakex) \
+    MODEL(icelake) \
+    MODEL(tigerlake) \
+    MODEL(icelakex) \
+    MODEL(sapphirerapids) \
+    MODEL(emeraldrapids) \
+    MODEL(graniterapids) \
+    MODEL(alderlake_p) \
+    MODEL(alderlake_e) \
+    MODEL(zen1) \
+    MODEL(zen2) \
+    MODEL(zen3) \
+    MODEL(zen4) \
+    MODEL(zen5) \
     MODEL(mips74k) \
     MODEL(xtensa) \
     MODEL(generic)
@@ -35,6 +57,37 @@ const struct model *model_find(const char *name)
         if (strcasecmp(models[i]->name, name) == 0)
             return models[i];
     return NULL;
+}
+
+static bool has_cpuid(const struct model *model, const char *cpuid)
+{
+    for (const char *const *pattern = model->cpuids; pattern && *pattern; pattern++)
+        if (fnmatch(*pattern, cpuid, 0) == 0)
+            return true;
+    return false;
+}
+
+const struct model *model_find_cpuid(const char *cpuid, const char *pmu_name)
+{
+    const struct model *first = NULL;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(models); i++) {
+        if (!has_cpuid(models[i], cpuid))
+            continue;
+        if (pmu_name && models[i]->core_pmu && strcmp(models[i]->core_pmu, pmu_name) == 0)
+            return models[i];
+        if (!first)
+            first = models[i];
+    }
+    return first;
+}
+
+const struct model_event *model_event_table(const struct model *model, size_t index)
+{
+    for (const struct model_part *const *part = model->parts; part && *part; part++)
+        if ((*part)->events && index-- == 0)
+            return (*part)->events;
+    return index == 0 ? model->events : NULL;
 }
 
 static int fold(char letter)
@@ -58,10 +111,13 @@ static bool fits_without_group(const char *full, const char *name)
 
 static const struct model_event *find_named(const struct model *model, const char *name)
 {
-    for (const struct model_event *event = model->events; event && event->name; event++)
-        if (model_names_equal(event->name, name) ||
-            (event->alias && model_names_equal(event->alias, name)))
-            return event;
+    const struct model_event *event;
+
+    for (size_t i = 0; (event = model_event_table(model, i)); i++)
+        for (; event->name; event++)
+            if (model_names_equal(event->name, name) ||
+                (event->alias && model_names_equal(event->alias, name)))
+                return event;
     return NULL;
 }
 
@@ -70,8 +126,10 @@ static void find_without_group(const struct model *model, const char *name, stru
     for (const struct model_event *event = model->events; event && event->name; event++) {
         if (!fits_without_group(event->name, name))
             continue;
+        /* A part may have its own version of the event. */
         if (!out->event)
-            *out = (struct model_match){.event = event, .config = event->config};
+            *out = (struct model_match){.event = find_named(model, event->name),
+                                        .config = event->config};
         else if (event->config != out->config)
             out->other = event;
     }
@@ -147,12 +205,41 @@ static const struct definition *find_definition(const struct definition *definit
     return NULL;
 }
 
-const struct definition *model_find_portable(const struct model *model, const char *name)
+static const struct definition *find_in_parts(const struct model *model, const char *name)
+{
+    for (const struct model_part *const *part = model->parts; part && *part; part++) {
+        const struct definition *found = find_definition((*part)->definitions, name);
+
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+bool model_find_portable(const struct model *model, const char *name, struct definition *out)
 {
     const struct definition *portable = find_definition(portable_definitions, name);
-    const struct definition *own = portable ? find_definition(model->definitions, name) : NULL;
 
-    return own ? own : portable;
+    if (!portable)
+        return false;
+
+    const struct definition *own = find_in_parts(model, name);
+
+    if (!own)
+        own = find_definition(model->definitions, name);
+    *out = own ? *own : *portable;
+    out->description = portable->description;
+    out->unit = portable->unit;
+    return true;
+}
+
+const struct definition *model_find_term(const struct model *model, const char *name)
+{
+    const struct definition *own = find_in_parts(model, name);
+
+    if (find_definition(portable_definitions, name))
+        return NULL;
+    return own ? own : find_definition(portable_terms, name);
 }
 
 const struct definition *model_find_category(const struct model *model, const char *name)

@@ -16,8 +16,9 @@ struct model_event {
     const char *alias;
     /* An event of another PMU, "pmu/event/", which stands in for `config`. */
     const char *source;
-    /* The source's scale and unit do not apply: this name is for the count itself. */
-    bool unscaled;
+    /* Unless `scale` is 0, these replace the source's. */
+    double scale;
+    const char *unit;
     /* Why Linux cannot count it at all, or NULL. It then has no `config`. */
     const char *refusal;
 };
@@ -25,7 +26,7 @@ struct model_event {
 /* A category, or a metric. */
 struct definition {
     const char *name;
-    /* NULL in a model's own version of a portable definition. */
+    /* NULL in a term, and in a model's own version of a portable definition. */
     const char *description;
     /* A category's events, ending with NULL. */
     const char *const *events;
@@ -53,11 +54,33 @@ struct model_format {
     const char *layout;
 };
 
+/*
+ * What several CPUs have in common. A definition here is either their version of a portable metric,
+ * or a term: a quantity that portable metrics are written in, as portable.c describes.
+ */
+struct model_part {
+    const struct model_event *events;
+    const struct definition *definitions;
+    /* The PMUs beside the core's that a typical machine has, ending with NULL. */
+    const char *const *pmus;
+};
+
+#define PARTS(...) ((const struct model_part *const[]){__VA_ARGS__, NULL})
+
 struct model {
     const char *name;
     /* The backend that knows its driver. Without one, the generic backend learns by trial. */
     const char *family;
-    /* A line of /proc/cpuinfo, and the start of its value, that tell this CPU from all others. */
+    /*
+     * Globs for the ids that perf gives to its CPUs, ending with NULL, and one such id. On x86 that
+     * is VENDOR-FAMILY-MODEL-STEPPING, the last two in hex, and on Arm the main ID register.
+     */
+    const char *const *cpuids;
+    const char *typical_cpuid;
+    /* The name of its PMU, if it is one type of core of a hybrid CPU. */
+    const char *core_pmu;
+    /* Without ids: a line of /proc/cpuinfo, and the start of its value, that tell this CPU from all
+     * others. */
     const char *cpuinfo_key;
     const char *cpuinfo_value;
     /* libpfm4's name for it, or NULL. */
@@ -66,10 +89,15 @@ struct model {
     const char *const *libpfm_tables;
     /* How many general counters a typical one has. A real machine's are found by trial. */
     unsigned general_counters;
+    /* How many operations the pipeline can take in a cycle, or 0 if no formula needs it. */
+    unsigned slots;
     /* The bits of `config` that names like "INSN:JX+CALLX" combine, or 0. */
     uint64_t mask_bits;
     const struct model_event *events;
     const struct definition *definitions;
+    /* Ending with NULL. They come before its own events and definitions, and the first has a name.
+     */
+    const struct model_part *const *parts;
     /* NULL if only a trial can tell which generic events exist. */
     const struct generic_mapping *generics;
     const struct model_format *formats;
@@ -78,6 +106,10 @@ struct model {
 /* The models in turn, then NULL. */
 const struct model *model_at(size_t index);
 const struct model *model_find(const char *name);
+/* The first model that the id fits, or NULL. `pmu_name` may be NULL. */
+const struct model *model_find_cpuid(const char *cpuid, const char *pmu_name);
+/* Its tables of events in turn, those of its parts first, then NULL. */
+const struct model_event *model_event_table(const struct model *model, size_t index);
 
 /* Names ignore letter case, and the vendor's "L2_RQSTS.MISS" is libpfm4's "L2_RQSTS:MISS". */
 bool model_names_equal(const char *a, const char *b);
@@ -96,9 +128,13 @@ const struct model_event *model_find_config(const struct model *model, uint64_t 
 const struct generic_mapping *model_find_generic(const struct model *model, const char *name);
 
 /* A portable category or metric, as this model makes it. */
-const struct definition *model_find_portable(const struct model *model, const char *name);
+bool model_find_portable(const struct model *model, const char *name, struct definition *out);
+/* A term of the portable metrics, as this model makes it, or NULL. */
+const struct definition *model_find_term(const struct model *model, const char *name);
 /* One of the model's own categories, with or without its group. */
 const struct definition *model_find_category(const struct model *model, const char *name);
 
 /* The categories and metrics that every model has, as a CPU without a table makes them. */
 extern const struct definition portable_definitions[];
+/* The terms that they are written in, as a CPU without a table makes them. */
+extern const struct definition portable_terms[];

@@ -225,15 +225,12 @@ const char *perf_event_refusal(const char *name)
 
 #define ENERGY                                                                                     \
     "joules", 0x1p-32,                                                                             \
-        "it takes an x86 CPU that meters this domain, the rapl module, and no virtual machine",    \
-        "skylake"
+        "it takes an x86 CPU that meters this domain, the rapl module, and no virtual machine"
 #define LINES                                                                                      \
     "bytes", 64,                                                                                   \
-        "it takes an Intel client CPU and the intel_uncore module; servers have "                  \
-        "uncore_imc/cas_count_read/ and uncore_imc/cas_count_write/ instead",                      \
-        "skylake"
-#define COUNT                                                                                      \
-    NULL, 1, "it takes an x86 CPU that has this register, which a hypervisor may hide", "skylake"
+        "it takes an Intel client CPU and the intel_uncore module; the metric "                    \
+        "memory-bandwidth has each CPU's own events"
+#define COUNT NULL, 1, "it takes an x86 CPU that has this register, which a hypervisor may hide"
 
 const struct known_event known_events[] = {
     {"power", "energy-cores", "Energy used by the cores", 1, ENERGY},
@@ -250,6 +247,8 @@ const struct known_event known_events[] = {
     {"uncore_imc", "gt_requests", "Memory traffic of the integrated graphics", 3, LINES},
     {"uncore_imc", "ia_requests", "Memory traffic of the cores", 4, LINES},
     {"uncore_imc", "io_requests", "Memory traffic of devices", 5, LINES},
+    {"uncore_imc_free_running", "data_read", "Data read from memory", 0x20ff, LINES},
+    {"uncore_imc_free_running", "data_write", "Data written to memory", 0x30ff, LINES},
     {0},
 };
 

@@ -44,8 +44,6 @@ struct known_event {
     double scale;
     /* What a machine needs to have it. */
     const char *needs;
-    /* The model that has it. */
-    const char *model;
 };
 
 /* Ends with an entry that is all zero. */

@@ -1,6 +1,6 @@
 /* Intel's Skylake core, which also serves Kaby, Coffee and Comet Lake and the first Xeon Scalable.
  */
-#include "events/model.h"
+#include "events/intel.h"
 
 #define NO_EVENT "Linux has no perf event for it"
 #define HINT(place) "; something like it may be had from " place " (not verified)"
@@ -239,11 +239,11 @@ static const struct model_event events[] = {
     {"misc:memory_bytes_written", 0, "Bytes written to memory",
      .source = "uncore_imc/data_writes/"},
     {"misc:memory_gt_requests", 0, "Memory requests from the integrated graphics",
-     .source = "uncore_imc/gt_requests/", .unscaled = true},
+     .source = "uncore_imc/gt_requests/", .scale = 1},
     {"misc:memory_ia_requests", 0, "Memory requests from the cores",
-     .source = "uncore_imc/ia_requests/", .unscaled = true},
+     .source = "uncore_imc/ia_requests/", .scale = 1},
     {"misc:memory_io_requests", 0, "Memory requests from devices",
-     .source = "uncore_imc/io_requests/", .unscaled = true},
+     .source = "uncore_imc/io_requests/", .scale = 1},
     {"misc:all_active_core_cycles", 0, "Active cycles of the package's cores, added up",
      .refusal = NO_EVENT HINT("the MSR 0x658")},
     {"misc:any_active_core_cycles", 0, "Cycles in which any core of the package is active",
@@ -423,30 +423,83 @@ static const struct generic_mapping generics[] = {
     {0},
 };
 
-static const struct model_format formats[] = {
-    {"event", "config:0-7"},
-    {"umask", "config:8-15"},
-    {"edge", "config:18"},
-    {"pc", "config:19"},
-    {"any", "config:21"},
-    {"inv", "config:23"},
-    {"cmask", "config:24-31"},
-    {"in_tx", "config:32"},
-    {"in_tx_cp", "config:33"},
-    {"offcore_rsp", "config1:0-63"},
-    {"ldlat", "config1:0-15"},
-    {"frontend", "config1:0-23"},
+static const struct model_event topdown_events[] = {
+    {"uops_issued.any", 0x10e, "Operations issued, whether or not they retire"},
+    {"uops_retired.retire_slots", 0x2c2, "Slots that retire"},
+    {"idq_uops_not_delivered.cycles_0_uops_deliv.core", 0x400019c,
+     "Cycles in which the frontend delivered nothing"},
+    {"cpu_clk_unhalted.one_thread_active", 0x23c,
+     "Cycles of the crystal clock in which the core's other thread is halted"},
+    {"exe_activity.bound_on_stores", 0x40a6, "Cycles in which the store buffer is full"},
     {0},
 };
 
+/*
+ * With SMT, a thread has all of a cycle's slots while the other is halted, and else half. Summed
+ * over a core's threads that is the core's slots, and unlike those it holds for one CPU too.
+ */
+static const struct definition topdown_terms[] = {
+    {"all-slots", .expression = "#slots * {cycles} * {part-of-core}"},
+    {"part-of-core", .expression = "(1 + d_ratio({cpu_clk_unhalted.one_thread_active}, "
+                                   "{cpu_clk_unhalted.ref_xclk})) / 2 if #smt_on else 1"},
+    {"recovery-slots", .expression = "#slots * ({int_misc.recovery_cycles_any} / 2 if #smt_on "
+                                     "else {int_misc.recovery_cycles})"},
+    {"retiring-slots", .expression = "{uops_retired.retire_slots}"},
+    {"bad-speculation-slots",
+     .expression = "{uops_issued.any} - {retiring-slots} + {recovery-slots}"},
+    {"frontend-slots", .expression = "{idq_uops_not_delivered.core}"},
+    {"backend-slots",
+     .expression = "{all-slots} - {frontend-slots} - {uops_issued.any} - {recovery-slots}"},
+    {"fetch-latency-slots",
+     .expression = "#slots * {idq_uops_not_delivered.cycles_0_uops_deliv.core}"},
+    {0},
+};
+
+static const struct model_part topdown_part = {topdown_events, topdown_terms};
+
+static const struct model_event server_memory_events[] = {
+    {"unc_m_cas_count.rd", 0, "Lines of 64 bytes read from memory",
+     .source = "uncore_imc/config=0x304/"},
+    {"unc_m_cas_count.wr", 0, "Lines of 64 bytes written to memory",
+     .source = "uncore_imc/config=0xc04/"},
+    {"misc:memory_bytes_read", 0, "Bytes read from memory", .source = "uncore_imc/config=0x304/",
+     .scale = 64, .unit = "bytes"},
+    {"misc:memory_bytes_written", 0, "Bytes written to memory",
+     .source = "uncore_imc/config=0xc04/", .scale = 64, .unit = "bytes"},
+    {0},
+};
+
+static const struct model_part server_memory_part = {server_memory_events};
+
+#define SKYLAKE                                                                                    \
+    .family = "skylake", .libpfm_name = "skl", .libpfm_tables = NAME_LIST("skl", "skx", "clx"),    \
+    .general_counters = 4, .slots = 4, .events = events, .definitions = definitions,               \
+    .generics = generics, .formats = intel_formats
+#define SERVER_PARTS                                                                               \
+    PARTS(&topdown_part, &intel_stall_cycles_part, &intel_avx512_part, &intel_core_part,           \
+          &server_memory_part, &intel_server_memory_part)
+
 const struct model model_skylake = {
     .name = "skylake",
-    .family = "skylake",
-    .libpfm_name = "skl",
-    .libpfm_tables = NAME_LIST("skl", "skx", "clx"),
-    .general_counters = 4,
-    .events = events,
-    .definitions = definitions,
-    .generics = generics,
-    .formats = formats,
+    .cpuids = NAME_LIST("GenuineIntel-6-[4589]E-*", "GenuineIntel-6-A[56]-*"),
+    .typical_cpuid = "GenuineIntel-6-5E-3",
+    SKYLAKE,
+    .parts =
+        PARTS(&topdown_part, &intel_stall_cycles_part, &intel_core_part, &intel_client_memory_part),
+};
+
+const struct model model_skylakex = {
+    .name = "skylakex",
+    .cpuids = NAME_LIST("GenuineIntel-6-55-[0-4]"),
+    .typical_cpuid = "GenuineIntel-6-55-4",
+    SKYLAKE,
+    .parts = SERVER_PARTS,
+};
+
+const struct model model_cascadelakex = {
+    .name = "cascadelakex",
+    .cpuids = NAME_LIST("GenuineIntel-6-55-*"),
+    .typical_cpuid = "GenuineIntel-6-55-7",
+    SKYLAKE,
+    .parts = SERVER_PARTS,
 };

@@ -1,6 +1,7 @@
 /* What differs between families of core PMUs. A backend does no I/O: it only knows the rules. */
 #pragma once
 
+#include "daemon/arch/cpuinfo.h"
 #include "daemon/arch/encoding.h"
 #include "events/model.h"
 
@@ -14,6 +15,8 @@ struct counter_class {
 struct core_type {
     const char *pmu_name;
     uint32_t pmu_type;
+    /* As in struct model, or empty. */
+    char cpuid[CPUID_SIZE];
     const struct model *model;
     /* Which events sysfs lists, in bits that the backend's `note_listed` assigns. */
     uint64_t listed[2];
@@ -24,7 +27,7 @@ struct backend {
     const char *family;
     /*
      * The model that a core PMU is, or NULL if this backend does not know it. `pmu_name` is NULL
-     * on a machine that has no core PMU. Models with a `cpuinfo_key` are found without it.
+     * on a machine that has no core PMU. Models with ids or a `cpuinfo_key` need none.
      */
     const struct model *(*detect)(const char *cpuinfo, const char *pmu_name);
     /* Told of each event in the PMU's `events` folder in sysfs. Optional. */
@@ -49,7 +52,10 @@ struct backend {
     uint64_t config_bits;
     /* Why :u and :k cannot work, or NULL. */
     const char *mode_refusal;
-    /* The fixed counters that it may have, each with a generic hardware event that it counts. */
+    /*
+     * The fixed counters that it may have, each with a generic hardware event that it counts or,
+     * from PERF_COUNT_HW_MAX on, with a raw code.
+     */
     const struct counter_class *fixed;
     /* Sets of general counters that some events are limited to, each with such a raw code. */
     const struct counter_class *limited;
@@ -58,6 +64,7 @@ struct backend {
 #define CONFIG_UNKNOWN UINT64_MAX
 
 extern const struct backend backend_arm64, backend_armv7, backend_cortex_a9, backend_skylake,
+    backend_icelake, backend_golden_cove, backend_gracemont, backend_zen,
     backend_intel_leaky_threads, backend_intel, backend_mips74k, backend_xtensa, backend_generic;
 
 /* Cycles, instructions and reference cycles, numbered as Intel does. */
@@ -65,5 +72,5 @@ extern const struct counter_class usual_fixed_counters[];
 
 const struct backend *backend_of_model(const struct model *model);
 /* Never fails: an unknown CPU gets the generic backend and model. */
-const struct backend *backend_detect(const char *cpuinfo, const char *pmu_name,
+const struct backend *backend_detect(const char *cpuinfo, const char *cpuid, const char *pmu_name,
                                      const struct model **model);

@@ -1,5 +1,6 @@
 #include "daemon/arch/cpuinfo.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 const char *cpuinfo_value(const char *cpuinfo, const char *key)
@@ -20,4 +21,31 @@ const char *cpuinfo_value(const char *cpuinfo, const char *key)
 unsigned long cpuinfo_number(const char *cpuinfo, const char *key)
 {
     return strtoul(cpuinfo_value(cpuinfo, key), NULL, 0);
+}
+
+/* The text from that CPU's lines on, or "". */
+static const char *lines_of_cpu(const char *cpuinfo, int cpu)
+{
+    const char *lines = cpuinfo_value(cpuinfo, "processor");
+
+    while (*lines && strtol(lines, NULL, 10) != cpu)
+        lines = cpuinfo_value(lines, "processor");
+    return lines;
+}
+
+void cpuinfo_cpuid(const char *cpuinfo, int cpu, char out[CPUID_SIZE])
+{
+    const char *vendor = cpuinfo_value(cpuinfo, "vendor_id");
+    /* Only Arm's cores differ in their ids within a machine. */
+    const char *lines = lines_of_cpu(cpuinfo, cpu);
+
+    *out = '\0';
+    if (*cpuinfo_value(cpuinfo, "cpu family"))
+        snprintf(out, CPUID_SIZE, "%.*s-%lu-%lX-%lX", (int)strcspn(vendor, "\n"), vendor,
+                 cpuinfo_number(cpuinfo, "cpu family"), cpuinfo_number(cpuinfo, "model"),
+                 cpuinfo_number(cpuinfo, "stepping"));
+    else if (*cpuinfo_value(lines, "CPU implementer"))
+        snprintf(out, CPUID_SIZE, "0x00000000%02lx%lxf%03lx%lx",
+                 cpuinfo_number(lines, "CPU implementer"), cpuinfo_number(lines, "CPU variant"),
+                 cpuinfo_number(lines, "CPU part"), cpuinfo_number(lines, "CPU revision"));
 }

@@ -35,6 +35,13 @@ struct encoding {
     /* Another raw code that counts the same on other counters, if `alternate_counters` is not 0. */
     struct event_code alternate_code;
     counter_mask alternate_counters;
+    /*
+     * The raw code of the event that has to lead its group, or 0. That is Intel's `slots`, for
+     * itself and for the topdown-* events, which all share its counter and count in its modes.
+     */
+    uint64_t leader_config;
+    /* It takes two counters, as AMD's FLOP event does. */
+    bool paired;
 };
 
 /* Whether it is one of perf's portable events, which the driver turns into a raw code. */

@@ -1,2 +1,2 @@
 daemon_sources += files(
-  'arm.c', 'backends.c', 'cpuinfo.c', 'generic.c', 'intel.c', 'mips.c', 'xtensa.c')
+  'amd.c', 'arm.c', 'backends.c', 'cpuinfo.c', 'generic.c', 'intel.c', 'mips.c', 'xtensa.c')

@@ -65,9 +65,9 @@ static enum lookup resolve_model_event(struct event_builder *builder, const char
 
     enum lookup found = resolve_pmu_event(builder, match.event->source, error);
 
-    if (found != LOOKUP_FOUND || !match.event->unscaled)
+    if (found != LOOKUP_FOUND || match.event->scale == 0)
         return found;
-    return event_builder_set_unit(builder, NULL, 1, error);
+    return event_builder_set_unit(builder, match.event->unit, match.event->scale, error);
 }
 
 /* One configuration serves a fleet of different CPUs, so another model's name is no mistake. */
@@ -105,10 +105,19 @@ static bool walk_generic(const struct name_walk *walk)
 
 static bool walk_model(const struct name_walk *walk)
 {
-    for (const struct model_event *event = walk->resolver->model->events; event && event->name;
-         event++)
-        if (!visit_event(walk, event->name, event->alias, event->description))
-            return false;
+    const struct model *model = walk->resolver->model;
+    const struct model_event *event;
+    struct model_match match;
+
+    for (size_t i = 0; (event = model_event_table(model, i)); i++) {
+        for (; event->name; event++) {
+            /* An earlier table may have its own version. */
+            if (i && model_find_event(model, event->name, &match) && match.event != event)
+                continue;
+            if (!visit_event(walk, event->name, event->alias, event->description))
+                return false;
+        }
+    }
     return true;
 }
 

@@ -72,6 +72,78 @@ static bool bind_definition(struct binder *binder, const struct member *member, 
     return true;
 }
 
+static const struct member *innermost(const struct binder *binder)
+{
+    return binder->selector->path[binder->selector->depth - 1];
+}
+
+/* NULL unless a built-in formula names a term. */
+static const struct definition *find_term(const struct binder *binder, const struct pmu *core,
+                                          const char *name)
+{
+    if (innermost(binder)->meaning.scope != SCOPE_BUILTIN)
+        return NULL;
+    return model_find_term(core->core.model, name);
+}
+
+static bool bind_term(struct binder *binder, const struct pmu *core, const char *name,
+                      struct operand *out)
+{
+    /* It takes the suffix of the metric that names it. */
+    struct member term = *innermost(binder);
+
+    term.meaning = (struct meaning){*find_term(binder, core, name), SCOPE_BUILTIN, core};
+    return bind_definition(binder, &term, out);
+}
+
+static bool is_in_target(const struct resolver *resolver, const struct pmu *core)
+{
+    struct cpuset common = core->cpus;
+
+    if (!resolver->target.cpus || pmu_is_only_core(core))
+        return true;
+    cpuset_intersect(&common, resolver->target.cpus);
+    return cpuset_count(&common) > 0;
+}
+
+static bool bind_sum_of_cores(struct binder *binder, const char *name, struct operand *out,
+                              struct error *error)
+{
+    const struct resolver *resolver = binder->selector->resolver;
+    const struct pmu *core;
+    size_t summed = 0;
+
+    for (size_t i = 0; (core = machine_core_type(resolver->machine, i)); i++) {
+        struct operand part;
+
+        if (!is_in_target(resolver, core))
+            continue;
+        if (!bind_term(binder, core, name, summed ? &part : out))
+            return false;
+        if (summed++ == 0)
+            continue;
+        binder->metric->adds_core_types = true;
+        if (!formula_apply(binder->metric->formula, OP_ADD, out, part, error))
+            return false;
+    }
+    return summed || refuse(binder, out, "none of the session's CPUs has been online yet");
+}
+
+/* On a hybrid CPU, the events of a term are those of its own type of core. */
+static const char *event_name_in_place(const struct binder *binder, const char *name,
+                                       char text[EVENT_NAME_MAX + 1])
+{
+    const struct pmu *core = innermost(binder)->meaning.core;
+
+    if (!core || pmu_is_only_core(core))
+        return name;
+    if (strchr(name, '/'))
+        snprintf(text, EVENT_NAME_MAX + 1, "%s%s", core->name, strchr(name, '/'));
+    else
+        snprintf(text, EVENT_NAME_MAX + 1, "%s/%s/", core->name, name);
+    return text;
+}
+
 static bool is_duration(const struct binder *binder, const char *name)
 {
     return strcasecmp(name, FORMULA_DURATION) == 0 &&
@@ -82,11 +154,18 @@ static bool bind_reference(struct binder *binder, const struct expression_node *
                            struct operand *out, struct error *error)
 {
     struct formula *formula = binder->metric->formula;
+    const struct pmu *core = innermost(binder)->meaning.core;
+    char text[EVENT_NAME_MAX + 1];
     struct member member;
 
+    if (core && find_term(binder, core, node->name))
+        return bind_term(binder, core, node->name, out);
+    if (!core &&
+        find_term(binder, machine_core_type(binder->selector->resolver->machine, 0), node->name))
+        return bind_sum_of_cores(binder, node->name, out, error);
     if (is_duration(binder, node->name))
         return formula_add_duration(formula, out, error);
-    if (!selector_add(binder->selector, node->name, &member))
+    if (!selector_add(binder->selector, event_name_in_place(binder, node->name, text), &member))
         return false;
     if (member.meaning.definition.name)
         return bind_definition(binder, &member, out);
@@ -106,7 +185,9 @@ static bool bind_question(struct binder *binder, const struct expression_node *n
 {
     CLEANUP(selected_event_clear) struct selected_event event;
     struct member member;
-    enum lookup found = selector_inspect(binder->selector, node->name, &member, &event);
+    char text[EVENT_NAME_MAX + 1];
+    enum lookup found = selector_inspect(
+        binder->selector, event_name_in_place(binder, node->name, text), &member, &event);
     bool present = found == LOOKUP_FOUND && !event.reason && !member.meaning.definition.refusal;
 
     if (found == LOOKUP_FAILED)
@@ -124,9 +205,15 @@ static bool bind_question(struct binder *binder, const struct expression_node *n
 static bool bind_literal(struct binder *binder, const char *name, struct operand *out,
                          struct error *error)
 {
+    const struct pmu *core = innermost(binder)->meaning.core;
     double value;
 
-    if (!literal_value(binder->selector->resolver, name, &value, error))
+    if (!core)
+        core = machine_core_type(binder->selector->resolver->machine, 0);
+    /* Hypervisors and old kernels leave it out of sysfs. */
+    if (strcasecmp(name, "slots") == 0 && core->core.model->slots)
+        value = core->core.model->slots;
+    else if (!literal_value(binder->selector->resolver, name, &value, error))
         return false;
     if (isnan(value))
         return refuse(binder, out, "it needs #%s, which this machine does not tell", name);

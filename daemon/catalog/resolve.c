@@ -19,18 +19,20 @@ const char *scope_prefix(enum scope scope)
     return prefixes[scope];
 }
 
-static const struct definition *find_builtin(const struct model *model, const char *name)
+static bool find_builtin(const struct resolver *resolver, const char *name, struct definition *out)
 {
-    const struct definition *definition = model_find_portable(model, name);
+    const struct definition *category = model_find_category(resolver->model, name);
     struct perf_event event;
     struct model_match match;
 
-    if (definition)
-        return definition;
-    definition = model_find_category(model, name);
-    if (!definition || perf_event_find(name, &event) || model_find_event(model, name, &match))
-        return NULL;
-    return definition;
+    /* The types of core of a hybrid CPU share their memory controllers, so any of them will do. */
+    if (model_find_portable(machine_core_type(resolver->machine, 0)->core.model, name, out))
+        return true;
+    if (!category || perf_event_find(name, &event) ||
+        model_find_event(resolver->model, name, &match))
+        return false;
+    *out = *category;
+    return true;
 }
 
 bool resolve_definition(const struct resolver *resolver, enum scope scope, const char *name,
@@ -45,15 +47,16 @@ bool resolve_definition(const struct resolver *resolver, enum scope scope, const
         }
     }
     for (; scope <= SCOPE_BUILTIN; scope++) {
-        const struct definition *definition;
+        const struct definition *definition = NULL;
+        struct definition builtin;
 
-        if (scope == SCOPE_BUILTIN)
-            definition = find_builtin(resolver->model, name);
-        else
+        if (scope != SCOPE_BUILTIN)
             definition = definitions_find(
                 scope == SCOPE_CONFIG ? resolver->config : &resolver->session, name);
+        else if (find_builtin(resolver, name, &builtin))
+            definition = &builtin;
         if (definition) {
-            *out = (struct meaning){*definition, scope};
+            *out = (struct meaning){*definition, .scope = scope};
             return true;
         }
     }

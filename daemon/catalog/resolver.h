@@ -19,11 +19,14 @@ enum scope { SCOPE_SESSION, SCOPE_CONFIG, SCOPE_BUILTIN };
 struct meaning {
     struct definition definition;
     enum scope scope;
+    /* Of a term of the portable metrics: the type of core that it is meant for. */
+    const struct pmu *core;
 };
 
 static inline bool meanings_equal(const struct meaning *first, const struct meaning *second)
 {
-    return first->definition.name == second->definition.name && first->scope == second->scope;
+    return first->definition.name == second->definition.name && first->scope == second->scope &&
+           first->core == second->core;
 }
 
 /* What is to be counted, since some metrics need another formula for a part of a core. */

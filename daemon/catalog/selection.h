@@ -34,6 +34,8 @@ struct selected_metric {
     /* Indexes into the events, parallel to the formula's inputs. */
     size_t *inputs;
     size_t input_count;
+    /* It adds up the types of core of a hybrid CPU, so on each CPU the others' events are 0. */
+    bool adds_core_types;
 };
 
 struct selected_category {

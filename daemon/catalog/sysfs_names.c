@@ -51,8 +51,8 @@ static const struct pmu *pmu_at(const struct machine *machine, size_t index)
 }
 
 /* A word that stands for a whole event: one from sysfs, or on a core any name but libpfm4's. */
-static enum lookup find_base(const struct event_builder *builder, const struct pmu *pmu,
-                             const char *word, struct pmu_alias *out, struct error *error)
+static enum lookup find_base(const struct pmu *pmu, const char *word, struct pmu_alias *out,
+                             struct error *error)
 {
     enum lookup found = pmu_find_alias(pmu, word, out, error);
     struct perf_event event;
@@ -69,8 +69,7 @@ static enum lookup find_base(const struct event_builder *builder, const struct p
         out->code = (struct event_code){.type = event.type, .config = event.config};
         return LOOKUP_FOUND;
     }
-    if (!model_find_event(builder->resolver->model, word, &match) || match.other ||
-        match.event->source)
+    if (!model_find_event(pmu->core.model, word, &match) || match.other || match.event->source)
         return LOOKUP_MISSING;
     out->code.config = match.config;
     out->refusal = match.event->refusal;
@@ -128,7 +127,7 @@ static enum lookup add_on_pmu(struct event_builder *builder, const struct pmu *p
     size_t used = 0;
 
     if (!terms->terms->has_value) {
-        enum lookup base = find_base(builder, pmu, terms->terms->key, &alias, error);
+        enum lookup base = find_base(pmu, terms->terms->key, &alias, error);
 
         /* A lone word is meant as an event. Before other terms, it may be a flag such as `inv`. */
         if (base == LOOKUP_FOUND)

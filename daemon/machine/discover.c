@@ -1,5 +1,7 @@
 #include "daemon/machine/discover.h"
 
+#include <stdio.h>
+
 #include "daemon/machine/encode.h"
 #include "daemon/machine/terms.h"
 
@@ -84,6 +86,7 @@ static bool note_listed(void *context, const char *name, struct error *error)
 static bool describe_core(struct pmu *pmu, struct buffer *cpuinfo, struct error *error)
 {
     const struct model *model;
+    char cpuid[CPUID_SIZE];
     long tick_ms = 0;
 
     if (!read_cpuinfo(pmu->host->kernel, cpuinfo, error) ||
@@ -93,9 +96,12 @@ static bool describe_core(struct pmu *pmu, struct buffer *cpuinfo, struct error 
     if (tick_ms)
         pmu->tick_ns = (uint64_t)tick_ms * NS_PER_MS;
 
-    const struct backend *backend = backend_detect(buffer_text(cpuinfo), pmu->name, &model);
+    cpuinfo_cpuid(buffer_text(cpuinfo), pmu_next_cpu(pmu, -1), cpuid);
+
+    const struct backend *backend = backend_detect(buffer_text(cpuinfo), cpuid, pmu->name, &model);
 
     pmu_set_model(pmu, backend, model);
+    memcpy(pmu->core.cpuid, cpuid, sizeof(cpuid));
     pmu->condition = PMU_OFFLINE;
     if (!model->generics && !read_generic_configs(pmu, error))
         return false;
@@ -159,13 +165,16 @@ enum lookup discover_pmu(struct pmu_host *host, const char *name, struct buffer 
 struct pmu *discover_model_core(struct pmu_host *host, const struct backend *backend,
                                 const struct model *model)
 {
-    struct pmu *pmu = pmu_new(host, "cpu", PMU_CORE, PERF_TYPE_RAW);
+    struct pmu *pmu =
+        pmu_new(host, model->core_pmu ? model->core_pmu : "cpu", PMU_CORE, PERF_TYPE_RAW);
     counter_mask counters = lowest_counters(model->general_counters);
 
     if (!pmu)
         return NULL;
     pmu->from_model = true;
     pmu_set_model(pmu, backend, model);
+    if (model->typical_cpuid)
+        snprintf(pmu->core.cpuid, sizeof(pmu->core.cpuid), "%s", model->typical_cpuid);
     for (const struct counter_class *fixed = backend->fixed; fixed && fixed->counters; fixed++)
         if (backend->knows_constraints)
             counters |= fixed->counters;
@@ -176,15 +185,19 @@ struct pmu *discover_model_core(struct pmu_host *host, const struct backend *bac
 struct pmu *discover_absent_core(struct pmu_host *host, struct buffer *cpuinfo, struct error *error)
 {
     const struct model *model;
+    char cpuid[CPUID_SIZE];
 
     if (!read_cpuinfo(host->kernel, cpuinfo, error))
         return NULL;
 
-    const struct backend *backend = backend_detect(buffer_text(cpuinfo), NULL, &model);
+    cpuinfo_cpuid(buffer_text(cpuinfo), cpuset_next(&host->topology.online, 0), cpuid);
+
+    const struct backend *backend = backend_detect(buffer_text(cpuinfo), cpuid, NULL, &model);
     struct pmu *pmu = discover_model_core(host, backend, model);
 
     if (!pmu)
         return error_no_memory(error);
+    memcpy(pmu->core.cpuid, cpuid, sizeof(cpuid));
     pmu->condition = PMU_ABSENT;
     return pmu;
 }

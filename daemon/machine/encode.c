@@ -89,6 +89,10 @@ static const char *encode_on_core(const struct pmu *pmu, struct encoding *out, b
     out->counters = GENERAL_COUNTERS;
     if (backend->constrain && (*known || !backend->knows_constraints))
         reason = first_of(reason, backend->constrain(&pmu->core, config, out));
+    if (out->leader_config || out->paired) {
+        *known = true;
+        reason = first_of(reason, "it takes several counters at once, which pmud cannot plan for");
+    }
     if (out->alternate_counters)
         out->alternate_code.type = pmu_raw_code(pmu, 0).type;
     if (out->code.exclude_user || out->code.exclude_kernel)
@@ -101,7 +105,7 @@ static counter_mask fixed_counter_for(const struct pmu *pmu, const struct encodi
 {
     const struct counter_class *fixed = pmu->backend->fixed;
 
-    for (; fixed && fixed->counters; fixed++) {
+    for (; fixed && fixed->counters && fixed->config < PERF_COUNT_HW_MAX; fixed++) {
         struct encoding own = {.code = {.type = PERF_TYPE_HARDWARE, .config = fixed->config}};
         bool known;
 

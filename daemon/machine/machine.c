@@ -6,7 +6,6 @@
 #include "daemon/machine/discover.h"
 #include "daemon/machine/probe.h"
 #include "daemon/machine/unsupported.h"
-#include "events/perf_names.h"
 
 struct machine {
     struct pmu_host host;
@@ -67,14 +66,6 @@ struct machine *machine_new(struct kernel *kernel, struct error *error)
     return NULL;
 }
 
-static bool has_pmu(const struct machine *machine, const char *name)
-{
-    for (size_t i = 0; i < machine->pmu_count; i++)
-        if (strcmp(machine->pmus[i]->name, name) == 0)
-            return true;
-    return false;
-}
-
 static bool add_pmus_of_model(struct machine *machine, const struct model *model,
                               struct error *error)
 {
@@ -84,13 +75,13 @@ static bool add_pmus_of_model(struct machine *machine, const struct model *model
     if (!add_pmu(machine, discover_model_core(&machine->host, backend_of_model(model), model),
                  error))
         return false;
-    for (const struct known_event *event = known_events; event->name; event++) {
-        enum pmu_kind kind = strcmp(event->pmu, "msr") == 0 ? PMU_PER_CPU : PMU_UNCORE;
+    for (const struct model_part *const *part = model->parts; part && *part; part++) {
+        for (const char *const *name = (*part)->pmus; name && *name; name++) {
+            enum pmu_kind kind = strcmp(*name, "msr") == 0 ? PMU_PER_CPU : PMU_UNCORE;
 
-        if (strcmp(event->model, model->name) != 0 || has_pmu(machine, event->pmu))
-            continue;
-        if (!add_pmu_without_sysfs(machine, event->pmu, kind, type++, error))
-            return false;
+            if (!add_pmu_without_sysfs(machine, *name, kind, type++, error))
+                return false;
+        }
     }
     return true;
 }
@@ -129,6 +120,14 @@ bool machine_retry_counters(struct machine *machine, struct error *error)
             return false;
     }
     return true;
+}
+
+static bool has_pmu(const struct machine *machine, const char *name)
+{
+    for (size_t i = 0; i < machine->pmu_count; i++)
+        if (strcmp(machine->pmus[i]->name, name) == 0)
+            return true;
+    return false;
 }
 
 static bool add_if_new(void *context, const char *name, struct error *error)
@@ -243,9 +242,17 @@ const struct model *machine_model(const struct machine *machine)
 {
     const struct model *model = machine_core_type(machine, 0)->core.model;
 
-    for (size_t i = 1; i < machine->host.core_types; i++)
-        if (machine_core_type(machine, i)->core.model != model)
+    for (size_t i = 1; i < machine->host.core_types; i++) {
+        const struct pmu *other = machine_core_type(machine, i);
+
+        /* Arm's cores all have the events of the model that is named after their backend. */
+        if (other->core.model != model && other->backend == machine_core_type(machine, 0)->backend)
+            model = model_find(other->backend->family);
+        else if (other->core.model != model)
+            model = NULL;
+        if (!model)
             return model_find("generic");
+    }
     return model;
 }
 

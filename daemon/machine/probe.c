@@ -103,8 +103,10 @@ static int add_fixed(const struct pmu *pmu, struct test_open *test, counter_mask
     const struct counter_class *fixed = pmu->backend->fixed;
 
     for (; fixed && fixed->counters; fixed++) {
-        int added =
-            test_open_fill(test, generic_code(pmu, fixed->config), !!(fixed->counters & possible));
+        struct event_code code = fixed->config < PERF_COUNT_HW_MAX
+                                     ? generic_code(pmu, fixed->config)
+                                     : pmu_raw_code(pmu, fixed->config);
+        int added = test_open_fill(test, code, !!(fixed->counters & possible));
 
         if (added < 0)
             return added;

@@ -51,4 +51,5 @@ void add_metric_tests(TCase *tests);
 void add_model_tests(TCase *tests);
 void add_name_tests(TCase *tests);
 void add_pmu_tests(TCase *tests);
+void add_portable_tests(TCase *tests);
 void add_row_tests(TCase *tests);

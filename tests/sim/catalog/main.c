@@ -13,6 +13,7 @@ Suite *test_suite(void)
     add_model_tests(tests);
     add_name_tests(tests);
     add_pmu_tests(tests);
+    add_portable_tests(tests);
     add_row_tests(tests);
     return suite;
 }

@@ -199,7 +199,7 @@ static void assert_lists(unsigned kinds, const char *match, const char *expected
 START_TEST(a_list_takes_a_part_of_a_name_or_a_glob)
 {
     fixture_start(SIM_NO_PMU);
-    assert_lists(CATALOG_METRIC, "MPKI", "cache-mpki branch-mpki ");
+    assert_lists(CATALOG_METRIC, "MPKI", "cache-mpki branch-mpki llc-mpki ");
     assert_lists(CATALOG_EVENT | CATALOG_CATEGORY, "*exception?", "arch:exceptions ");
     assert_lists(CATALOG_CATEGORY, "exception?", "arch:exceptions ");
     assert_lists(CATALOG_EVENT, "cpu-cycles", "cycles ");

@@ -33,7 +33,9 @@ START_TEST(a_pmus_name_stands_for_all_its_boxes)
     ck_assert_uint_eq(fixture_event("imc/event=4,umask=3/")->part_count, 2);
     ck_assert_uint_eq(fixture_event("cas_count_read")->part_count, 2);
     ck_assert_str_eq(fixture_part("uncore_imc_1/cas_count_read/").pmu->name, "uncore_imc_1");
-    assert_unsupported("misc:memory_bytes_read", "cas_count_read");
+    ck_assert_uint_eq(fixture_event("misc:memory_bytes_read")->parts[1].code.config, 0x304);
+    ck_assert_double_eq(fixture_event("memory_bytes_written")->scale, 64);
+    assert_unsupported("uncore_imc/data_reads/", "memory-bandwidth");
     put("uncore_imc_1/events/cas_count_read", NULL);
     assert_unsupported("uncore_imc/cas_count_read/", "only part of this machine");
 }

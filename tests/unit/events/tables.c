@@ -88,7 +88,7 @@ static void assert_not_hidden(const struct model *model, const struct definition
     struct perf_event event;
 
     /* Only a model's version of a portable definition goes without a description. */
-    ck_assert_int_eq(model_find_portable(model, definition->name) == definition,
+    ck_assert_int_eq(model_find_portable(model, definition->name, &(struct definition){0}),
                      !definition->description);
     ck_assert_msg(!perf_event_find(definition->name, &event), "perf hides %s", definition->name);
     if (model_find_event(model, definition->name, &match))
