@@ -40,7 +40,12 @@ END_TEST
 
 START_TEST(a_pmu_that_opens_but_does_not_count_is_told_from_none)
 {
-    json_auto_t *findings = findings_on(&(struct sim_machine){.model = SIM_DEAD_PMU});
+    static const struct sim_machine machines[] = {
+        {.model = SIM_DEAD_PMU},
+        {.model = SIM_SKYLAKE, .pmu_loss = 1, .hides_generic_events = true},
+        {.model = SIM_SKYLAKE, .pmu_loss = 0.99},
+    };
+    json_auto_t *findings = findings_on(&machines[_i]);
 
     assert_problems(findings, "pmu_not_counting ");
 }
@@ -152,7 +157,7 @@ void add_machine_tests(TCase *tests)
     tcase_add_loop_test(tests, a_healthy_machine_has_no_problem, SIM_DEAD_PMU + 1, SIM_MODEL_COUNT);
     tcase_add_test(tests, each_type_of_core_is_described);
     tcase_add_test(tests, a_missing_pmu_is_put_down_to_the_hypervisor_only_in_a_virtual_machine);
-    tcase_add_test(tests, a_pmu_that_opens_but_does_not_count_is_told_from_none);
+    tcase_add_loop_test(tests, a_pmu_that_opens_but_does_not_count_is_told_from_none, 0, 3);
     tcase_add_loop_test(
         tests, the_paranoid_level_and_the_capability_give_the_remedy_and_nothing_else_is_blamed, 0,
         ARRAY_LENGTH(privileges));

@@ -68,6 +68,8 @@ int sim_decode(const struct kernel *sim, const struct cpu *cpu, struct event_cod
     const struct model *model = sim->model;
     int status = try_driver(&sim_software, code, out);
 
+    if (code.type == PERF_TYPE_HARDWARE && sim->machine.hides_generic_events)
+        return -ENOENT;
     for (unsigned type = 0; status == -ENOENT && type < ARRAY_LENGTH(model->cores); type++) {
         if (!cpu || cpu->type == type)
             status = try_driver(model->cores[type], code, out);

@@ -68,6 +68,7 @@ enum driver_family {
     FAMILY_ARM,
     FAMILY_X86,
     FAMILY_MIPS,
+    FAMILY_POWER,
     FAMILY_XTENSA,
     FAMILY_RISCV
 };
@@ -144,7 +145,8 @@ extern const struct driver sim_cortex_a15, sim_cortex_a17;
 extern const struct driver sim_skylake, sim_skylake_no_smt, sim_skylake_server;
 extern const struct driver sim_golden_cove, sim_gracemont;
 extern const struct driver sim_sapphire_rapids, sim_sapphire_rapids_vm, sim_neoverse_v2;
-extern const struct driver sim_zen4, sim_zen, sim_zen_dead, sim_mips74k, sim_xtensa, sim_riscv;
+extern const struct driver sim_zen4, sim_zen, sim_zen_dead, sim_mips74k, sim_power9, sim_xtensa,
+    sim_riscv;
 extern const struct driver sim_software, sim_msr, sim_power, sim_client_imc, sim_server_imc[2];
 extern const struct driver sim_sapphire_rapids_imc[2], sim_amd_power, sim_amd_l3, sim_amd_umc[2];
 

@@ -110,6 +110,10 @@ static const struct model models[SIM_MODEL_COUNT] = {
                          {&sim_neoverse_v2},
                          .cpuinfo = {ARM64_FEATURES ARM_ID("8", "0xd4f", "1")},
                          .midr = {NEOVERSE_V2_MIDR}},
+    [SIM_POWER9] = {"power9",
+                    {&sim_power9},
+                    .cpuinfo = {"cpu\t\t: POWER9 (architected), altivec supported\n"
+                                "revision\t: 2.0 (pvr 004e 1200)\n"}},
     [SIM_RISCV] = {"riscv",
                    {&sim_riscv},
                    .cpuinfo = {"isa\t\t: rv64imafdc_sscofpmf\nmmu\t\t: sv48\n"}},

@@ -115,6 +115,10 @@ void sim_set_rates(const struct kernel *sim, struct event_code code, struct mean
         event->user_rate *= sim->machine.threads_per_core;
         event->kernel_rate *= sim->machine.threads_per_core;
     }
+    if (is_core) {
+        event->user_rate *= 1 - sim->machine.pmu_loss;
+        event->kernel_rate *= 1 - sim->machine.pmu_loss;
+    }
     event->idle_rate = event->user_rate + event->kernel_rate;
     if (event->nature == NATURE_CLOCK || event->driver->family == FAMILY_XTENSA)
         return;

@@ -1,4 +1,4 @@
-/* How the drivers hand out counters. Only x86 moves an event that has one to make room. */
+/* How the drivers hand out counters. Only x86 and POWER move an event that has one to make room. */
 #include "tests/sim/kernel/driver.h"
 
 /* A fixed counter comes first. Of the general ones, x86 takes the lowest and MIPS the highest. */
@@ -76,8 +76,10 @@ bool sim_seats_add(struct seats *seats, const struct meaning *event)
 {
     if (event->filter_kind && !has_filter_register(seats, event))
         return false;
-    return seat_as_is(seats, event) ||
-           (event->driver->family == FAMILY_X86 && reseat_all(seats, event));
+    if (seat_as_is(seats, event))
+        return true;
+    return (event->driver->family == FAMILY_X86 || event->driver->family == FAMILY_POWER) &&
+           reseat_all(seats, event);
 }
 
 void sim_seats_remove(struct seats *seats, const struct meaning *event)

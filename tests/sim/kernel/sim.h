@@ -52,6 +52,8 @@ enum sim_model {
     SIM_NEOVERSE_V2,
     /* 4 counters, and one each for cycles and instructions. Its driver checks no group. */
     SIM_RISCV,
+    /* 4 counters. Most events need one of them in particular. */
+    SIM_POWER9,
     SIM_MODEL_COUNT,
 };
 
@@ -84,6 +86,10 @@ struct sim_machine {
     /* 1,048,576 by default. */
     size_t descriptor_limit;
     bool cgroup_v1_only;
+    /* As under some hypervisors: the core's counters miss this fraction of all events. */
+    double pmu_loss;
+    /* Its driver refuses cycles and the other generic hardware events, but not their raw codes. */
+    bool hides_generic_events;
     /* On cgroup watches. 0 for none. */
     size_t watch_limit;
     /* The kernel can run the BPF program. A process's command is then "job-PID". */
