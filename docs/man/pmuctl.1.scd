@@ -11,7 +11,7 @@ pmuctl - count CPU events through pmud
 *pmuctl read* [_OPTION_...] _SESSION_++
 *pmuctl list* [*events* | *categories* | *metrics*] [_PATTERN_] [*--model* _MODEL_]++
 *pmuctl explain* _NAME_... [*--model* _MODEL_]++
-*pmuctl status* | *doctor*++
+*pmuctl status* | *doctor* | *selftest*++
 *pmuctl reserve --* _COMMAND_...++
 *pmuctl call* _METHOD_ [_PARAMS_]
 
@@ -47,6 +47,11 @@ pmuctl - count CPU events through pmud
 *doctor*
 	Gives the cause and the remedy of each problem with the socket, the daemon
 	or the machine. It works without a daemon.
+
+*selftest*
+	Counts a known loop for about ten seconds, and checks that the counts match
+	it, repeat, scale, agree between a process, a CPU and a cgroup, and hold
+	their bounds when multiplexed. It says what it could not check.
 
 *reserve*
 	Lends all hardware counters to _COMMAND_, such as *perf record*.
@@ -189,7 +194,8 @@ pmuctl - count CPU events through pmud
 # EXIT STATUS
 
 0 for success, 1 for a failure, and 2 for a mistake on the command line.
-*doctor* gives 1 if a finding is an error, and *list* if nothing matches.
+*doctor* gives 1 if a finding is an error, *selftest* if a check fails or no
+hardware event counts, and *list* if nothing matches.
 
 With a _COMMAND_, the status is the command's, as a shell gives it: 126 if it
 cannot be executed, 127 if it is not found, and 128 plus a signal that ended it.

@@ -189,6 +189,7 @@ stage_arm64() {
 stage_armhf() {
     cross_build armhf "${guest_programs[@]}" "$contract"
     check_on_drivers '' cortex-a7 armhf
+    check_in_guest dead-pmu dead-pmu --icount off armhf
 }
 
 # QEMU counts the kernel's instructions even with :u. On a faster CPU, its ticks are few among them.

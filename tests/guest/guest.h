@@ -21,6 +21,7 @@ void add_lending_cases(Suite *suite);
 void add_harm_cases(Suite *suite);
 void add_target_cases(Suite *suite);
 void add_hotplug_cases(Suite *suite);
+void add_selftest_cases(Suite *suite);
 void add_systemd_cases(Suite *suite);
 
 TCase *add_tagged_case(Suite *suite, const char *name, const char *tag);

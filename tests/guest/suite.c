@@ -32,6 +32,7 @@ Suite *test_suite(void)
     add_harm_cases(suite);
     add_target_cases(suite);
     add_hotplug_cases(suite);
+    add_selftest_cases(suite);
     add_systemd_cases(suite);
     return suite;
 }
