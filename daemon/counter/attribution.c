@@ -146,11 +146,28 @@ static void adopt_event(const struct attribution *attribution, const struct plan
     }
 }
 
+/* The CPU's own virtual counters gain from whatever clients have put in the plan. */
+static void adopt_vcounters(const struct attribution *attribution, const struct planner *planner)
+{
+    struct vcounter *vcounter;
+
+    TAILQ_FOREACH (vcounter, attribution->vcounters, link) {
+        struct attributed_event event = {.vcounter = vcounter};
+
+        adopt_event(attribution, planner, &event);
+        vcounter->is_charged = event.role == EVENT_ROTATING;
+        vcounter->charge_index = event.index;
+        vcounter->reference_index = event.reference_index;
+    }
+}
+
 static void adopt_plan(struct attribution *attribution, const struct planner *planner)
 {
     struct attribution_client *client;
 
     adopt_references(attribution, planner);
+    if (attribution->rotation)
+        adopt_vcounters(attribution, planner);
     attribution->has_core_events = false;
     TAILQ_FOREACH (client, &attribution->clients, link) {
         for (size_t i = 0; i < client->count; i++) {
@@ -166,6 +183,39 @@ static void adopt_plan(struct attribution *attribution, const struct planner *pl
 
 /* Collecting */
 
+static struct slice rotating_slice(const struct attribution *attribution,
+                                   const struct kernel_charge *charge, size_t index,
+                                   size_t reference_index)
+{
+    struct slice slice = {.raw = charge->deltas[index].count,
+                          .running_ns = charge->deltas[index].running_ns,
+                          .span_ns = charge->span_ns};
+
+    if (attribution->references) {
+        slice.cycles = charge->deltas[reference_index].count;
+        slice.all_cycles = attribution->all_references.count;
+        slice.all_running_ns = attribution->all_references.running_ns;
+    }
+    return slice;
+}
+
+static void tell_estimators(const struct attribution *attribution,
+                            const struct kernel_charge *charge)
+{
+    struct vcounter *vcounter;
+
+    TAILQ_FOREACH (vcounter, attribution->vcounters, link) {
+        if (!vcounter->is_charged || charge->unread & bit(vcounter->charge_index))
+            continue;
+
+        struct slice slice =
+            rotating_slice(attribution, charge, vcounter->charge_index, vcounter->reference_index);
+
+        slice.due_ns = slice.span_ns / attribution->turns;
+        estimator_add_part(&vcounter->estimator, charge->cgroup_id, &slice);
+    }
+}
+
 static void deliver(void *context, const struct kernel_charge *charge)
 {
     struct attribution *attribution = context;
@@ -177,6 +227,8 @@ static void deliver(void *context, const struct kernel_charge *charge)
         sum->count += charge->deltas[__builtin_ctzll(left)].count;
         sum->running_ns += charge->deltas[__builtin_ctzll(left)].running_ns;
     }
+    if (attribution->rotation && attribution->turns)
+        tell_estimators(attribution, charge);
     TAILQ_FOREACH (client, &attribution->clients, link)
         if (client->listening)
             client->listener->charged(client->listener, client, charge);
@@ -224,10 +276,11 @@ static bool sources_changed(const struct attribution *attribution)
 }
 
 void attribution_follow_groups(struct attribution *attribution, const struct pmu *pmu,
-                               const struct rotation *rotation)
+                               const struct rotation *rotation, struct vcounter_list *vcounters)
 {
     if (pmu->kind == PMU_CORE) {
         attribution->rotation = rotation;
+        attribution->vcounters = vcounters;
         attribution->contended = rotation && rotation_is_contended(rotation);
     }
     /* Only a read of the core's groups shows whether other programs took their turns. */
@@ -285,10 +338,8 @@ static void count_rotating(const struct attribution *attribution,
         count->turns = 1;
         slice->raw = attribution->all_references.count;
         slice->running_ns = attribution->all_references.running_ns;
-    } else if (attribution->references) {
-        slice->cycles = charge->deltas[event->reference_index].count;
-        slice->all_cycles = attribution->all_references.count;
-        slice->all_running_ns = attribution->all_references.running_ns;
+    } else {
+        *slice = rotating_slice(attribution, charge, event->index, event->reference_index);
     }
     /* The span is by another clock, and small groups can run at once and count the same cycles. */
     if (slice->running_ns > slice->span_ns) {

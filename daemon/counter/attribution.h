@@ -63,6 +63,8 @@ struct attribution {
     TAILQ_HEAD(, attribution_client) clients;
     /* The CPU-wide rotation at the last read of the core's groups, or NULL. */
     const struct rotation *rotation;
+    /* While there is one, the virtual counters of its PMU context. They are told of each charge. */
+    struct vcounter_list *vcounters;
     bool contended;
     uint64_t collected_at;
     /* The CPU was offline then, so it has made no charges since. */
@@ -85,9 +87,9 @@ void attribution_leave(struct attribution_client *client);
 void attribution_collect(struct attribution *attribution);
 /* Call when the CPU-wide groups of a PMU have been read or closed. It collects if it has to. */
 void attribution_follow_groups(struct attribution *attribution, const struct pmu *pmu,
-                               const struct rotation *rotation);
+                               const struct rotation *rotation, struct vcounter_list *vcounters);
 /* Call before that, if hotplug has killed the groups and the CPU has been running since. */
 void attribution_note_death(struct attribution *attribution);
 
-struct attributed_count attribution_count(const struct attribution_client *client, size_t event,
+struct attributed_count attribution_count(const struct attribution_client *client, size_t index,
                                           const struct kernel_charge *charge);

@@ -75,11 +75,11 @@ static bool is_attributable(const struct pmu_context *pmu_ctx)
     return !pmu_ctx->cgroup && pmu_ctx->pmu->kind != PMU_UNCORE;
 }
 
-static void tell_attribution(const struct pmu_context *pmu_ctx)
+static void tell_attribution(struct pmu_context *pmu_ctx)
 {
     if (is_attributable(pmu_ctx))
-        attribution_follow_groups(pmu_ctx->cpu->attribution, pmu_ctx->pmu,
-                                  pmu_ctx->layout.rotation);
+        attribution_follow_groups(pmu_ctx->cpu->attribution, pmu_ctx->pmu, pmu_ctx->layout.rotation,
+                                  &pmu_ctx->vcounters);
 }
 
 static void close_groups(struct pmu_context *pmu_ctx)
@@ -228,6 +228,9 @@ static bool read_and_update(struct pmu_context *pmu_ctx, enum read_kind kind)
     update.outlived_groups = !alive && online;
     if (rotation)
         update.contended = rotation_account(rotation);
+    /* Estimators have to hear of the parts before the whole. */
+    if (alive)
+        tell_attribution(pmu_ctx);
     TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
         update_vcounter(&update, vcounter);
     if (update.kernel_rotates) {
@@ -244,7 +247,6 @@ static bool read_and_update(struct pmu_context *pmu_ctx, enum read_kind kind)
     }
     if (update.contended)
         pmu_ctx->flags |= PMU_FLAG_CONTENDED;
-    tell_attribution(pmu_ctx);
     return update.displaced;
 }
 

@@ -33,6 +33,7 @@ bool vcounter_put(struct vcounter_list *list, struct vcounter *vcounter)
     if (--vcounter->references)
         return false;
     TAILQ_REMOVE(list, vcounter, link);
+    estimator_free(&vcounter->estimator);
     free(vcounter);
     return true;
 }

@@ -25,6 +25,9 @@ struct vcounter {
     enum gap_cause absence;
     /* Its group in the rotation that was planned last, or PACK_NOWHERE. */
     size_t turn;
+    /* Where attribution's plan has it, if `is_charged`, and where it has its group's reference. */
+    uint8_t charge_index, reference_index;
+    bool is_charged;
     struct estimator estimator;
     TAILQ_ENTRY(vcounter) link;
 };

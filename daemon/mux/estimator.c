@@ -1,29 +1,26 @@
 /*
  * An interval's estimate is what the event counted, plus a rate times the exposure that it missed.
- * Exposure is cycles where every group carries them, and otherwise time. The rate is the interval's
- * own, unless the event saw much less than its due: a few idle cycles say nothing about the burst
- * that another group saw. It then borrows the shortfall from earlier intervals.
+ * The rate is the interval's own, unless the event saw too little: it then borrows the shortfall
+ * from earlier intervals. If those have too little as well, the interval stays open.
  */
 #include "daemon/mux/estimator.h"
 
-#include <math.h>
-
 #include "base/macros.h"
 
-/* The part of its fair share that an event must see, for its own rate to stand for the interval. */
-#define WANTED_OF_DUE (2.0 / 3)
 /* The standard deviation of a borrowed rate, relative to it. */
 #define BORROWED_ERROR 0.3
-/* The part of the past that an interval with as many cycles displaces. */
-#define FADING 0.25
 /* With more events than this in an interval, their chance shows as scatter. */
 #define FEW_EVENTS 100
+/* The most that a count is taken to be above what its parts' earlier rates predict. */
+#define MOST_SURPRISE 4
 
-/* Of the open interval, in cycles or in nanoseconds. */
-struct exposure {
-    bool by_cycles;
-    double whole, seen, wanted;
+/* Of the open interval. */
+struct estimate {
+    enum scaling scaling;
+    struct sample sample;
+    /* What could be borrowed of its shortfall, and at what rate. */
     double borrowed, borrowed_rate;
+    struct interval interval;
 };
 
 static double square(double number)
@@ -36,77 +33,117 @@ static uint64_t to_count(double number)
     return number < 0x1p63 ? (uint64_t)(number + 0.5) : UINT64_C(1) << 63;
 }
 
-static struct exposure exposure_of(const struct estimator *estimator)
+static struct sample sample_of(const struct slice *slice, enum scaling scaling)
+{
+    struct sample sample = {(double)slice->raw, (double)slice->span_ns, (double)slice->running_ns,
+                            (double)slice->due_ns};
+
+    if (scaling & SCALING_CYCLES) {
+        double cycles_per_ns = (double)slice->all_cycles / (double)slice->all_running_ns;
+
+        sample.whole *= cycles_per_ns;
+        sample.due *= cycles_per_ns;
+        sample.seen = (double)slice->cycles;
+    }
+    return sample;
+}
+
+/* Errors then show as scatter around what the parts predict, whatever their mixture is. */
+static void fill_by_parts(struct estimate *estimate, const struct parts *parts, double rate)
+{
+    struct parts_sum sum = parts_sum(parts, rate);
+    struct interval *interval = &estimate->interval;
+
+    if (sum.whole == 0)
+        return;
+    estimate->scaling |= SCALING_PARTS;
+    interval->fill = fmax(sum.fill + rate * (sample_unseen(&estimate->sample) - sum.unseen), 0);
+    interval->exposure = fmax(sum.expected + rate * (estimate->sample.whole - sum.whole), 1);
+    interval->exposure =
+        fmax(interval->exposure, (estimate->sample.events + interval->fill) / MOST_SURPRISE);
+}
+
+static struct estimate estimate_open(const struct estimator *estimator)
 {
     const struct slice *open = &estimator->open;
-    struct exposure exposure = {.whole = (double)open->span_ns,
-                                .seen = (double)open->running_ns,
-                                .borrowed_rate = estimator->rate};
-    double past = estimator->has_rate ? INFINITY : 0;
+    struct estimate estimate = {.borrowed_rate = estimator->rate};
+    double borrowable = estimator->has_rate ? INFINITY : 0;
 
     if (open->all_cycles && !estimator->open_lacks_cycles &&
-        (open->cycles || estimator->past_cycles > 0)) {
-        exposure.by_cycles = true;
-        exposure.whole *= (double)open->all_cycles / (double)open->all_running_ns;
-        exposure.seen = (double)open->cycles;
-        past = estimator->past_cycles;
-        exposure.borrowed_rate = past > 0 ? estimator->past_events / past : 0;
+        (open->cycles || estimator->past.exposure > 0)) {
+        estimate.scaling = SCALING_CYCLES;
+        estimate.borrowed_rate = past_rate(&estimator->past);
+        borrowable = estimator->past.exposure;
     }
-    if (open->span_ns)
-        exposure.wanted =
-            WANTED_OF_DUE * exposure.whole * (double)open->due_ns / (double)open->span_ns;
-    exposure.borrowed = fmin(fmax(exposure.wanted - exposure.seen, 0), past);
-    return exposure;
+    estimate.sample = sample_of(open, estimate.scaling);
+    estimate.borrowed = fmin(sample_shortfall(&estimate.sample), borrowable);
+    estimate.interval.exposure = estimate.sample.whole;
+    estimate.interval.seconds = (double)open->span_ns / NS_PER_S;
+    if (open->span_ns > open->running_ns)
+        estimate.interval.unseen_share = 1 - (double)open->running_ns / (double)open->span_ns;
+    if (open->span_ns > open->running_ns && estimate.sample.seen + estimate.borrowed > 0) {
+        double rate = (estimate.sample.events + estimate.borrowed_rate * estimate.borrowed) /
+                      (estimate.sample.seen + estimate.borrowed);
+
+        estimate.interval.fill = rate * sample_unseen(&estimate.sample);
+        if (estimator->parts && estimator->parts_scaling == estimate.scaling)
+            fill_by_parts(&estimate, estimator->parts, rate);
+    }
+    estimate.interval.count = estimate.sample.events + estimate.interval.fill;
+    return estimate;
 }
 
-static bool is_enough(const struct exposure *exposure)
+static bool has_enough(const struct estimate *estimate)
 {
-    return exposure->borrowed >= exposure->wanted - exposure->seen;
-}
-
-static struct interval estimate_open(const struct estimator *estimator)
-{
-    const struct slice *open = &estimator->open;
-    struct exposure exposure = exposure_of(estimator);
-    struct interval interval = {.count = (double)open->raw,
-                                .exposure = exposure.whole,
-                                .seconds = (double)open->span_ns / NS_PER_S};
-    double sample = exposure.seen + exposure.borrowed;
-
-    if (open->span_ns <= open->running_ns)
-        return interval;
-    interval.unseen_share = 1 - (double)open->running_ns / (double)open->span_ns;
-    if (sample > 0)
-        interval.fill = (interval.count + exposure.borrowed_rate * exposure.borrowed) / sample *
-                        fmax(exposure.whole - exposure.seen, 0);
-    interval.count += interval.fill;
-    return interval;
+    return estimate->borrowed >= sample_shortfall(&estimate->sample);
 }
 
 /* What the scatter between intervals does not show. */
-static double own_variance(const struct estimator *estimator, const struct interval *interval)
+static double own_variance(const struct slice *open, const struct estimate *estimate)
 {
-    const struct slice *open = &estimator->open;
-    struct exposure exposure = exposure_of(estimator);
-    double unseen = exposure.whole - exposure.seen;
+    double shortfall = sample_shortfall(&estimate->sample);
+    double unseen = sample_unseen(&estimate->sample);
     double factor = open->running_ns ? (double)open->span_ns / (double)open->running_ns : 1;
     double variance = 0;
 
     /* Rare events are missed or caught by chance, even where the intervals happen to be equal. */
     if (open->raw < FEW_EVENTS)
         variance = (double)(open->raw + 1) * factor * fmax(factor - 1, 0);
-    if (exposure.seen >= exposure.wanted)
+    if (shortfall == 0)
         return variance;
     /* Other groups saw work of which this one knows nothing. It may have had an event each cycle.
      */
-    if (exposure.by_cycles && interval->count == 0 && !is_enough(&exposure))
+    if (estimate->scaling & SCALING_CYCLES && estimate->interval.count == 0 &&
+        !has_enough(estimate))
         return square(unseen);
 
     /* A borrowed rate agrees with the earlier ones by its making. */
-    double borrowed_fill = fmax(interval->fill, exposure.borrowed_rate * unseen) *
-                           (1 - exposure.seen / exposure.wanted);
+    double borrowed_fill = fmax(estimate->interval.fill, estimate->borrowed_rate * unseen) *
+                           shortfall / (shortfall + estimate->sample.seen);
 
     return variance + square(BORROWED_ERROR * borrowed_fill);
+}
+
+void estimator_free(struct estimator *estimator)
+{
+    free(estimator->parts);
+    estimator->parts = NULL;
+}
+
+void estimator_add_part(struct estimator *estimator, uint64_t key, const struct slice *slice)
+{
+    enum scaling scaling = slice->all_running_ns ? SCALING_CYCLES : SCALING_TIME;
+
+    /* A moment in which no group ran does not show what the groups carry. */
+    if (scaling != estimator->parts_scaling && !slice->running_ns && !slice->all_running_ns)
+        return;
+    if (scaling != estimator->parts_scaling)
+        estimator_free(estimator);
+    estimator->parts_scaling = scaling;
+
+    struct sample sample = sample_of(slice, scaling);
+
+    parts_add(&estimator->parts, key, &sample);
 }
 
 void estimator_add_slice(struct estimator *estimator, const struct slice *slice)
@@ -133,7 +170,7 @@ void estimator_add_slice(struct estimator *estimator, const struct slice *slice)
     /* What was really counted always shows, also while the value is held above the estimate. */
     estimator->value += slice->raw;
 
-    struct interval interval = estimate_open(estimator);
+    struct interval interval = estimate_open(estimator).interval;
     uint64_t estimate = estimator->closed + open->raw + to_count(interval.fill);
 
     if ((int64_t)(estimate - estimator->value) > 0)
@@ -155,7 +192,7 @@ void estimator_bridge(struct estimator *estimator, uint64_t gap_ns)
 
 void estimator_mark(struct estimator *estimator)
 {
-    struct interval open = estimate_open(estimator);
+    struct interval open = estimate_open(estimator).interval;
 
     scatter_mark(&estimator->scatter, &open);
 }
@@ -171,40 +208,29 @@ static void end_interval(struct estimator *estimator, const struct interval *int
     estimator->open_lacks_cycles = false;
 }
 
-/* The past fades as fast as new cycles come in, so that an idle spell does not erase it. */
-static void remember_cycles(struct estimator *estimator)
-{
-    double cycles = (double)estimator->open.cycles;
-    double kept =
-        1 - FADING * (cycles < estimator->past_cycles ? cycles / estimator->past_cycles : 1);
-
-    estimator->past_events = estimator->past_events * kept + (double)estimator->open.raw;
-    estimator->past_cycles = estimator->past_cycles * kept + cycles;
-}
-
 void estimator_close(struct estimator *estimator, uint64_t round_ns)
 {
     const struct slice *open = &estimator->open;
-    struct exposure exposure = exposure_of(estimator);
-    struct interval interval = estimate_open(estimator);
+    struct estimate estimate = estimate_open(estimator);
 
-    if (!open->running_ns || !open->span_ns || !is_enough(&exposure))
+    if (!open->running_ns || !open->span_ns || !has_enough(&estimate))
         return;
-    interval.rounds = fmax((double)open->span_ns / (double)round_ns, 1);
-    /* Rates for each cycle cannot be compared with rates for each nanosecond. */
-    if (estimator->by_cycles != exposure.by_cycles) {
+    estimate.interval.rounds = fmax((double)open->span_ns / (double)round_ns, 1);
+    /* Rates of different scalings cannot be compared. */
+    if (estimator->scaling != estimate.scaling) {
         estimator->variance += scatter_open_variance(&estimator->scatter, &(struct interval){0});
         estimator->scatter = (struct scatter){0};
-        estimator->by_cycles = exposure.by_cycles;
+        estimator->scaling = estimate.scaling;
     }
     estimator->variance +=
-        own_variance(estimator, &interval) + scatter_add(&estimator->scatter, &interval);
-    if (exposure.by_cycles)
-        remember_cycles(estimator);
+        own_variance(open, &estimate) + scatter_add(&estimator->scatter, &estimate.interval);
+    if (estimate.scaling & SCALING_CYCLES)
+        past_add(&estimator->past, &estimate.sample);
+    parts_end_interval(&estimator->parts);
     if (estimator->intervals < UINT8_MAX)
         estimator->intervals++;
     estimator->has_history = true;
-    end_interval(estimator, &interval);
+    end_interval(estimator, &estimate.interval);
 }
 
 void estimator_finish(struct estimator *estimator)
@@ -212,7 +238,7 @@ void estimator_finish(struct estimator *estimator)
     if (!estimator_is_open(estimator) && !estimator->open.raw)
         return;
 
-    struct interval interval = estimate_open(estimator);
+    struct interval interval = estimate_open(estimator).interval;
 
     /* With nothing seen now or before, there is no rate to fill the time in with. */
     if (estimator->open.span_ns && !estimator->open.running_ns && !estimator->has_rate)
@@ -222,7 +248,8 @@ void estimator_finish(struct estimator *estimator)
     estimator->estimates++;
     estimator->closed = estimator->value;
     estimator->scatter = (struct scatter){0};
-    estimator->past_events = estimator->past_cycles = 0;
+    estimator->past = (struct past){0};
+    estimator_free(estimator);
     estimator->has_history = false;
 }
 
@@ -267,9 +294,9 @@ double estimator_edge_variance(const struct estimator *estimator)
     if (!estimator_is_open(estimator))
         return 0;
 
-    struct interval open = estimate_open(estimator);
-    double held = (double)(int64_t)(estimator->value - estimator->closed) - open.count;
+    struct estimate open = estimate_open(estimator);
+    double held = (double)(int64_t)(estimator->value - estimator->closed) - open.interval.count;
 
-    return square(held) + own_variance(estimator, &open) +
-           scatter_open_variance(&estimator->scatter, &open);
+    return square(held) + own_variance(&estimator->open, &open) +
+           scatter_open_variance(&estimator->scatter, &open.interval);
 }

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "daemon/mux/gap.h"
+#include "daemon/mux/parts.h"
 #include "daemon/mux/scatter.h"
 
 /* Intervals last about this long. */
@@ -34,6 +35,8 @@ struct slice {
     uint64_t all_running_ns;
 };
 
+enum scaling { SCALING_TIME = 0, SCALING_CYCLES = 1 << 0, SCALING_PARTS = 1 << 1 };
+
 struct estimator {
     /* These only grow. */
     uint64_t value;
@@ -49,23 +52,33 @@ struct estimator {
     struct slice open;
     /* Events for each nanosecond: last time that it was known, and at the event's first turn. */
     double rate, first_rate;
-    /* Fading sums of the events and cycles that were seen together. */
-    double past_events, past_cycles;
+    /* In cycles. */
+    struct past past;
+    /* NULL unless it has been told of some. */
+    struct parts *parts;
+    enum scaling parts_scaling;
+    /* That of the intervals in `scatter`. */
+    enum scaling scaling;
     struct scatter scatter;
     /* How many have been closed, as far as it can count. */
     uint8_t intervals;
     bool open_lacks_cycles, has_rate;
-    /* Whether `scatter` has intervals, and whether those were scaled by cycles. */
-    bool has_history, by_cycles;
+    /* `scatter` has intervals. */
+    bool has_history;
     /* How long estimator_note_wait() has not seen it run. */
     uint64_t waited_ns;
 };
+
+/* Only needed after estimator_add_part(). */
+void estimator_free(struct estimator *estimator);
 
 /* Also ends any estimating. */
 void estimator_add_exact(struct estimator *estimator, uint64_t raw, uint64_t running_ns);
 /* For account_gap() alone. */
 void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns, enum gap_cause cause);
 void estimator_add_slice(struct estimator *estimator, const struct slice *slice);
+/* Tells what one cgroup did. Call it before adding the slice that this is a part of. */
+void estimator_add_part(struct estimator *estimator, uint64_t key, const struct slice *slice);
 /* Widens the bound by all that this much time is filled in with, as nothing speaks for it. */
 void estimator_distrust(struct estimator *estimator, uint64_t unseen_ns);
 /* A moment between two counters, filled in at the event's rate. */

@@ -1,3 +1,3 @@
 daemon_sources += files(
-  'accounting.c', 'assignment.c', 'divide.c', 'estimator.c', 'gap.c', 'pack.c', 'scatter.c',
+  'accounting.c', 'assignment.c', 'divide.c', 'estimator.c', 'gap.c', 'pack.c', 'parts.c', 'scatter.c',
   'schedule.c')

@@ -19,16 +19,17 @@ struct scenario {
     unsigned runs;
     /* It is only run with --all. */
     bool extra;
+    bool attribution;
 };
 
 static const struct scenario scenarios[] = {
-    {"alone", TARGET_CPUS, 1, 384, false},
-    {"shared", TARGET_CPUS_BESIDE_CGROUPS, SHARING_PROGRAMS, 96, false},
-    {"tenant", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, false},
-    {"process", TARGET_PROCESS, 1, 128, true},
-    {"cgroup-native", TARGET_EACH_CGROUP, 1, 128, true},
-    {"shared-native", TARGET_CPUS, SHARING_PROGRAMS, 48, true},
-    {"tenant-native", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, true},
+    {"alone", TARGET_CPUS, 1, 384, false, false},
+    {"shared", TARGET_CPUS_BESIDE_CGROUPS, SHARING_PROGRAMS, 96, false, true},
+    {"tenant", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, false, true},
+    {"process", TARGET_PROCESS, 1, 128, true, false},
+    {"cgroup-native", TARGET_EACH_CGROUP, 1, 128, true, false},
+    {"shared-native", TARGET_CPUS, SHARING_PROGRAMS, 48, true, false},
+    {"tenant-native", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, true, false},
 };
 
 /* Programs come in turn, so that each weighs the same. The CPU and the start are random. */
@@ -52,7 +53,9 @@ static void measure(const struct recordings *recordings, const struct scenario *
     for (unsigned run = 0; run < scenario->runs; run++) {
         struct sim_load loads[SHARING_PROGRAMS];
         struct experiment experiment = {
-            .machine = {.model = model, .seed = random_next(random)},
+            .machine = {.model = model,
+                        .seed = random_next(random),
+                        .attribution = scenario->attribution},
             .target = scenario->target,
             .groups = FEWEST_GROUPS + run % group_counts,
             .compared = RECORDED_EVENTS,

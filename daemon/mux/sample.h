@@ -1,0 +1,49 @@
+/*
+ * What an event saw of an interval. Exposure is what its count is taken to be proportional to:
+ * cycles where every group carries them, and otherwise nanoseconds.
+ */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct sample {
+    double events;
+    /* The interval's exposure, the part in which the event ran, and its fair share. */
+    double whole, seen, due;
+};
+
+static inline double sample_unseen(const struct sample *sample)
+{
+    return fmax(sample->whole - sample->seen, 0);
+}
+
+/*
+ * How much more it should have seen for its own rate to stand for the interval. A few idle cycles
+ * say nothing about the burst that another group saw.
+ */
+static inline double sample_shortfall(const struct sample *sample)
+{
+    return fmax(sample->due * 2 / 3 - sample->seen, 0);
+}
+
+/* Fading sums of earlier samples, from which a shortfall is borrowed. Zeroed, it is empty. */
+struct past {
+    double events, exposure;
+};
+
+static inline double past_rate(const struct past *past)
+{
+    return past->exposure > 0 ? past->events / past->exposure : 0;
+}
+
+/* It fades as fast as new exposure comes in, so that an idle time does not erase it. */
+static inline void past_add(struct past *past, const struct sample *sample)
+{
+    double displaced = sample->seen < past->exposure ? sample->seen / past->exposure : 1;
+    double kept = 1 - displaced / 4;
+
+    past->events = past->events * kept + sample->events;
+    past->exposure = past->exposure * kept + sample->seen;
+}
