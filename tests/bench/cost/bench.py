@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import host
+import scale
 import simulated
 import switches
 from lab import Lab, Setup
@@ -14,7 +15,8 @@ from table import describe_machine, format_table
 
 PARTS = {part.__name__: part for part in (
     host.reads, host.scrapes, host.crowd, simulated.growth, host.cgroups,
-    switches.switches, switches.guest, simulated.waits)}
+    switches.switches, switches.guest, scale.jobs, scale.arrivals, scale.services,
+    simulated.waits)}
 
 
 def parse_arguments():
