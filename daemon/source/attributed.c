@@ -98,7 +98,8 @@ static void add_charge(struct attributed_source *self, const struct attribution_
 
         pools_add(&self->pools, row, cpu, &count);
     }
-    if (charge->uncertain) {
+    /* Whoever really ran, it was in the root. */
+    if (charge->uncertain && (row->kind == ROW_PROCESS || *row->path)) {
         rows_add_gap(self->pools.rows, row, GAP_SWITCH_MISSED);
         if (cpu)
             rows_add_gap(self->pools.rows, cpu, GAP_SWITCH_MISSED);

@@ -428,7 +428,19 @@ static __always_inline void mark_uncertain(struct buffer_head *buffer, __u32 off
         record->uncertain = 1;
 }
 
-/* Charges the one that is remembered. `task` is the one that really ran, in that cgroup. */
+/* Whether a task that came on by a missed switch has had most of the time since the last charge. */
+static __always_inline bool ran_longer(const struct cpu_state *state,
+                                       const struct task_struct *task, __u64 now)
+{
+    __u64 ran_ns = task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime;
+
+    return (__u32)task->tgid != state->tgid && ran_ns > (now - state->since_ns) / 2;
+}
+
+/*
+ * Charges the one that is remembered. `task` is the one that really ran, in that cgroup. If they
+ * differ, the counts cannot be split, so they go to the one that is likely to have caused more.
+ */
 static __always_inline void charge(struct cpu_state *state, struct buffer_head *buffer,
                                    struct task_struct *task, __u64 cgroup_id)
 {
@@ -439,6 +451,18 @@ static __always_inline void charge(struct cpu_state *state, struct buffer_head *
 
     __u64 now = bpf_ktime_get_ns();
 
+    if (!is_remembered(state, task, cgroup_id)) {
+        struct record *real = record_at(buffer, record_of_task(state, buffer, task, cgroup_id));
+
+        record->uncertain = 1;
+        if (real)
+            real->uncertain = 1;
+        if (real && ran_longer(state, task, now))
+            record = real;
+    } else if (record->key.kind == RECORD_PROCESS) {
+        /* It may have executed another program. */
+        bpf_probe_read_kernel(record->command, sizeof(record->command), task->group_leader->comm);
+    }
     read_events(state, record);
     record->span_ns += now - state->since_ns;
     state->since_ns = now;
@@ -446,13 +470,6 @@ static __always_inline void charge(struct cpu_state *state, struct buffer_head *
         if (state->moved_from == state->cgroup_id)
             record->uncertain = 1;
         state->moved_from = 0;
-    }
-    if (!is_remembered(state, task, cgroup_id)) {
-        record->uncertain = 1;
-        mark_uncertain(buffer, record_of_task(state, buffer, task, cgroup_id));
-    } else if (record->key.kind == RECORD_PROCESS) {
-        /* It may have executed another program. */
-        bpf_probe_read_kernel(record->command, sizeof(record->command), task->group_leader->comm);
     }
 }
 
@@ -555,10 +572,12 @@ int on_move(const struct move_arguments *arguments)
     if (running_afar)
         mark_uncertain(buffer, (__u32)get_cgroup_record(state, destination));
     /* A task that has moved itself was in its old cgroup until now. */
-    if (current->tgid == task->tgid && (__u32)current->tgid == state->tgid) {
-        charge(state, buffer, current, state->cgroup_id);
-        remember(state, buffer, current, cgroup_id_of(current));
-    }
+    if (current->tgid != task->tgid)
+        return 0;
+    if ((__u32)current->tgid != state->tgid)
+        mark_uncertain(buffer, state->record);
+    charge(state, buffer, current, state->cgroup_id);
+    remember(state, buffer, current, cgroup_id_of(current));
     return 0;
 }
 

@@ -60,7 +60,13 @@ struct pid {
     struct upid numbers[];
 };
 
+struct sched_entity {
+    __u64 sum_exec_runtime;
+    __u64 prev_sum_exec_runtime;
+};
+
 struct task_struct {
+    struct sched_entity se;
     int tgid;
     struct task_struct *group_leader;
     struct pid *thread_pid;

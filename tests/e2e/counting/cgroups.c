@@ -6,6 +6,7 @@
 
 #include "tests/e2e/counting/parts.h"
 #include "tests/e2e/support/tree.h"
+#include "tests/support/attribution.h"
 
 #define OF_CGROUP OF_FAULTS ",'cgroup':'%s'}"
 #define PAGES 50000
@@ -181,6 +182,90 @@ START_TEST(cgroups_that_are_removed_at_once_are_no_failure)
 }
 END_TEST
 
+#define JOBS 1000
+#define JOB_PAGES 300
+#define IDLE_CGROUPS 2000
+
+/* Returns the reading by cgroup, and the count of native events on their parent. */
+static json_t *run_short_jobs(struct scene *scene, json_int_t *truth)
+{
+    struct scene witness = {.tree = scene->tree};
+    char name[32];
+
+    for (unsigned i = 0; i < IDLE_CGROUPS; i++) {
+        snprintf(name, sizeof(name), "all/idle-%u", i);
+        tree_create(&scene->tree, name);
+    }
+    e2e_daemon_init(&witness.daemon, NATIVE);
+    tree_launch_daemon(&witness.tree, &witness.daemon);
+    e2e_connect(&witness.client, &witness.daemon);
+
+    struct e2e_session parent = e2e_open(&witness.client, OF_CGROUP, "all");
+    struct e2e_session session = e2e_open(&scene->client, OF_CGROUP, "all/job-*");
+
+    for (unsigned i = 0; i < JOBS; i++) {
+        snprintf(name, sizeof(name), "all/job-%u", i);
+        tree_fault(&scene->tree, name, JOB_PAGES);
+        remove_cgroup(scene, name);
+    }
+    *truth = e2e_count(&witness.client, parent.id, FAULTS);
+    e2e_disconnect(&witness.client);
+    e2e_daemon_stop(&witness.daemon);
+    return e2e_call(&scene->client, PROTO_SESSION_READ, "{'session':'%s','by':'cgroup'}", session.id);
+}
+
+/* Every job has its key, and its whole count unless it says otherwise. Returns how many do. */
+static size_t count_partial_jobs(json_t *reading)
+{
+    json_t *line = E2E_GET(reading, "counters", FAULTS);
+    size_t partial = 0;
+
+    ck_assert_uint_eq(json_array_size(E2E_GET(reading, "keys")), JOBS);
+    for (size_t i = 0; i < JOBS; i++) {
+        const json_t *status = json_array_get(json_object_get(line, "statuses"), i);
+
+        if (strcmp(status ? json_string_value(status) : E2E_TEXT(line, "status"), "exact") != 0)
+            partial++;
+        else
+            ck_assert_int_ge(json_integer_value(json_array_get(E2E_GET(line, "values"), i)), JOB_PAGES);
+    }
+    return partial;
+}
+
+START_TEST(short_jobs_in_new_cgroups_are_attributed_whole)
+{
+    CLEANUP(scene_stop) struct scene scene;
+    json_int_t truth;
+
+    scene_start(&scene, AUTO);
+
+    json_auto_t *reading = run_short_jobs(&scene, &truth);
+    json_int_t total = E2E_INTEGER(reading, "counters", FAULTS, "value");
+    /* Some kernels do not trace every switch. Each miss can cost one job. */
+    json_int_t partial = (json_int_t)count_partial_jobs(reading);
+
+    ck_assert_int_lt(partial, JOBS / 4);
+    ck_assert_int_le(llabs(total - truth), truth * (1 + partial) / JOBS);
+}
+END_TEST
+
+START_TEST(short_jobs_that_native_events_miss_are_partial)
+{
+    CLEANUP(scene_stop) struct scene scene;
+    json_int_t truth;
+
+    scene_start(&scene, NATIVE);
+
+    json_auto_t *reading = run_short_jobs(&scene, &truth);
+
+    /* The daemon may not have heard of the last ones yet. */
+    if (json_array_size(E2E_GET(reading, "keys")) == JOBS)
+        count_partial_jobs(reading);
+    if (E2E_INTEGER(reading, "counters", FAULTS, "value") != truth)
+        e2e_assert_holds(E2E_TEXT(reading, "counters", FAULTS, "reason"), "before its counters");
+}
+END_TEST
+
 static void unmount_cgroup_v2(void *tree)
 {
     if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
@@ -210,5 +295,10 @@ void add_cgroup_tests(TCase *tests)
     tree_add_test(tests, a_removed_cgroup_keeps_its_count_and_goes_on_when_it_is_made_again);
     tree_add_test(tests, a_thousand_cgroups_come_and_go_and_leak_nothing);
     tree_add_test(tests, cgroups_that_are_removed_at_once_are_no_failure);
+    tree_add_test(tests, short_jobs_that_native_events_miss_are_partial);
+    if (attribution_lack())
+        skip_test(short_jobs_in_new_cgroups_are_attributed_whole, attribution_lack());
+    else
+        tree_add_test(tests, short_jobs_in_new_cgroups_are_attributed_whole);
     tree_add_test(tests, a_missing_cgroup_and_a_host_without_cgroup_v2_are_explained);
 }
