@@ -211,7 +211,8 @@ static json_t *run_short_jobs(struct scene *scene, json_int_t *truth)
     *truth = e2e_count(&witness.client, parent.id, FAULTS);
     e2e_disconnect(&witness.client);
     e2e_daemon_stop(&witness.daemon);
-    return e2e_call(&scene->client, PROTO_SESSION_READ, "{'session':'%s','by':'cgroup'}", session.id);
+    return e2e_call(&scene->client, PROTO_SESSION_READ, "{'session':'%s','by':'cgroup'}",
+                    session.id);
 }
 
 /* Every job has its key, and its whole count unless it says otherwise. Returns how many do. */
@@ -227,7 +228,8 @@ static size_t count_partial_jobs(json_t *reading)
         if (strcmp(status ? json_string_value(status) : E2E_TEXT(line, "status"), "exact") != 0)
             partial++;
         else
-            ck_assert_int_ge(json_integer_value(json_array_get(E2E_GET(line, "values"), i)), JOB_PAGES);
+            ck_assert_int_ge(json_integer_value(json_array_get(E2E_GET(line, "values"), i)),
+                             JOB_PAGES);
     }
     return partial;
 }

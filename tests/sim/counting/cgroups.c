@@ -1,15 +1,27 @@
 /* Sessions on cgroups. */
 #include <stdio.h>
 
-#include "tests/sim/counting/cases.h"
-
-#define BY_CGROUP ",'by':'cgroup'"
+#include "tests/sim/counting/cgroup_support.h"
 
 static const enum sim_model models[] = {SIM_ARM64_FULL, SIM_CORTEX_A7, SIM_SKYLAKE, SIM_AMD};
 
-static struct sim_scope in(const char *cgroup)
+/* Whether the machines can attribute. */
+static bool attributing;
+
+static void begin_attributing(void)
 {
-    return (struct sim_scope){.cgroup = cgroup};
+    attributing = true;
+}
+
+static void end_attributing(void)
+{
+    attributing = false;
+}
+
+static struct stage stage_of(struct sim_machine machine)
+{
+    machine.attribution = attributing;
+    return stage_new(machine);
 }
 
 static void create(const struct stage *stage, const char *path)
@@ -28,24 +40,14 @@ static void keep_busy(const struct stage *stage, const char *cgroup, uint64_t pe
                                     .cgroup = cgroup});
 }
 
-static void assert_list(const json_t *reading, const char *field, const char *expected)
-{
-    CLEANUP(free_pointer) char *text = json_dumps(json_object_get(reading, field), JSON_COMPACT);
-
-    ck_assert_pstr_eq(text, expected);
-}
-
-static const json_t *counter_of(const json_t *reading, const char *name)
-{
-    return json_object_get(json_object_get(reading, "counters"), name);
-}
-
 START_TEST(a_busy_cgroup_does_not_bias_the_cpu_groups)
 {
     enum sim_model model = models[_i / 2];
     STAGE stage =
-        stage_new((struct sim_machine){.model = model, .seed = 12, .cycles_run_while_idle = true});
+        stage_of((struct sim_machine){.model = model, .seed = 12, .cycles_run_while_idle = true});
     bool crowded = _i % 2;
+    /* An attributed cgroup shares the groups of its CPU. */
+    bool is_shared = crowded || attributing;
     struct plain_event event = plain_event(model, 2);
 
     create(&stage, "work");
@@ -56,8 +58,8 @@ START_TEST(a_busy_cgroup_does_not_bias_the_cpu_groups)
                                       plain_list(model, 2, crowded ? 6 : 1).text);
 
     stage_wait_ms(&stage, 15000);
-    ASSERT_COUNT(&stage, &ticket, event.name, crowded ? "estimated" : "exact",
-                 truth_since(&stage, &ticket, event.code, in("work")), crowded ? 0.02 : EXACTLY);
+    ASSERT_COUNT(&stage, &ticket, event.name, is_shared ? "estimated" : "exact",
+                 truth_since(&stage, &ticket, event.code, IN("work")), is_shared ? 0.02 : EXACTLY);
     ASSERT_COUNT(&stage, &machine, event.name, "estimated",
                  truth_since(&stage, &machine, event.code, EVERYWHERE), 0.05);
 }
@@ -66,7 +68,7 @@ END_TEST
 START_TEST(nested_cgroups_each_get_a_share)
 {
     enum sim_model model = models[_i];
-    STAGE stage = stage_new((struct sim_machine){.model = model, .seed = 13});
+    STAGE stage = stage_of((struct sim_machine){.model = model, .seed = 13});
     struct plain_event event = plain_event(model, 0);
     const char *paths[] = {"a/b", "a", "a/b/c"};
     struct ticket tickets[ARRAY_LENGTH(paths)];
@@ -84,7 +86,7 @@ START_TEST(nested_cgroups_each_get_a_share)
     stage_wait_ms(&stage, 15000);
     for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
         ASSERT_COUNT(&stage, &tickets[i], event.name, "estimated",
-                     truth_since(&stage, &tickets[i], event.code, in(paths[i])), 0.03);
+                     truth_since(&stage, &tickets[i], event.code, IN(paths[i])), 0.03);
     ASSERT_COUNT(&stage, &machine, event.name, "estimated",
                  truth_since(&stage, &machine, event.code, EVERYWHERE), 0.03);
 }
@@ -92,7 +94,7 @@ END_TEST
 
 START_TEST(sibling_cgroups_need_only_one_share)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7});
+    STAGE stage = stage_of((struct sim_machine){.model = SIM_CORTEX_A7});
 
     create(&stage, "s/one");
     create(&stage, "s/two");
@@ -105,7 +107,7 @@ START_TEST(sibling_cgroups_need_only_one_share)
 
     stage_wait_ms(&stage, 1000);
 
-    double truth = truth_since(&stage, &ticket, CYCLES, in("s/two"));
+    double truth = truth_since(&stage, &ticket, CYCLES, IN("s/two"));
     json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
 
     ck_assert_str_eq(figure_of(reading, "ipc").status, "exact");
@@ -130,7 +132,7 @@ static const char *const globs[][2] = {
 
 START_TEST(globs_match_outermost_cgroups)
 {
-    STAGE stage = stage_new((struct sim_machine){0});
+    STAGE stage = stage_of((struct sim_machine){0});
 
     create(&stage, "system.slice/a.service/inner.service");
     create(&stage, "system.slice/deep/er/b\\x2d.service");
@@ -156,16 +158,19 @@ static void live_for_a_second(const struct stage *stage, const char *path)
 
 START_TEST(a_removed_cgroup_keeps_its_key_for_five_minutes_and_its_counts_for_good)
 {
-    STAGE stage = stage_new((struct sim_machine){.cpus = "0-1"});
+    STAGE stage = stage_of((struct sim_machine){.cpus = "0-1"});
     struct ticket ticket = stage_open(&stage, "'events':['basic'],'cgroup':'jobs/*'");
+    size_t handles = attributing ? kernel_handle_count(stage.sim) : 0;
 
     live_for_a_second(&stage, "jobs/x");
-    ck_assert_uint_eq(kernel_handle_count(stage.sim), 0);
+    ck_assert_uint_eq(kernel_handle_count(stage.sim), handles);
+    json_decref(stage_read(&stage, &ticket, ""));
     stage_wait_ms(&stage, 200000);
     live_for_a_second(&stage, "jobs/x");
+    json_decref(stage_read(&stage, &ticket, ""));
     stage_wait_ms(&stage, 299000);
 
-    double truth = truth_since(&stage, &ticket, CYCLES, in("jobs/x"));
+    double truth = truth_since(&stage, &ticket, CYCLES, IN("jobs/x"));
     json_auto_t *kept = stage_read(&stage, &ticket, BY_CGROUP);
 
     ASSERT_NEAR(value_under(kept, "cycles", "\"jobs/x\""), truth, EXACTLY);
@@ -181,7 +186,7 @@ END_TEST
 
 START_TEST(a_cgroup_replaced_between_two_notices_is_counted_again)
 {
-    STAGE stage = stage_new((struct sim_machine){0});
+    STAGE stage = stage_of((struct sim_machine){0});
 
     create(&stage, "x");
     keep_busy(&stage, "x", 10, 0.5);
@@ -191,14 +196,14 @@ START_TEST(a_cgroup_replaced_between_two_notices_is_counted_again)
     stage_wait_ms(&stage, 1000);
     sim_remove_cgroup(stage.sim, "x");
     live_for_a_second(&stage, "x");
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth_since(&stage, &ticket, CYCLES, in("x")),
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth_since(&stage, &ticket, CYCLES, IN("x")),
                  EXACTLY);
 }
 END_TEST
 
 START_TEST(cgroups_past_the_budget_are_skipped_until_there_is_room)
 {
-    STAGE stage = stage_new((struct sim_machine){.cpus = "0-3", .descriptor_limit = 64});
+    STAGE stage = stage_of((struct sim_machine){.cpus = "0-3", .descriptor_limit = 64});
     char path[8];
 
     for (unsigned i = 0; i < 5; i++) {
@@ -226,15 +231,15 @@ START_TEST(cgroups_past_the_budget_are_skipped_until_there_is_room)
     ck_assert_str_eq(figure_of(crowded, "page-faults").status, "partial");
     ck_assert_str_eq(figure_of(roomy, "page-faults").status, "partial");
     ck_assert_str_eq(figure_of(later, "page-faults").status, "exact");
-    assert_list(counter_of(crowded, "page-faults"), "statuses", "[\"exact\",\"exact\",\"exact\"]");
-    assert_list(counter_of(roomy, "page-faults"), "statuses",
-                "[\"exact\",\"exact\",\"exact\",\"partial\",\"partial\"]");
+    assert_statuses(crowded, "page-faults", "[\"exact\",\"exact\",\"exact\"]");
+    assert_statuses(roomy, "page-faults",
+                    "[\"exact\",\"exact\",\"exact\",\"partial\",\"partial\"]");
 }
 END_TEST
 
 START_TEST(a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7, .cpus = "0-1", .seed = 3});
+    STAGE stage = stage_of((struct sim_machine){.model = SIM_CORTEX_A7, .cpus = "0-1", .seed = 3});
     size_t partial = 0;
 
     create(&stage, "s/0");
@@ -249,7 +254,7 @@ START_TEST(a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn)
     for (int reads = 0; reads < 30; reads++) {
         stage_wait_ms(&stage, 20);
 
-        double truth = truth_since(&stage, &ticket, event.code, in("s"));
+        double truth = truth_since(&stage, &ticket, event.code, IN("s"));
         json_auto_t *reading = stage_read(&stage, &ticket, "");
         struct figure figure = figure_of(reading, event.name);
 
@@ -259,14 +264,14 @@ START_TEST(a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn)
     }
     ck_assert_uint_gt(partial, 0);
     ASSERT_COUNT(&stage, &ticket, event.name, "estimated",
-                 truth_since(&stage, &ticket, event.code, in("s")), 0.1);
+                 truth_since(&stage, &ticket, event.code, IN("s")), 0.1);
 }
 END_TEST
 
 START_TEST(missing_cgroups_and_cgroup_v1_are_refused)
 {
-    STAGE stage = stage_new((struct sim_machine){0});
-    STAGE old = stage_new((struct sim_machine){.cgroup_v1_only = true});
+    STAGE stage = stage_of((struct sim_machine){0});
+    STAGE old = stage_of((struct sim_machine){.cgroup_v1_only = true});
 
     assert_refused(&stage, "no_such_target", "no cgroup \"nope\"",
                    "'events':['os'],'cgroup':'nope'");
@@ -278,7 +283,7 @@ END_TEST
 
 START_TEST(a_cgroup_that_returns_and_cannot_be_pinned_is_skipped)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7});
+    STAGE stage = stage_of((struct sim_machine){.model = SIM_CORTEX_A7});
 
     create(&stage, "job");
 
@@ -299,7 +304,7 @@ END_TEST
 
 START_TEST(the_bound_holds_in_the_window_that_makes_up_for_a_late_first_turn)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7, .seed = 1});
+    STAGE stage = stage_of((struct sim_machine){.model = SIM_CORTEX_A7, .seed = 1});
 
     create(&stage, "a");
     sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "a"});
@@ -325,14 +330,14 @@ START_TEST(the_bound_holds_in_the_window_that_makes_up_for_a_late_first_turn)
         if (!isnan(figure_of(first, event.name).value))
             continue;
         late++;
-        ck_assert_double_le(fabs(figure.value - truth_since(&stage, &ticket, event.code, in("a"))),
+        ck_assert_double_le(fabs(figure.value - truth_since(&stage, &ticket, event.code, IN("a"))),
                             figure.error);
     }
     ck_assert_uint_gt(late, 0);
 }
 END_TEST
 
-void add_cgroup_tests(TCase *tests)
+static void add_common_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_busy_cgroup_does_not_bias_the_cpu_groups, 0,
                         2 * ARRAY_LENGTH(models));
@@ -341,9 +346,20 @@ void add_cgroup_tests(TCase *tests)
     tcase_add_loop_test(tests, globs_match_outermost_cgroups, 0, ARRAY_LENGTH(globs));
     tcase_add_test(tests, a_removed_cgroup_keeps_its_key_for_five_minutes_and_its_counts_for_good);
     tcase_add_test(tests, a_cgroup_replaced_between_two_notices_is_counted_again);
+    tcase_add_test(tests, missing_cgroups_and_cgroup_v1_are_refused);
+}
+
+void add_cgroup_tests(TCase *tests)
+{
+    add_common_tests(tests);
     tcase_add_test(tests, cgroups_past_the_budget_are_skipped_until_there_is_room);
     tcase_add_test(tests, a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn);
-    tcase_add_test(tests, missing_cgroups_and_cgroup_v1_are_refused);
     tcase_add_test(tests, a_cgroup_that_returns_and_cannot_be_pinned_is_skipped);
     tcase_add_test(tests, the_bound_holds_in_the_window_that_makes_up_for_a_late_first_turn);
+}
+
+void add_attributed_cgroup_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, begin_attributing, end_attributing);
+    add_common_tests(tests);
 }

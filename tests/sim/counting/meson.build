@@ -6,5 +6,6 @@ counting_support = declare_dependency(
 test('sim-counting',
   executable('test-sim-counting', 'accuracy.c', 'causes.c', 'cgroups.c', 'harm.c', 'machines.c', 'mips.c',
     'processes.c', 'promises.c', 'reloads.c', 'rivals.c', 'sharing.c', 'splitting.c', 'suite.c',
-    dependencies: [counting_support, test_support]),
+    'attribution.c', 'cgroup_support.c', 'uncounted.c',
+    link_args: '-Wl,--wrap=getsockopt', dependencies: [counting_support, test_support]),
   suite: 'sim', timeout: 600)

@@ -1,7 +1,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "tests/sim/counting/cases.h"
+#include "tests/sim/counting/cgroup_support.h"
 
 void assert_near(const char *what, double value, double truth, double tolerance, const char *file,
                  int line)
@@ -83,12 +83,21 @@ Suite *test_suite(void)
         const char *name;
         void (*add)(TCase *tests);
     } cases[] = {
-        {"accuracy", add_accuracy_tests}, {"sharing", add_sharing_tests},
-        {"rivals", add_rival_tests},      {"processes", add_process_tests},
-        {"cgroups", add_cgroup_tests},    {"machines", add_machine_tests},
-        {"reloads", add_reload_tests},    {"promises", add_promise_tests},
-        {"mips", add_mips_tests},         {"causes", add_cause_tests},
-        {"harm", add_harm_tests},         {"splitting", add_splitting_tests},
+        {"accuracy", add_accuracy_tests},
+        {"sharing", add_sharing_tests},
+        {"rivals", add_rival_tests},
+        {"processes", add_process_tests},
+        {"cgroups", add_cgroup_tests},
+        {"attributed-cgroups", add_attributed_cgroup_tests},
+        {"attribution", add_attribution_tests},
+        {"uncounted", add_uncounted_tests},
+        {"machines", add_machine_tests},
+        {"reloads", add_reload_tests},
+        {"promises", add_promise_tests},
+        {"mips", add_mips_tests},
+        {"causes", add_cause_tests},
+        {"harm", add_harm_tests},
+        {"splitting", add_splitting_tests},
     };
     Suite *suite = suite_create("counting in the simulator");
 

@@ -1,0 +1,450 @@
+/* What only attribution can do: short jobs, processes, and any number of cgroups. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "daemon/kernel/attribution.h"
+#include "tests/sim/counting/cgroup_support.h"
+
+#define BY_PROCESS ",'by':'process'"
+#define ALICE 61000
+#define BOB 61001
+
+static struct stage attributing(struct sim_machine machine)
+{
+    machine.attribution = true;
+    return stage_new(machine);
+}
+
+/* The daemon does not run meanwhile. */
+static void run_process(const struct stage *stage, pid_t process, const char *cgroup, uint64_t ms)
+{
+    unsigned load =
+        sim_add_load(stage->sim, 0, &(struct sim_load){.thread = process, .cgroup = cgroup});
+
+    sim_advance(stage->sim, ms * NS_PER_MS);
+    sim_stop_load(stage->sim, load);
+}
+
+static void run_jobs(const struct stage *stage, const char *folder, uid_t owner, unsigned count)
+{
+    char path[64];
+
+    for (unsigned i = 0; i < count; i++) {
+        snprintf(path, sizeof(path), "%s/%u", folder, i);
+        run_unseen_job(stage, path, owner);
+    }
+}
+
+static size_t key_count(const json_t *reading)
+{
+    return json_array_size(json_object_get(reading, "keys"));
+}
+
+static double sum_of_values(const json_t *reading, const char *name)
+{
+    const json_t *line = json_object_get(json_object_get(reading, "counters"), name);
+    const json_t *values = json_object_get(line, "values");
+    double sum = 0;
+
+    for (size_t i = 0; i < json_array_size(values); i++)
+        sum += json_number_value(json_array_get(values, i));
+    return sum;
+}
+
+START_TEST(jobs_that_are_gone_before_the_daemon_looks_are_exact_and_have_keys)
+{
+    STAGE stage = attributing((struct sim_machine){.cpus = "0-1"});
+    struct ticket ticket = stage_open(&stage, "'events':['ipc','page-faults'],'cgroup':'jobs/*'");
+
+    run_jobs(&stage, "jobs", 0, 200);
+    run_unseen_job(&stage, "jobs/nested/deep/er", 0);
+    run_unseen_job(&stage, "elsewhere", 0);
+
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+
+    ck_assert_uint_eq(key_count(reading), 201);
+    ASSERT_NEAR(value_under(reading, "cycles", "\"jobs/7\""),
+                truth_since(&stage, &ticket, CYCLES, IN("jobs/7")), 1e-9);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
+                 truth_since(&stage, &ticket, CYCLES, IN("jobs")), 1e-9);
+    ASSERT_COUNT(&stage, &ticket, "page-faults", "exact",
+                 truth_since(&stage, &ticket, PAGE_FAULTS, IN("jobs")), 1e-9);
+}
+END_TEST
+
+START_TEST(only_the_latest_removed_cgroups_keep_their_keys_and_all_stay_in_the_total)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*/*'");
+
+    for (char folder[] = "a"; *folder <= 'f'; ++*folder) {
+        run_jobs(&stage, folder, 0, 500);
+        json_decref(stage_read(&stage, &ticket, ""));
+    }
+
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+
+    ck_assert_uint_eq(key_count(reading), 2000);
+    ck_assert(isnan(value_under(reading, "cycles", "\"a/0\"")));
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
+                 3000 * value_under(reading, "cycles", "\"f/0\""), 1e-6);
+}
+END_TEST
+
+START_TEST(descriptors_and_reads_do_not_depend_on_the_number_of_cgroups)
+{
+    STAGE stage = attributing((struct sim_machine){.cpus = "0-3"});
+    char path[16];
+
+    stage_open(&stage, "'events':['ipc','page-faults']");
+
+    size_t handles = kernel_handle_count(stage.sim);
+
+    for (unsigned i = 0; i < 500; i++) {
+        snprintf(path, sizeof(path), "s/%u", i);
+        sim_create_cgroup(stage.sim, path, 0);
+    }
+
+    struct ticket ticket = stage_open(&stage, "'events':['ipc','page-faults'],'cgroup':'s/*'");
+
+    stage_wait_ms(&stage, 10);
+
+    struct sim_counts before = sim_counts(stage.sim);
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+
+    ck_assert_uint_eq(key_count(reading), 500);
+    ck_assert_uint_eq(kernel_handle_count(stage.sim), handles);
+    ck_assert_uint_eq(sim_counts(stage.sim).reads - before.reads, 8);
+    ck_assert_uint_eq(sim_counts(stage.sim).collections - before.collections, 4);
+}
+END_TEST
+
+START_TEST(the_program_is_loaded_only_while_a_session_needs_it)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+
+    stage_open(&stage, "'events':['ipc']");
+    ck_assert_uint_eq(sim_counts(stage.sim).loads, 0);
+
+    struct ticket first = stage_open(&stage, "'events':['ipc'],'cgroup':'*'");
+    struct ticket second = stage_open(&stage, "'events':['ipc'],'processes':true");
+
+    ck_assert_uint_eq(sim_counts(stage.sim).loads, 1);
+    stage_close(&stage, &first);
+    ck_assert_uint_gt(kernel_attribution_cost(stage.sim).map_bytes, 0);
+    stage_close(&stage, &second);
+    ck_assert_uint_eq(kernel_attribution_cost(stage.sim).map_bytes, 0);
+}
+END_TEST
+
+START_TEST(others_are_served_while_it_loads_and_a_failed_load_falls_back_to_native_events)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+    struct harness_client *other = harness_connect(stage.harness);
+
+    sim_create_cgroup(stage.sim, "a", 0);
+    sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
+    sim_pause_loading(stage.sim, true);
+    harness_send(other, "session.open", "{'events':['cycles'],'cgroup':'a'}");
+    harness_settle(stage.harness);
+
+    json_auto_t *before = harness_call(stage.client, "daemon.info", NULL);
+
+    ck_assert_str_eq(json_string_value(json_object_get(before, "attribution")), "bpf");
+    ck_assert_ptr_null(json_object_get(before, "attribution_reason"));
+    sim_pause_loading(stage.sim, false);
+    sim_fail_calls(stage.sim, 1, 1, EPERM);
+
+    json_auto_t *reply = harness_receive(other);
+    json_auto_t *after = harness_call(stage.client, "daemon.info", NULL);
+    struct ticket ticket = {.opened_at = kernel_now(stage.sim)};
+
+    snprintf(ticket.id, sizeof(ticket.id), "%s",
+             json_string_value(json_object_get(json_object_get(reply, "result"), "session")));
+    ck_assert_str_eq(json_string_value(json_object_get(after, "attribution")), "native");
+    ck_assert_ptr_nonnull(json_object_get(after, "attribution_reason"));
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth_since(&stage, &ticket, CYCLES, IN("a")),
+                 EXACTLY);
+    assert_refused(&stage, "unsupported", "needs attribution",
+                   "'events':['cycles'],'processes':true");
+}
+END_TEST
+
+START_TEST(a_reload_changes_between_attribution_and_native_events_and_the_counts_go_on)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+    struct ticket ticket = {.id = "s"};
+    size_t handles[3];
+    struct error error;
+
+    sim_create_cgroup(stage.sim, "a", 0);
+    sim_create_cgroup(stage.sim, "b", 0);
+    for (size_t i = 0; i < ARRAY_LENGTH(handles); i++) {
+        char config[128];
+
+        snprintf(config, sizeof(config),
+                 "[daemon]\nattribution = %s\n[session s]\nevents = cycles\ncgroup = *\n",
+                 i % 2 ? "native" : "auto");
+        ck_assert_msg(harness_reload(stage.harness, config, &error), "%s", error.message);
+        handles[i] = kernel_handle_count(stage.sim);
+        sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
+        stage_wait_ms(&stage, 1000);
+    }
+    ck_assert_uint_gt(handles[1], 2 * handles[0]);
+    ck_assert_uint_eq(handles[2], handles[0]);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", sim_truth(stage.sim, CYCLES, IN("a")),
+                 EXACTLY);
+    ck_assert(!harness_reload(stage.harness, "[daemon]\nattribution = bpf\n", &error));
+    ck_assert_ptr_nonnull(strstr(error.message, "write auto or native"));
+}
+END_TEST
+
+START_TEST(a_missed_switch_makes_the_two_cgroups_partial_and_no_other)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+
+    sim_create_cgroup(stage.sim, "a", 0);
+    sim_create_cgroup(stage.sim, "b", 0);
+    sim_create_cgroup(stage.sim, "c", 0);
+
+    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*'");
+
+    run_process(&stage, 0, "c", 5);
+    sim_add_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
+    stage_wait_ms(&stage, 5);
+    sim_miss_switch(stage.sim, 0);
+    run_process(&stage, 0, "b", 5);
+
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+
+    assert_causes(reading, "cycles", "[\"switch_missed\"]", "switch was missed");
+    assert_statuses(reading, "cycles", "[\"partial\",\"partial\",\"exact\"]");
+}
+END_TEST
+
+START_TEST(a_filling_buffer_is_collected_before_it_loses_anything)
+{
+    STAGE stage = attributing((struct sim_machine){.attribution_buffer = 16384});
+    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*/*'");
+
+    for (char folder[] = "a"; *folder <= 'z'; ++*folder) {
+        run_jobs(&stage, folder, 0, 20);
+        harness_settle(stage.harness);
+    }
+
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+
+    ck_assert_str_eq(figure_of(reading, "cycles").status, "exact");
+    ck_assert_uint_eq(key_count(reading), 520);
+}
+END_TEST
+
+START_TEST(one_users_churn_makes_only_that_users_jobs_partial)
+{
+    STAGE stage = attributing((struct sim_machine){.attribution_buffer = 32768});
+
+    sim_create_cgroup(stage.sim, "alice", ALICE);
+    sim_create_cgroup(stage.sim, "bob", BOB);
+
+    struct ticket whole = stage_open(&stage, "'events':['cycles'],'cgroup':'alice'");
+    struct ticket alice = stage_open(&stage, "'events':['cycles'],'cgroup':'alice/*'");
+    struct ticket bob = stage_open(&stage, "'events':['cycles'],'cgroup':'bob/*'");
+
+    run_jobs(&stage, "alice", ALICE, 1000);
+    run_jobs(&stage, "bob", BOB, 10);
+
+    json_auto_t *reading = stage_read(&stage, &alice, "");
+
+    assert_causes(reading, "cycles", "[\"attribution_full\"]", "too many cgroups");
+    ASSERT_COUNT(&stage, &whole, "cycles", "exact", sim_truth(stage.sim, CYCLES, IN("alice")),
+                 1e-9);
+    ASSERT_COUNT(&stage, &bob, "cycles", "exact", sim_truth(stage.sim, CYCLES, IN("bob")), 1e-9);
+}
+END_TEST
+
+START_TEST(a_vanished_cgroup_is_a_users_own_only_below_one_that_is)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+
+    sim_create_cgroup(stage.sim, "alice", ALICE);
+    sim_create_cgroup(stage.sim, "bob", BOB);
+    sim_create_cgroup(stage.sim, "system", 0);
+    sim_create_cgroup(stage.sim, "system/delegated", ALICE);
+    stage_become(&stage, ALICE);
+
+    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*/*'");
+
+    run_unseen_job(&stage, "alice/job", ALICE);
+    run_unseen_job(&stage, "bob/job", BOB);
+    run_unseen_job(&stage, "system/job", ALICE);
+    run_unseen_job(&stage, "system/delegated", ALICE);
+    sim_create_cgroup(stage.sim, "bob/lasting", BOB);
+    run_process(&stage, 0, "bob/lasting", 2);
+    harness_settle(stage.harness);
+    run_unseen_job(&stage, "system/delegated", BOB);
+
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+
+    ck_assert_uint_eq(key_count(reading), 2);
+    ASSERT_NEAR(value_under(reading, "cycles", "\"system/delegated\""),
+                value_under(reading, "cycles", "\"alice/job\""), 1e-6);
+    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", 2 * sim_truth(stage.sim, CYCLES, IN("alice")),
+                 1e-6);
+    assert_refused(&stage, "permission_denied", "not yours",
+                   "'events':['cycles'],'cgroup':'bob/*'");
+    assert_refused(&stage, "permission_denied", "by process",
+                   "'events':['cycles'],'processes':true");
+}
+END_TEST
+
+START_TEST(multiplexed_counts_add_up_alike_by_cgroup_and_by_cpu)
+{
+    enum sim_model model = _i ? SIM_SKYLAKE : SIM_CORTEX_A7;
+    STAGE stage = attributing((struct sim_machine){.model = model, .cpus = "0-3", .seed = 5});
+    struct plain_event event = plain_event(model, 1);
+
+    sim_create_cgroup(stage.sim, "s/a", 0);
+    sim_create_cgroup(stage.sim, "s/b", 0);
+    for (int cpu = 0; cpu < 3; cpu++) {
+        sim_add_load(stage.sim, cpu, &(struct sim_load){.cgroup = "s/a", .scale = 1 + cpu});
+        sim_add_load(stage.sim, cpu, &(struct sim_load){.shape = SIM_BURSTS, .cgroup = "s/b"});
+    }
+    /* CPU 0 has more groups than the others. */
+    stage_open(&stage, "'events':[%s],'cpus':'0'", plain_list(model, 12, 12).text);
+
+    struct ticket ticket =
+        stage_open(&stage, "'events':[%s],'cgroup':'s/*'", plain_list(model, 0, 12).text);
+
+    stage_wait_ms(&stage, 15000);
+
+    json_auto_t *by_cgroup = stage_read(&stage, &ticket, BY_CGROUP);
+    json_auto_t *by_cpu = stage_read(&stage, &ticket, ",'by':'cpu'");
+    struct figure total = figure_of(by_cgroup, event.name);
+    double truth = truth_since(&stage, &ticket, event.code, IN("s"));
+
+    ck_assert_str_eq(total.status, "estimated");
+    ck_assert_double_le(fabs(total.value - truth), total.error);
+    ck_assert_double_le(total.error, 0.05 * truth);
+    ASSERT_NEAR(sum_of_values(by_cgroup, event.name), total.value, 1e-12);
+    ASSERT_NEAR(value_under(by_cgroup, event.name, "\"s/b\""),
+                truth_since(&stage, &ticket, event.code, IN("s/b")), 0.05);
+    ASSERT_NEAR(value_under(by_cpu, event.name, "2"),
+                truth_since(&stage, &ticket, event.code, (struct sim_scope){.cpus = "2"}), 0.03);
+    ck_assert_double_eq(value_under(by_cpu, event.name, "3"), 0);
+}
+END_TEST
+
+START_TEST(processes_are_told_apart_after_their_end_and_when_a_pid_is_reused)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+    struct ticket ticket = stage_open(&stage, "'events':['ipc'],'processes':true");
+
+    for (uint64_t life = 1; life <= 2; life++) {
+        pid_t process = sim_spawn_process(stage.sim, (struct sim_process){.id = 700});
+
+        run_process(&stage, process, NULL, life * 10);
+        run_process(&stage, sim_spawn_thread(stage.sim, process), NULL, life * 10);
+        sim_exit(stage.sim, process);
+        sim_reap(stage.sim, process);
+    }
+
+    json_auto_t *reading = stage_read(&stage, &ticket, BY_PROCESS);
+    const json_t *values =
+        json_object_get(json_object_get(json_object_get(reading, "counters"), "cycles"), "values");
+    double lives[2];
+    size_t found = 0;
+
+    ck_assert_uint_eq(key_count(reading), 3);
+    for (size_t i = 0; i < 3; i++) {
+        bool is_job =
+            json_integer_value(json_array_get(json_object_get(reading, "keys"), i)) == 700;
+
+        ck_assert_str_eq(json_string_value(json_array_get(json_object_get(reading, "names"), i)),
+                         is_job ? "job-700" : "idle");
+        if (is_job && found < 2)
+            lives[found++] = json_number_value(json_array_get(values, i));
+    }
+    ck_assert_uint_eq(found, 2);
+    ASSERT_NEAR(fmax(lives[0], lives[1]),
+                sim_truth(stage.sim, CYCLES, (struct sim_scope){.process = 700}), 1e-9);
+    ASSERT_NEAR(fmax(lives[0], lives[1]), 2 * fmin(lives[0], lives[1]), 1e-6);
+    ASSERT_NEAR(sum_of_values(reading, "cycles"), figure_of(reading, "cycles").value, EXACTLY);
+}
+END_TEST
+
+START_TEST(a_cgroups_processes_are_keys_in_the_spans_in_which_they_ran)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+    pid_t inside = sim_spawn_process(stage.sim, (struct sim_process){.id = 10});
+    pid_t later = sim_spawn_process(stage.sim, (struct sim_process){.id = 11});
+    pid_t outside = sim_spawn_process(stage.sim, (struct sim_process){.id = 12});
+
+    sim_create_cgroup(stage.sim, "a/b", 0);
+
+    struct ticket plain = stage_open(&stage, "'events':['cycles'],'cgroup':'a'");
+    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'a','processes':true");
+
+    run_process(&stage, inside, "a/b", 5);
+    run_process(&stage, outside, NULL, 5);
+
+    json_auto_t *first = stage_read(&stage, &ticket, BY_PROCESS);
+
+    run_process(&stage, later, "a", 5);
+
+    json_auto_t *second = stage_read(&stage, &ticket, BY_PROCESS SINCE_LAST);
+    json_auto_t *refusal =
+        harness_refusal(stage.client, "session.read", "{'session':'%s'" BY_PROCESS "}", plain.id);
+
+    assert_list(first, "keys", "[10]");
+    assert_list(second, "keys", "[11]");
+    ASSERT_NEAR(value_under(second, "cycles", "11"), figure_of(second, "cycles").value, 1e-12);
+    ck_assert_ptr_nonnull(
+        strstr(json_string_value(json_object_get(refusal, "message")), "`processes`"));
+    assert_refused(&stage, NULL, "cannot go with", "'events':['cycles'],'pid':10,'processes':true");
+}
+END_TEST
+
+START_TEST(processes_are_told_apart_only_while_someone_asks)
+{
+    STAGE stage = attributing((struct sim_machine){0});
+    pid_t first = sim_spawn_process(stage.sim, (struct sim_process){0});
+    pid_t second = sim_spawn_process(stage.sim, (struct sim_process){0});
+    struct ticket ticket = {0};
+    uint64_t switches[3];
+
+    stage_open(&stage, "'events':['cycles'],'cgroup':'/'");
+    for (size_t round = 0; round < 3; round++) {
+        if (round == 1)
+            ticket = stage_open(&stage, "'events':['cycles'],'processes':true");
+        if (round == 2)
+            stage_close(&stage, &ticket);
+        switches[round] = kernel_attribution_cost(stage.sim).switches;
+        run_process(&stage, first, NULL, 1);
+        run_process(&stage, second, NULL, 1);
+        switches[round] = kernel_attribution_cost(stage.sim).switches - switches[round];
+    }
+    ck_assert(switches[0] == 0 && switches[1] > 0 && switches[2] == 0);
+}
+END_TEST
+
+void add_attribution_tests(TCase *tests)
+{
+    tcase_add_test(tests, jobs_that_are_gone_before_the_daemon_looks_are_exact_and_have_keys);
+    tcase_add_test(tests,
+                   only_the_latest_removed_cgroups_keep_their_keys_and_all_stay_in_the_total);
+    tcase_add_test(tests, descriptors_and_reads_do_not_depend_on_the_number_of_cgroups);
+    tcase_add_test(tests, the_program_is_loaded_only_while_a_session_needs_it);
+    tcase_add_test(tests,
+                   others_are_served_while_it_loads_and_a_failed_load_falls_back_to_native_events);
+    tcase_add_test(tests,
+                   a_reload_changes_between_attribution_and_native_events_and_the_counts_go_on);
+    tcase_add_test(tests, a_missed_switch_makes_the_two_cgroups_partial_and_no_other);
+    tcase_add_test(tests, a_filling_buffer_is_collected_before_it_loses_anything);
+    tcase_add_test(tests, one_users_churn_makes_only_that_users_jobs_partial);
+    tcase_add_test(tests, a_vanished_cgroup_is_a_users_own_only_below_one_that_is);
+    tcase_add_loop_test(tests, multiplexed_counts_add_up_alike_by_cgroup_and_by_cpu, 0, 2);
+    tcase_add_test(tests, processes_are_told_apart_after_their_end_and_when_a_pid_is_reused);
+    tcase_add_test(tests, a_cgroups_processes_are_keys_in_the_spans_in_which_they_ran);
+    tcase_add_test(tests, processes_are_told_apart_only_while_someone_asks);
+}
