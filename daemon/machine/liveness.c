@@ -23,7 +23,7 @@ enum spelling { SPELLING_GENERIC, SPELLING_RAW };
 static int judge_on_cpu(const struct pmu *pmu, int cpu, struct event_code code, uint64_t least)
 {
     CLEANUP(test_open_end) struct test_open test = test_open_begin(pmu, cpu, TEST_OPEN_RUNNING);
-    struct kernel_group_values values;
+    struct kernel_group_values values = {0};
     int status = test_open_add(&test, code);
 
     if (status_is_refusal(status))

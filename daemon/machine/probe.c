@@ -33,19 +33,23 @@ static int count_fitting(const struct pmu *pmu, int cpu, enum test_open_style st
  * No generic event is sure to fit every general counter, or only those: POWER has one counter for
  * branch misses, and RISC-V may have no branch events. The last two often have a fixed counter.
  */
-static const struct event_code filler_candidates[] = {
-    {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_BRANCH_MISSES},
-    {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CACHE_MISSES},
-    {.type = PERF_TYPE_HW_CACHE, .config = CACHE_READ_MISSES(PERF_COUNT_HW_CACHE_DTLB)},
-    {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS},
-    {.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES},
+static const struct {
+    uint32_t type;
+    uint32_t config;
+} filler_candidates[] = {
+    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
+    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
+    {PERF_TYPE_HW_CACHE, CACHE_READ_MISSES(PERF_COUNT_HW_CACHE_DTLB)},
+    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
 };
 
 #define FIRST_FIXED_CANDIDATE 3
 
 static struct event_code candidate_code(const struct pmu *pmu, size_t index)
 {
-    struct event_code code = filler_candidates[index];
+    struct event_code code = {.type = filler_candidates[index].type,
+                              .config = filler_candidates[index].config};
 
     pmu_generic_code(pmu, &code);
     return code;

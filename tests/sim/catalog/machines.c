@@ -26,6 +26,7 @@ static const struct {
     {SIM_NEOVERSE_V2, "neoverse-v2", 0x3f | CYCLE_COUNTER},
     {SIM_INTEL_HYBRID, "alderlake-p", 0xff | INTEL_FIXED | FIXED_COUNTER(3)},
     {SIM_BIG_LITTLE, "arm64", 0x3f | CYCLE_COUNTER},
+    {SIM_POWER9, "generic", 0xf},
     {SIM_XTENSA, "xtensa", 0xff},
 };
 
@@ -135,6 +136,48 @@ START_TEST(without_a_pmu_the_software_events_remain)
     ck_assert(!events[2].reason && !events[3].reason);
     assert_unsupported("cpu/event=0x3c,umask=1/", "virtual PMU");
     ck_assert_uint_eq(fixture.selection->events->parts->code.config, 0x13c);
+}
+END_TEST
+
+/* The last one counts about 400 instructions a second. */
+static const double losses[] = {1, 0.99, 1 - 2e-7};
+
+START_TEST(a_pmu_that_misses_known_work_counts_nothing)
+{
+    fixture_prepare((struct sim_machine){.model = SIM_SKYLAKE, .pmu_loss = losses[_i]});
+    sim_set_call_cost(fixture.sim, 100 * NS_PER_MS);
+    fixture_attach();
+    assert_unsupported("instructions", "does not count");
+}
+END_TEST
+
+START_TEST(a_pmu_that_refuses_cycles_is_judged_by_their_raw_code)
+{
+    struct sim_machine machine = {.model = SIM_SKYLAKE, .hides_generic_events = true};
+
+    fixture_prepare(machine);
+    fixture_attach();
+    ck_assert_uint_eq(fixture_part("rc4").counters, 0xf);
+
+    machine.pmu_loss = 1;
+    fixture_prepare(machine);
+    fixture_attach();
+    assert_unsupported("rc4", "does not count");
+    assert_unsupported("L1-dcache-loads", "does not count");
+}
+END_TEST
+
+START_TEST(events_that_need_different_counters_of_an_unknown_cpu_share_a_group)
+{
+    fixture_start(SIM_POWER9);
+    ck_assert_uint_eq(fixture_explain(NULL, NAMES("cache-references", "cache-misses", "branches",
+                                                  "dTLB-load-misses"))
+                          ->group_count,
+                      1);
+    ck_assert_uint_eq(
+        fixture_explain(NULL, NAMES("branches", "branch-misses", "iTLB-load-misses"))->group_count,
+        3);
+    ck_assert_uint_eq(fixture_part("L1-icache-loads").counters, 0xf);
 }
 END_TEST
 
@@ -282,6 +325,10 @@ void add_machine_tests(TCase *tests)
     tcase_add_test(tests, a_pmu_that_checks_no_groups_grows_when_a_rival_leaves);
     tcase_add_test(tests, the_free_counters_are_of_the_right_class);
     tcase_add_loop_test(tests, without_a_pmu_the_software_events_remain, 0, 2);
+    tcase_add_loop_test(tests, a_pmu_that_misses_known_work_counts_nothing, 0,
+                        ARRAY_LENGTH(losses));
+    tcase_add_test(tests, a_pmu_that_refuses_cycles_is_judged_by_their_raw_code);
+    tcase_add_test(tests, events_that_need_different_counters_of_an_unknown_cpu_share_a_group);
     tcase_add_test(tests, a_daemon_that_may_not_count_says_what_it_needs);
     tcase_add_loop_test(tests, each_type_of_core_has_its_own_part, 0, 2);
     tcase_add_test(tests, an_event_of_one_type_of_core_is_not_passed_off_as_the_whole);

@@ -40,7 +40,9 @@ static struct event_code filler(const struct kernel *sim)
 {
     const struct driver *core = sim->model->cores[0];
 
-    return core && core->family == FAMILY_MIPS ? cycles : misses;
+    if (core && (core->family == FAMILY_MIPS || core->family == FAMILY_POWER))
+        return cycles;
+    return misses;
 }
 
 static void open_group(struct rival *rival, struct cpu *cpu, struct event_code code, bool pinned)

@@ -7,3 +7,7 @@ test('client',
     'readings.c',
     dependencies: [fake_daemon, pmuctl_display, jansson]),
   suite: 'unit')
+
+test('selftest',
+  executable('test-selftest', 'selftest.c', dependencies: [test_support, pmuctl_display]),
+  suite: 'unit')
