@@ -1,41 +1,73 @@
 #include "daemon/counter/cgroup_ref.h"
 
 #include <errno.h>
+#include <search.h>
+
+static int by_id(const void *left, const void *right)
+{
+    uint64_t a = ((const struct cgroup_ref *)left)->cgroup.id;
+    uint64_t b = ((const struct cgroup_ref *)right)->cgroup.id;
+
+    return (a > b) - (a < b);
+}
+
+static int by_path(const void *left, const void *right)
+{
+    return strcmp(((const struct cgroup_ref *)left)->path,
+                  ((const struct cgroup_ref *)right)->path);
+}
+
+/* The first bytes of a path. */
+struct prefix {
+    const char *path;
+    size_t length;
+};
+
+static int by_prefix(const void *key, const void *item)
+{
+    const struct prefix *prefix = key;
+    const char *path = ((const struct cgroup_ref *)item)->path;
+    int order = strncmp(prefix->path, path, prefix->length);
+
+    return order ? order : -(path[prefix->length] != '\0');
+}
+
+/* Equal to every path below it, which stand together in the tree. */
+static int by_ancestor(const void *key, const void *item)
+{
+    const struct prefix *prefix = key;
+    const char *path = ((const struct cgroup_ref *)item)->path;
+    int order = strncmp(prefix->path, path, prefix->length);
+
+    if (order)
+        return order;
+    if (!prefix->length)
+        return *path == '\0';
+    return '/' - (unsigned char)path[prefix->length];
+}
 
 struct cgroup_ref *cgroup_ref_find(struct cgroup_refs *all, uint64_t id)
 {
-    struct cgroup_ref *cgroup_ref;
+    struct cgroup_ref **found = tfind(&(struct cgroup_ref){.cgroup.id = id}, &all->by_id, by_id);
 
-    LIST_FOREACH (cgroup_ref, &all->list, link)
-        if (cgroup_ref->cgroup.id == id)
-            break;
-    return cgroup_ref;
+    return found ? *found : NULL;
 }
 
-static bool contains(const struct cgroup_ref *outer, const struct cgroup_ref *inner)
+/* False when out of memory. */
+static bool join_trees(struct cgroup_ref *cgroup_ref)
 {
-    size_t length = strlen(outer->path);
+    struct cgroup_refs *all = cgroup_ref->all;
 
-    if (length == 0)
-        return inner->path[0] != '\0';
-    return !strncmp(outer->path, inner->path, length) && inner->path[length] == '/';
-}
+    if (!tsearch(cgroup_ref, &all->by_id, by_id))
+        return false;
 
-static void adopt_if_nearer(struct cgroup_ref *parent, struct cgroup_ref *child)
-{
-    if (contains(parent, child) && (!child->parent || !contains(parent, child->parent)))
-        child->parent = parent;
-}
+    struct cgroup_ref **place = tsearch(cgroup_ref, &all->by_path, by_path);
 
-static void join_tree(struct cgroup_ref *cgroup_ref)
-{
-    struct cgroup_ref *other;
-
-    LIST_FOREACH (other, &cgroup_ref->all->list, link) {
-        adopt_if_nearer(other, cgroup_ref);
-        adopt_if_nearer(cgroup_ref, other);
-    }
-    LIST_INSERT_HEAD(&cgroup_ref->all->list, cgroup_ref, link);
+    if (place)
+        *place = cgroup_ref;
+    else
+        tdelete(cgroup_ref, &all->by_id, by_id);
+    return place;
 }
 
 static void release(struct cgroup_ref *cgroup_ref)
@@ -63,7 +95,10 @@ int cgroup_ref_get(struct cgroup_refs *all, const char *path, uint64_t id, struc
             release(cgroup_ref);
             return status;
         }
-        join_tree(cgroup_ref);
+        if (!join_trees(cgroup_ref)) {
+            release(cgroup_ref);
+            return -ENOMEM;
+        }
     }
     cgroup_ref->references++;
     *out = cgroup_ref;
@@ -72,14 +107,15 @@ int cgroup_ref_get(struct cgroup_refs *all, const char *path, uint64_t id, struc
 
 void cgroup_ref_put(struct cgroup_ref *cgroup_ref)
 {
-    struct cgroup_ref *other;
-
     if (!cgroup_ref || --cgroup_ref->references)
         return;
-    LIST_REMOVE(cgroup_ref, link);
-    LIST_FOREACH (other, &cgroup_ref->all->list, link)
-        if (other->parent == cgroup_ref)
-            other->parent = cgroup_ref->parent;
+
+    struct cgroup_refs *all = cgroup_ref->all;
+    struct cgroup_ref **latest = tfind(cgroup_ref, &all->by_path, by_path);
+
+    if (latest && *latest == cgroup_ref)
+        tdelete(cgroup_ref, &all->by_path, by_path);
+    tdelete(cgroup_ref, &all->by_id, by_id);
     release(cgroup_ref);
 }
 
@@ -99,9 +135,25 @@ void cgroup_ref_remove_user(struct cgroup_ref *cgroup_ref, const struct pmu *pmu
 
 size_t cgroup_ref_level(const struct cgroup_ref *cgroup_ref)
 {
+    const char *path = cgroup_ref->path;
     size_t level = 0;
 
-    while ((cgroup_ref = cgroup_ref->parent))
-        level += cgroup_ref->core_users > 0;
+    for (size_t length = 0; path[length]; length++) {
+        if (length && path[length] != '/')
+            continue;
+
+        struct cgroup_ref **ancestor =
+            tfind(&(struct prefix){path, length}, &cgroup_ref->all->by_path, by_prefix);
+
+        if (ancestor && (*ancestor)->core_users)
+            level++;
+    }
     return level;
+}
+
+bool cgroup_ref_has_descendants(const struct cgroup_ref *cgroup_ref)
+{
+    struct prefix prefix = {cgroup_ref->path, strlen(cgroup_ref->path)};
+
+    return tfind(&prefix, &cgroup_ref->all->by_path, by_ancestor);
 }

@@ -1,14 +1,13 @@
 /* A cgroup that is being counted. Sessions that count the same one share it. */
 #pragma once
 
-#include <sys/queue.h>
-
 #include "daemon/machine/machine.h"
 
 /* All that are being counted. */
 struct cgroup_refs {
     struct kernel *kernel;
-    LIST_HEAD(, cgroup_ref) list;
+    /* Search trees. A path leads to its latest cgroup. */
+    void *by_id, *by_path;
 };
 
 struct cgroup_ref {
@@ -21,9 +20,6 @@ struct cgroup_ref {
     size_t references;
     /* The references that hold core counters. */
     size_t core_users;
-    /* The nearest ancestor that is counted too. */
-    struct cgroup_ref *parent;
-    LIST_ENTRY(cgroup_ref) link;
 };
 
 /* NULL if the cgroup with this id is not counted. Takes no reference. */
@@ -37,3 +33,4 @@ void cgroup_ref_add_user(struct cgroup_ref *cgroup_ref, const struct pmu *pmu);
 void cgroup_ref_remove_user(struct cgroup_ref *cgroup_ref, const struct pmu *pmu);
 /* How many of its ancestors hold core counters whenever it runs. */
 size_t cgroup_ref_level(const struct cgroup_ref *cgroup_ref);
+bool cgroup_ref_has_descendants(const struct cgroup_ref *cgroup_ref);

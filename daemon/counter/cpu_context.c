@@ -3,24 +3,35 @@
  * it, and each step then does the first of these that is due: divide the counters, probe for other
  * programs, apply one pending PMU context. A step may make an earlier one due again.
  *
+ * A division looks at every PMU context. But cgroups never run at once, so one that comes or goes
+ * changes nothing while another has the same events. It then takes that one's allocation.
+ *
  * Once settled it has no timer of its own, unless it has a failure to retry or a probe to repeat.
  */
 #include "daemon/counter/cpu_context.h"
+
+#include <search.h>
 
 #include "daemon/counter/attribution.h"
 #include "daemon/counter/contention.h"
 #include "daemon/counter/shares.h"
 
 #define RETRY_NS NS_PER_S
+/* How far along the list to look for a cgroup with the same events. */
+#define NEIGHBOURS 16
 
 struct cpu_context {
     struct cpu_env cpu;
     struct cpu_owner *owner;
     unsigned flags;
     struct pmu_context_list pmu_contexts;
+    /* The same, as a search tree by target and PMU. */
+    void *index;
     /* Those that wait to be applied. The ones that give counters up come first. */
     struct pmu_context_list pending;
     bool needs_division;
+    /* Some PMU context has failed to open its events. */
+    bool needs_retry;
     bool all_fit, tasks_fit;
     struct contention contention;
     bool suspects_contention;
@@ -48,9 +59,22 @@ struct cpu_context *cpu_context_new(struct counter_env *env, int cpu, struct cpu
     return cpu_ctx;
 }
 
+static int by_target(const void *left, const void *right)
+{
+    const struct pmu_context *a = left;
+    const struct pmu_context *b = right;
+
+    if (a->cgroup != b->cgroup)
+        return (uintptr_t)a->cgroup < (uintptr_t)b->cgroup ? -1 : 1;
+    if (a->pmu != b->pmu)
+        return (uintptr_t)a->pmu < (uintptr_t)b->pmu ? -1 : 1;
+    return 0;
+}
+
 static void remove_pmu_context(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx)
 {
     timer_stop(cpu_ctx->cpu.env->loop, &pmu_ctx->timer);
+    tdelete(pmu_ctx, &cpu_ctx->index, by_target);
     TAILQ_REMOVE(&cpu_ctx->pmu_contexts, pmu_ctx, link);
     pmu_context_free(pmu_ctx);
 }
@@ -74,12 +98,10 @@ unsigned cpu_context_take_flags(struct cpu_context *cpu_ctx)
 struct pmu_context *cpu_context_find(const struct cpu_context *cpu_ctx,
                                      const struct cgroup_ref *cgroup, const struct pmu *pmu)
 {
-    struct pmu_context *pmu_ctx;
+    struct pmu_context key = {.cgroup = (struct cgroup_ref *)cgroup, .pmu = pmu};
+    struct pmu_context **found = tfind(&key, &cpu_ctx->index, by_target);
 
-    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
-        if (pmu_ctx->cgroup == cgroup && pmu_ctx->pmu == pmu)
-            break;
-    return pmu_ctx;
+    return found ? *found : NULL;
 }
 
 struct pmu_context *cpu_context_open(struct cpu_context *cpu_ctx, struct cgroup_ref *cgroup,
@@ -90,8 +112,13 @@ struct pmu_context *cpu_context_open(struct cpu_context *cpu_ctx, struct cgroup_
     if (pmu_ctx)
         return pmu_ctx;
     pmu_ctx = pmu_context_new(&cpu_ctx->cpu, cgroup, pmu);
-    if (pmu_ctx)
-        TAILQ_INSERT_TAIL(&cpu_ctx->pmu_contexts, pmu_ctx, link);
+    if (!pmu_ctx)
+        return NULL;
+    if (!tsearch(pmu_ctx, &cpu_ctx->index, by_target)) {
+        pmu_context_free(pmu_ctx);
+        return NULL;
+    }
+    TAILQ_INSERT_TAIL(&cpu_ctx->pmu_contexts, pmu_ctx, link);
     return pmu_ctx;
 }
 
@@ -113,7 +140,9 @@ static void make_pending(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ct
         TAILQ_INSERT_TAIL(&cpu_ctx->pending, pmu_ctx, pending_link);
     pmu_ctx->pending = true;
     cpu_ctx->flags |= CPU_FLAG_UNSETTLED;
-    if (pmu_ctx->pmu->kind == PMU_CORE)
+    if (pmu_ctx->pmu->kind == PMU_CORE && pmu_ctx->cgroup)
+        pmu_ctx->needs_allocation = true;
+    else if (pmu_ctx->pmu->kind == PMU_CORE)
         cpu_ctx->needs_division = true;
 }
 
@@ -254,6 +283,60 @@ static bool find_shares(struct cpu_context *cpu_ctx, struct shares *shares)
     return true;
 }
 
+/* Equal for cgroups that have the same events at the same level. 0 if it has none. */
+static uint64_t signature_of(const struct pmu_context *pmu_ctx)
+{
+    const struct vcounter *vcounter;
+    uint64_t hash = 0;
+
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
+        const struct event_code *code = &vcounter->encoding.identity;
+        uint64_t kind = (uint64_t)code->type << 3 | (uint64_t)vcounter->pinned << 2 |
+                        (uint64_t)code->exclude_user << 1 | code->exclude_kernel;
+
+        hash = random_mix(random_mix(random_mix(hash ^ kind) ^ code->config) ^ code->config1);
+        hash = random_mix(hash ^ cgroup_ref_level(pmu_ctx->cgroup)) | 1;
+    }
+    return hash;
+}
+
+static const struct pmu_context *find_alike(const struct pmu_context *pmu_ctx, uint64_t signature)
+{
+    const struct pmu_context *sides[] = {pmu_ctx, pmu_ctx};
+
+    for (size_t i = 0; i < NEIGHBOURS; i++) {
+        sides[0] = sides[0] ? TAILQ_PREV(sides[0], pmu_context_list, link) : NULL;
+        sides[1] = sides[1] ? TAILQ_NEXT(sides[1], link) : NULL;
+        for (size_t side = 0; side < ARRAY_LENGTH(sides); side++)
+            if (sides[side] && !sides[side]->needs_allocation &&
+                sides[side]->allocated_for == signature)
+                return sides[side];
+    }
+    return NULL;
+}
+
+/* The cgroup that makes a division needless for one that has just come or gone, or NULL. */
+static const struct pmu_context *find_stand_in(const struct pmu_context *pmu_ctx)
+{
+    uint64_t signature = signature_of(pmu_ctx);
+    bool comes_or_goes = (signature == 0) != (pmu_ctx->allocated_for == 0);
+
+    /* Its descendants change their level. */
+    if (!comes_or_goes || cgroup_ref_has_descendants(pmu_ctx->cgroup))
+        return NULL;
+    return find_alike(pmu_ctx, signature ? signature : pmu_ctx->allocated_for);
+}
+
+static void allocate(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx,
+                     const struct allocation *allocation)
+{
+    pmu_context_allocate(pmu_ctx, allocation);
+    cpu_context_follow_up(cpu_ctx, pmu_ctx);
+    pmu_ctx->needs_allocation = false;
+    if (pmu_ctx->cgroup)
+        pmu_ctx->allocated_for = signature_of(pmu_ctx);
+}
+
 static void divide_counters(struct cpu_context *cpu_ctx)
 {
     struct shares shares;
@@ -273,16 +356,19 @@ static void divide_counters(struct cpu_context *cpu_ctx)
         struct allocation allocation = shares_allocation(&shares, pmu_ctx);
 
         allocation.lent = *cpu_ctx->owner->lent;
-        pmu_context_allocate(pmu_ctx, &allocation);
-        cpu_context_follow_up(cpu_ctx, pmu_ctx);
+        allocate(cpu_ctx, pmu_ctx, &allocation);
     }
     cpu_ctx->tasks_fit = *cpu_ctx->owner->lent || shares_fit_tasks(&shares);
 }
 
 bool cpu_context_admit_pinned(struct cpu_context *cpu_ctx, struct error *error)
 {
+    const struct pmu_context *newest = TAILQ_LAST(&cpu_ctx->pending, pmu_context_list);
     struct shares shares;
 
+    if (newest && newest == TAILQ_FIRST(&cpu_ctx->pending) && !cpu_ctx->needs_division &&
+        newest->needs_allocation && cpu_ctx->all_fit && find_stand_in(newest))
+        return true;
     if (probe_is_free(cpu_ctx))
         probe(cpu_ctx);
     if (!begin_shares(cpu_ctx, &shares) || shares_divide(&shares, PLACEMENT_AFRESH))
@@ -300,7 +386,7 @@ static void review(struct timer *timer)
     /* A probe disturbs exact counts, so a suspicion that had to wait must be raised afresh. */
     bool recheck = cpu_ctx->suspects_contention;
 
-    cpu_ctx->suspects_contention = false;
+    cpu_ctx->suspects_contention = cpu_ctx->needs_retry = false;
     TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link) {
         if (pmu_ctx->failure)
             make_pending(cpu_ctx, pmu_ctx);
@@ -317,11 +403,9 @@ static void plan_review(struct cpu_context *cpu_ctx)
     struct loop *loop = cpu_ctx->cpu.env->loop;
     uint64_t deadline = probe_deadline(cpu_ctx);
     uint64_t retry = loop_now(loop) + RETRY_NS;
-    const struct pmu_context *pmu_ctx;
 
-    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pmu_contexts, link)
-        if (pmu_ctx->failure && pmu_context_is_online(pmu_ctx) && retry < deadline)
-            deadline = retry;
+    if (cpu_ctx->needs_retry && retry < deadline)
+        deadline = retry;
     if (deadline == KERNEL_NEVER)
         timer_stop(loop, &cpu_ctx->review_timer);
     else if (!cpu_ctx->review_timer.armed || deadline < cpu_ctx->review_timer.deadline)
@@ -337,18 +421,35 @@ static void apply(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx)
         return;
     }
     pmu_context_apply(pmu_ctx);
+    if (pmu_ctx->failure && pmu_context_is_online(pmu_ctx))
+        cpu_ctx->needs_retry = true;
     cpu_context_follow_up(cpu_ctx, pmu_ctx);
+}
+
+static void allocate_to_cgroup(struct cpu_context *cpu_ctx, struct pmu_context *pmu_ctx)
+{
+    const struct pmu_context *stand_in = find_stand_in(pmu_ctx);
+
+    if (stand_in)
+        allocate(cpu_ctx, pmu_ctx, &stand_in->layout.allocation);
+    else
+        cpu_ctx->needs_division = true;
+    pmu_ctx->needs_allocation = false;
 }
 
 bool cpu_context_step(struct cpu_context *cpu_ctx)
 {
+    struct pmu_context *first = TAILQ_FIRST(&cpu_ctx->pending);
+
     if (cpu_ctx->needs_division) {
         divide_counters(cpu_ctx);
         cpu_ctx->needs_division = false;
+    } else if (first && first->needs_allocation) {
+        allocate_to_cgroup(cpu_ctx, first);
     } else if (probe_deadline(cpu_ctx) <= loop_now(cpu_ctx->cpu.env->loop)) {
         probe(cpu_ctx);
-    } else if (!TAILQ_EMPTY(&cpu_ctx->pending)) {
-        apply(cpu_ctx, TAILQ_FIRST(&cpu_ctx->pending));
+    } else if (first) {
+        apply(cpu_ctx, first);
     } else {
         plan_review(cpu_ctx);
         return true;

@@ -31,6 +31,9 @@ struct pmu_context {
     /* The CPU context's. */
     TAILQ_ENTRY(pmu_context) link, pending_link;
     bool pending;
+    /* Of a cgroup's: its events have changed since it got its allocation; what they were then. */
+    bool needs_allocation;
+    uint64_t allocated_for;
     struct timer timer;
 
     /* Only pmu_context.c writes to the rest. */
