@@ -4,6 +4,7 @@
 
 #include "client/pmuctl/figure.h"
 #include "client/pmuctl/notes.h"
+#include "client/pmuctl/report/topdown.h"
 #include "client/pmuctl/text.h"
 
 #define CLEAR_SCREEN "\033[H\033[2J"
@@ -153,6 +154,14 @@ static void print_heading(const struct lines *lines, const char *subject, struct
         buffer_printf(out, ", over %.3f s\n\n", elapsed->value);
 }
 
+/* The tree has no room for keys, intervals or the spread of several runs. */
+static bool is_only_in_tree(const struct lines *lines, const struct result_series *series)
+{
+    if (lines->span == SPAN_INTERVAL || lines->results->key_count || lines_are_means(lines))
+        return false;
+    return topdown_shows(lines->results, series);
+}
+
 void table_report_print(struct table_report *report, const struct lines *lines, const char *subject,
                         struct output *output)
 {
@@ -167,11 +176,15 @@ void table_report_print(struct table_report *report, const struct lines *lines, 
         print_heading(lines, subject, &output->text);
     }
     for (size_t i = 0; i < lines->count; i++) {
+        if (is_only_in_tree(lines, lines->items[i].series))
+            continue;
         for (size_t key = 0; key < lines->results->key_count; key++)
             add_row(&report->table, lines, lines->items[i].series, key);
         add_row(&report->table, lines, lines->items[i].series, PMUD_TOTAL);
     }
     table_print(&report->table, output);
+    if (lines->span != SPAN_INTERVAL)
+        topdown_print(lines->results, output);
 }
 
 void table_report_free(struct table_report *report)

@@ -178,6 +178,30 @@ START_TEST(processes_are_named_by_command_and_pid)
 }
 END_TEST
 
+START_TEST(topdown_is_a_tree_that_names_the_largest_share_and_what_to_count_next)
+{
+    SHELL(shell, NULL);
+
+    shell_simulate(&shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--model",
+                                    "sapphirerapids", "--work", "memory"));
+
+    const char *text = shell_run(&shell, 0, "pmuctl stat -a -e topdown -o - -- sleep 0.2");
+
+    assert_matches(text, "^├─ topdown-retiring +(9|10)\\.[0-9]% +exact +(■){3}$");
+    assert_matches(text, "^└─ topdown-backend +8[12]\\.[0-9]% +exact +(■){24,25}$");
+    assert_matches(text, "^largest: topdown-backend: 8[12]% .*\nnext: count -e topdown-l2,");
+    ck_assert(!matches(text, "^topdown-backend"));
+    /* Its advice can be followed as it stands. */
+    text = shell_run(&shell, 0,
+                     "pmuctl stat -a -o - -e $(pmuctl stat -a -e topdown -o - -- sleep 0.1 | "
+                     "sed -n 's/^next: count -e \\([^ ]*\\).*/\\1/p') -- sleep 0.5");
+    assert_matches(text, "^   ├─ topdown-memory +7[0-9]\\.[0-9]%");
+    assert_matches(text, "^largest: topdown-backend, and within it topdown-memory");
+    text = shell_run(&shell, 0, "pmuctl stat -a --by cpu -e topdown -o - -- sleep 0.1");
+    assert_matches(text, "^topdown-backend +3 +0\\.8(.*\n)*└─ topdown-backend");
+}
+END_TEST
+
 START_TEST(a_dead_daemon_is_reported_and_the_command_runs_on)
 {
     SHELL(shell, "");
@@ -302,6 +326,7 @@ void add_stat_tests(TCase *tests)
                 "test -w \"$(findmnt -nt cgroup2 -o TARGET | head -n 1)\"",
                 "this user may not make cgroups of version 2");
     tcase_add_test(tests, processes_are_named_by_command_and_pid);
+    tcase_add_test(tests, topdown_is_a_tree_that_names_the_largest_share_and_what_to_count_next);
     e2e_add_counting_test(tests, a_dead_daemon_is_reported_and_the_command_runs_on);
     e2e_add_counting_test(tests, mistakes_stop_the_run_early_and_harm_no_other_session);
     e2e_add_counting_test(tests, attaching_works_while_children_come_and_go);
