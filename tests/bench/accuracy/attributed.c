@@ -1,8 +1,9 @@
 /*
  * In an arm64 guest with the counters oversubscribed: the errors of a cgroup that is busy a fifth
- * of the time, and of a CPU-wide session beside it. The CPU's truth is a pinned event of this
- * program's own, so it has the daemon's instructions in it too.
+ * of the time, and of a CPU-wide session beside it. The CPU's truth is a pinned count, so it has
+ * the daemon's own instructions in it too.
  */
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -30,13 +31,29 @@ static void join_cgroup(void *context)
     e2e_write_file(CGROUP "/cgroup.procs", "0");
 }
 
-static uint64_t read_witness(int event)
+/* The witness is a pinned session, or another program's event like the NMI watchdog's. */
+enum { ALONE, BESIDE_ANOTHER_PROGRAM, SETTING_COUNT };
+
+struct witness {
+    int event;
+    struct e2e_session session;
+};
+
+static uint64_t read_witness(struct guest *guest, const struct witness *witness)
 {
     uint64_t count_and_times[3];
 
-    ck_assert_int_eq(read(event, count_and_times, sizeof(count_and_times)),
-                     sizeof(count_and_times));
-    return count_and_times[0];
+    if (witness->event >= 0) {
+        ck_assert_int_eq(read(witness->event, count_and_times, sizeof(count_and_times)),
+                         sizeof(count_and_times));
+        return count_and_times[0];
+    }
+
+    json_auto_t *reading = guest_read(guest, &witness->session);
+
+    assert_status(reading, "instructions", "exact");
+    return (uint64_t)(E2E_INTEGER(reading, "counters", "instructions", "value") -
+                      E2E_INTEGER(reading, "counters", "instructions:k", "value"));
 }
 
 static void judge(struct errors *errors, json_t *reading, double truth)
@@ -44,7 +61,12 @@ static void judge(struct errors *errors, json_t *reading, double truth)
     json_t *counter = E2E_GET(reading, "counters", INSTRUCTIONS);
     double excess = (double)E2E_INTEGER(counter, "value") - truth;
 
-    ck_assert_str_eq(E2E_TEXT(counter, "status"), "estimated");
+    /* A window that is partial is a miss, however close it comes. */
+    if (strcmp(E2E_TEXT(counter, "status"), "estimated") != 0) {
+        printf(" %+.2f%%, %s: %s |", 100 * excess / truth, E2E_TEXT(counter, "status"),
+               json_string_value(json_object_get(counter, "reason")));
+        return;
+    }
     errors->within += fabs(excess) <= TOLERANCE * truth;
     errors->bounded += fabs(excess) <= json_number_value(E2E_GET(counter, "error"));
     errors->worst = fmax(errors->worst, fabs(excess) / truth);
@@ -56,20 +78,28 @@ START_TEST(nineteen_windows_in_twenty_are_within_two_percent)
     CLEANUP(guest_stop) struct guest guest;
     struct errors of_cgroup = {0};
     struct errors of_cpus = {0};
-    int witness = e2e_event_open((struct perf_event_attr){.type = PERF_TYPE_HARDWARE,
-                                                          .config = PERF_COUNT_HW_INSTRUCTIONS,
-                                                          .exclude_kernel = 1,
-                                                          .pinned = 1},
-                                 0);
+    struct witness witness = {.event = -1};
 
+    if (_i == BESIDE_ANOTHER_PROGRAM)
+        witness.event =
+            e2e_event_open((struct perf_event_attr){.type = PERF_TYPE_HARDWARE,
+                                                    .config = PERF_COUNT_HW_INSTRUCTIONS,
+                                                    .exclude_kernel = 1,
+                                                    .pinned = 1},
+                           0);
     guest_start(&guest);
-    ck_assert_int_eq(mkdir(CGROUP, 0755), 0);
+    ck_assert(mkdir(CGROUP, 0755) == 0 || errno == EEXIST);
+    /* Pinning the user instructions themselves would make every session's exact. */
+    if (_i == ALONE)
+        witness.session =
+            e2e_open(&guest.client, "{'events':['instructions','instructions:k'],'pinned':true}");
 
     struct e2e_session cpus = guest_open_instructions(&guest, guest.counters, "");
     struct e2e_session cgroup = guest_open_instructions(&guest, guest.counters, ",'cgroup':'busy'");
 
     guest_open_fillers(&guest, 2);
-    printf("| period | cgroup | CPUs |\n|---|---|---|\n");
+    printf("\n%s:\n\n| period | cgroup | CPUs |\n|---|---|---|\n",
+           _i == ALONE ? "Alone" : "Beside another program");
     for (size_t window = 0; window < WINDOWS; window++) {
         const char *period = periods[window % ARRAY_LENGTH(periods)];
         struct e2e_process workload;
@@ -77,14 +107,14 @@ START_TEST(nineteen_windows_in_twenty_are_within_two_percent)
         json_decref(guest_read_window(&guest, &cgroup));
         json_decref(guest_read_window(&guest, &cpus));
 
-        uint64_t before = read_witness(witness);
+        uint64_t before = read_witness(&guest, &witness);
 
         e2e_spawn(&workload, E2E_ARGV("workload", period, "20", "15"), join_cgroup, NULL);
 
         uint64_t work = finish_workload(&workload);
         json_auto_t *in_cgroup = guest_read_window(&guest, &cgroup);
         json_auto_t *on_cpus = guest_read_window(&guest, &cpus);
-        uint64_t truth = read_witness(witness) - before;
+        uint64_t truth = read_witness(&guest, &witness) - before;
 
         printf("| %s ms |", period);
         judge(&of_cgroup, in_cgroup, (double)work);
@@ -95,7 +125,8 @@ START_TEST(nineteen_windows_in_twenty_are_within_two_percent)
            of_cgroup.within, of_cpus.within, of_cgroup.bounded, of_cpus.bounded,
            100 * of_cgroup.worst, 100 * of_cpus.worst);
     fflush(stdout);
-    e2e_event_close(witness);
+    if (witness.event >= 0)
+        e2e_event_close(witness.event);
     ck_assert_uint_ge(of_cgroup.within, WINDOWS - 1);
     ck_assert_uint_ge(of_cpus.within, WINDOWS - 1);
 }
@@ -107,6 +138,6 @@ Suite *test_suite(void)
     Suite *suite = suite_with_case("attributed", &tests);
 
     tcase_set_timeout(tests, 1000);
-    tcase_add_test(tests, nineteen_windows_in_twenty_are_within_two_percent);
+    tcase_add_loop_test(tests, nineteen_windows_in_twenty_are_within_two_percent, 0, SETTING_COUNT);
     return suite;
 }
