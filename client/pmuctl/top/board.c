@@ -272,14 +272,15 @@ void board_select(struct board *board, const char *key)
 
 static size_t move_within(size_t place, ptrdiff_t distance, size_t last)
 {
-    size_t moved = distance < 0 ? excess(place, (size_t)-distance) : place + (size_t)distance;
+    size_t moved =
+        distance < 0 ? (size_t)excess(place, (size_t)-distance) : place + (size_t)distance;
 
     return moved < last ? moved : last;
 }
 
 void board_scroll(struct board *board, ptrdiff_t rows)
 {
-    size_t last_first_row = excess(board->row_count, board->page);
+    size_t last_first_row = (size_t)excess(board->row_count, board->page);
 
     if (!board_selected(board)) {
         board->first_row = move_within(board->first_row, rows, last_first_row);

@@ -104,7 +104,8 @@ static void place_keys(struct layout *layout)
         width = clamp(safe_width(board->labels[key]), width, SIZE_MAX);
     layout->keys_are_cut = width + least > screen;
     if (layout->keys_are_cut)
-        width = clamp(clamp(excess(screen, wanted), screen / 2, width), 0, excess(screen, least));
+        width = clamp(clamp((size_t)excess(screen, wanted), screen / 2, width), 0,
+                      (size_t)excess(screen, least));
     layout->key_width = clamp(width, strlen(TOTAL_KEY), SIZE_MAX);
 }
 
@@ -112,7 +113,7 @@ static void place_keys(struct layout *layout)
 static void place_columns(struct layout *layout)
 {
     const struct board *board = layout->board;
-    size_t room = excess(layout->picture->width, layout->key_width);
+    size_t room = (size_t)excess(layout->picture->width, layout->key_width);
 
     for (; layout->end < board->column_count; layout->end++) {
         size_t needed = columns_width(board, layout->end + 1);
@@ -124,9 +125,9 @@ static void place_columns(struct layout *layout)
         if (needed > room)
             break;
     }
-    room = excess(room, columns_width(board, layout->end));
+    room = (size_t)excess(room, columns_width(board, layout->end));
     if (layout->keys_are_cut)
-        layout->key_width += excess(room, HIDDEN_WIDTH);
+        layout->key_width += (size_t)excess(room, HIDDEN_WIDTH);
     if (layout->keys_are_cut || layout->end < wanted_end(board))
         return;
     if (room < MIN_BAR || board_bar_column(board) == SORT_BY_KEY)
@@ -265,7 +266,7 @@ static void draw_footer(struct picture *picture, const struct board *board, size
 static void draw_table(struct picture *picture, struct board *board)
 {
     struct layout layout = {.picture = picture, .board = board};
-    size_t spare = excess(picture->height, FIXED_LINES);
+    size_t spare = (size_t)excess(picture->height, FIXED_LINES);
     size_t note_lines = draw_notes(picture, board, spare / 4);
 
     board->page = spare - note_lines;
