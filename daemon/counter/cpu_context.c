@@ -361,13 +361,26 @@ static void divide_counters(struct cpu_context *cpu_ctx)
     cpu_ctx->tasks_fit = *cpu_ctx->owner->lent || shares_fit_tasks(&shares);
 }
 
+static bool all_have_stand_ins(const struct cpu_context *cpu_ctx)
+{
+    const struct pmu_context *pmu_ctx;
+    bool found = false;
+
+    TAILQ_FOREACH (pmu_ctx, &cpu_ctx->pending, pending_link) {
+        if (!pmu_ctx->needs_allocation)
+            continue;
+        if (!find_stand_in(pmu_ctx))
+            return false;
+        found = true;
+    }
+    return found;
+}
+
 bool cpu_context_admit_pinned(struct cpu_context *cpu_ctx, struct error *error)
 {
-    const struct pmu_context *newest = TAILQ_LAST(&cpu_ctx->pending, pmu_context_list);
     struct shares shares;
 
-    if (newest && newest == TAILQ_FIRST(&cpu_ctx->pending) && !cpu_ctx->needs_division &&
-        newest->needs_allocation && cpu_ctx->all_fit && find_stand_in(newest))
+    if (cpu_ctx->all_fit && !cpu_ctx->needs_division && all_have_stand_ins(cpu_ctx))
         return true;
     if (probe_is_free(cpu_ctx))
         probe(cpu_ctx);

@@ -72,7 +72,7 @@ static bool target_never_ran(const struct results *results)
 
         if (series->kind != SERIES_COUNTER || !series->total.runs)
             continue;
-        if (series->total.enabled_s > 0)
+        if (series->total.enabled_s > 0 || series->total.value > 0)
             return false;
         if (series->total.status == PMUD_STATUS_EXACT)
             counted = true;
@@ -111,8 +111,7 @@ static void gather_notes(const struct report *report, const struct lines *lines,
     for (size_t i = 0; i < results->target_notes.count; i++)
         buffer_append_text(notes, results->target_notes.items[i]);
     if (is_whole && !is_perf_format(options->format) && target_never_ran(results))
-        buffer_append_text(notes,
-                           "the target never ran: it is idle, or no cgroup or CPU matches\n");
+        buffer_append_text(notes, "the target never ran: it is idle, or no CPU matches\n");
     if (is_whole && options->format == FORMAT_TABLE && report->can_be_exact &&
         was_too_short_to_estimate(results))
         buffer_append_text(notes, "the command was too short for good estimates; with --exact it "

@@ -335,6 +335,52 @@ START_TEST(multiplexed_counts_add_up_alike_by_cgroup_and_by_cpu)
 }
 END_TEST
 
+START_TEST(events_that_a_cpu_has_no_room_to_attribute_are_counted_natively_or_partial)
+{
+    STAGE stage = attributing((struct sim_machine){.model = SIM_SKYLAKE});
+    struct ticket tickets[3];
+
+    sim_create_cgroup(stage.sim, "a", 0);
+    sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
+
+    struct ticket wide =
+        stage_open(&stage, "'events':[%s],'cgroup':'a'", plain_list(SIM_SKYLAKE, 0, 40).text);
+
+    ck_assert_uint_eq(sim_counts(stage.sim).loads, 0);
+    stage_close(&stage, &wide);
+    for (unsigned i = 0; i < ARRAY_LENGTH(tickets); i++) {
+        CLEANUP(buffer_free) struct buffer events = {0};
+
+        for (unsigned event = 0; event < 20; event++)
+            buffer_printf(&events, "%s'r%x24'", event ? "," : "", 1 + 20 * i + event);
+        tickets[i] = stage_open(&stage, "'events':[%s],'cgroup':'a'", buffer_text(&events));
+    }
+    stage_wait_ms(&stage, 3000);
+
+    json_auto_t *oldest = stage_read(&stage, &tickets[0], "");
+    json_auto_t *newest = stage_read(&stage, &tickets[2], "");
+
+    ck_assert_str_eq(figure_of(oldest, "r1424").status, "estimated");
+    assert_causes(newest, "r3c24", "[\"too_many_events\"]", "attribution = native");
+}
+END_TEST
+
+START_TEST(doctor_says_how_cgroups_are_counted_and_what_it_costs)
+{
+    STAGE stage = stage_new((struct sim_machine){.attribution = _i});
+
+    sim_create_cgroup(stage.sim, "a", 0);
+    stage_open(&stage, "'events':['cycles'],'cgroup':'a'");
+    run_process(&stage, 0, "a", 10);
+
+    json_auto_t *result = harness_call(stage.client, "daemon.diagnose", NULL);
+    CLEANUP(free_pointer) char *text = json_dumps(result, 0);
+
+    ck_assert_ptr_nonnull(
+        strstr(text, _i ? "0.40 microseconds at each of" : "gets events of its own"));
+}
+END_TEST
+
 START_TEST(processes_are_told_apart_after_their_end_and_when_a_pid_is_reused)
 {
     STAGE stage = attributing((struct sim_machine){0});
@@ -444,6 +490,9 @@ void add_attribution_tests(TCase *tests)
     tcase_add_test(tests, one_users_churn_makes_only_that_users_jobs_partial);
     tcase_add_test(tests, a_vanished_cgroup_is_a_users_own_only_below_one_that_is);
     tcase_add_loop_test(tests, multiplexed_counts_add_up_alike_by_cgroup_and_by_cpu, 0, 2);
+    tcase_add_test(tests,
+                   events_that_a_cpu_has_no_room_to_attribute_are_counted_natively_or_partial);
+    tcase_add_loop_test(tests, doctor_says_how_cgroups_are_counted_and_what_it_costs, 0, 2);
     tcase_add_test(tests, processes_are_told_apart_after_their_end_and_when_a_pid_is_reused);
     tcase_add_test(tests, a_cgroups_processes_are_keys_in_the_spans_in_which_they_ran);
     tcase_add_test(tests, processes_are_told_apart_only_while_someone_asks);

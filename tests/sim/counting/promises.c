@@ -6,6 +6,8 @@
 #include "tests/sim/counting/cases.h"
 
 #define SEEDS 60
+/* Further runs, none of them calm, in which cgroups are counted by attribution. */
+#define ATTRIBUTED_SEEDS 24
 #define MOVES 150
 #define SLOTS 5
 #define EVENTS 12
@@ -257,11 +259,11 @@ START_TEST(random_use_keeps_the_promises)
     struct world world = {
         .random = {(uint64_t)_i},
         .model = models[(size_t)_i / 2 % ARRAY_LENGTH(models)],
-        .calm = _i % 2,
+        .calm = _i % 2 && _i < SEEDS,
     };
 
-    world.stage =
-        stage_new((struct sim_machine){.model = world.model, .cpus = "0-1", .seed = (uint64_t)_i});
+    world.stage = stage_new((struct sim_machine){
+        .model = world.model, .cpus = "0-1", .seed = (uint64_t)_i, .attribution = _i >= SEEDS});
     populate(&world);
     for (unsigned i = 0; i < MOVES; i++)
         move(&world);
@@ -277,5 +279,5 @@ END_TEST
 
 void add_promise_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, random_use_keeps_the_promises, 0, SEEDS);
+    tcase_add_loop_test(tests, random_use_keeps_the_promises, 0, SEEDS + ATTRIBUTED_SEEDS);
 }
