@@ -13,11 +13,13 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
-/* By how much `number` exceeds `limit`, or 0. */
-static inline uint64_t excess(uint64_t number, uint64_t limit)
+static inline uint64_t excess_u64(uint64_t number, uint64_t limit)
 {
     return number > limit ? number - limit : 0;
 }
+
+/* By how much `number` exceeds `limit`, or 0, in the type of `number`. */
+#define excess(number, limit) ((__typeof__(number))excess_u64(number, limit))
 
 /* CLEANUP(free_pointer) frees a pointer of any type when it leaves its scope. */
 static inline void free_pointer(void *pointer)
