@@ -180,6 +180,7 @@ stage_arm64() {
     check_in_guest cortex-a72 counting --cpu cortex-a72 arm64
     check_in_guest no-pmu no-pmu --cpu cortex-a53,pmu=off arm64
     check_in_guest hotplug hotplug --cpus 4 arm64
+    check_in_guest cgroups cgroups --cpus 3 --append isolcpus=2 arm64
     check_on_new_kernel
     rm -rf "$folder/installed"
     meson install -C "$folder" --no-rebuild --quiet --destdir "$folder/installed"

@@ -20,6 +20,7 @@ void add_multiplexing_cases(Suite *suite);
 void add_lending_cases(Suite *suite);
 void add_harm_cases(Suite *suite);
 void add_target_cases(Suite *suite);
+void add_cgroup_cases(Suite *suite);
 void add_hotplug_cases(Suite *suite);
 void add_selftest_cases(Suite *suite);
 void add_systemd_cases(Suite *suite);

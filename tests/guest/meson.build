@@ -6,5 +6,5 @@ endif
 subdir('workload')
 
 executable('guest-tests', 'counting.c', 'guest.c', 'harm.c', 'hotplug.c', 'lending.c', 'models.c',
-  'multiplexing.c', 'selftest.c', 'suite.c', 'systemd.c', 'targets.c',
+  'multiplexing.c', 'selftest.c', 'suite.c', 'systemd.c', 'targets.c', 'cgroups.c',
   dependencies: [e2e_support, known_work])

@@ -31,6 +31,7 @@ Suite *test_suite(void)
     add_lending_cases(suite);
     add_harm_cases(suite);
     add_target_cases(suite);
+    add_cgroup_cases(suite);
     add_hotplug_cases(suite);
     add_selftest_cases(suite);
     add_systemd_cases(suite);

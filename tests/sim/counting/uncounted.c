@@ -210,6 +210,28 @@ START_TEST(a_service_on_an_isolated_cpu_is_partial_and_names_the_remedy)
 }
 END_TEST
 
+START_TEST(a_removed_cgroup_is_in_doubt_only_if_the_isolated_cpus_were_busy)
+{
+    STAGE stage =
+        stage_new((struct sim_machine){.attribution = _i, .cpus = "0-1", .isolated = "1"});
+
+    sim_create_cgroup(stage.sim, "first", 0);
+    sim_create_cgroup(stage.sim, "second", 0);
+
+    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*'");
+
+    for (int cpu = 0; cpu < 2; cpu++) {
+        work(&stage, cpu, cpu ? "second" : "first", 100);
+        sim_remove_cgroup(stage.sim, cpu ? "second" : "first");
+        harness_settle(stage.harness);
+
+        json_auto_t *reading = stage_read(&stage, &ticket, SINCE_LAST);
+
+        ck_assert_str_eq(figure_of(reading, "cycles").status, cpu ? "partial" : "exact");
+    }
+}
+END_TEST
+
 START_TEST(patterns_that_have_never_matched_are_not_counted_and_named)
 {
     STAGE stage = stage_new((struct sim_machine){.attribution = _i});
@@ -305,6 +327,8 @@ void add_uncounted_tests(TCase *tests)
     tcase_add_loop_test(tests, a_service_in_a_folder_that_the_daemon_may_not_read, 0, PATHS);
     tcase_add_loop_test(tests, a_cgroup_that_is_given_to_the_user_after_it_was_made, 0, PATHS);
     tcase_add_loop_test(tests, a_service_on_an_isolated_cpu_is_partial_and_names_the_remedy, 0,
+                        PATHS);
+    tcase_add_loop_test(tests, a_removed_cgroup_is_in_doubt_only_if_the_isolated_cpus_were_busy, 0,
                         PATHS);
     tcase_add_loop_test(tests, patterns_that_have_never_matched_are_not_counted_and_named, 0,
                         PATHS);
