@@ -137,6 +137,39 @@ static void copy_series(struct result_series *series, const struct pmud_series *
         copy_result(result_for_key(series, keys[i]), from, placement->thread ? PMUD_TOTAL : i);
 }
 
+static int by_falling_value(const void *left, const void *right, void *series)
+{
+    size_t a = *(const size_t *)left;
+    size_t b = *(const size_t *)right;
+    double first = fmax(pmud_series_value(series, a), -1);
+    double second = fmax(pmud_series_value(series, b), -1);
+
+    if (first != second)
+        return first < second ? 1 : -1;
+    return a < b ? -1 : 1;
+}
+
+/* Processes are many and have no order of their own, so the busiest come first. To free(). */
+static size_t *order_keys(const struct pmud_reading *reading)
+{
+    size_t count = pmud_reading_key_count(reading);
+    size_t *order = or_exit(calloc(count + 1, sizeof(*order)));
+
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    for (size_t i = 0;
+         pmud_reading_by(reading) == PMUD_BY_PROCESS && i < pmud_reading_counter_count(reading);
+         i++) {
+        const struct pmud_series *counter = pmud_reading_counter(reading, i);
+
+        if (pmud_series_status(counter, PMUD_TOTAL) != PMUD_STATUS_UNSUPPORTED) {
+            qsort_r(order, count, sizeof(*order), by_falling_value, (void *)counter);
+            break;
+        }
+    }
+    return order;
+}
+
 static size_t *add_keys(struct results *results, const struct pmud_reading *reading,
                         const struct placement *placement, size_t *count)
 {
@@ -150,13 +183,19 @@ static size_t *add_keys(struct results *results, const struct pmud_reading *read
         keys[0] = find_or_add_key(results, placement->thread, 0, known);
         return keys;
     }
-    for (size_t i = 0; i < *count; i++) {
+
+    size_t *order = order_keys(reading);
+
+    for (size_t place = 0, likely = 0; place < *count; place++) {
+        size_t i = order[place];
         struct result_key key = {(char *)pmud_reading_key(reading, i),
                                  (char *)pmud_reading_key_name(reading, i),
                                  pmud_reading_key_cpus(reading, i)};
 
-        keys[i] = find_or_add_key(results, &key, i ? keys[i - 1] + 1 : 0, known);
+        keys[i] = find_or_add_key(results, &key, likely, known);
+        likely = keys[i] + 1;
     }
+    free(order);
     return keys;
 }
 

@@ -167,9 +167,10 @@ START_TEST(processes_are_named_by_command_and_pid)
 {
     SHELL(shell, NULL);
 
-    shell_simulate(&shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--process", "4242"));
+    shell_simulate(&shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--load", "idle",
+                                    "--process", "4242"));
     assert_matches(shell_run(&shell, 0, "pmuctl stat -a --by process -e cycles -o - -- sleep 0.2"),
-                   "^EVENT +PROCESS (.*\n)*cycles +job-4242-4242 +[0-9,]+ .*exact$");
+                   "^EVENT +PROCESS .*\ncycles +job-4242-4242 +[0-9,]+ .*exact$");
     assert_matches(
         shell_run(&shell, 0, "pmuctl stat -a --by process -e cycles --json -o - -- sleep 0.2"),
         "\"keys\":\\[[0-9,]*4242[0-9,]*],\"names\":\\[[^]]*\"job-4242\"");
