@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/array.h"
 #include "base/buffer.h"
 
 void *or_exit(void *allocated)
@@ -10,6 +11,15 @@ void *or_exit(void *allocated)
         return allocated;
     fputs("pmuctl: out of memory\n", stderr);
     exit(EXIT_FAILURE);
+}
+
+void *append_item(void *array_pointer, size_t *count, size_t item_size)
+{
+    char *items = NULL;
+
+    if (array_reserve(array_pointer, *count, item_size))
+        memcpy(&items, array_pointer, sizeof(items));
+    return (char *)or_exit(items) + item_size * (*count)++;
 }
 
 char *copy_text(const char *text)

@@ -1,7 +1,10 @@
 /* Allocation for a short-lived program: with no memory left, pmuctl says so and exits. */
 #pragma once
 
-#include "base/array.h"
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/macros.h"
 
 /* Returns its argument, the result of an allocation. */
 void *or_exit(void *allocated);
@@ -11,8 +14,9 @@ char *copy_text(const char *text);
 bool same_text(const char *one, const char *other);
 
 /* Adds an item to an array that starts out NULL, and gives its address. */
-#define APPEND(array, count)                                                                       \
-    (or_exit(ARRAY_RESERVE(array, count) ? (array) : NULL), &(array)[(count)++])
+#define APPEND(array, count) ((__typeof__(array))append_item(&(array), &(count), sizeof(*(array))))
+
+void *append_item(void *array_pointer, size_t *count, size_t item_size);
 
 /* Owns its items. A zeroed list is empty. */
 struct strings {

@@ -23,6 +23,7 @@ struct own_metric {
     const char *expression;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, ordered by meaning. */
 struct options {
     const char *socket;
     bool help, version;

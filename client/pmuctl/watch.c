@@ -141,9 +141,9 @@ enum wake watch_next(struct watch *watch)
     uint64_t ticks;
 
     while (!watch->ended) {
-        if (watch->polls_threads && threads_have_ended(watch)) {
-            watch->ended = true;
-        } else if (poll(watch->fds, WATCH_COUNT, watch->polls_threads ? THREAD_POLL_MS : -1) < 0) {
+        if (watch->polls_threads && threads_have_ended(watch))
+            break;
+        if (poll(watch->fds, WATCH_COUNT, watch->polls_threads ? THREAD_POLL_MS : -1) < 0) {
             if (errno == EINTR && fds[WATCH_INPUT].fd >= 0)
                 return WAKE_INPUT;
         } else if (fds[WATCH_SIGNALS].revents) {

@@ -196,8 +196,10 @@ static void add_value(struct writer *writer, const struct count *count, const st
         buffer_printf(writer->out, "\"%s.000000\"", result->text);
     else if (writer->is_json)
         buffer_printf(writer->out, "\"%f\"", count->value);
-    else if (!*count->unit || strcmp(count->unit, "ns") == 0)
+    else if (is_whole && (!*count->unit || strcmp(count->unit, "ns") == 0))
         buffer_append_text(writer->out, result->text);
+    else if (!*count->unit)
+        buffer_printf(writer->out, "%.0f", count->value);
     else
         buffer_printf(writer->out, "%.2f", count->value);
 }

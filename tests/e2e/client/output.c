@@ -73,6 +73,25 @@ START_TEST(csv_has_the_same_facts)
 }
 END_TEST
 
+START_TEST(perfs_formats_have_the_counts_and_warn_of_partial_ones)
+{
+    SHELL(shell, NULL);
+
+    ck_assert_str_eq(answer(&shell, "pmuctl read s -x, -o -", mixed),
+                     "8041200,,cycles,1000000000,25.00,,\n"
+                     "10,,young,2000000000,50.00,,\n"
+                     "70,,lent,3000000000,75.00,,\n"
+                     "<not counted>,,idle,0,0.00,,\n"
+                     "25.50,Joules,energy,0,100.00,,\n"
+                     "25000000000000000000,,huge,0,100.00,,\n"
+                     ",,,,,1.25,ipc\n");
+    assert_matches(shell.run.err, "^pmuctl: lent: it was lent$");
+    ck_assert_str_eq(answer(&shell, "pmuctl read s -x, --metric-only -o -", mixed), "ipc,\n1.250,\n");
+    assert_matches(answer(&shell, "pmuctl read s -j -o -", mixed),
+                   "^\\{\"metric-value\" : 1.250000, \"metric-unit\" : \"ipc\"\\}$");
+}
+END_TEST
+
 static void assert_harmless(const struct shell *shell)
 {
     for (const char *const *text = E2E_ARGV(shell->run.out, shell->run.err); *text; text++)
@@ -87,6 +106,15 @@ START_TEST(other_peoples_text_stays_text_in_every_format)
     assert_harmless(&shell);
     e2e_assert_holds(answer(&shell, "pmuctl read s --csv", hostile),
                      ",\"'=cmd(),\"\"\\x1b[2J\\x0a\",'@a\\xc2\\x9b,1,");
+    assert_harmless(&shell);
+
+    e2e_assert_holds(answer(&shell, "pmuctl read s -x, -o -", hostile),
+                     "1,\\x0d,@a\\xc2\\x9b,=cmd()\\x2c\"\\x1b[2J\\x0a,");
+    assert_harmless(&shell);
+
+    json_auto_t *line = json_loads(answer(&shell, "pmuctl read s -j -o -", hostile), 0, NULL);
+
+    ck_assert_str_eq(E2E_TEXT(line, "cgroup"), "=cmd(),\"\033[2J\n");
     assert_harmless(&shell);
 
     CLEANUP(free_pointer) char *original = requote(hostile);
@@ -130,6 +158,7 @@ void add_output_tests(TCase *tests)
 {
     tcase_add_test(tests, a_table_shows_bounds_coverage_units_and_notes);
     tcase_add_test(tests, csv_has_the_same_facts);
+    tcase_add_test(tests, perfs_formats_have_the_counts_and_warn_of_partial_ones);
     tcase_add_test(tests, other_peoples_text_stays_text_in_every_format);
     e2e_add_counting_test(tests, failed_writes_are_not_silent);
     tcase_add_test(tests, multiplexed_events_show_their_coverage_and_bound);

@@ -1,5 +1,6 @@
 /* What tests/e2e/perf cannot show by comparing: perf's options where perf differs or varies. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "tests/e2e/client/shell.h"
 
@@ -78,17 +79,19 @@ START_TEST(a_signal_ends_the_repeats_and_the_cut_run_is_left_out)
 }
 END_TEST
 
-/* The first interval comes after the delay, and the command waits for it between its two parts. */
+/* With a minute's delay, all of the first command is left out. The second waits for the counting. */
 START_TEST(a_delay_leaves_out_the_start)
 {
     SHELL(shell, "");
-    const char *text = shell_run(
-        &shell, 0,
-        "pmuctl stat -D 1500 -I 20 -e faults -x, -o out -- bash -c '" TOUCH "8M; date +%s%N >first\n"
-        "  until [[ $(<out) == *faults* ]]; do read -t 0.05 <>fifo; done; " TOUCH "40M' &&\n"
-        "awk -F, '{ sum += $2 } END { print sum }' out");
+    json_auto_t *early = shell_json(&shell, "pmuctl stat -D 60000 -e faults --json -- " TOUCH "8M");
+    const char *late =
+        shell_run(&shell, 0,
+                  "pmuctl stat -D 50 -I 20 -e faults -x, -o out -- sh -c '\n"
+                  "  until grep -q faults out; do sleep 0.01; done; " TOUCH "40M' &&\n"
+                  "awk -F, '{ sum += $2 } END { print sum }' out");
 
-    ck_assert_double_ge(strtod(text, NULL), pages_in(40));
+    ck_assert_int_eq(E2E_INTEGER(early, "counters", "faults", "value"), 0);
+    ck_assert_double_ge(strtod(late, NULL), pages_in(40));
 }
 END_TEST
 
@@ -172,7 +175,8 @@ START_TEST(exact_keeps_the_order_and_estimates_nothing)
     shell_run(&shell, 0,
               "set -e; stat() { pmuctl stat -a --csv -e cs,tlb,ipc,r1c2,cache,branch-mpki \"$@\"; }\n"
               "stat true | cut -d, -f4 >order; stat --exact sh -c 'echo >>runs' >exact\n"
-              "cut -d, -f4 exact | diff order -; ! grep -v ',exact,' exact | grep -v ^time\n"
+              "cut -d, -f4 exact | diff order -\n"
+              "test $(grep -c ,exact, exact) = $(($(wc -l <order) - 1))\n"
               "test $(wc -l <runs) -ge 3 -a $(wc -l <runs) -le 5");
 }
 END_TEST

@@ -102,6 +102,7 @@ Suite *test_suite(void)
     Suite *suite = suite_with_case("pmuctl", &tests);
 
     add_stat_tests(tests);
+    add_perf_option_tests(suite_add_case(suite, "perf-options"));
     add_command_tests(tests);
     add_output_tests(tests);
     add_top_tests(tests);

@@ -36,6 +36,7 @@ void assert_matches(const char *text, const char *pattern);
 void add_test_if(TCase *tests, const TTest *test, const char *script, const char *reason);
 
 void add_stat_tests(TCase *tests);
+void add_perf_option_tests(TCase *tests);
 void add_command_tests(TCase *tests);
 void add_output_tests(TCase *tests);
 void add_top_tests(TCase *tests);
