@@ -136,6 +136,7 @@ static const struct definition {
     {OPTIONS_STAT, OPTION_IGNORED, "scale", NULL, NULL},
 };
 
+#define LEFT_OUT_CONTROL 0
 #define USE_PERF "use perf for that, as in 'pmuctl reserve -- perf stat ...'"
 
 /* The options of perf stat that have no meaning here, and what to do instead. */
@@ -144,10 +145,11 @@ static const struct left_out {
     const char *name;
     const char *advice;
 } left_out[] = {
+    [LEFT_OUT_CONTROL] =
+        {0, "control",
+         "counting cannot be switched from outside; use -D for a delay, or open a session "
+         "with libpmud"},
     {'b', "bpf-prog", "pmud does not count BPF programs; " USE_PERF},
-    {0, "control",
-     "counting cannot be switched from outside; use -D for a delay, or open a session "
-     "with libpmud"},
     {0, "cputype", "name that type's PMU in the event, as in cpu_core/cycles/"},
     {0, "filter", "filters are for tracepoints, which pmud does not count; " USE_PERF},
     {0, "iostat", "name the uncore's I/O events with -e"},
@@ -161,6 +163,11 @@ static const struct left_out {
     {0, "smi-cost", "count msr/smi/ and msr/aperf/ with -e"},
     {'T', "transaction", "use -M transaction, if 'pmuctl list' has it"},
 };
+
+static bool refuse_left_out(const struct left_out *option)
+{
+    return COMPLAIN("perf's --%s is left out: %s", option->name, option->advice);
+}
 
 static bool parse_number(const char *text, unsigned least, unsigned most, unsigned *number)
 {
@@ -418,6 +425,8 @@ static bool apply(struct options *options, int id, const char *value)
     case 'r':
         return set_count("-r", value, INT_MAX, &options->repeats);
     case 'D':
+        if (strcmp(value, "-1") == 0)
+            return refuse_left_out(&left_out[LEFT_OUT_CONTROL]);
         return set_time("delay", "-D", value, 0, &options->delay_ms);
     case OPTION_TIMEOUT:
         return set_time("timeout", "--timeout", value, 0, &options->timeout_ms);
@@ -491,11 +500,6 @@ static void fill_tables(struct getopt_tables *tables, const struct syntax *synta
     }
     for (int i = 0; accepts(syntax, OPTIONS_STAT) && i < (int)ARRAY_LENGTH(left_out); i++)
         *longs++ = (struct option){left_out[i].name, optional_argument, NULL, OPTION_LEFT_OUT + i};
-}
-
-static bool refuse_left_out(const struct left_out *option)
-{
-    return COMPLAIN("perf's --%s is left out: %s", option->name, option->advice);
 }
 
 static bool refuse_short(const struct syntax *syntax, int letter)

@@ -140,6 +140,32 @@ static const char *cgroup_of(const struct writer *writer, const struct result_se
     return series->cgroup ? series->cgroup : writer->cgroups;
 }
 
+/* What the lines of one series share. */
+struct series_facts {
+    struct ratio_inputs ratio;
+    /* A reading has no times for CPUs that counted throughout, as they have equal parts of the
+     * total. */
+    double seconds_for_each_cpu;
+};
+
+static double cpus_of(const struct results *results, size_t key)
+{
+    return fmax(results->keys[key].cpus, 1);
+}
+
+static struct series_facts find_facts(const struct results *results,
+                                      const struct result_series *series)
+{
+    double cpus = 0;
+
+    for (size_t key = 0; key < series->key_count; key++) {
+        if (series->by_key[key].runs && series->by_key[key].status != PMUD_STATUS_UNSUPPORTED)
+            cpus += cpus_of(results, key);
+    }
+    return (struct series_facts){ratio_find(results, series),
+                                 cpus > 0 ? series->total.running_s / cpus : 0};
+}
+
 /* A count as perf would have it. */
 struct count {
     /* NULL if there is a value. */
@@ -149,8 +175,7 @@ struct count {
     double running_s, coverage;
 };
 
-static struct count convert(const struct results *results, const struct result_series *series,
-                            size_t key, const struct result *result)
+static struct count convert(const struct result_series *series, const struct result *result)
 {
     struct count count = {
         .unit = series->unit ? series->unit : "",
@@ -164,11 +189,6 @@ static struct count convert(const struct results *results, const struct result_s
         count.missing = "<not supported>";
     else if (isnan(count.value) || never_ran)
         count.missing = "<not counted>";
-    /* A reading has no times for keys that were counted throughout. */
-    if (isnan(count.running_s) && !count.missing && key != PMUD_TOTAL)
-        count.running_s = results->elapsed_s.value * fmax(results->keys[key].cpus, 1);
-    if (isnan(count.running_s))
-        count.running_s = 0;
     if (isnan(count.coverage))
         count.coverage = 1;
     if (series->kind == SERIES_COUNTER && strcmp(count.unit, "ns") == 0) {
@@ -216,13 +236,17 @@ static void add_ratio(struct writer *writer, struct ratio ratio)
 }
 
 static void print_count(struct writer *writer, const struct line *line, size_t key,
-                        const struct result *result, const struct ratio_inputs *inputs)
+                        const struct result *result, const struct series_facts *facts)
 {
     const struct results *results = writer->lines->results;
-    struct count count = convert(results, line->series, key, result);
+    struct count count = convert(line->series, result);
     const char *cgroup = cgroup_of(writer, line->series, key);
     struct ratio ratio = {0};
 
+    if (isnan(count.running_s) && !count.missing && key != PMUD_TOTAL)
+        count.running_s = facts->seconds_for_each_cpu * cpus_of(results, key);
+    if (isnan(count.running_s))
+        count.running_s = 0;
     add_value(writer, &count, result);
     add_text(writer, "unit", count.unit);
     add_text(writer, "event", line->label);
@@ -235,7 +259,7 @@ static void print_count(struct writer *writer, const struct line *line, size_t k
     add_number(writer, "event-runtime", 0, count.running_s * (double)NS_PER_S);
     add_number(writer, "pcnt-running", 2, 100 * count.coverage);
     if (!count.missing && result->status != PMUD_STATUS_PARTIAL)
-        ratio = ratio_at(inputs, results, key, result->value);
+        ratio = ratio_at(&facts->ratio, results, key, result->value);
     add_ratio(writer, ratio);
 }
 
@@ -287,18 +311,22 @@ static const struct result *result_at(const struct result_series *series, size_t
 }
 
 static void print_line(struct writer *writer, const struct line *line, size_t key,
-                       const struct ratio_inputs *inputs)
+                       const struct series_facts *facts)
 {
     const struct result *result = result_at(line->series, key);
 
     if (!result)
+        return;
+    /* A package's event has a line only for the one CPU that counts it. */
+    if (result->status == PMUD_STATUS_UNSUPPORTED &&
+        results_status(line->series) != PMUD_STATUS_UNSUPPORTED)
         return;
     add_time(writer);
     add_key(writer, key);
     if (line->series->kind == SERIES_METRIC)
         print_metric(writer, line->series, key, result);
     else
-        print_count(writer, line, key, result, inputs);
+        print_count(writer, line, key, result, facts);
     end_line(writer);
 }
 
@@ -356,21 +384,21 @@ static void print_counts(struct writer *writer, size_t rounds)
     const struct lines *lines = writer->lines;
     const struct results *results = lines->results;
     CLEANUP(free_pointer)
-    struct ratio_inputs *inputs = or_exit(calloc(lines->count + 1, sizeof(*inputs)));
+    struct series_facts *facts = or_exit(calloc(lines->count + 1, sizeof(*facts)));
 
     for (size_t i = 0; i < lines->count; i++)
-        inputs[i] = ratio_find(results, lines->items[i].series);
+        facts[i] = find_facts(results, lines->items[i].series);
     /* perf goes event by event through CPUs and threads, and otherwise key by key. */
     if (results->by == PMUD_BY_CPU || (results->key_count && results->keys[0].name)) {
         for (size_t i = 0; i < lines->count; i++) {
             for (size_t round = 0; round < rounds; round++)
-                print_line(writer, &lines->items[i], key_in_round(results, round), &inputs[i]);
+                print_line(writer, &lines->items[i], key_in_round(results, round), &facts[i]);
         }
         return;
     }
     for (size_t round = 0; round < rounds; round++) {
         for (size_t i = 0; i < lines->count; i++)
-            print_line(writer, &lines->items[i], key_in_round(results, round), &inputs[i]);
+            print_line(writer, &lines->items[i], key_in_round(results, round), &facts[i]);
     }
 }
 

@@ -48,8 +48,10 @@ static void add_times(const struct run *run, struct results *results, uint64_t d
             results_add_time(results, time_event_names[time], times[time],
                              time == TIME_DURATION ? NULL : reason, run->runner->runs);
     }
-    /* A command's session is open for a little longer than the command runs. */
-    if (!run->runner->sessions.count || (usage && request_counts_command(run->options)))
+    /* A command's own session is open for a little longer than the command runs. */
+    size_t sessions = run->runner->sessions.count;
+
+    if (sessions == 0 || (sessions == 1 && usage && request_counts_command(run->options)))
         results_set_span(results, duration_ns);
 }
 

@@ -13,7 +13,8 @@ static bool check_key(const struct options *options)
     if (options->by != PMUD_BY_TOTAL && counts_tasks)
         return COMPLAIN("a process has only a total; leave out --by, or count CPUs with -a or -C");
     if (options->per_thread && !options->id_count)
-        return COMPLAIN("--per-thread shows the threads of -p or -t; add one of those");
+        return COMPLAIN("--per-thread shows the threads of -p or -t, or all processes with -a; add "
+                        "one of those");
     return true;
 }
 
@@ -44,6 +45,11 @@ static bool check_words(const struct options *options)
 
 static bool check_usage(struct options *options, struct request *request)
 {
+    /* Without -p and -t, perf shows all threads of the machine. pmud knows them by process. */
+    if (options->per_thread && !options->id_count && !request_counts_command(options)) {
+        options->per_thread = false;
+        options->by = PMUD_BY_PROCESS;
+    }
     return check_words(options) && target_check(options) && check_key(options) &&
            check_timing(options) && request_read_events(request, options);
 }

@@ -14,8 +14,8 @@ from lab import Lab, Setup
 from table import describe_machine, format_table
 
 PARTS = {part.__name__: part for part in (
-    host.reads, host.scrapes, host.crowd, simulated.growth, host.cgroups,
-    switches.switches, switches.guest, scale.jobs, scale.arrivals, scale.services,
+    host.reads, host.scrapes, host.crowd, host.commands,
+    simulated.growth, host.cgroups, switches.switches, switches.guest, scale.jobs, scale.arrivals, scale.services,
     simulated.waits)}
 
 

@@ -1,7 +1,9 @@
 """The measures that are taken on this machine's own kernel."""
 
 import os
+import statistics
 import tempfile
+import time
 from pathlib import Path
 
 from lab import LineClient, Scraper, cpu_us, free_port, request, require
@@ -90,6 +92,31 @@ def crowd(lab):
     many, one = lab.medians(lambda: kernel_reads(100, 100), lambda: kernel_reads(1, 1000))
     require(round(one) == os.cpu_count(), "a lone request does not take one read() for each CPU")
     return [Row("kernel reads for each request, 100 clients", "reads", many, "1 client", one, 0.1)]
+
+
+def wall_ms(*command):
+    """Returns a measure: the median time from a program's start to its end."""
+    argv = list(map(str, command))
+    silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+
+    def once():
+        began = time.perf_counter_ns()
+        _, status = os.waitpid(os.posix_spawnp(argv[0], argv, os.environ, file_actions=silence), 0)
+        require(status == 0, f"{' '.join(argv)} failed")
+        return (time.perf_counter_ns() - began) / 1e6
+
+    return lambda: statistics.median(once() for _ in range(20))
+
+
+def commands(lab):
+    _, client = start_daemon(lab, [])
+    stat = (lab.setup.build / "client/pmuctl/pmuctl", "stat", "--socket", client.path)
+    repeats = ("-x,", "-r", 20, "--", "true")
+    ours, theirs, our_repeats, their_repeats = lab.medians(
+        wall_ms(*stat, "--", "true"), wall_ms("perf", "stat", "true"),
+        wall_ms(*stat, *repeats), wall_ms("perf", "stat", *repeats))
+    return [Row("`pmuctl stat -- true`", "ms", ours, "perf stat", theirs, 0.4),
+            Row("the same with `-x, -r 20`", "ms", our_repeats, "perf stat", their_repeats)]
 
 
 def make_cgroups(lab):

@@ -8,7 +8,7 @@ test('cost',
   suite: 'sim')
 
 # What scripts/bench runs.
-alias_target('bench-programs', pmud, pmud_exporter, pmud_sim,
+alias_target('bench-programs', pmud, pmuctl, pmud_exporter, pmud_sim,
   executable('bench-crowd', 'crowd.c',
     dependencies: [proto, dependency('threads')], build_by_default: false),
   executable('bench-floor', 'floor.c', dependencies: [base, libuv], build_by_default: false),

@@ -48,7 +48,7 @@ static const char *const misuses[][2] = {
     {"stat -e '{cs}:x' true", "cannot follow a group"},
     {"stat -x '' true", "separator is empty"},
     {"stat -r -1 true", "bad number '-1'"},
-    {"stat -D -1 true", "bad delay '-1'"},
+    {"stat -D -1 true", "control is left out: .*-D"},
     {"stat --all-user --all-kernel", "leave both out"},
     {"stat --exact", "give one after --"},
     {"stat record true", "no 'stat record'.*--json -o"},

@@ -86,7 +86,8 @@ START_TEST(perfs_formats_have_the_counts_and_warn_of_partial_ones)
                      "25000000000000000000,,huge,0,100.00,,\n"
                      ",,,,,1.25,ipc\n");
     assert_matches(shell.run.err, "^pmuctl: lent: it was lent$");
-    ck_assert_str_eq(answer(&shell, "pmuctl read s -x, --metric-only -o -", mixed), "ipc,\n1.250,\n");
+    ck_assert_str_eq(answer(&shell, "pmuctl read s -x, --metric-only -o -", mixed),
+                     "ipc,\n1.250,\n");
     assert_matches(answer(&shell, "pmuctl read s -j -o -", mixed),
                    "^\\{\"metric-value\" : 1.250000, \"metric-unit\" : \"ipc\"\\}$");
 }

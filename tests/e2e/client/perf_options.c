@@ -32,12 +32,13 @@ START_TEST(a_descriptors_name_adds_to_its_file)
 {
     SHELL(shell, "");
 
-    ck_assert_str_eq(shell_run(&shell, 0,
-                               "echo old >log; stat() { pmuctl stat -e cs --csv \"$@\" true; }\n"
-                               "stat -o /dev/stderr 2>>log; stat -o /dev/fd/5 5>>log\n"
-                               "{ stat -o /dev/stdout; echo new; } >>log; cut -c 1-3 log | xargs |\n"
-                               "tr -d 0-9"),
-                     "old tim  tim  tim  new\n");
+    ck_assert_str_eq(
+        shell_run(&shell, 0,
+                  "echo old >log; stat() { pmuctl stat -e cs --csv \"$@\" true; }\n"
+                  "stat -o /dev/stderr 2>>log; stat -o /dev/fd/5 5>>log\n"
+                  "{ stat -o /dev/stdout; echo new; } >>log; cut -c 1-3 log | xargs |\n"
+                  "tr -d 0-9"),
+        "old tim  tim  tim  new\n");
 }
 END_TEST
 
@@ -45,9 +46,9 @@ END_TEST
 START_TEST(repeats_give_the_mean_and_its_standard_error)
 {
     SHELL(shell, "");
-    json_auto_t *mean = shell_json(
-        &shell, "pmuctl stat -r 3 -e faults --json --pre 'echo >>n' -- "
-                "bash -c 'mapfile <n; exec " TOUCH "$((8 * ${#MAPFILE[@]}))M'");
+    json_auto_t *mean =
+        shell_json(&shell, "pmuctl stat -r 3 -e faults --json --pre 'echo >>n' -- "
+                           "bash -c 'mapfile <n; exec " TOUCH "$((8 * ${#MAPFILE[@]}))M'");
     double value = NUMBER(mean, "counters", "faults", "value");
 
     ck_assert_int_eq(E2E_INTEGER(mean, "runs"), 3);
@@ -63,8 +64,9 @@ START_TEST(a_signal_ends_the_repeats_and_the_cut_run_is_left_out)
 {
     SHELL(shell, "");
 
-    shell_start(&shell, "exec pmuctl stat -r 9 -e faults --json -o out -- "
-                        "sh -c 'echo >>n; [ $(wc -l <n) -lt 3 ] || { echo ready; exec sleep 99; }'");
+    shell_start(&shell,
+                "exec pmuctl stat -r 9 -e faults --json -o out -- "
+                "sh -c 'echo >>n; [ $(wc -l <n) -lt 3 ] || { echo ready; exec sleep 99; }'");
     E2E_AWAIT(*e2e_peek(&shell.run)->out);
     kill(shell.run.pid, SIGTERM);
     shell_finish(&shell, 128 + SIGTERM);
@@ -79,7 +81,8 @@ START_TEST(a_signal_ends_the_repeats_and_the_cut_run_is_left_out)
 }
 END_TEST
 
-/* With a minute's delay, all of the first command is left out. The second waits for the counting. */
+/* With a minute's delay, all of the first command is left out. The second waits for the counting.
+ */
 START_TEST(a_delay_leaves_out_the_start)
 {
     SHELL(shell, "");
@@ -116,17 +119,20 @@ END_TEST
 START_TEST(lists_of_cgroups_are_a_sum_or_one_for_each_event)
 {
     SHELL(shell, "");
-    json_auto_t *sum = shell_json(&shell, CGROUPS "pmuctl stat -e faults -G \"$name/a/*,$name/b/*\" "
-                                                  "--json -- sh in a/x b/y c,d");
+    json_auto_t *sum =
+        shell_json(&shell, CGROUPS "pmuctl stat -e faults -G \"$name/a/*,$name/b/*\" "
+                                   "--json -- sh in a/x b/y c,d");
 
     ck_assert_double_eq_tol(NUMBER(sum, "counters", "faults", "value"), pages_in(16) + 300, 300);
+    assert_matches(
+        shell_run(&shell, 0,
+                  CGROUPS "pmuctl stat -e minor-faults,faults -G $name/a,$name/b -o - -- "
+                          "sh in b/y"),
+        "^minor-faults +pmud-test-[0-9]+/a +0 .*\nfaults +pmud-test-[0-9]+/b +[0-9,]{3}");
     assert_matches(shell_run(&shell, 0,
-                             CGROUPS "pmuctl stat -e minor-faults,faults -G $name/a,$name/b -o - -- "
-                                     "sh in b/y"),
-                   "^minor-faults +pmud-test-[0-9]+/a +0 .*\nfaults +pmud-test-[0-9]+/b +[0-9,]{3}");
-    assert_matches(shell_run(&shell, 0,
-                             CGROUPS "pmuctl stat -e faults --for-each-cgroup \"^$name/c\" -x, -o - "
-                                     "-- sh in c,d"),
+                             CGROUPS
+                             "pmuctl stat -e faults --for-each-cgroup \"^$name/c\" -x, -o - "
+                             "-- sh in c,d"),
                    "^[0-9]+,,faults,pmud-test-[0-9]+/c\\\\x2cd,[0-9]+,100.00,,$");
 }
 END_TEST
@@ -147,23 +153,8 @@ START_TEST(reading_intervals_goes_on_after_a_restart)
     kill(shell.run.pid, SIGINT);
     shell_finish(&shell, 0);
     ck_assert_str_eq(
-        shell_run(&shell, 0, "pmuctl read s -I 1 --interval-count 3 -x, -o - | grep -c ,cs,"), "3\n");
-}
-END_TEST
-
-START_TEST(energy_beside_a_process_is_the_machines_and_says_so)
-{
-    SHELL(shell, NULL);
-
-    shell_simulate(&shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--process", "4000=compute"));
-
-    const char *text = shell_run(
-        &shell, 0, "pmuctl stat -p 4000 -e power/energy-pkg/,instructions -o - -- sleep 0.1");
-
-    assert_matches(text, "^power/energy-pkg/ +[0-9.]*[1-9][0-9.]* +joules .* W +exact\ninstructions ");
-    assert_matches(text, "^note: power/energy-pkg/: counted for the whole machine");
-    assert_matches(shell_run(&shell, 0, "pmuctl stat -p 4000 -e power/energy-pkg/ -x, -o - sleep 0.1"),
-                   "^[0-9]+\\.[0-9]{2},Joules,power/energy-pkg/,");
+        shell_run(&shell, 0, "pmuctl read s -I 1 --interval-count 3 -x, -o - | grep -c ,cs,"),
+        "3\n");
 }
 END_TEST
 
@@ -172,12 +163,24 @@ START_TEST(exact_keeps_the_order_and_estimates_nothing)
     SHELL(shell, NULL);
 
     shell_simulate(&shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock"));
-    shell_run(&shell, 0,
-              "set -e; stat() { pmuctl stat -a --csv -e cs,tlb,ipc,r1c2,cache,branch-mpki \"$@\"; }\n"
-              "stat true | cut -d, -f4 >order; stat --exact sh -c 'echo >>runs' >exact\n"
-              "cut -d, -f4 exact | diff order -\n"
-              "test $(grep -c ,exact, exact) = $(($(wc -l <order) - 1))\n"
-              "test $(wc -l <runs) -ge 3 -a $(wc -l <runs) -le 5");
+    shell_run(
+        &shell, 0,
+        "set -e; stat() { pmuctl stat -a --csv -e cs,tlb,ipc,r1c2,cache,branch-mpki \"$@\"; }\n"
+        "stat true | cut -d, -f4 >order; stat --exact sh -c 'echo >>runs' >exact\n"
+        "cut -d, -f4 exact | diff order -\n"
+        "test $(grep -c ,exact, exact) = $(($(wc -l <order) - 1))\n"
+        "test $(wc -l <runs) -ge 3 -a $(wc -l <runs) -le 5");
+}
+END_TEST
+
+START_TEST(a_packages_event_has_lines_only_for_the_cpus_that_count_it)
+{
+    SHELL(shell, NULL);
+
+    shell_simulate(&shell, E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--packages", "2"));
+    ck_assert_str_eq(
+        shell_run(&shell, 0, "pmuctl stat -aA -x, -e power/energy-pkg/ -o - true | cut -d, -f1,3"),
+        "CPU0,Joules\nCPU2,Joules\n");
 }
 END_TEST
 
@@ -193,6 +196,6 @@ void add_perf_option_tests(TCase *tests)
                 "test -w \"$(findmnt -nt cgroup2 -o TARGET | head -n 1)\"",
                 "this user may not make cgroups of version 2");
     e2e_add_counting_test(tests, reading_intervals_goes_on_after_a_restart);
-    tcase_add_test(tests, energy_beside_a_process_is_the_machines_and_says_so);
+    tcase_add_test(tests, a_packages_event_has_lines_only_for_the_cpus_that_count_it);
     tcase_add_test(tests, exact_keeps_the_order_and_estimates_nothing);
 }
