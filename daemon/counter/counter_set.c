@@ -28,30 +28,24 @@ struct counter_set {
     struct counter_ref refs[];
 };
 
-static int first_in_package(const struct machine *machine, const struct cpuset *cpus, int package)
+/*
+ * A unit is counted once if the session has any of its CPUs: for the one in the cpumask, or else
+ * for the first. Returns the CPU to open it on.
+ */
+static int uncore_cpu(const struct pmu *pmu, const struct counter_target *target)
 {
-    CPUSET_FOREACH (cpu, cpus)
-        if (machine_place(machine, cpu).package == package)
-            return cpu;
-    return NO_CPU;
-}
+    int first = pmu_first_in_unit(pmu, target->company, target->cpu);
 
-/* A package is counted once if the session has any of its CPUs, even none of the cpumask's. */
-static int uncore_cpu(const struct machine *machine, const struct pmu *pmu,
-                      const struct counter_target *target)
-{
-    int package = machine_place(machine, target->cpu).package;
-    struct cpuset hosts = pmu->cpus;
-
-    if (target->late && first_in_package(machine, target->company, package) != NO_CPU)
+    if (target->late && first != NO_CPU)
         return NO_CPU;
     if (cpuset_has(&pmu->cpus, target->cpu))
         return target->cpu;
-    cpuset_intersect(&hosts, target->company);
-    if (!target->late && (first_in_package(machine, &hosts, package) != NO_CPU ||
-                          first_in_package(machine, target->company, package) != target->cpu))
-        return NO_CPU;
-    return first_in_package(machine, &pmu->cpus, package);
+
+    int reader = pmu_first_in_unit(pmu, &pmu->cpus, target->cpu);
+
+    if (reader == NO_CPU || target->late)
+        return reader;
+    return first == target->cpu && !cpuset_has(target->company, reader) ? reader : NO_CPU;
 }
 
 /* Where an item is opened for this target. */
@@ -61,7 +55,7 @@ static int item_cpu(const struct machine *machine, const struct event_item *item
     const struct pmu *pmu = item->encoding->pmu;
 
     if (pmu->kind == PMU_UNCORE)
-        return uncore_cpu(machine, pmu, target);
+        return uncore_cpu(pmu, target);
     if (pmu->kind == PMU_CORE && pmu != machine_core_pmu(machine, target->cpu))
         return NO_CPU;
     return target->cpu;

@@ -129,6 +129,7 @@ static int prepare_rotation(struct layout *layout, struct layout_change *change)
     TAILQ_FOREACH (vcounter, layout->vcounters, link)
         if (!placement_has_pinned(layout->vcounters, &vcounter->encoding))
             rotating[plan.vcounter_count++] = vcounter;
+    machine_follow_ticks(layout->cpu->env->machine, NS_PER_MS);
     if (!rotation_plan_make(&plan))
         return -ENOMEM;
     change->keeps_rotation = layout->rotation && !(layout->must_reopen & REOPEN_FLEXIBLE) &&

@@ -16,18 +16,18 @@ static uint64_t now(const struct pmu_context *pmu_ctx)
     return loop_now(pmu_ctx->cpu->env->loop);
 }
 
-/* An uncore PMU can be reached through any CPU of its package. */
+/* An uncore PMU's unit can be reached through any of its CPUs. */
 static int reachable_cpu(const struct pmu_context *pmu_ctx)
 {
-    const struct machine *machine = pmu_ctx->cpu->env->machine;
+    const struct pmu *pmu = pmu_ctx->pmu;
     int own = pmu_ctx->cpu->id;
 
-    if (pmu_ctx->cpu->online || pmu_ctx->pmu->kind != PMU_UNCORE)
+    if (pmu_ctx->cpu->online || pmu->kind != PMU_UNCORE)
         return own;
-    CPUSET_FOREACH (cpu, &pmu_ctx->pmu->cpus)
-        if (machine_place(machine, cpu).package == machine_place(machine, own).package)
-            return cpu;
-    return own;
+
+    int other = pmu_first_in_unit(pmu, &pmu->cpus, own);
+
+    return other < 0 ? own : other;
 }
 
 bool pmu_context_is_online(const struct pmu_context *pmu_ctx)
@@ -340,7 +340,8 @@ void pmu_context_apply(struct pmu_context *pmu_ctx)
         apply_layout(pmu_ctx);
     else
         apply_plain(pmu_ctx);
-    explain_absences(pmu_ctx);
+    if (!(pmu_ctx->flags & PMU_FLAG_NEEDS_APPLY))
+        explain_absences(pmu_ctx);
 }
 
 uint64_t pmu_context_deadline(const struct pmu_context *pmu_ctx)
@@ -373,6 +374,8 @@ void pmu_context_tick(struct pmu_context *pmu_ctx)
         end_kernel_interval(pmu_ctx);
         return;
     }
+    if (rotation_is_stale(rotation))
+        pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;
     if (rotation_choose_move(rotation))
         pmu_context_read(pmu_ctx);
     /* That read may have found the groups dead. */

@@ -90,5 +90,5 @@ bool pmu_context_resume(struct pmu_context *pmu_ctx, uint64_t paused_ns);
 /* See layout_split_stuck(). */
 void pmu_context_split_stuck(struct pmu_context *pmu_ctx);
 
-/* Its CPU is, or for an uncore PMU any CPU of the package. */
+/* Its CPU is, or for an uncore PMU any CPU of its unit. */
 bool pmu_context_is_online(const struct pmu_context *pmu_ctx);

@@ -13,6 +13,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <sys/param.h>
 
 #include "daemon/counter/in_order.h"
 #include "daemon/mux/accounting.h"
@@ -25,6 +26,8 @@
 
 struct rotation {
     struct cpu_env *cpu;
+    const struct pmu *pmu;
+    uint64_t planned_tick_ns;
     /* The cycles that every group carries, to scale by, or NULL. */
     const struct encoding *reference;
     struct group *delay_group;
@@ -35,7 +38,8 @@ struct rotation {
     struct schedule_move move;
     uint64_t deadline;
     size_t current;
-    uint64_t cpu_turn_ns;
+    /* Beside cgroups, whose bursts the kernel's rotation would have sampled at every tick. Or 0. */
+    uint64_t short_turn_ns;
 
     /* The sum of all groups' deltas at the last read. */
     uint64_t all_cycles, all_running_ns;
@@ -63,14 +67,18 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
     if (!rotation)
         return -ENOMEM;
     rotation->cpu = cpu;
+    rotation->pmu = plan->pmu;
+    rotation->planned_tick_ns = plan->pmu->tick_ns;
     rotation->reference = plan->reference ? &plan->pmu->reference : NULL;
     rotation->count = plan->count;
-    rotation->cpu_turn_ns = schedule_cpu_turn_ns(cpuset_count(machine_online(cpu->env->machine)));
+    if (plan->place->cgroup == KERNEL_NO_HANDLE && plan->allocation->has_cgroups)
+        rotation->short_turn_ns =
+            schedule_cpu_turn_ns(cpuset_count(machine_online(cpu->env->machine)));
     /* The kernel starts with the oldest group. Frequent repacking must not favour one. */
     rotation->current = (size_t)random_below(&cpu->env->random, plan->count);
     rotation->schedule = (struct schedule){.random = {random_next(&cpu->env->random)},
                                            .groups = plan->count,
-                                           .tick_ns = plan->pmu->tick_ns};
+                                           .tick_ns = MIN(plan->pmu->tick_ns, LONGEST_TICK_NS)};
     if (plan->delay_group.assignment.count)
         status = open_group(plan, &plan->delay_group, &rotation->delay_group);
     for (size_t i = 0; i < plan->count && !status; i++) {
@@ -96,8 +104,15 @@ void rotation_free(struct rotation *rotation)
     free(rotation);
 }
 
+bool rotation_is_stale(const struct rotation *rotation)
+{
+    return rotation->planned_tick_ns != rotation->pmu->tick_ns;
+}
+
 bool rotation_matches(const struct rotation *rotation, const struct rotation_plan *plan)
 {
+    if (rotation_is_stale(rotation))
+        return false;
     if (rotation->count != plan->count || !rotation->reference != !plan->reference)
         return false;
     for (size_t i = 0; i < rotation->count; i++)
@@ -151,9 +166,9 @@ uint64_t rotation_deadline(const struct rotation *rotation)
 
 static uint64_t turn_ns(const struct rotation *rotation)
 {
-    if (rotation->groups[0]->place.cgroup != KERNEL_NO_HANDLE)
-        return schedule_cgroup_turn_ns(rotation->cpu->timed_rotations);
-    return rotation->cpu_turn_ns;
+    if (rotation->short_turn_ns)
+        return rotation->short_turn_ns;
+    return schedule_cgroup_turn_ns(rotation->cpu->timed_rotations);
 }
 
 bool rotation_choose_move(struct rotation *rotation)
@@ -202,6 +217,7 @@ void rotation_make_move(struct rotation *rotation, struct vcounter_list *vcounte
 
     if (rotation->move.actions & SCHEDULE_CLOSE) {
         close_interval(rotation, vcounters);
+        machine_follow_ticks(rotation->cpu->env->machine, NS_PER_S / 2);
     } else if (rotation->move.actions & SCHEDULE_MARK) {
         TAILQ_FOREACH (vcounter, vcounters, link)
             if (vcounter_rotates(vcounter))
@@ -298,6 +314,13 @@ bool rotation_account(struct rotation *rotation)
     /* Once other programs have the counters, nothing is excused until a group runs again. */
     if (rotation->all_running_ns || !rotation->contended || !enabled_ns)
         rotation->contended = rotation->idle_ns > rotation->excused_ns;
+    /* With a tick that is longer than planned for, the daemon's own moves leave idle time. */
+    if (rotation->contended)
+        machine_follow_ticks(rotation->cpu->env->machine, NS_PER_MS);
+    if (rotation_is_stale(rotation) && rotation->delay_group) {
+        rotation->contended = false;
+        rotation->idle_ns = 0;
+    }
     if (rotation->contended)
         rotation->idle_ns = rotation->excused_ns;
     else if (rotation->idle_ns < -READ_SPREAD_NS)

@@ -11,6 +11,8 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
 /* It must not be running. Accepts NULL. */
 void rotation_free(struct rotation *rotation);
 bool rotation_matches(const struct rotation *rotation, const struct rotation_plan *plan);
+/* The kernel's tick has changed since it was planned. */
+bool rotation_is_stale(const struct rotation *rotation);
 /* The daemon gives the turns, and groups that are off have no enabled time to tell the span by. */
 bool rotation_needs_clock(const struct rotation *rotation);
 

@@ -117,7 +117,7 @@ bool rotation_plan_make(struct rotation_plan *plan)
         plan->reference = choose_reference(plan);
         if (!pack_groups(plan))
             return false;
-        if (plan->allocation->has_cgroups)
+        if (plan->allocation->has_cgroups || plan->pmu->tick_ns > LONGEST_TICK_NS)
             return true;
         if (plan->count > 1 && make_exclusive(plan))
             return true;

@@ -21,6 +21,9 @@ struct allocation {
     bool order_matters;
 };
 
+/* Beyond the tick of a kernel with HZ=100, turns that the daemon gives are the better ones. */
+#define LONGEST_TICK_NS (10 * NS_PER_MS)
+
 /* Set the first six, and zero the rest. */
 struct rotation_plan {
     const struct pmu *pmu;

@@ -320,6 +320,7 @@ bool scheduler_reserve_task(struct scheduler *scheduler, struct task_context *ta
                             struct error *error)
 {
     task->reserved = true;
+    machine_follow_ticks(scheduler->env.machine, NS_PER_MS);
     CPUSET_FOREACH (cpu, machine_online(scheduler->env.machine)) {
         struct cpu_context *cpu_ctx = scheduler_open_cpu(scheduler, cpu);
 
@@ -376,5 +377,6 @@ uint64_t scheduler_probe_count(const struct scheduler *scheduler)
 
 void scheduler_suspect_contention(struct scheduler *scheduler)
 {
+    machine_follow_ticks(scheduler->env.machine, NS_PER_MS);
     tell_all(scheduler, cpu_context_suspect);
 }

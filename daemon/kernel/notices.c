@@ -9,13 +9,27 @@
 #include "daemon/kernel/state.h"
 #include "daemon/kernel/uevents.h"
 
-#define SOURCE_COUNT 5
+#define SOURCE_COUNT 6
 
 int notices_add(struct notices *notices, int descriptor, uint32_t events, enum kernel_notice notice)
 {
     struct epoll_event interest = {.events = events, .data.u32 = notice};
 
     return epoll_ctl(notices->epoll, EPOLL_CTL_ADD, descriptor, &interest) < 0 ? -errno : 0;
+}
+
+/*
+ * Suspend and hibernation take CPUs offline with no uevent, which kills their events. But waking
+ * moves the wall clock against the monotonic one, and that cancels this timer. It is never armed.
+ */
+static int watch_for_resume(struct notices *notices)
+{
+    notices->resume = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
+    if (notices->resume < 0 ||
+        timerfd_settime(notices->resume, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET,
+                        &(struct itimerspec){0}, NULL) < 0)
+        return -errno;
+    return notices_add(notices, notices->resume, EPOLLIN, KERNEL_NOTICE_CPUS);
 }
 
 static int open_sources(struct notices *notices, int helper_channel)
@@ -31,6 +45,8 @@ static int open_sources(struct notices *notices, int helper_channel)
 
     if (status == 0)
         status = notices_add(notices, notices->uevents, EPOLLIN, KERNEL_NOTICE_CPUS);
+    if (status == 0)
+        status = watch_for_resume(notices);
     /* Only the hang-up is of interest, and only once, since nothing can clear it. */
     if (status == 0)
         status = notices_add(notices, helper_channel, EPOLLRDHUP | EPOLLONESHOT,
@@ -40,7 +56,8 @@ static int open_sources(struct notices *notices, int helper_channel)
 
 bool notices_open(struct notices *notices, int helper_channel, struct error *error)
 {
-    *notices = (struct notices){.epoll = -1, .alarm = -1, .inotify = -1, .uevents = uevents_open()};
+    *notices = (struct notices){
+        .epoll = -1, .alarm = -1, .inotify = -1, .resume = -1, .uevents = uevents_open()};
     if (notices->uevents < 0)
         return FAIL(error, ERROR_FAULT,
                     "cannot listen for CPU hotplug: %s; the daemon must be allowed an AF_NETLINK "
@@ -62,6 +79,7 @@ void notices_close(struct notices *notices)
     close_descriptor(&notices->epoll);
     close_descriptor(&notices->alarm);
     close_descriptor(&notices->uevents);
+    close_descriptor(&notices->resume);
     close_descriptor(&notices->inotify);
     buffer_free(&notices->cgroup_events);
 }
@@ -107,6 +125,8 @@ static bool take_source(struct notices *notices, enum kernel_notice notice)
     case KERNEL_NOTICE_ALARM:
         return read(notices->alarm, &expiries, sizeof(expiries)) > 0;
     case KERNEL_NOTICE_CPUS:
+        if (read(notices->resume, &expiries, sizeof(expiries)) < 0 && errno == ECANCELED)
+            return true;
         return uevents_take(notices->uevents);
     case KERNEL_NOTICE_CGROUPS:
         return take_cgroup_events(notices);

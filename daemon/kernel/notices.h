@@ -8,6 +8,7 @@ struct notices {
     int epoll;
     int alarm;
     int uevents;
+    int resume;
     int inotify;
     /* The inotify events that kernel_cgroup_take_changes() is to visit. */
     struct buffer cgroup_events;

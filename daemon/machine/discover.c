@@ -5,14 +5,39 @@
 #include "daemon/machine/encode.h"
 #include "daemon/machine/terms.h"
 
+/* A unit whose CPUs are all offline is not in the cpumask, so only a smaller scope is news. */
+static void narrow_scope(struct pmu *pmu)
+{
+    enum pmu_scope scope = scope_infer(pmu->name, &pmu->cpus, &pmu->host->topology);
+
+    if (scope > pmu->scope)
+        pmu->scope = scope;
+}
+
+bool discover_tick_again(struct pmu *pmu, struct error *error)
+{
+    long tick_ms = 0;
+
+    if (sysfs_read_number(pmu->host->kernel, &tick_ms, error,
+                          PMU_FOLDER "/%s/perf_event_mux_interval_ms", pmu->name) == LOOKUP_FAILED)
+        return false;
+    if (tick_ms > 0)
+        pmu->tick_ns = (uint64_t)tick_ms * NS_PER_MS;
+    return true;
+}
+
 bool discover_cpus_again(struct pmu *pmu, struct error *error)
 {
     struct kernel *kernel = pmu->host->kernel;
     struct cpuset cpus = {0};
 
-    if (pmu->kind == PMU_UNCORE)
-        return sysfs_read_cpus(kernel, &pmu->cpus, error, PMU_FOLDER "/%s/cpumask", pmu->name) !=
-               LOOKUP_FAILED;
+    if (pmu->kind == PMU_UNCORE) {
+        if (sysfs_read_cpus(kernel, &pmu->cpus, error, PMU_FOLDER "/%s/cpumask", pmu->name) ==
+            LOOKUP_FAILED)
+            return false;
+        narrow_scope(pmu);
+        return true;
+    }
     if (pmu->kind != PMU_CORE || pmu->everywhere) {
         pmu->cpus = pmu->host->topology.seen;
         return true;
@@ -87,15 +112,9 @@ static bool describe_core(struct pmu *pmu, struct buffer *cpuinfo, struct error 
 {
     const struct model *model;
     char cpuid[CPUID_SIZE];
-    long tick_ms = 0;
 
-    if (!read_cpuinfo(pmu->host->kernel, cpuinfo, error) ||
-        sysfs_read_number(pmu->host->kernel, &tick_ms, error,
-                          PMU_FOLDER "/%s/perf_event_mux_interval_ms", pmu->name) == LOOKUP_FAILED)
+    if (!read_cpuinfo(pmu->host->kernel, cpuinfo, error) || !discover_tick_again(pmu, error))
         return false;
-    if (tick_ms)
-        pmu->tick_ns = (uint64_t)tick_ms * NS_PER_MS;
-
     cpuinfo_cpuid(buffer_text(cpuinfo), pmu_next_cpu(pmu, -1), cpuid);
 
     const struct backend *backend = backend_detect(buffer_text(cpuinfo), cpuid, pmu->name, &model);
@@ -126,6 +145,8 @@ static enum lookup classify(struct pmu *pmu, struct error *error)
         return LOOKUP_FOUND;
     pmu->kind = PMU_UNCORE;
     found = sysfs_read_cpus(kernel, &pmu->cpus, error, PMU_FOLDER "/%s/cpumask", pmu->name);
+    if (found == LOOKUP_FOUND)
+        narrow_scope(pmu);
     if (found != LOOKUP_MISSING)
         return found;
     pmu->kind = PMU_PER_CPU;

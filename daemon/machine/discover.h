@@ -18,4 +18,5 @@ struct pmu *discover_model_core(struct pmu_host *host, const struct backend *bac
                                 const struct model *model);
 
 bool discover_cpus_again(struct pmu *pmu, struct error *error);
+bool discover_tick_again(struct pmu *pmu, struct error *error);
 enum lookup discover_type_again(struct pmu *pmu, struct error *error);

@@ -17,6 +17,7 @@ struct machine {
     /* Read only when a core PMU needs it: on a large machine it is long, and slow to make. */
     struct buffer cpuinfo;
     bool may_count;
+    uint64_t ticks_read_at;
 };
 
 /* Takes the PMU, which may be NULL for lack of memory, and frees it on failure. */
@@ -180,6 +181,19 @@ bool machine_update(struct machine *machine, struct error *error)
     return machine_find_new_pmus(machine, error) && machine_retry_counters(machine, error);
 }
 
+void machine_follow_ticks(struct machine *machine, uint64_t max_age_ns)
+{
+    uint64_t now = kernel_now(machine->host.kernel);
+    struct error ignored;
+
+    if (now - machine->ticks_read_at < max_age_ns)
+        return;
+    machine->ticks_read_at = now;
+    for (size_t i = 0; i < machine->pmu_count; i++)
+        if (machine->pmus[i]->kind == PMU_CORE)
+            discover_tick_again(machine->pmus[i], &ignored);
+}
+
 bool machine_check_access(struct machine *machine, struct error *error)
 {
     if (!machine->may_count)
@@ -199,9 +213,7 @@ const struct cpuset *machine_isolated(const struct machine *machine)
 
 struct cpu_place machine_place(const struct machine *machine, int cpu)
 {
-    if (!cpuset_has(&machine->host.topology.seen, cpu))
-        return (struct cpu_place){.core = cpu};
-    return machine->host.topology.places[cpu];
+    return topology_place(&machine->host.topology, cpu);
 }
 
 size_t machine_pmu_count(const struct machine *machine)

@@ -17,6 +17,11 @@ void machine_free(struct machine *machine);
  * that had no CPU online before. A `struct pmu` keeps its address for the machine's life.
  */
 bool machine_update(struct machine *machine, struct error *error);
+/*
+ * Reads each core PMU's tick, which can be changed at any time and with no notice, unless that was
+ * last done less than `max_age_ns` ago.
+ */
+void machine_follow_ticks(struct machine *machine, uint64_t max_age_ns);
 /* Looks again at core PMUs that were offline, forbidden or busy. */
 bool machine_retry_counters(struct machine *machine, struct error *error);
 /* Adds the PMUs of modules that were loaded since the last look. */

@@ -16,6 +16,7 @@ struct pmu *pmu_new(struct pmu_host *host, const char *name, enum pmu_kind kind,
     pmu->kind = kind;
     pmu->type = type;
     pmu->cpus = host->topology.seen;
+    pmu->scope = scope_infer(name, &(struct cpuset){0}, &host->topology);
     pmu->tick_ns = DEFAULT_TICK_NS;
     return pmu;
 }
@@ -43,6 +44,11 @@ struct event_code pmu_raw_code(const struct pmu *pmu, uint64_t config)
 {
     return (struct event_code){.type = pmu_is_only_core(pmu) ? PERF_TYPE_RAW : pmu->type,
                                .config = config};
+}
+
+int pmu_first_in_unit(const struct pmu *pmu, const struct cpuset *cpus, int cpu)
+{
+    return scope_first_in_unit(pmu->scope, &pmu->host->topology, cpus, cpu);
 }
 
 int pmu_next_cpu(const struct pmu *pmu, int after)

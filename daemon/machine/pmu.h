@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/arch/backend.h"
-#include "daemon/machine/topology.h"
+#include "daemon/machine/scope.h"
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 #define PMU_NAME_MAX 63
@@ -67,6 +67,8 @@ struct pmu {
     uint32_t type;
     /* The CPUs of a core type, or an uncore PMU's cpumask. May name offline CPUs. */
     struct cpuset cpus;
+    /* Of an uncore PMU. */
+    enum pmu_scope scope;
     /* Its terms and events come from a model's table, and not from sysfs. */
     bool from_model;
 
@@ -108,6 +110,8 @@ void pmu_set_model(struct pmu *pmu, const struct backend *backend, const struct 
 bool pmu_is_real(const struct pmu *pmu);
 bool pmu_is_only_core(const struct pmu *pmu);
 struct event_code pmu_raw_code(const struct pmu *pmu, uint64_t config);
+/* The first of `cpus` that shares one of an uncore PMU's units with `cpu`, or -1. */
+int pmu_first_in_unit(const struct pmu *pmu, const struct cpuset *cpus, int cpu);
 /* Its next online CPU above `after`, or -1. That is an isolated one only if they all are. */
 int pmu_next_cpu(const struct pmu *pmu, int after);
 /* The name of one counter, given as a mask with one bit: "0", "3", "cycle", "fixed1". */

@@ -77,20 +77,46 @@ static bool number_core(struct topology *topology, struct kernel *kernel, int cp
     return true;
 }
 
+/* Where the cache has no id, it takes the number of the first CPU that was seen to have it. */
+static bool number_l3(struct topology *topology, struct kernel *kernel, int cpu,
+                      struct error *error)
+{
+    struct cpuset sharers = {0};
+    long id = -1;
+
+    if (sysfs_read_number(kernel, &id, error, CPU_FOLDER "/cpu%d/cache/index3/id", cpu) ==
+            LOOKUP_FAILED ||
+        sysfs_read_cpus(kernel, &sharers, error, CPU_FOLDER "/cpu%d/cache/index3/shared_cpu_list",
+                        cpu) == LOOKUP_FAILED)
+        return false;
+    if (id < 0)
+        id = cpuset_count(&sharers) ? cpu : topology->places[cpu].package;
+    cpuset_intersect(&sharers, &topology->seen);
+    if (cpuset_count(&sharers))
+        id = topology->places[cpuset_next(&sharers, 0)].l3;
+    topology->places[cpu].l3 = (int)id;
+    return true;
+}
+
 static bool place_cpu(struct topology *topology, struct kernel *kernel, int cpu,
                       struct error *error)
 {
     long package = 0;
     long core = cpu;
+    long die = 0;
 
     if (sysfs_read_number(kernel, &package, error, CPU_FOLDER "/cpu%d/topology/physical_package_id",
                           cpu) == LOOKUP_FAILED ||
+        sysfs_read_number(kernel, &die, error, CPU_FOLDER "/cpu%d/topology/die_id", cpu) ==
+            LOOKUP_FAILED ||
         sysfs_read_number(kernel, &core, error, CPU_FOLDER "/cpu%d/topology/core_id", cpu) ==
             LOOKUP_FAILED)
         return false;
     topology->places[cpu].package = (int)package;
     topology->places[cpu].core = (int)core;
-    if (!number_core(topology, kernel, cpu, &topology->places[cpu], error))
+    topology->places[cpu].die = (int)die;
+    if (!number_core(topology, kernel, cpu, &topology->places[cpu], error) ||
+        !number_l3(topology, kernel, cpu, error))
         return false;
     cpuset_add(&topology->seen, cpu);
     return true;
@@ -141,6 +167,13 @@ bool topology_update(struct topology *topology, struct kernel *kernel, struct er
     return read_isolated(topology, kernel, error) &&
            sysfs_list(kernel, place_node, &(struct update){topology, kernel}, error, NODE_FOLDER) !=
                LOOKUP_FAILED;
+}
+
+struct cpu_place topology_place(const struct topology *topology, int cpu)
+{
+    if (!cpuset_has(&topology->seen, cpu))
+        return (struct cpu_place){.core = cpu};
+    return topology->places[cpu];
 }
 
 void topology_clear(struct topology *topology)

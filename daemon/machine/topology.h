@@ -8,6 +8,9 @@ struct cpu_place {
     int package;
     int core;
     int node;
+    int die;
+    /* Its L3 cache, numbered across the machine. */
+    int l3;
 };
 
 /* Only topology.c writes to it. */
@@ -23,4 +26,6 @@ struct topology {
 };
 
 bool topology_update(struct topology *topology, struct kernel *kernel, struct error *error);
+/* Remembered while the CPU is offline. */
+struct cpu_place topology_place(const struct topology *topology, int cpu);
 void topology_clear(struct topology *topology);

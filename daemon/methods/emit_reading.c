@@ -88,6 +88,14 @@ static void emit_key_times(struct buffer *out, const struct reading_line *line, 
     emit_close(out, ']');
 }
 
+static void emit_units(struct buffer *out, const struct reading_line *line, size_t count)
+{
+    emit_open(out, "units", '[');
+    for (size_t i = 0; i < count; i++)
+        emit_text(out, NULL, line->units[i].text[0] ? line->units[i].text : NULL);
+    emit_close(out, ']');
+}
+
 static bool has_cells(const struct reading *reading, const struct reading_line *line)
 {
     return reading->by != READING_BY_TOTAL && line->total.status != READING_UNSUPPORTED;
@@ -161,6 +169,9 @@ static void emit_counter(struct buffer *out, const struct reading *reading,
         emit_real(out, "enabled_s", line->total.enabled_s);
         emit_real(out, "running_s", line->total.running_s);
     }
+    emit_optional_text(out, "scope", line->scope);
+    if (line->units && has_cells(reading, line))
+        emit_units(out, line, reading->key_count);
     if (has_key_times(reading, line))
         emit_key_times(out, line, reading->key_count);
     emit_close(out, '}');

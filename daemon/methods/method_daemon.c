@@ -22,6 +22,8 @@ static void emit_pmu(struct buffer *out, const struct pmu *pmu)
     emit_open(out, NULL, '{');
     emit_text(out, "name", pmu->name);
     emit_text(out, "kind", pmu_kind_names[pmu->kind]);
+    if (pmu->kind == PMU_UNCORE)
+        emit_text(out, "scope", scope_name(pmu->scope));
     emit_text(out, "model", pmu->kind == PMU_CORE ? pmu->model : NULL);
     emit_size(out, "counters", counter_count(pmu->counters));
     emit_size(out, "general", counter_count(pmu->counters & pmu->general));

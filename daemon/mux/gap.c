@@ -15,7 +15,7 @@ static const struct {
     [GAP_GROUP_TOO_LARGE] =
         {"group_too_large",
          "the kernel accepted its group, which then did not fit on the free counters"},
-    [GAP_HOTPLUG] = {"hotplug", "a CPU came online or went offline"},
+    [GAP_HOTPLUG] = {"hotplug", "a CPU came online or went offline, or the machine slept"},
     [GAP_DESCRIPTORS] = {"descriptors",
                          "the daemon had no descriptor to open it with (raise LimitNOFILE)"},
     [GAP_KERNEL_ERROR] = {"kernel_error", "the kernel refused to open or to read it"},

@@ -57,7 +57,7 @@ struct schedule_move schedule_next_shift(struct schedule *schedule);
 struct schedule_move schedule_next_turn(struct schedule *schedule, uint64_t turn_ns);
 /*
  * Short turns sample better, and long ones cost less. So they grow with the number of such
- * rotations on a cgroup's CPU, or for a whole CPU with the number of CPUs.
+ * rotations on the CPU, or for a whole CPU beside cgroups with the number of CPUs.
  */
 uint64_t schedule_cgroup_turn_ns(size_t rotations);
 uint64_t schedule_cpu_turn_ns(size_t cpus);

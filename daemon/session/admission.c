@@ -95,11 +95,16 @@ static bool check_cgroup(const struct sources *sources, const char *pattern, boo
 static bool runs_on(const struct selected_event *event, const struct cpuset *cpus)
 {
     for (size_t i = 0; i < event->part_count; i++) {
-        struct cpuset common = *cpus;
+        const struct pmu *pmu = event->parts[i].pmu;
 
-        cpuset_intersect(&common, &event->parts[i].pmu->cpus);
-        if (event->parts[i].pmu->kind != PMU_CORE || cpuset_count(&common))
+        if (pmu->kind != PMU_CORE && pmu->kind != PMU_UNCORE)
             return true;
+        CPUSET_FOREACH (cpu, cpus) {
+            if (cpuset_has(&pmu->cpus, cpu))
+                return true;
+            if (pmu->kind == PMU_UNCORE && pmu_first_in_unit(pmu, &pmu->cpus, cpu) >= 0)
+                return true;
+        }
     }
     return false;
 }
@@ -113,8 +118,11 @@ static const char *target_reason(const struct sources *sources,
 
     if ((target->pid || target->cgroup_count) && event->parts[0].pmu->kind == PMU_UNCORE)
         return "it counts for a whole package, not for a process or cgroup; count it on CPUs";
-    if (target->cpus && !request->standing && !runs_on(event, target->cpus))
+    if (target->cpus && !request->standing && !runs_on(event, target->cpus)) {
+        if (event->parts[0].pmu->kind == PMU_UNCORE)
+            return "its PMU serves none of the session's CPUs";
         return "none of the session's CPUs is of the type that has it";
+    }
     if (request->standing && target->cgroup_count &&
         kernel_cgroup_describe(sources->kernel, "", &root) == -ENOTSUP)
         return "cgroup v2 is not mounted, and cgroup v1 cannot be counted";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cpuset.h"
+#include "daemon/machine/scope.h"
 #include "daemon/mux/gap.h"
 
 /* From the strongest to the weakest. */
@@ -57,6 +58,10 @@ struct reading_line {
     /* One for each key. */
     const struct reading_cell *cells;
     bool statuses_differ;
+    /* For an uncore counter; otherwise NULL. If keys are CPUs or groups of them, each has the unit
+     * that it counts, "" for none or "*" for several. */
+    const char *scope;
+    const struct unit_name *units;
 };
 
 struct reading_key {

@@ -13,6 +13,7 @@ void summary_free(struct summary *summary)
     buffer_free(&summary->sums);
     buffer_free(&summary->lines);
     buffer_free(&summary->cells);
+    buffer_free(&summary->units);
     buffer_free(&summary->skipped);
     buffer_free(&summary->reason);
 }
@@ -166,11 +167,59 @@ static void fill_absences(const struct table *table, struct sum *sums, size_t ke
     size_t columns = table->columns.event_list.column_count;
 
     for (size_t column = 0; column < columns; column++) {
-        if (sums[column].span.present && (is_by_cpu(by) || is_uncore(table, column)))
+        if (sums[column].span.present && is_by_cpu(by))
+            continue;
+        if (is_uncore(table, column) && (sums[column].span.present || table->context.cpus.count))
             continue;
         for (size_t key = 0; key <= keys; key++)
             sums[key * columns + column].span.present = true;
     }
+}
+
+static void name_units(const struct table *table, const struct snapshot *now,
+                       const size_t *row_keys, size_t column, struct unit_name *units)
+{
+    const struct pmu *pmu = table->selection->events[column].parts[0].pmu;
+
+    for (size_t i = 0; i < now->rows; i++) {
+        if (row_keys[i] == NO_KEY || !snapshot_row(now, i)[column].present)
+            continue;
+
+        struct unit_name *unit = &units[row_keys[i]];
+        struct unit_name name =
+            scope_unit_name(pmu->scope, &pmu->host->topology, (int)table->context.rows.all[i]->id);
+
+        *unit =
+            unit->text[0] && strcmp(unit->text, name.text) != 0 ? (struct unit_name){"*"} : name;
+    }
+}
+
+/* False when out of memory. */
+static bool describe_scopes(struct summary *summary, const struct table *table,
+                            const struct snapshot *now, const struct reading *reading)
+{
+    const struct selection *selection = table->selection;
+    struct reading_line *lines = (struct reading_line *)summary->lines.data;
+    size_t keys = is_by_cpu(reading->by) ? reading->key_count : 0;
+    struct unit_name *units = NULL;
+
+    for (size_t i = 0; i < selection->event_count; i++) {
+        if (!is_uncore(table, i) || selection->events[i].reason)
+            continue;
+        lines[i].scope = scope_name(selection->events[i].parts[0].pmu->scope);
+        if (!keys)
+            continue;
+        if (!units)
+            units = scratch(&summary->units, selection->event_count * keys, sizeof(*units));
+        if (!units)
+            return false;
+        lines[i].units = memset(&units[i * keys], 0, keys * sizeof(*units));
+        name_units(table, now, (const size_t *)summary->row_keys.data, i, &units[i * keys]);
+    }
+    for (size_t i = 0; i < selection->event_count + selection->metric_count; i++)
+        if (lines[i].total.status == READING_UNSUPPORTED && !lines[i].reason)
+            lines[i].reason = "its PMU serves none of the session's CPUs";
+    return true;
 }
 
 /* A zero would hide a mistake in the pattern. False when out of memory. */
@@ -280,6 +329,8 @@ bool summary_make(struct summary *summary, const struct table *table, const stru
     reading->counter_count = selection->event_count;
     reading->metrics = lines + selection->event_count;
     reading->metric_count = selection->metric_count;
+    if (!describe_scopes(summary, table, now, reading))
+        return false;
     if (table->cgroups.pattern_count && !table->context.rows.matched)
         return mark_unmatched(summary, &table->cgroups, line_count, key_count);
     return list_skipped(summary, &table->context, reading);

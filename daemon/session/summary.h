@@ -6,7 +6,7 @@
 
 /* Scratch memory, kept from one reading to the next. Zeroed, it is empty. */
 struct summary {
-    struct buffer keys, row_keys, earlier_columns, sums, lines, cells, skipped, reason;
+    struct buffer keys, row_keys, earlier_columns, sums, lines, cells, skipped, reason, units;
 };
 
 /*

@@ -90,6 +90,30 @@ START_TEST(a_holder_that_has_left_is_no_longer_a_finding)
 }
 END_TEST
 
+static void set_tick_ms(const char *milliseconds)
+{
+    free(output_of(E2E_ARGV("sh", "-c",
+                            "for pmu in /sys/bus/event_source/devices/armv*; do echo $0 "
+                            ">$pmu/perf_event_mux_interval_ms; done",
+                            milliseconds)));
+}
+
+START_TEST(a_longer_tick_is_not_taken_for_another_program)
+{
+    CLEANUP(guest_stop) struct guest guest;
+
+    guest_start(&guest);
+    set_tick_ms("125");
+
+    struct e2e_session session = guest_open_instructions(&guest, 3 * guest.counters, "");
+    uint64_t truth = spin(WORK);
+    json_auto_t *reading = guest_read(&guest, &session);
+
+    set_tick_ms("4");
+    assert_instructions(reading, truth, "estimated", 0.03);
+}
+END_TEST
+
 void add_harm_cases(Suite *suite)
 {
     TCase *tests = add_tagged_case(suite, "harm", "sharing");
@@ -97,4 +121,5 @@ void add_harm_cases(Suite *suite)
     tcase_add_test(tests, looking_for_free_counters_spares_a_pinned_thread);
     tcase_add_test(tests, a_cgroup_that_fills_the_counters_spares_a_pinned_thread);
     tcase_add_test(tests, a_holder_that_has_left_is_no_longer_a_finding);
+    tcase_add_test(tests, a_longer_tick_is_not_taken_for_another_program);
 }

@@ -137,11 +137,33 @@ START_TEST(work_before_the_counters_return_is_reported_as_missing)
 }
 END_TEST
 
+/* With no swap to write the image to, Linux goes down and comes back, and then reports a failure.
+ */
+START_TEST(work_after_hibernation_is_counted_before_anyone_reads)
+{
+    CLEANUP(guest_stop) struct guest guest;
+    struct e2e_session session = start(&guest);
+
+    free(output_of(
+        E2E_ARGV("sh", "-c", "grep -q disk /sys/power/state && ! echo disk >/sys/power/state")));
+    e2e_sleep_ms(NOTICE_MS);
+
+    uint64_t on_2 = work_on(2);
+    json_auto_t *reading = read_by_cpu(&guest, &session);
+
+    assert_near("CPU 2", count_on(reading, INSTRUCTIONS, 2), on_2, 0.01);
+    ck_assert_pstr_eq(
+        json_string_value(json_array_get(of_cpu(reading, INSTRUCTIONS, "cause_values", 2), 0)),
+        "hotplug");
+}
+END_TEST
+
 void add_hotplug_cases(Suite *suite)
 {
     TCase *tests = add_tagged_case(suite, "hotplug", "hotplug");
 
     tcase_add_test(tests, work_is_counted_on_a_cpu_that_joins_and_on_one_that_returns);
+    tcase_add_test(tests, work_after_hibernation_is_counted_before_anyone_reads);
     tcase_add_test(tests, an_offline_cpu_keeps_its_counts);
     tcase_add_test(tests, work_before_the_counters_return_is_reported_as_missing);
 }

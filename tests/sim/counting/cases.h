@@ -15,6 +15,7 @@ void add_process_tests(TCase *tests);
 void add_cause_tests(TCase *tests);
 void add_harm_tests(TCase *tests);
 void add_splitting_tests(TCase *tests);
+void add_scope_tests(TCase *tests);
 void add_cgroup_tests(TCase *tests);
 void add_machine_tests(TCase *tests);
 void add_reload_tests(TCase *tests);

@@ -309,8 +309,29 @@ START_TEST(an_old_reading_is_not_mixed_with_cpus_that_another_session_has_read)
 }
 END_TEST
 
+START_TEST(a_changed_tick_is_followed_and_blamed_on_nobody)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .seed = 2});
+    struct plain_event event = plain_event(SIM_AMD, 0);
+    uint64_t tick_ns = (_i % 2 ? 125 : 10) * NS_PER_MS;
+
+    sim_set_load(stage.sim, 0, STEADY);
+    if (_i / 2)
+        sim_set_tick(stage.sim, tick_ns);
+
+    struct ticket ticket = stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 20).text);
+
+    stage_wait_ms(&stage, 3000);
+    sim_set_tick(stage.sim, tick_ns);
+    stage_wait_ms(&stage, 7000);
+    ASSERT_COUNT(&stage, &ticket, event.name, "estimated",
+                 truth_since(&stage, &ticket, event.code, EVERYWHERE), 0.01);
+}
+END_TEST
+
 void add_machine_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_changed_tick_is_followed_and_blamed_on_nobody, 0, 4);
     tcase_add_loop_test(tests, cpus_return_with_their_totals_and_late_ones_join, 0, 4);
     tcase_add_test(tests, the_moment_before_a_cpu_joins_is_a_gap);
     tcase_add_test(tests, an_offline_cpu_misses_nothing_and_holds_no_descriptor);

@@ -97,6 +97,7 @@ Suite *test_suite(void)
         {"mips", add_mips_tests},
         {"causes", add_cause_tests},
         {"harm", add_harm_tests},
+        {"scopes", add_scope_tests},
         {"splitting", add_splitting_tests},
     };
     Suite *suite = suite_create("counting in the simulator");

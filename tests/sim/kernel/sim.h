@@ -109,6 +109,8 @@ struct kernel *sim_new(const struct sim_machine *machine);
 void sim_set_cpu_online(struct kernel *sim, int cpu, bool online);
 /* Kills the events of every CPU but the first, with no notice. Loads go on. */
 void sim_hibernate(struct kernel *sim);
+/* As writing to perf_event_mux_interval_ms does. */
+void sim_set_tick(struct kernel *sim, uint64_t tick_ns);
 /* Posts notices with no cause, such as KERNEL_NOTICE_HELPER_DIED. */
 void sim_post_notices(struct kernel *sim, unsigned notices);
 bool sim_has_notices(const struct kernel *sim);

@@ -181,6 +181,14 @@ void sim_format_cpu_times(struct kernel *sim, struct buffer *out)
     buffer_append_text(out, "intr 0\nctxt 0");
 }
 
+void sim_set_tick(struct kernel *sim, uint64_t tick_ns)
+{
+    FOR_EACH_CPU (cpu, sim)
+        sim_catch_up(cpu);
+    sim->machine.tick_ns = tick_ns;
+    publish_lists(sim);
+}
+
 void sim_publish_hotplug(struct kernel *sim, const struct cpu *cpu)
 {
     publish_cpu(sim, cpu);
