@@ -423,9 +423,10 @@ bool formulas_equal(const struct formula *first, const struct formula *second)
     return true;
 }
 
-double formula_evaluate(const struct formula *formula, const double *values, double duration_s)
+/* Leaves the value of each node in `results`. */
+static double evaluate_nodes(const struct formula *formula, const double *values, double duration_s,
+                             double *results)
 {
-    double results[FORMULA_TERMS_MAX];
     double result = formula->result.constant;
 
     for (size_t i = 0; formula->result.varies && i <= formula->result.node; i++) {
@@ -445,4 +446,129 @@ double formula_evaluate(const struct formula *formula, const double *values, dou
         results[i] = result;
     }
     return result;
+}
+
+double formula_evaluate(const struct formula *formula, const double *values, double duration_s)
+{
+    double results[FORMULA_TERMS_MAX];
+
+    return evaluate_nodes(formula, values, duration_s, results);
+}
+
+/* A node's dimension, as powers of counts and of time, and what is known of its sign. */
+struct analysis {
+    int counts;
+    int time;
+    bool can_be_negative;
+    int division;
+};
+
+static bool has_dimension(struct analysis analysis)
+{
+    return analysis.counts != 0 || analysis.time != 0;
+}
+
+static struct analysis analyse(const struct formula *formula, size_t index, const bool *is_level)
+{
+    const struct node *node = &formula->nodes[index];
+    struct analysis operands[OPERANDS_MAX] = {0};
+    struct analysis result = {.division = -1};
+
+    for (size_t i = 0; i < operation_syntax[node->operation].operands; i++) {
+        operands[i] = analyse(formula, node->operands[i], is_level);
+        if (node->operation == OP_IF && i == 1)
+            continue;
+        /* A sum or a choice has the dimension of its first term that has one. */
+        if (!has_dimension(result)) {
+            result.counts = operands[i].counts;
+            result.time = operands[i].time;
+        }
+        if (operands[i].can_be_negative)
+            result.can_be_negative = true;
+        if (result.division < 0)
+            result.division = operands[i].division;
+    }
+    switch (node->operation) {
+    case OP_NUMBER:
+        result.can_be_negative = node->number < 0;
+        break;
+    case OP_INPUT:
+        result.counts = is_level[node->operands[0]] ? 0 : 1;
+        result.can_be_negative = is_level[node->operands[0]];
+        break;
+    case OP_DURATION:
+        result.time = 1;
+        break;
+    case OP_MULTIPLY:
+        result.counts = operands[0].counts + operands[1].counts;
+        result.time = operands[0].time + operands[1].time;
+        break;
+    case OP_DIVIDE:
+    case OP_RATIO_OR_ZERO:
+        result.counts = operands[0].counts - operands[1].counts;
+        result.time = operands[0].time - operands[1].time;
+        if (operands[1].counts == 1 && operands[1].time == 0)
+            result.division = (int)index;
+        break;
+    case OP_SUBTRACT:
+    case OP_NEGATE:
+        result.can_be_negative = true;
+        break;
+    case OP_MAX:
+        result.can_be_negative = operands[0].can_be_negative && operands[1].can_be_negative;
+        break;
+    case OP_ADD:
+    case OP_MIN:
+    case OP_REMAINDER:
+    case OP_IF:
+        break;
+    default:
+        /* A comparison or a truth value is 0 or 1. */
+        result = (struct analysis){.division = result.division};
+    }
+    return result;
+}
+
+struct formula_shape formula_shape(const struct formula *formula, const bool *is_level)
+{
+    struct analysis root = {.can_be_negative = formula->result.constant < 0, .division = -1};
+
+    if (formula->result.varies)
+        root = analyse(formula, formula->result.node, is_level);
+
+    struct formula_shape shape = {FORMULA_RATIO, root.division, root.can_be_negative};
+
+    if (root.counts + root.time == 1)
+        shape.kind = FORMULA_AMOUNT;
+    else if (root.counts == 1 && root.time == -1)
+        shape.kind = FORMULA_RATE;
+    return shape;
+}
+
+struct formula_share formula_share(const struct formula *formula, struct formula_shape shape,
+                                   const double *values, double duration_s)
+{
+    static const double no_counts[FORMULA_INPUTS_MAX];
+    double results[FORMULA_TERMS_MAX];
+    double value = evaluate_nodes(formula, values, duration_s, results);
+    struct formula_share share = {.sum = value * duration_s};
+
+    if (shape.kind == FORMULA_AMOUNT) {
+        /* A constant term must not be added once for each interval. */
+        double constant = formula_evaluate(formula, no_counts, 0);
+
+        share.sum = isnan(constant) ? value : value - constant;
+    } else if (shape.kind == FORMULA_RATIO && shape.division < 0) {
+        share.weight = duration_s;
+    } else if (shape.kind == FORMULA_RATIO) {
+        const uint16_t *operands = formula->nodes[shape.division].operands;
+
+        share.weight = results[operands[1]];
+        /* A plain quotient keeps its numerator even in an interval that adds nothing below. */
+        share.sum =
+            shape.division == formula->result.node ? results[operands[0]] : value * share.weight;
+    }
+    if (!isfinite(share.sum) || !(share.weight >= 0))
+        return (struct formula_share){0};
+    return share;
 }

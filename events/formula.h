@@ -63,3 +63,31 @@ bool formulas_equal(const struct formula *first, const struct formula *second);
 
 /* `values` is parallel to the inputs. NaN after a division by zero or an overflow. */
 double formula_evaluate(const struct formula *formula, const double *values, double duration_s);
+
+/* How a formula's values for several intervals, or targets, are combined. */
+struct formula_shape {
+    enum {
+        /* Such as `a + b`: the values are added. */
+        FORMULA_AMOUNT,
+        /* An amount for each second: each value times its duration is added. */
+        FORMULA_RATE,
+        /* Any other: the values are averaged, by the weight of `division`, or else by duration. */
+        FORMULA_RATIO,
+    } kind;
+    /* The outermost, then leftmost, node that divides by an amount of events, or -1. */
+    int division;
+    /* False if counts, which are never below 0, cannot make it so. */
+    bool can_be_negative;
+};
+
+/* What one interval adds to the sum of a formula's values and, for a ratio, to their weight. */
+struct formula_share {
+    double sum;
+    double weight;
+};
+
+/* For what formula_parse() gave. `is_level` says which inputs are present values and not counts. */
+struct formula_shape formula_shape(const struct formula *formula, const bool *is_level);
+/* Both are 0 for an interval in which it has no value. */
+struct formula_share formula_share(const struct formula *formula, struct formula_shape shape,
+                                   const double *values, double duration_s);

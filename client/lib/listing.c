@@ -1,7 +1,8 @@
 #include "client/lib/listing.h"
 
 struct pmud_listing {
-    json_t *sessions;
+    json_t *result;
+    const json_t *sessions;
 };
 
 static bool is_well_formed(const json_t *sessions)
@@ -25,14 +26,14 @@ struct pmud_listing *listing_parse(struct message result, struct pmud_error *err
     struct pmud_listing *listing = failure_if_null(malloc(sizeof(*listing)), error);
 
     if (listing)
-        listing->sessions = json_incref(sessions);
+        *listing = (struct pmud_listing){json_incref(result.json), sessions};
     return listing;
 }
 
 void pmud_listing_free(struct pmud_listing *listing)
 {
     if (listing)
-        json_decref(listing->sessions);
+        json_decref(listing->result);
     free(listing);
 }
 
@@ -62,4 +63,9 @@ enum pmud_target pmud_listing_target(const struct pmud_listing *listing, size_t 
     if (json_object_get(target, "pid"))
         return PMUD_TARGET_PROCESS;
     return PMUD_TARGET_CPUS;
+}
+
+const char *pmud_listing_reload_error(const struct pmud_listing *listing)
+{
+    return message_string(listing->result, "reload_error");
 }

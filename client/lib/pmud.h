@@ -131,6 +131,8 @@ const char *pmud_listing_session(const struct pmud_listing *listing, size_t inde
 /* Whether it is named in the daemon's configuration, and so has no owner. */
 bool pmud_listing_standing(const struct pmud_listing *listing, size_t index);
 enum pmud_target pmud_listing_target(const struct pmud_listing *listing, size_t index);
+/* Why the daemon refused its latest reload, or NULL if it did not. */
+const char *pmud_listing_reload_error(const struct pmud_listing *listing);
 
 /* Reading */
 
@@ -246,10 +248,20 @@ const char *pmud_status_name(enum pmud_status status);
 const char *pmud_series_name(const struct pmud_series *series);
 /* "ns", "joules", "bytes" and the like, or NULL for a plain count. */
 const char *pmud_series_unit(const struct pmud_series *series);
+/* Whether it is a present value, such as a temperature, and not a count over the span. */
+bool pmud_series_is_level(const struct pmud_series *series);
+/* What a counter outside the cores belongs to: "core", "l3", "package" or "machine". Else NULL. */
+const char *pmud_series_scope(const struct pmud_series *series);
+/* Which one of those a key's value belongs to, such as "1" for a package, or NULL. */
+const char *pmud_series_scope_id(const struct pmud_series *series, size_t key);
 /* Why it is not counted in full, or NULL. */
 const char *pmud_series_reason(const struct pmud_series *series);
 /* The causes of a key's gaps by name, such as "lent", for `index` from 0 until it gives NULL. */
 const char *pmud_series_cause(const struct pmud_series *series, size_t key, size_t index);
+/* A number that grows for as long as a counter misses work. It is 0 if it never did. */
+uint64_t pmud_series_gaps(const struct pmud_series *series, size_t key);
+/* A metric's expression, over the reading's counters and {duration_time}, or NULL. */
+const char *pmud_series_formula(const struct pmud_series *series);
 enum pmud_status pmud_series_status(const struct pmud_series *series, size_t key);
 
 /* NaN where there is no value. */

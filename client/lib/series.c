@@ -102,6 +102,25 @@ const char *pmud_series_unit(const struct pmud_series *series)
     return message_string(series->body, "unit");
 }
 
+bool pmud_series_is_level(const struct pmud_series *series)
+{
+    const char *kind = message_string(series->body, "kind");
+
+    return kind && strcmp(kind, "level") == 0;
+}
+
+const char *pmud_series_scope(const struct pmud_series *series)
+{
+    return message_string(series->body, "scope");
+}
+
+const char *pmud_series_scope_id(const struct pmud_series *series, size_t key)
+{
+    if (!pmud_series_scope(series))
+        return NULL;
+    return json_string_value(json_array_get(json_object_get(series->body, "units"), key));
+}
+
 const char *pmud_series_reason(const struct pmud_series *series)
 {
     return message_string(series->body, "reason");
@@ -112,6 +131,16 @@ const char *pmud_series_cause(const struct pmud_series *series, size_t key, size
     const json_t *causes = cell(find_column(series->body, "causes", "cause_values"), key);
 
     return json_string_value(json_array_get(causes, index));
+}
+
+uint64_t pmud_series_gaps(const struct pmud_series *series, size_t key)
+{
+    return (uint64_t)json_integer_value(cell(find_column(series->body, "gaps", "gap_values"), key));
+}
+
+const char *pmud_series_formula(const struct pmud_series *series)
+{
+    return message_string(series->body, "formula");
 }
 
 enum pmud_status pmud_series_status(const struct pmud_series *series, size_t key)

@@ -34,6 +34,8 @@ static void print_daemon(struct context *context, const json_t *info)
     table_add(&table, "Descriptors");
     table_printf(&table, "%lld of %lld", member_number(info, "descriptors"),
                  member_number(info, "descriptor_budget"));
+    if (json_object_get(info, "reload_error"))
+        add_fact(&table, "Reload failed", info, "reload_error");
     table_print(&table, &context->output);
 }
 

@@ -151,12 +151,25 @@ static void open_line(struct buffer *out, const struct reading *reading,
             emit_statuses(out, line, reading->key_count);
     }
     emit_optional_text(out, "unit", line->unit);
+    emit_optional_text(out, "formula", line->formula);
     if (line->causes)
         emit_gaps(out, reading, line);
     else
         emit_optional_text(out, "reason", line->reason);
     if (line->estimated)
         emit_quantity(out, "error", line->error);
+}
+
+static void emit_gap_counts(struct buffer *out, const struct reading *reading,
+                            const struct reading_line *line)
+{
+    emit_integer(out, "gaps", (int64_t)line->total.gaps);
+    if (!has_cells(reading, line))
+        return;
+    emit_open(out, "gap_values", '[');
+    for (size_t i = 0; i < reading->key_count; i++)
+        emit_integer(out, NULL, (int64_t)line->cells[i].gaps);
+    emit_close(out, ']');
 }
 
 static void emit_counter(struct buffer *out, const struct reading *reading,
@@ -172,6 +185,8 @@ static void emit_counter(struct buffer *out, const struct reading *reading,
     emit_optional_text(out, "scope", line->scope);
     if (line->units && has_cells(reading, line))
         emit_units(out, line, reading->key_count);
+    if (line->causes)
+        emit_gap_counts(out, reading, line);
     if (has_key_times(reading, line))
         emit_key_times(out, line, reading->key_count);
     emit_close(out, '}');

@@ -49,6 +49,7 @@ bool method_daemon_info(struct call *call, struct error *error)
     emit_close(out, ']');
     emit_text(out, "attribution", native_reason ? "native" : "bpf");
     emit_optional_text(out, "attribution_reason", native_reason);
+    emit_optional_text(out, "reload_error", services_reload_error(services));
     scheduler_status(services->scheduler, &status);
     emit_bool(out, "reserved", status.lent);
     emit_cpus(out, "multiplexed", &status.multiplexed);
@@ -82,6 +83,16 @@ bool method_daemon_diagnose(struct call *call, struct error *error)
     if (!diagnose(services->kernel, services->machine, services->scheduler,
                   sessions_status(services->sessions), emit_finding, out, error))
         return false;
+    if (services_reload_error(services))
+        emit_finding(
+            out,
+            &(struct finding){
+                .id = "reload_failed",
+                .severity = FINDING_WARNING,
+                .summary = "the latest reload failed, so the earlier configuration is in force",
+                .cause = services_reload_error(services),
+                .remedy = "mend the file, try it with pmud --check-config, and reload again",
+            });
     emit_close(out, ']');
     return reply_end(call, error);
 }

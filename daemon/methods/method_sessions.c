@@ -11,6 +11,7 @@ bool method_session_list(struct call *call, struct error *error)
     emit_open(out, "sessions", '[');
     served_sessions_emit(call_services(call)->served, call->user, out);
     emit_close(out, ']');
+    emit_optional_text(out, "reload_error", services_reload_error(call_services(call)));
     return reply_end(call, error);
 }
 

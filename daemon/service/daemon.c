@@ -42,12 +42,14 @@ static void on_loaded(void *context, const struct error *error)
     if (error && !daemon->serving) {
         give_up(daemon, error);
     } else if (error) {
+        daemon->services.reload_error = *error;
         if (options->not_reloaded)
             options->not_reloaded(options->context, error);
     } else {
         if (!daemon->serving)
             server_start(daemon->server);
         daemon->serving = true;
+        daemon->services.reload_error = (struct error){0};
         if (options->ready)
             options->ready(options->context);
     }
@@ -131,7 +133,10 @@ bool daemon_reload(struct daemon *daemon, struct error *error)
 {
     struct config *config = load_config(&daemon->options, error);
 
-    return config && standing_load(daemon->standing, config, error);
+    if (config && standing_load(daemon->standing, config, error))
+        return true;
+    daemon->services.reload_error = *error;
+    return false;
 }
 
 bool daemon_is_busy(const struct daemon *daemon)

@@ -41,6 +41,8 @@ struct reading_cell {
     double running_s;
     /* Empty unless it is partial or not counted. */
     gap_set causes;
+    /* Of a counter. It grows for as long as work goes uncounted. */
+    uint64_t gaps;
 };
 
 struct reading_line {
@@ -48,6 +50,7 @@ struct reading_line {
     /* Each may be NULL. */
     const char *unit;
     const char *reason;
+    const char *formula;
     /* Those of the total and of all keys. The reply's reason has their texts after `reason`. */
     gap_set causes;
     struct reading_cell total;

@@ -105,6 +105,7 @@ struct reading_cell values_of_counter(const struct selected_event *event, const 
     };
 
     cell.causes = causes_of(sum, cell.status);
+    cell.gaps = sum->span.gaps.count;
     if (cell.status < READING_NOT_COUNTED)
         cell.value = scaled(event, sum->span.value);
     return cell;
@@ -212,6 +213,7 @@ void values_of_metric_line(const struct metric_inputs *inputs, const struct sum 
 {
     *line = (struct reading_line){.name = inputs->metric->name,
                                   .unit = inputs->metric->unit,
+                                  .formula = inputs->metric->text,
                                   .reason = inputs->metric->reason,
                                   .total = values_of_metric(inputs, sums)};
     for (size_t i = 0; i < inputs->metric->input_count; i++) {

@@ -178,11 +178,27 @@ START_TEST(doctor_explains_a_socket_that_is_closed_to_this_user)
 }
 END_TEST
 
+START_TEST(status_and_doctor_show_a_failed_reload_until_one_succeeds)
+{
+    SHELL(shell, "");
+
+    /* The first fails as it is parsed, and the second as its names are resolved. */
+    ck_assert(!e2e_daemon_reload(&shell.daemon, "[sesion s]\n"));
+    assert_matches(shell_run(&shell, 0, "pmuctl status"), "^Reload failed .*pmud.conf:1: ");
+    ck_assert(!e2e_daemon_reload(&shell.daemon, "[session s]\nevents = page-fualts\n"));
+    assert_matches(shell_run(&shell, 0, "pmuctl doctor || true"),
+                   "the latest reload failed(.*\n)*.*page-fualts");
+    ck_assert(e2e_daemon_reload(&shell.daemon, ""));
+    shell_run(&shell, 1, "{ pmuctl status; pmuctl doctor; } | grep -i 'reload failed'");
+}
+END_TEST
+
 void add_command_tests(TCase *tests)
 {
     tcase_add_test(tests, every_command_has_help_and_a_man_page_entry);
     tcase_add_test(tests, misuse_names_the_cause_and_the_remedy);
     e2e_add_counting_test(tests, read_and_status_show_a_standing_session);
+    e2e_add_counting_test(tests, status_and_doctor_show_a_failed_reload_until_one_succeeds);
     e2e_add_counting_test(tests, list_shows_kinds_patterns_and_reasons);
     e2e_add_counting_test(tests, explain_shows_encodings_and_groups);
     e2e_add_counting_test(tests, reserve_holds_the_counters_while_the_command_runs);

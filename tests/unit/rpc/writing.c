@@ -63,13 +63,14 @@ static void expect_reading(const struct reading *reading, const char *quoted)
 START_TEST(a_reading_has_the_documented_members)
 {
     const struct reading_key keys[] = {{.number = 0, .core = 3}, {.number = 1, .core = 0}};
-    const struct reading_cell exact[] = {{READING_EXACT, INTEGER(12), 1, 1, 0},
-                                         {READING_EXACT, INTEGER(INT64_MAX), 1, 1, 0}};
-    const struct reading_cell mixed[] = {{READING_ESTIMATED, INTEGER(80), 1, 0.25, 0},
-                                         {READING_NOT_COUNTED, {0}, 1, 0, 0}};
+    const struct reading_cell exact[] = {{READING_EXACT, INTEGER(12), 1, 1, 0, 0},
+                                         {READING_EXACT, INTEGER(INT64_MAX), 1, 1, 0, 0}};
+    const struct reading_cell mixed[] = {{READING_ESTIMATED, INTEGER(80), 1, 0.25, 0, 0},
+                                         {READING_NOT_COUNTED, {0}, 1, 0, 0, 0}};
     const struct reading_line counters[] = {
-        {"a", .unit = "ns", .total = {READING_EXACT, REAL(0x1p63), 2.000426, 2, 0}, .cells = exact},
-        {"b", .total = {READING_PARTIAL, INTEGER(80), 2, 0.25, 0}, .estimated = true,
+        {"a", .unit = "ns", .total = {READING_EXACT, REAL(0x1p63), 2.000426, 2, 0, 0},
+         .cells = exact},
+        {"b", .total = {READING_PARTIAL, INTEGER(80), 2, 0.25, 0, 0}, .estimated = true,
          .raw = INTEGER(20), .cells = mixed, .statuses_differ = true},
         {"c", .reason = "none here", .total = {.status = READING_UNSUPPORTED}},
     };
@@ -97,7 +98,7 @@ END_TEST
 START_TEST(a_reading_by_cgroup_has_times_for_each_and_names_the_skipped)
 {
     const struct reading_key key = {.cgroup = "a/\xfe"};
-    const struct reading_cell cell = {READING_EXACT, INTEGER(0), 0.5, 0.5, 0};
+    const struct reading_cell cell = {READING_EXACT, INTEGER(0), 0.5, 0.5, 0, 0};
     const struct reading_line line = {"e", .total = cell, .cells = &cell};
     const char *skipped = "b/%x";
 
