@@ -61,3 +61,29 @@ static inline bool encodings_count_the_same(const struct encoding *a, const stru
 {
     return a->pmu == b->pmu && event_codes_equal(&a->identity, &b->identity);
 }
+
+/* The event that has to lead its group. */
+static inline struct encoding encoding_leader(const struct encoding *encoding)
+{
+    struct encoding leader = *encoding;
+
+    leader.code.config = leader.identity.config = encoding->leader_config;
+    return leader;
+}
+
+static inline bool encoding_is_leader(const struct encoding *encoding)
+{
+    return encoding->leader_config && encoding->leader_config == encoding->identity.config;
+}
+
+/* Whether one counter serves both: they are the same event, or have the same leader. */
+static inline bool encodings_share_counter(const struct encoding *a, const struct encoding *b)
+{
+    if (!a->leader_config || !b->leader_config)
+        return encodings_count_the_same(a, b);
+
+    struct encoding first = encoding_leader(a);
+    struct encoding second = encoding_leader(b);
+
+    return encodings_count_the_same(&first, &second);
+}

@@ -25,7 +25,7 @@ static size_t first_equal(const struct selection *selection, const struct encodi
     for (size_t i = 0;; i++) {
         const struct encoding *other = part_on(&selection->events[i], part->pmu);
 
-        if (other && encodings_count_the_same(other, part))
+        if (other && encodings_share_counter(other, part))
             return i;
     }
 }
@@ -41,6 +41,7 @@ static void add_items(struct packing *packing, const size_t *events, size_t coun
             continue;
         item.event = first_equal(packing->selection, part);
         item.allowed = part->counters | part->alternate_counters;
+        item.paired = part->paired;
         packing->owners[packing->count] = events[i];
         packing->items[packing->count++] = item;
     }

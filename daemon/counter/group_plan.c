@@ -3,6 +3,7 @@
 void group_plan_init(struct group_plan *plan, counter_mask share)
 {
     assignment_init(&plan->assignment, share);
+    plan->count = 0;
 }
 
 static size_t copies(const struct group_plan *plan, size_t end, const struct encoding *encoding)
@@ -10,27 +11,60 @@ static size_t copies(const struct group_plan *plan, size_t end, const struct enc
     size_t found = 0;
 
     for (size_t i = 0; i < end; i++)
-        found += encodings_count_the_same(plan->encodings[i], encoding);
+        found += encodings_count_the_same(plan->members[i].encoding, encoding);
     return found;
 }
 
 static bool append(struct group_plan *plan, const struct encoding *encoding, counter_mask allowed)
 {
-    if (!assignment_add(&plan->assignment, allowed))
-        return false;
-    plan->encodings[plan->assignment.count - 1] = encoding;
-    return true;
+    size_t place = plan->assignment.count;
+    bool assigned = encoding->paired ? assignment_add_pair(&plan->assignment, allowed)
+                                     : assignment_add(&plan->assignment, allowed);
+
+    if (assigned)
+        plan->members[plan->count++] = (struct planned_member){encoding, place};
+    return assigned;
+}
+
+/* NULL if no member needs one. */
+static const struct planned_member *find_leader(const struct group_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (encoding_is_leader(plan->members[i].encoding))
+            return &plan->members[i];
+    return NULL;
 }
 
 bool group_plan_add(struct group_plan *plan, const struct encoding *encoding, counter_mask allowed)
 {
-    return copies(plan, plan->assignment.count, encoding) || append(plan, encoding, allowed);
+    if (copies(plan, plan->count, encoding))
+        return true;
+    if (!encoding->leader_config)
+        return append(plan, encoding, allowed);
+    if (!find_leader(plan)) {
+        plan->own_leader = encoding_leader(encoding);
+        if (!append(plan, &plan->own_leader, allowed))
+            return false;
+    }
+
+    const struct planned_member *leader = find_leader(plan);
+
+    if (!encodings_share_counter(leader->encoding, encoding))
+        return false;
+    if (!encoding_is_leader(encoding))
+        plan->members[plan->count++] = (struct planned_member){encoding, leader->place};
+    return true;
 }
 
 void group_plan_add_unused_leader(struct group_plan *plan, const struct encoding *leader)
 {
-    plan->unused_leader = *leader;
-    group_plan_add(plan, &plan->unused_leader, leader->counters);
+    plan->own_leader = *leader;
+    group_plan_add(plan, &plan->own_leader, leader->counters);
+}
+
+unsigned group_plan_options(const struct group_plan *plan, const struct pmu *pmu)
+{
+    return find_leader(plan) ? GROUP_WITHOUT_DUMMY : group_options_for(pmu);
 }
 
 bool group_plan_pad(struct group_plan *plan, const struct pmu *pmu)
@@ -41,16 +75,22 @@ bool group_plan_pad(struct group_plan *plan, const struct pmu *pmu)
 /* The kernel knows nothing of shares: the member may land on any of the result's counters. */
 static struct encoding as_opened(const struct group_plan *plan, size_t index)
 {
-    if (assignment_counter(&plan->assignment, index) & plan->encodings[index]->counters)
-        return encoding_choose(plan->encodings[index], CODE_PRIMARY);
-    return encoding_choose(plan->encodings[index], CODE_ALTERNATE);
+    if (assignment_counter(&plan->assignment, plan->members[index].place) &
+        plan->members[index].encoding->counters)
+        return encoding_choose(plan->members[index].encoding, CODE_PRIMARY);
+    return encoding_choose(plan->members[index].encoding, CODE_ALTERNATE);
 }
 
 static bool assign_all(struct assignment *assignment, const struct group_plan *plan)
 {
-    for (size_t i = 0; i < plan->assignment.count; i++)
-        if (!assignment_add(assignment, as_opened(plan, i).counters))
+    for (size_t i = 0; i < plan->count; i++) {
+        struct encoding member = as_opened(plan, i);
+
+        if (member.leader_config && !encoding_is_leader(&member))
+            continue;
+        if (!(member.paired ? assignment_add_pair : assignment_add)(assignment, member.counters))
             return false;
+    }
     return true;
 }
 
@@ -67,9 +107,10 @@ bool group_plans_fit_together(const struct group_plan *first, const struct group
 
 bool group_plan_keeps(const struct group_plan *plan, const struct member *member)
 {
-    for (size_t i = 0; i < plan->assignment.count; i++)
-        if (encodings_count_the_same(plan->encodings[i], &member->encoding) &&
-            assignment_counter(&plan->assignment, i) & member->encoding.counters)
+    for (size_t i = 0; i < plan->count; i++)
+        if (encodings_count_the_same(plan->members[i].encoding, &member->encoding) &&
+            assignment_counter(&plan->assignment, plan->members[i].place) &
+                member->encoding.counters)
             return true;
     return false;
 }
@@ -80,15 +121,16 @@ static bool is_open(const struct group_plan *plan, size_t index, const struct gr
     size_t opened = 0;
 
     for (size_t slot = 0; slot < group->count; slot++)
-        opened += encodings_count_the_same(&group->members[slot].encoding, plan->encodings[index]);
-    return opened >= copies(plan, index + 1, plan->encodings[index]);
+        opened +=
+            encodings_count_the_same(&group->members[slot].encoding, plan->members[index].encoding);
+    return opened >= copies(plan, index + 1, plan->members[index].encoding);
 }
 
 bool group_plan_matches(const struct group_plan *plan, const struct group *group)
 {
     if (!group)
-        return plan->assignment.count == 0;
-    if (group->count != plan->assignment.count)
+        return plan->count == 0;
+    if (group->count != plan->count)
         return false;
     for (size_t i = 0; i < group->count; i++)
         if (!group_plan_keeps(plan, &group->members[i]) || !is_open(plan, i, group))
@@ -101,7 +143,7 @@ size_t group_plan_missing(const struct group_plan *plan, const struct group *gro
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < plan->assignment.count; i++)
+    for (size_t i = 0; i < plan->count; i++)
         if (!is_open(plan, i, group))
             missing[count++] = as_opened(plan, i);
     return count;

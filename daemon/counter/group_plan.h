@@ -5,13 +5,18 @@
 
 struct group_plan {
     struct assignment assignment;
-    /* Parallel to the assignment's events. */
-    const struct encoding *encodings[PACK_COUNTERS_MAX];
-    struct encoding unused_leader;
+    size_t count;
+    struct planned_member {
+        const struct encoding *encoding;
+        /* Its place in the assignment, which it shares with its leader if it needs one. */
+        size_t place;
+    } members[GROUP_MEMBERS_MAX];
+    /* A leader that is only there for the sake of the others. */
+    struct encoding own_leader;
 };
 
 void group_plan_init(struct group_plan *plan, counter_mask share);
-/* Returns whether the event found a counter among `allowed`, or had one. */
+/* Returns whether the event found a counter among `allowed`, or had one. It brings its leader. */
 bool group_plan_add(struct group_plan *plan, const struct encoding *encoding, counter_mask allowed);
 /* Keeps a copy, since the group's own moves when the group changes. */
 void group_plan_add_unused_leader(struct group_plan *plan, const struct encoding *leader);
@@ -21,6 +26,8 @@ bool group_plan_pad(struct group_plan *plan, const struct pmu *pmu);
 bool group_plans_fit_together(const struct group_plan *first, const struct group_plan *second,
                               counter_mask room);
 
+/* The options that the group needs. */
+unsigned group_plan_options(const struct group_plan *plan, const struct pmu *pmu);
 /* Whether the group, which may be NULL, has just these members. */
 bool group_plan_matches(const struct group_plan *plan, const struct group *group);
 bool group_plan_keeps(const struct group_plan *plan, const struct member *member);

@@ -23,11 +23,12 @@ int in_order_fill(const struct group_plan *plan, struct group *group)
     size_t count = group_plan_missing(plan, group, missing);
     int failure = 0;
 
-    /* The most constrained go first. */
-    for (unsigned choices = 1; choices <= PACK_COUNTERS_MAX; choices++) {
+    /* A leader goes first, and then the most constrained. */
+    for (unsigned choices = 0; choices <= PACK_COUNTERS_MAX; choices++) {
         for (size_t i = 0; i < count; i++) {
-            int status =
-                counter_count(missing[i].counters) == choices ? add(group, &missing[i]) : 0;
+            unsigned rank =
+                encoding_is_leader(&missing[i]) ? 0 : counter_count(missing[i].counters);
+            int status = rank == choices ? add(group, &missing[i]) : 0;
 
             if (status)
                 failure = status;

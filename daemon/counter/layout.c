@@ -4,6 +4,9 @@
  * others. When they do not, a rotation takes the steady group's place. A clock group measures the
  * span where no other group is always enabled.
  *
+ * Intel's slots have to lead the topdown-* events, and a group cannot change its leader. So outside
+ * a rotation those events have a group to themselves, which is pinned if any of them is.
+ *
  * Only the pinned group is pinned in the kernel's eyes, since that can cost other programs their
  * events. Planning rests on what is known of the counters. Where a driver refuses a planned group,
  * or accepts one that never runs, groups are limited to one member less, until they work.
@@ -87,6 +90,7 @@ void layout_close_groups(struct layout *layout)
     close_group(layout, &layout->clock);
     close_group(layout, &layout->pinned);
     close_group(layout, &layout->steady);
+    close_group(layout, &layout->led);
 }
 
 /* Returns false if groups of that size cannot be split. */
@@ -156,6 +160,18 @@ static bool plan_steady(const struct layout *layout, const struct placement *pla
     return !layout->size_limit || plan->assignment.count <= layout->size_limit;
 }
 
+static bool plan_led(const struct layout *layout, const struct placement *placement,
+                     struct layout_change *change)
+{
+    /* They all need the same counter, so beside pinned ones the others have none. */
+    change->led_role = GROUP_PINNED;
+    placement_plan_led(placement, GROUP_PINNED, layout->allocation.pinned_share, &change->led);
+    if (change->led.count)
+        return true;
+    change->led_role = GROUP_STEADY;
+    return placement_plan_led(placement, GROUP_STEADY, layout->allocation.share, &change->led);
+}
+
 static int plan_groups(struct layout *layout, struct layout_change *change)
 {
     const struct allocation *allocation = &layout->allocation;
@@ -164,7 +180,7 @@ static int plan_groups(struct layout *layout, struct layout_change *change)
     const struct vcounter *vcounter;
 
     if (placement_plan(&placement, GROUP_PINNED, allocation->pinned_share, &change->pinned) &&
-        plan_steady(layout, &placement, &change->steady))
+        plan_steady(layout, &placement, &change->steady) && plan_led(layout, &placement, change))
         return 0;
     /* An event without a counter misses the time that its cgroup ran. */
     TAILQ_FOREACH (vcounter, layout->vcounters, link)
@@ -173,9 +189,11 @@ static int plan_groups(struct layout *layout, struct layout_change *change)
             change->needs_clock = true;
     placement.rule = PLACEMENT_AFRESH;
     placement_plan(&placement, GROUP_PINNED, allocation->pinned_share, &change->pinned);
-    if (plan_steady(layout, &placement, &change->steady))
+    if (plan_led(layout, &placement, change) && plan_steady(layout, &placement, &change->steady))
         return 0;
     group_plan_init(&change->steady, 0);
+    if (change->led_role == GROUP_STEADY)
+        group_plan_init(&change->led, 0);
     return prepare_rotation(layout, change);
 }
 
@@ -189,12 +207,22 @@ static bool must_reopen(const struct layout *layout, const struct group *group,
     return layout->allocation.order_matters && !in_order_stays_on_share(plan, group);
 }
 
+/* Linux only starts slots from 0, as topdown-* events need, if it has one of them by then. */
+static bool must_reopen_led(const struct layout *layout, const struct layout_change *change)
+{
+    if (!layout->led)
+        return false;
+    return layout->must_reopen || layout->led->role != change->led_role ||
+           (layout->led->count == 1 && change->led.count > 1);
+}
+
 static bool is_as_planned(const struct layout *layout, const struct layout_change *change)
 {
     if (change->standby || (layout->rotation && !change->keeps_rotation))
         return false;
     return group_plan_matches(&change->pinned, layout->pinned) &&
            group_plan_matches(&change->steady, layout->steady) &&
+           group_plan_matches(&change->led, layout->led) && !must_reopen_led(layout, change) &&
            !must_reopen(layout, layout->pinned, &change->pinned) &&
            !must_reopen(layout, layout->steady, &change->steady);
 }
@@ -203,7 +231,8 @@ static void attach(const struct layout *layout, struct vcounter *vcounter)
 {
     if (!vcounter_rotates(vcounter) && vcounter_attach(vcounter, vcounter->group))
         return;
-    if (vcounter_attach(vcounter, layout->pinned) || vcounter->pinned)
+    if (vcounter_attach(vcounter, layout->led) || vcounter_attach(vcounter, layout->pinned) ||
+        vcounter->pinned)
         return;
     if (!layout->rotation)
         vcounter_attach(vcounter, layout->steady);
@@ -257,11 +286,10 @@ static void note_failure(struct layout_change *change, int status)
         change->failure = -status;
 }
 
-static void fill(struct layout *layout, struct layout_change *change, enum group_role role)
+static void fill(struct layout *layout, struct layout_change *change, struct group **group,
+                 enum group_role role, const struct group_plan *plan)
 {
-    struct group **group = role == GROUP_PINNED ? &layout->pinned : &layout->steady;
-    const struct group_plan *plan = role == GROUP_PINNED ? &change->pinned : &change->steady;
-    unsigned options = group_options_for(layout->pmu);
+    unsigned options = group_plan_options(plan, layout->pmu);
 
     if (*group) {
         int status = in_order_fill(plan, *group);
@@ -272,7 +300,7 @@ static void fill(struct layout *layout, struct layout_change *change, enum group
         }
         close_group(layout, group);
     }
-    if (plan->assignment.count == 0)
+    if (plan->count == 0)
         return;
     if (role == GROUP_PINNED)
         options |= GROUP_WITH_PIN;
@@ -299,8 +327,12 @@ void layout_switch(struct layout *layout, struct layout_change *change)
     change->standby = change->keeps_rotation ? NULL : stop_rotation(layout);
     prune(layout, &layout->steady, &change->steady);
     prune(layout, &layout->pinned, &change->pinned);
-    fill(layout, change, GROUP_PINNED);
-    fill(layout, change, GROUP_STEADY);
+    if (must_reopen_led(layout, change))
+        close_group(layout, &layout->led);
+    prune(layout, &layout->led, &change->led);
+    fill(layout, change, &layout->pinned, GROUP_PINNED, &change->pinned);
+    fill(layout, change, &layout->steady, GROUP_STEADY, &change->steady);
+    fill(layout, change, &layout->led, change->led_role, &change->led);
     if (change->failure == EINVAL && !group_plan_matches(&change->steady, layout->steady))
         change->refused = limit_size(layout, change->steady.assignment.count);
     if (next) {
@@ -332,7 +364,7 @@ void layout_finish(struct layout *layout, struct layout_change *change)
 
 bool layout_holds_counters(const struct layout *layout)
 {
-    return layout->pinned || layout->steady || layout->rotation;
+    return layout->pinned || layout->steady || layout->led || layout->rotation;
 }
 
 static bool is_doubtful(const struct layout *layout, const struct group *group)

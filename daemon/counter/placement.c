@@ -5,7 +5,7 @@ bool placement_has_pinned(const struct vcounter_list *vcounters, const struct en
     const struct vcounter *vcounter;
 
     TAILQ_FOREACH (vcounter, vcounters, link)
-        if (vcounter->pinned && encodings_count_the_same(&vcounter->encoding, encoding))
+        if (vcounter->pinned && encodings_share_counter(&vcounter->encoding, encoding))
             return true;
     return false;
 }
@@ -16,7 +16,7 @@ static enum group_role role_of(const struct placement *placement, const struct v
 
     if (vcounter->pinned)
         return GROUP_PINNED;
-    if (placement->rule == PLACEMENT_KEEP_LIVE) {
+    if (placement->rule == PLACEMENT_KEEP_LIVE && !vcounter->encoding.leader_config) {
         if (vcounter->group && vcounter->group == placement->pinned)
             return GROUP_PINNED;
         /* It stays even if the event is pinned too, and is then counted twice. */
@@ -51,7 +51,7 @@ static bool repeats_event(const struct placement *placement, const struct vcount
 {
     for (const struct vcounter *other = TAILQ_FIRST(placement->vcounters); other != vcounter;
          other = TAILQ_NEXT(other, link))
-        if (encodings_count_the_same(&other->encoding, &vcounter->encoding) &&
+        if (encodings_share_counter(&other->encoding, &vcounter->encoding) &&
             role_of(placement, other) == role)
             return true;
     return false;
@@ -80,29 +80,37 @@ void placement_demand(const struct placement *placement, struct demand *pinned,
     const struct vcounter *vcounter;
 
     pinned->class_count = steady->class_count = 0;
+    pinned->has_pair = steady->has_pair = false;
     if (pinned_leader)
         demand_add(pinned, pinned_leader->counters, 1);
     if (steady_leader && placement->rule == PLACEMENT_KEEP_LIVE)
         demand_add(steady, steady_leader->counters, 1);
     TAILQ_FOREACH (vcounter, placement->vcounters, link) {
         enum group_role role = role_of(placement, vcounter);
+        struct demand *demand = role == GROUP_PINNED ? pinned : steady;
 
-        if (!repeats_event(placement, vcounter, role))
-            demand_add(role == GROUP_PINNED ? pinned : steady,
-                       allowed_counters(placement, vcounter, role), 1);
+        if (repeats_event(placement, vcounter, role))
+            continue;
+        if (vcounter->encoding.paired)
+            demand_add_pair(demand, vcounter->encoding.counters);
+        else
+            demand_add(demand, allowed_counters(placement, vcounter, role), 1);
     }
 }
 
-bool placement_plan(const struct placement *placement, enum group_role role, counter_mask share,
-                    struct group_plan *plan)
+enum led_events { WITHOUT_LEADER, WITH_LEADER };
+
+static bool add_events(const struct placement *placement, enum group_role role,
+                       enum led_events kind, counter_mask share, struct group_plan *plan)
 {
-    const struct encoding *leader = unused_leader(placement, role);
     const struct vcounter *vcounter;
     bool fits = true;
 
     group_plan_init(plan, share);
     TAILQ_FOREACH (vcounter, placement->vcounters, link) {
-        if (role_of(placement, vcounter) != role)
+        enum led_events own = vcounter->encoding.leader_config ? WITH_LEADER : WITHOUT_LEADER;
+
+        if (own != kind || role_of(placement, vcounter) != role)
             continue;
         if (group_plan_add(plan, &vcounter->encoding, allowed_counters(placement, vcounter, role)))
             continue;
@@ -110,7 +118,22 @@ bool placement_plan(const struct placement *placement, enum group_role role, cou
             encoding_any_counters(&vcounter->encoding) & share)
             fits = false;
     }
+    return fits;
+}
+
+bool placement_plan(const struct placement *placement, enum group_role role, counter_mask share,
+                    struct group_plan *plan)
+{
+    const struct encoding *leader = unused_leader(placement, role);
+    bool fits = add_events(placement, role, WITHOUT_LEADER, share, plan);
+
     if (leader)
         group_plan_add_unused_leader(plan, leader);
     return fits;
+}
+
+bool placement_plan_led(const struct placement *placement, enum group_role role, counter_mask share,
+                        struct group_plan *plan)
+{
+    return add_events(placement, role, WITH_LEADER, share, plan);
 }

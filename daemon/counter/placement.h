@@ -18,7 +18,7 @@ struct placement {
     enum placement_rule rule;
 };
 
-/* Whether this or another virtual counter has the event pinned. */
+/* Whether this or another virtual counter has the event pinned, or one that shares its counter. */
 bool placement_has_pinned(const struct vcounter_list *vcounters, const struct encoding *encoding);
 void placement_demand(const struct placement *placement, struct demand *pinned,
                       struct demand *steady);
@@ -28,3 +28,6 @@ void placement_demand(const struct placement *placement, struct demand *pinned,
  */
 bool placement_plan(const struct placement *placement, enum group_role role, counter_mask share,
                     struct group_plan *plan);
+/* The same for the events that need a leader, which that leaves out. */
+bool placement_plan_led(const struct placement *placement, enum group_role role, counter_mask share,
+                        struct group_plan *plan);

@@ -54,7 +54,8 @@ struct rotation {
 static int open_group(const struct rotation_plan *plan, const struct group_plan *members,
                       struct group **group)
 {
-    int status = group_new(plan->place, GROUP_ROTATING, group_options_for(plan->pmu), group);
+    int status =
+        group_new(plan->place, GROUP_ROTATING, group_plan_options(members, plan->pmu), group);
 
     return status ? status : in_order_fill(members, *group);
 }

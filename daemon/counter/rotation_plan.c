@@ -37,12 +37,13 @@ static void begin_group(const struct rotation_plan *plan, struct group_plan *gro
 static struct pack_item describe(const struct rotation_plan *plan, size_t index)
 {
     const struct vcounter *vcounter = plan->vcounters[index];
-    struct pack_item item = {.bundle = vcounter->bundle, .tight = vcounter->tight};
+    struct pack_item item = {
+        .bundle = vcounter->bundle, .tight = vcounter->tight, .paired = vcounter->encoding.paired};
 
     /* The reference is in every group already. */
     if (!plan->reference || !is_reference(plan, index))
         item.allowed = encoding_any_counters(&vcounter->encoding);
-    while (!encodings_count_the_same(&plan->vcounters[item.event]->encoding, &vcounter->encoding))
+    while (!encodings_share_counter(&plan->vcounters[item.event]->encoding, &vcounter->encoding))
         item.event++;
     return item;
 }

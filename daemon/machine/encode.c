@@ -89,10 +89,8 @@ static const char *encode_on_core(const struct pmu *pmu, struct encoding *out, b
     out->counters = GENERAL_COUNTERS;
     if (backend->constrain && (*known || !backend->knows_constraints))
         reason = first_of(reason, backend->constrain(&pmu->core, config, out));
-    if (out->leader_config || out->paired) {
+    if (out->leader_config)
         *known = true;
-        reason = first_of(reason, "it takes several counters at once, which pmud cannot plan for");
-    }
     if (out->alternate_counters)
         out->alternate_code.type = pmu_raw_code(pmu, 0).type;
     if (out->code.exclude_user || out->code.exclude_kernel)
@@ -169,7 +167,9 @@ bool pmu_encode(const struct pmu *pmu, struct event_code code, enum encode_effor
 
         if (!known && effort == ENCODE_AND_MEASURE && pmu->checks_disabled_groups)
             depth = EVENT_PROBE_CONSTRAINTS;
-        if (!unsupported_reason(pmu, out->code, depth, &result, reason, error))
+        /* A topdown-* event cannot be opened alone. Sysfs vouches for it, if its leader opens. */
+        if (!unsupported_reason(pmu, out->leader_config ? encoding_leader(out).code : out->code,
+                                depth, &result, reason, error))
             return false;
     }
     if (!known)

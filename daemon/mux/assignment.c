@@ -45,6 +45,17 @@ bool assignment_add(struct assignment *assignment, counter_mask allowed)
     return true;
 }
 
+bool assignment_add_pair(struct assignment *assignment, counter_mask allowed)
+{
+    struct assignment attempt = *assignment;
+
+    for (int half = 0; half < 2; half++)
+        if (!assignment_add(&attempt, allowed))
+            return false;
+    *assignment = attempt;
+    return true;
+}
+
 counter_mask assignment_counter(const struct assignment *assignment, size_t index)
 {
     counter_mask rest = assignment->taken;

@@ -39,5 +39,7 @@ struct assignment {
 void assignment_init(struct assignment *assignment, counter_mask available);
 /* Puts one more event on its highest free counter, or changes nothing and returns false. */
 bool assignment_add(struct assignment *assignment, counter_mask allowed);
+/* The same for an event that takes any two of them. It counts as two. */
+bool assignment_add_pair(struct assignment *assignment, counter_mask allowed);
 /* The counter of the event that was added `index`th. */
 counter_mask assignment_counter(const struct assignment *assignment, size_t index);

@@ -23,8 +23,16 @@ void demand_add(struct demand *demand, counter_mask allowed, size_t events)
     class_of(demand, allowed)->events += events;
 }
 
+void demand_add_pair(struct demand *demand, counter_mask allowed)
+{
+    demand_add(demand, allowed, 2);
+    demand->has_pair = true;
+}
+
 void demand_cover(struct demand *demand, const struct demand *other)
 {
+    if (other->has_pair)
+        demand->has_pair = true;
     for (size_t i = 0; i < other->class_count; i++) {
         struct demand_class *class = class_of(demand, other->classes[i].allowed);
 
@@ -175,7 +183,7 @@ static void grant_in_turn(struct division *division, enum grant_pass pass)
         granted = false;
         for (size_t i = 0; i < division->count; i++) {
             struct consumer *consumer = &division->consumers[(first + i) % division->count];
-            size_t least = consumer->paired ? 2 : 1;
+            size_t least = consumer->paired || consumer->demand.has_pair ? 2 : 1;
 
             if (grant(division, consumer, pass == GRANT_MINIMUM ? least : SIZE_MAX))
                 granted = true;
@@ -217,6 +225,8 @@ bool divide(struct consumer *consumers, size_t count, struct counter_pool pool)
         for (size_t j = 0; j < consumers[i].demand.class_count; j++)
             if (!(consumers[i].demand.classes[j].allowed & share))
                 consumers[i].starved = true;
+        if (consumers[i].demand.has_pair && counter_count(share) < 2)
+            consumers[i].starved = true;
         if (!consumers[i].fits)
             all_fit = false;
         unused &= ~share;

@@ -11,6 +11,8 @@
 /* How many events want each set of counters. Zeroed, it is empty. */
 struct demand {
     size_t class_count;
+    /* One of the events takes two counters, and is counted here as two. */
+    bool has_pair;
     struct demand_class {
         counter_mask allowed;
         size_t events;
@@ -20,6 +22,7 @@ struct demand {
 };
 
 void demand_add(struct demand *demand, counter_mask allowed, size_t events);
+void demand_add_pair(struct demand *demand, counter_mask allowed);
 /* For events that run instead of those of `demand`. */
 void demand_cover(struct demand *demand, const struct demand *other);
 size_t demand_size(const struct demand *demand);

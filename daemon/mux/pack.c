@@ -64,9 +64,11 @@ static bool bin_add_all(struct bin *bin, const struct packing *packing, struct b
             continue;
         if (bin_holds(&attempt, bundle.items[i]->event))
             continue;
-        if (!assignment_add(&attempt.assignment, bundle.items[i]->allowed))
-            return false;
-        attempt.events[attempt.assignment.count - 1] = bundle.items[i]->event;
+        for (int half = bundle.items[i]->paired ? 0 : 1; half < 2; half++) {
+            if (!assignment_add(&attempt.assignment, bundle.items[i]->allowed))
+                return false;
+            attempt.events[attempt.assignment.count - 1] = bundle.items[i]->event;
+        }
     }
     *bin = attempt;
     return true;

@@ -14,6 +14,8 @@ struct pack_item {
     uint64_t bundle;
     /* The bundle is a metric's: it stays together even if that counts an event in two groups. */
     bool tight;
+    /* It takes two of the allowed counters. */
+    bool paired;
     /* The result: a group's number, or PACK_NOWHERE if no available counter can count it. */
     size_t group;
 };

@@ -166,6 +166,10 @@ static enum reading_status gather(const struct metric_inputs *inputs, const stru
         enum reading_status status = status_of(input_event(inputs, i), sum);
 
         values[i] = wide_to_double(sum->span.value) * input_event(inputs, i)->scale;
+        /* The event belongs to another type of core than this key's, and adds nothing. */
+        if (inputs->metric->adds_core_types && !sum->span.present &&
+            !input_event(inputs, i)->reason)
+            continue;
         weakest = status > weakest ? status : weakest;
     }
     return weakest;

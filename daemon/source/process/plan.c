@@ -33,6 +33,8 @@ static void pair(struct plan *plan, struct plan_event *first, struct plan_event 
 {
     if (first == second || first->group != NO_GROUP || second->group != NO_GROUP)
         return;
+    if (first->encoding->paired || second->encoding->paired)
+        return;
     /* A pair that needs both of its only two counters would be starved by anyone on either. */
     if (first->encoding->pmu != second->encoding->pmu ||
         counter_count(counters_of(first) | counters_of(second)) <= 2)
@@ -45,6 +47,17 @@ static void pair(struct plan *plan, struct plan_event *first, struct plan_event 
     join(plan, swap ? first : second, group);
 }
 
+static void lead(struct plan *plan, struct plan_event *leader)
+{
+    size_t group = add_group(plan, leader->encoding->pmu);
+
+    join(plan, leader, group);
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (&plan->events[i] != leader &&
+            encodings_share_counter(plan->events[i].encoding, leader->encoding))
+            join(plan, &plan->events[i], group);
+}
+
 static void make_groups(struct plan *plan)
 {
     const struct event_list *list = plan->list;
@@ -53,6 +66,9 @@ static void make_groups(struct plan *plan)
     plan->group_count = 1;
     for (size_t i = 0; i < plan->event_count; i++)
         plan->events[i].group = NO_GROUP;
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (encoding_is_leader(plan->events[i].encoding))
+            lead(plan, &plan->events[i]);
     for (size_t i = 0; i < list->count && !list->pinned && !plan->ungrouped; i++)
         for (size_t j = 0; j < i && list->items[i].tight; j++)
             if (list->items[j].bundle == list->items[i].bundle)
@@ -78,16 +94,23 @@ bool plan_init(struct plan *plan, const struct event_list *list, const struct en
 {
     *plan = (struct plan){
         .list = list,
-        .events = calloc(list->count + 1, sizeof(*plan->events)),
+        .events = calloc(2 * list->count + 1, sizeof(*plan->events)),
         .item_events = calloc(list->count + 1, sizeof(*plan->item_events)),
+        .leaders = calloc(list->count + 1, sizeof(*plan->leaders)),
         .groups = calloc(list->count + 2, sizeof(*plan->groups)),
     };
-    if (!plan->events || !plan->item_events || !plan->groups)
+    if (!plan->events || !plan->item_events || !plan->leaders || !plan->groups)
         return false;
     if (extra)
         intern(plan, extra);
     for (size_t i = 0; i < list->count; i++)
         plan->item_events[i] = intern(plan, list->items[i].encoding);
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].encoding->leader_config) {
+            plan->leaders[i] = encoding_leader(list->items[i].encoding);
+            intern(plan, &plan->leaders[i]);
+        }
+    }
     /* An event is bound to a fixed counter for good, so it only takes one that nobody has. */
     for (size_t i = 0; i < plan->event_count; i++) {
         const struct encoding *encoding = plan->events[i].encoding;
@@ -105,6 +128,7 @@ void plan_free(struct plan *plan)
 {
     free(plan->events);
     free(plan->item_events);
+    free(plan->leaders);
     free(plan->groups);
 }
 
@@ -119,9 +143,14 @@ bool plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct dema
     bool paired = false;
 
     for (size_t i = 0; i < plan->event_count; i++) {
-        if (plan->events[i].encoding->pmu != pmu)
+        const struct encoding *encoding = plan->events[i].encoding;
+
+        if (encoding->pmu != pmu || (encoding->leader_config && !encoding_is_leader(encoding)))
             continue;
-        demand_add(demand, counters_of(&plan->events[i]), 1);
+        if (encoding->paired)
+            demand_add_pair(demand, encoding->counters);
+        else
+            demand_add(demand, counters_of(&plan->events[i]), 1);
         if (plan->events[i].slot > 0)
             paired = true;
     }

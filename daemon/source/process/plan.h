@@ -20,12 +20,14 @@ struct plan {
     struct plan_event *events;
     size_t event_count;
     size_t *item_events;
+    /* The leaders that the events need, parallel to the list. */
+    struct encoding *leaders;
     struct plan_group {
         size_t size;
         bool is_core;
     } * groups;
     size_t group_count, core_groups;
-    /* Every event has a group of its own. */
+    /* Every event that needs no leader has a group of its own. */
     bool ungrouped;
 };
 

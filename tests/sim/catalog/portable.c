@@ -322,7 +322,8 @@ END_TEST
 
 void add_portable_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, each_metric_agrees_with_the_vendors_formula_or_says_why_not, 0, 3);
+    tcase_add_loop_test(tests, each_metric_agrees_with_the_vendors_formula_or_says_why_not, 0,
+                        ARRAY_LENGTH(cpus));
     tcase_add_test(tests, skylakes_shares_agree_with_smt_too);
     tcase_add_loop_test(tests, each_input_may_use_the_counters_that_the_vendor_lists, 0,
                         ARRAY_LENGTH(cpus));

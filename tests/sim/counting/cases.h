@@ -19,6 +19,8 @@ void add_scope_tests(TCase *tests);
 void add_cgroup_tests(TCase *tests);
 void add_machine_tests(TCase *tests);
 void add_reload_tests(TCase *tests);
+void add_slots_tests(TCase *tests);
+void add_topdown_tests(TCase *tests);
 void add_promise_tests(TCase *tests);
 
 #define STAGE CLEANUP(stage_free) struct stage

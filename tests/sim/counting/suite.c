@@ -99,6 +99,8 @@ Suite *test_suite(void)
         {"harm", add_harm_tests},
         {"scopes", add_scope_tests},
         {"splitting", add_splitting_tests},
+        {"slots", add_slots_tests},
+        {"topdown", add_topdown_tests},
     };
     Suite *suite = suite_create("counting in the simulator");
 

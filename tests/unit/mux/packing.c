@@ -89,8 +89,9 @@ START_TEST(an_event_is_counted_twice_for_a_metric_but_not_for_a_category)
 {
     bool tight = _i;
     struct pack_item items[] = {
-        {0, FOUR, 1, false, 0}, {1, FOUR, 1, false, 0}, {2, FOUR, 1, false, 0},
-        {3, FOUR, 1, false, 0}, {0, FOUR, 2, tight, 0}, {5, FOUR, 2, tight, 0},
+        {0, FOUR, .bundle = 1, .tight = false}, {1, FOUR, .bundle = 1, .tight = false},
+        {2, FOUR, .bundle = 1, .tight = false}, {3, FOUR, .bundle = 1, .tight = false},
+        {0, FOUR, .bundle = 2, .tight = tight}, {5, FOUR, .bundle = 2, .tight = tight},
     };
 
     ck_assert_uint_eq(pack(items, ARRAY_LENGTH(items), FOUR), 2);
