@@ -13,12 +13,16 @@
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNAL_BASE 128
 
-static _Noreturn void wait_and_execute(int gate, char **argv)
+/* Between two runs pmuctl holds signals back, and so must this, or Ctrl-C would fail the opening. */
+static _Noreturn void wait_and_execute(int gate, char **argv,
+                                       const struct inherited_signals *signals)
 {
     char go;
 
     if (read(gate, &go, 1) != 1)
         _exit(EXIT_FAILURE);
+    signal(SIGCHLD, signals->on_child);
+    sigprocmask(SIG_SETMASK, &signals->mask, NULL);
     execvp(argv[0], argv);
 
     int cause = errno;
@@ -38,9 +42,7 @@ bool child_prepare(struct child *child, char **argv, const struct inherited_sign
 
     if (pid == 0) {
         close(gates[0]);
-        signal(SIGCHLD, signals->on_child);
-        sigprocmask(SIG_SETMASK, &signals->mask, NULL);
-        wait_and_execute(gates[1], argv);
+        wait_and_execute(gates[1], argv, signals);
     }
     if (pid < 0) {
         complain("cannot start '%s': %s", argv[0], strerror(errno));

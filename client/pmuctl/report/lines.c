@@ -2,7 +2,7 @@
 
 static void add_line(struct lines *lines, const struct result_series *series, const char *label)
 {
-    if (lines->options->metrics_only && series->kind != SERIES_METRIC)
+    if (results_is_empty(series) || (lines->options->metrics_only && series->kind != SERIES_METRIC))
         return;
     *APPEND(lines->items, lines->count) = (struct line){series, label};
 }

@@ -28,6 +28,11 @@ const struct result *results_at(const struct result_series *series, size_t key)
     return &series->by_key[key];
 }
 
+bool results_is_empty(const struct result_series *series)
+{
+    return !series->total.runs && !series->key_count;
+}
+
 enum pmud_status results_status(const struct result_series *series)
 {
     enum pmud_status weakest = PMUD_STATUS_EXACT;

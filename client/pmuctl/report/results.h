@@ -106,6 +106,8 @@ const struct result_series *results_find(const struct results *results, const ch
                                          const char *cgroup);
 /* `key` is an index or PMUD_TOTAL. NULL if the series has no result there. */
 const struct result *results_at(const struct result_series *series, size_t key);
+/* Whether it was reserved and has no result. */
+bool results_is_empty(const struct result_series *series);
 /* That of the total, or where there is none, the weakest among the keys. */
 enum pmud_status results_status(const struct result_series *series);
 

@@ -202,7 +202,8 @@ static bool is_settled(const struct results *results, const char *name, unsigned
 {
     const struct result_series *series = results_find(results, name, NULL);
 
-    if (!series || results_status(series) == PMUD_STATUS_UNSUPPORTED)
+    /* A metric may have other inputs for a process than the explanation has for CPUs. */
+    if (!series || results_is_empty(series) || results_status(series) == PMUD_STATUS_UNSUPPORTED)
         return true;
     return results_status(series) == PMUD_STATUS_EXACT && series->run == run;
 }
@@ -213,7 +214,7 @@ static bool came_out_exact(const struct unit *unit, const struct results *result
         if (!is_settled(results, unit->events.items[i], run))
             return false;
     }
-    return true;
+    return is_settled(results, unit->text, run);
 }
 
 bool exact_measure(struct exact *exact, struct results *results)
