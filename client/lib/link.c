@@ -120,17 +120,40 @@ static bool report_lost(int cause, struct pmud_error *error)
                          "stopped or restarted; connect and open them again");
 }
 
+static ssize_t send_with_descriptors(const struct link *link)
+{
+    union {
+        char bytes[CMSG_SPACE(PROTO_PIDFDS_MAX * sizeof(int))];
+        struct cmsghdr header;
+    } control;
+    struct iovec part = {link->output.data + link->sent, link->output.length - link->sent};
+    struct msghdr packet = {.msg_iov = &part, .msg_iovlen = 1};
+    size_t size = link->passed_count * sizeof(int);
+
+    if (size) {
+        memset(&control, 0, sizeof(control));
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        control.header.cmsg_len = CMSG_LEN(size);
+        memcpy(CMSG_DATA(&control.header), link->passed, size);
+        packet.msg_control = &control;
+        packet.msg_controllen = CMSG_SPACE(size);
+    }
+    return sendmsg(link->fd, &packet, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
 /* If the peer is gone, the next read says so, after any last words that explain why. */
 static void send_some(struct link *link)
 {
     if (link->sent == link->output.length)
         return;
 
-    ssize_t sent = send(link->fd, link->output.data + link->sent, link->output.length - link->sent,
-                        MSG_DONTWAIT | MSG_NOSIGNAL);
+    ssize_t sent = send_with_descriptors(link);
 
-    if (sent > 0)
+    if (sent > 0) {
         link->sent += (size_t)sent;
+        link->passed_count = 0;
+    }
     if (link->sent == link->output.length || (sent < 0 && errno == EPIPE)) {
         buffer_truncate(&link->output, 0);
         link->sent = 0;

@@ -13,6 +13,9 @@ struct link {
     /* What link_receive() sends while it waits. */
     struct buffer output;
     size_t sent;
+    /* Descriptors to go with the next bytes that are sent. They stay the caller's. */
+    const int *passed;
+    size_t passed_count;
     struct framer input;
     /* A line that link_is_ready() has found, and nobody has taken yet. */
     enum frame frame;

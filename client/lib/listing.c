@@ -60,7 +60,7 @@ enum pmud_target pmud_listing_target(const struct pmud_listing *listing, size_t 
 
     if (json_object_get(target, "cgroup"))
         return PMUD_TARGET_CGROUPS;
-    if (json_object_get(target, "pid"))
+    if (json_object_get(target, "pid") || json_object_get(target, "tid"))
         return PMUD_TARGET_PROCESS;
     return PMUD_TARGET_CPUS;
 }

@@ -1,4 +1,6 @@
 /* The daemon's methods, as functions. */
+#include <unistd.h>
+
 #include "client/lib/connection.h"
 #include "client/lib/listing.h"
 #include "client/lib/reading.h"
@@ -63,11 +65,13 @@ char *pmud_call(struct pmud *pmud, const char *method, const char *params, struc
     return failure_if_null(strndup(result.text.text, result.text.length), error);
 }
 
-char *pmud_open(struct pmud *pmud, const struct pmud_spec *spec, struct pmud_error *error)
+static char *open_session(struct pmud *pmud, const struct pmud_spec *spec, const char *last_params,
+                          struct pmud_error *error)
 {
     struct request request = begin(pmud, PROTO_SESSION_OPEN);
 
     append_spec(&request.text, spec);
+    buffer_printf(&request.text, "%s}", last_params);
 
     CLEANUP(message_free) struct message result = call(pmud, &request, error);
     const char *session = message_string(result.json, "session");
@@ -75,6 +79,49 @@ char *pmud_open(struct pmud *pmud, const struct pmud_spec *spec, struct pmud_err
     if (result.json && !session)
         (void)FAILURE_PROTOCOL(error, "a session without a name");
     return session ? failure_if_null(strdup(session), error) : NULL;
+}
+
+/* `error` holds the refusal of the plain pids, which stays where pidfds cannot do better. */
+static char *open_by_pidfds(struct pmud *pmud, const struct pmud_spec *spec,
+                            struct pmud_error *error)
+{
+    int pidfds[PROTO_PIDFDS_MAX];
+    size_t count = spec_open_pidfds(spec, pidfds);
+    struct pmud_error refusal;
+
+    if (!count) {
+        if (errno == ESRCH)
+            (void)FAILURE(
+                error, PMUD_ERROR_NO_SUCH_TARGET,
+                "a process or thread is not running; give the pid of one that has not ended");
+        return NULL;
+    }
+    pmud->link.passed = pidfds;
+    pmud->link.passed_count = count;
+
+    char *session = open_session(pmud, spec, ",\"pidfd\":true", &refusal);
+
+    pmud->link.passed = NULL;
+    pmud->link.passed_count = 0;
+    while (count > 0)
+        close(pidfds[--count]);
+    /* An older daemon does not know the parameter. */
+    if (!session && refusal.code != PMUD_ERROR_INVALID)
+        *error = refusal;
+    return session;
+}
+
+char *pmud_open(struct pmud *pmud, const struct pmud_spec *spec, struct pmud_error *error)
+{
+    struct pmud_error refusal;
+    char *session = open_session(pmud, spec, "", &refusal);
+
+    /* The daemon refuses the pids of a client in another pid namespace, but takes pidfds. */
+    if (!session && refusal.code == PMUD_ERROR_PERMISSION_DENIED)
+        session = open_by_pidfds(pmud, spec, &refusal);
+    if (!session && error)
+        *error = refusal;
+    return session;
 }
 
 /* Ends the parameters, and calls a method that has no result. */

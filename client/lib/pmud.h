@@ -277,7 +277,7 @@ double pmud_series_error(const struct pmud_series *series);
 
 /*
  * For how long it was wanted, and for how long it counted. NaN where the reading does not say:
- * for metrics, and for the keys of an exact counter unless they are cgroups.
+ * for metrics, and for the keys of an exact counter unless they stand for cgroups or processes.
  */
 double pmud_series_enabled_s(const struct pmud_series *series, size_t key);
 double pmud_series_running_s(const struct pmud_series *series, size_t key);

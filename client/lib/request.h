@@ -22,5 +22,10 @@ void append_quoted(struct buffer *out, const char *text, size_t length);
 void append_member(struct buffer *out, const char *before, const char *text);
 /* Appends the parameters of session.read. */
 void append_query(struct buffer *out, const struct pmud_query *query);
-/* Appends those of session.open. A spec that lacked memory fails the buffer. */
+/* Appends those of session.open, but not the closing brace. A lack of memory fails the buffer. */
 void append_spec(struct buffer *out, const struct pmud_spec *spec);
+/*
+ * Opens a pidfd for each of the spec's processes or threads, up to PROTO_PIDFDS_MAX, and returns
+ * how many. Returns 0, with errno set and none left open, if it cannot open them all.
+ */
+size_t spec_open_pidfds(const struct pmud_spec *spec, int *pidfds);

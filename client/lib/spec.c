@@ -1,5 +1,14 @@
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "client/lib/request.h"
 #include "proto/protocol.h"
+
+/* Linux has it from 6.9 on. */
+#ifndef PIDFD_THREAD
+#define PIDFD_THREAD O_EXCL
+#endif
 
 /* Each buffer holds JSON text, without the brackets of a list or an object. */
 struct pmud_spec {
@@ -168,5 +177,27 @@ void append_spec(struct buffer *out, const struct pmud_spec *spec)
         buffer_append_text(out, ",\"on_exec\":true");
     if (spec->no_inherit && (spec->pids.length || spec->tids.length))
         buffer_append_text(out, ",\"inherit\":false");
-    buffer_append_text(out, spec->pinned ? ",\"pinned\":true}" : "}");
+    buffer_append_text(out, spec->pinned ? ",\"pinned\":true" : "");
+}
+
+size_t spec_open_pidfds(const struct pmud_spec *spec, int *pidfds)
+{
+    const struct buffer *ids = spec->tids.length ? &spec->tids : &spec->pids;
+    size_t count = ids->length / sizeof(pid_t);
+
+    errno = E2BIG;
+    for (size_t i = 0; i < count && count <= PROTO_PIDFDS_MAX; i++) {
+        pidfds[i] =
+            (int)syscall(SYS_pidfd_open, id_at(ids, i), spec->tids.length ? PIDFD_THREAD : 0);
+        if (pidfds[i] >= 0)
+            continue;
+
+        int cause = errno;
+
+        while (i > 0)
+            close(pidfds[--i]);
+        errno = cause;
+        return 0;
+    }
+    return count <= PROTO_PIDFDS_MAX ? count : 0;
 }

@@ -13,7 +13,8 @@
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNAL_BASE 128
 
-/* Between two runs pmuctl holds signals back, and so must this, or Ctrl-C would fail the opening. */
+/* Between two runs pmuctl holds signals back, and so must this, or Ctrl-C would fail the opening.
+ */
 static _Noreturn void wait_and_execute(int gate, char **argv,
                                        const struct inherited_signals *signals)
 {

@@ -66,7 +66,7 @@ static void print_pmus(struct output *output, const json_t *pmus)
 
 static void add_target(struct table *table, const json_t *session)
 {
-    static const char *const names[] = {"pid", "cgroup", "cpus"};
+    static const char *const names[] = {"pid", "tid", "cgroup", "cpus"};
     struct buffer text = {0};
 
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {

@@ -54,7 +54,8 @@ static inline bool event_codes_equal(const struct event_code *a, const struct ev
 {
     return a->config == b->config && a->type == b->type && a->config1 == b->config1 &&
            a->config2 == b->config2 && a->exclude_user == b->exclude_user &&
-           a->exclude_kernel == b->exclude_kernel;
+           a->exclude_kernel == b->exclude_kernel && a->exclude_guest == b->exclude_guest &&
+           a->exclude_host == b->exclude_host;
 }
 
 static inline bool encodings_count_the_same(const struct encoding *a, const struct encoding *b)

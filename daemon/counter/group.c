@@ -33,6 +33,7 @@ static kernel_handle open_event(const struct group *group, const struct event_co
                                  .disabled = leads,
                                  .pinned = leads && group->options & GROUP_WITH_PIN,
                                  .enable_on_exec = leads && group->options & GROUP_ON_EXEC,
+                                 .no_inherit = group->options & GROUP_NO_INHERIT,
                              });
 }
 

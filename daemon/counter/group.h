@@ -33,6 +33,8 @@ enum group_option {
      * that the group's shrinking shows when hotplug has killed it.
      */
     GROUP_WITHOUT_DUMMY = 1 << 2,
+    /* It stays with its thread, and is not copied to those that the thread starts. */
+    GROUP_NO_INHERIT = 1 << 3,
 };
 
 enum group_health {

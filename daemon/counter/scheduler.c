@@ -313,7 +313,7 @@ void scheduler_survey(struct scheduler *scheduler)
 
 void scheduler_add_task(struct scheduler *scheduler, struct task_context *task)
 {
-    LIST_INSERT_HEAD(&scheduler->tasks, task, link);
+    task_list_add(&scheduler->tasks, task);
 }
 
 bool scheduler_reserve_task(struct scheduler *scheduler, struct task_context *task,

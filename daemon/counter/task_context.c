@@ -6,23 +6,36 @@ static bool run_together(const struct task_context *first, const struct task_con
     return first->pinned == second->pinned && (first->pinned || first->pid == second->pid);
 }
 
+/* Those that run together stand together, so that one pass finds their demand. */
+void task_list_add(struct task_list *tasks, struct task_context *task)
+{
+    struct task_context *other;
+
+    LIST_FOREACH (other, tasks, link) {
+        if (run_together(task, other)) {
+            LIST_INSERT_AFTER(other, task, link);
+            return;
+        }
+    }
+    LIST_INSERT_HEAD(tasks, task, link);
+}
+
 void task_list_demand(const struct task_list *tasks, const struct pmu *pmu,
                       struct consumer *unpinned, struct consumer *pinned)
 {
+    struct demand demand = {0};
     const struct task_context *task;
 
     LIST_FOREACH (task, tasks, link) {
         struct consumer *consumer = task->pinned ? pinned : unpinned;
-        struct demand demand = {0};
-        const struct task_context *other;
+        const struct task_context *next = LIST_NEXT(task, link);
 
-        LIST_FOREACH (other, tasks, link) {
-            if (!other->reserved || !run_together(task, other))
-                continue;
-            if (other->ops->add_demand(other, pmu, &demand))
-                consumer->paired = true;
+        if (task->reserved && task->ops->add_demand(task, pmu, &demand))
+            consumer->paired = true;
+        if (!next || !run_together(task, next)) {
+            demand_cover(&consumer->demand, &demand);
+            demand = (struct demand){0};
         }
-        demand_cover(&consumer->demand, &demand);
     }
 }
 

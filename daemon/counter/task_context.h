@@ -38,6 +38,7 @@ struct task_context {
 
 LIST_HEAD(task_list, task_context);
 
+void task_list_add(struct task_list *tasks, struct task_context *task);
 void task_list_demand(const struct task_list *tasks, const struct pmu *pmu,
                       struct consumer *unpinned, struct consumer *pinned);
 bool task_list_holds_counters(const struct task_list *tasks);

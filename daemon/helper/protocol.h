@@ -35,6 +35,9 @@ enum helper_flag {
      * with the request, it then starts another, which sends a `struct loader_report` there.
      */
     HELPER_LOADER = 1 << 7,
+    HELPER_NO_INHERIT = 1 << 8,
+    HELPER_EXCLUDE_GUEST = 1 << 9,
+    HELPER_EXCLUDE_HOST = 1 << 10,
 };
 
 /* All that the daemon can ask for. The helper trusts none of it. */

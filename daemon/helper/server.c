@@ -30,12 +30,14 @@ static struct perf_event_attr counting_attributes(const struct helper_request *r
         .config2 = request->config2,
         .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED |
                        PERF_FORMAT_TOTAL_TIME_RUNNING,
-        .inherit = request->thread != 0,
+        .inherit = request->thread != 0 && !(flags & HELPER_NO_INHERIT),
         .disabled = (flags & HELPER_DISABLED) != 0,
         .pinned = (flags & HELPER_PINNED) != 0,
         .enable_on_exec = (flags & HELPER_ENABLE_ON_EXEC) != 0,
         .exclude_user = (flags & HELPER_EXCLUDE_USER) != 0,
         .exclude_kernel = (flags & HELPER_EXCLUDE_KERNEL) != 0,
+        .exclude_guest = (flags & HELPER_EXCLUDE_GUEST) != 0,
+        .exclude_host = (flags & HELPER_EXCLUDE_HOST) != 0,
         .exclude_hv = (flags & (HELPER_EXCLUDE_USER | HELPER_EXCLUDE_KERNEL)) != 0,
     };
 }
@@ -59,7 +61,8 @@ static int open_event(const struct helper_request *request, const struct helper_
                     request->cpu, has_leader ? given->items[0] : -1,
                     PERF_FLAG_FD_CLOEXEC | (has_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 
-        if (event >= 0 || errno != EOPNOTSUPP || attributes.exclude_guest)
+        if (event >= 0 || errno != EOPNOTSUPP || attributes.exclude_guest ||
+            attributes.exclude_host)
             return event < 0 ? -errno : (int)event;
     }
 }

@@ -32,6 +32,9 @@ kernel_handle kernel_event_open(struct kernel *kernel, const struct kernel_event
         .config2 = request->code.config2,
         .flags = flag_if(request->code.exclude_user, HELPER_EXCLUDE_USER) |
                  flag_if(request->code.exclude_kernel, HELPER_EXCLUDE_KERNEL) |
+                 flag_if(request->code.exclude_guest, HELPER_EXCLUDE_GUEST) |
+                 flag_if(request->code.exclude_host, HELPER_EXCLUDE_HOST) |
+                 flag_if(request->no_inherit, HELPER_NO_INHERIT) |
                  flag_if(request->disabled, HELPER_DISABLED) |
                  flag_if(request->pinned, HELPER_PINNED) |
                  flag_if(request->enable_on_exec, HELPER_ENABLE_ON_EXEC),

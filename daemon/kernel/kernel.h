@@ -58,9 +58,12 @@ struct event_code {
     uint64_t config;
     uint64_t config1;
     uint64_t config2;
-    /* Either one also excludes the hypervisor. Guests are never excluded. */
+    /* Either one also excludes the hypervisor. */
     bool exclude_user;
     bool exclude_kernel;
+    /* KVM's guests, or all else. Without either, both are counted. */
+    bool exclude_guest;
+    bool exclude_host;
 };
 
 /* Every event is opened with the group read format and both times, and none can sample. */
@@ -68,13 +71,14 @@ struct kernel_event_request {
     struct event_code code;
     /* -1 with a thread. */
     int cpu;
-    /* 0 for none. A thread's events are inherited by the threads and processes that it starts. */
+    /* 0 for none. What a thread starts inherits its events, unless they are `no_inherit`. */
     pid_t thread;
     kernel_handle cgroup;
     kernel_handle leader;
     bool disabled;
     bool pinned;
     bool enable_on_exec;
+    bool no_inherit;
 };
 
 #define KERNEL_GROUP_MAX 64

@@ -90,8 +90,12 @@ static enum pfm_outcome encode_in_table(const char *table, const char *name, str
         pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument) !=
             PFM_SUCCESS)
         return PFM_NAME_UNKNOWN;
-    *out = (struct event_code){attr.type,    attr.config,       attr.config1,
-                               attr.config2, attr.exclude_user, attr.exclude_kernel};
+    *out = (struct event_code){attr.type,
+                               attr.config,
+                               attr.config1,
+                               attr.config2,
+                               .exclude_user = attr.exclude_user,
+                               .exclude_kernel = attr.exclude_kernel};
     /* Arm's :hv is the hardware's, but leaving out either other mode leaves out that one too. */
     bool wants_hypervisor = strcasestr(name, ":hv");
 

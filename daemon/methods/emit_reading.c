@@ -60,6 +60,14 @@ static void emit_keys(struct buffer *out, const struct reading *reading)
     emit_close(out, ']');
 }
 
+static void emit_cpu_counts(struct buffer *out, const struct reading *reading)
+{
+    emit_open(out, "cpu_counts", '[');
+    for (size_t i = 0; i < reading->key_count; i++)
+        emit_integer(out, NULL, reading->keys[i].cpus);
+    emit_close(out, ']');
+}
+
 static void emit_values(struct buffer *out, const struct reading_line *line, size_t count)
 {
     emit_open(out, "values", '[');
@@ -103,8 +111,8 @@ static bool has_cells(const struct reading *reading, const struct reading_line *
 
 static bool has_key_times(const struct reading *reading, const struct reading_line *line)
 {
-    return has_cells(reading, line) && (reading->by == READING_BY_CGROUP || line->statuses_differ ||
-                                        line->total.status != READING_EXACT);
+    return has_cells(reading, line) &&
+           (reading->counts_tasks || line->statuses_differ || line->total.status != READING_EXACT);
 }
 
 static void emit_causes(struct buffer *out, const char *key, gap_set causes)
@@ -209,6 +217,9 @@ void emit_reading(struct buffer *out, const struct reading *reading)
     emit_text(out, "by", reading_by_names[reading->by]);
     if (reading->by != READING_BY_TOTAL)
         emit_keys(out, reading);
+    if (reading->by == READING_BY_CORE || reading->by == READING_BY_PACKAGE ||
+        reading->by == READING_BY_NODE)
+        emit_cpu_counts(out, reading);
     emit_open(out, "counters", '{');
     for (size_t i = 0; i < reading->counter_count; i++)
         emit_counter(out, reading, &reading->counters[i]);

@@ -88,6 +88,10 @@ static void emit_encoding(struct buffer *out, const struct encoding *encoding)
         emit_bool(out, "exclude_user", true);
     if (code->exclude_kernel)
         emit_bool(out, "exclude_kernel", true);
+    if (code->exclude_guest)
+        emit_bool(out, "exclude_guest", true);
+    if (code->exclude_host)
+        emit_bool(out, "exclude_host", true);
     emit_counters(out, encoding);
     emit_text(out, "pmu", encoding->pmu->name);
 }

@@ -15,6 +15,7 @@ struct open_params {
     struct name_params names;
     struct text_list cgroups;
     struct cpuset cpus;
+    pid_t ids[PROTO_TASKS_MAX];
     struct session_request request;
 };
 
@@ -57,27 +58,71 @@ static bool take_cgroups(json_t *params, struct open_params *open, struct error 
     return true;
 }
 
-static bool take_pid(json_t *params, struct session_target *target, struct error *error)
+static bool check_tasks(const struct session_target *target, struct error *error)
 {
-    uint32_t pid = 0;
+    const struct task_set *tasks = &target->tasks;
+    const char *name = tasks->threads ? "tid" : "pid";
 
-    if (!param_number(params, "pid", 1, INT32_MAX, &pid, error) ||
-        !param_bool(params, "on_exec", &target->on_exec, error) ||
-        !param_bool(params, "processes", &target->processes, error))
-        return false;
-    if (pid && target->processes)
+    if (tasks->on_exec && (tasks->count != 1 || tasks->threads))
+        return FAIL(error, ERROR_INVALID, "\"on_exec\" is for a process; add \"pid\", with one");
+    if (tasks->no_inherit && !tasks->count)
+        return FAIL(error, ERROR_INVALID, "\"inherit\" is for processes and threads; add \"pid\"");
+    if (tasks->count && target->processes)
         return FAIL(error, ERROR_INVALID,
-                    "\"pid\" cannot go with \"processes\", which breaks CPUs or cgroups down; give "
-                    "one of the two");
-    if (pid && (target->cpus || target->cgroup_count))
-        return FAIL(error, ERROR_INVALID,
-                    "\"pid\" cannot go with \"%s\": a process is counted wherever it runs; give "
+                    "\"%s\" cannot go with \"processes\", which breaks CPUs or cgroups down; give "
                     "one of the two",
-                    target->cpus ? "cpus" : "cgroup");
-    if (!pid && target->on_exec)
-        return FAIL(error, ERROR_INVALID, "\"on_exec\" is for a process; add \"pid\"");
-    target->pid = (pid_t)pid;
+                    name);
+    if (tasks->count && (target->cpus || target->cgroup_count))
+        return FAIL(error, ERROR_INVALID,
+                    "\"%s\" cannot go with \"%s\": a process is counted wherever it runs; give "
+                    "one of the two",
+                    name, target->cpus ? "cpus" : "cgroup");
     return true;
+}
+
+/* Puts the pids of the daemon's namespace in place of the client's own numbers. */
+static bool translate_ids(const struct pidfds *pidfds, pid_t *ids, size_t count,
+                          struct error *error)
+{
+    if (!count || pidfds->count != count)
+        return FAIL(error, ERROR_INVALID,
+                    "\"pidfd\" needs one descriptor for each \"pid\" or \"tid\", sent with the "
+                    "request; it has %zu for %zu",
+                    pidfds->count, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!pidfds->pids[i])
+            return FAIL(error, ERROR_NO_SUCH_TARGET,
+                        "the descriptor for %d is no pidfd of a process that the daemon can see; "
+                        "if the daemon is in a container, give it the host's pid namespace",
+                        ids[i]);
+        ids[i] = pidfds->pids[i];
+    }
+    return true;
+}
+
+static bool take_tasks(struct call *call, struct open_params *open, struct error *error)
+{
+    struct session_target *target = &open->request.target;
+    struct task_set *tasks = &target->tasks;
+    bool *by_pidfds = &open->request.client.sent_pidfds;
+    bool inherit = true;
+
+    tasks->ids = open->ids;
+    tasks->threads = json_object_get(call->params, "tid");
+    if (tasks->threads && json_object_get(call->params, "pid"))
+        return FAIL(error, ERROR_INVALID, "\"pid\" cannot go with \"tid\"; give one of the two");
+    if (!param_ids(call->params, tasks->threads ? "tid" : "pid", open->ids, &tasks->count, error) ||
+        !param_bool(call->params, "on_exec", &tasks->on_exec, error) ||
+        !param_bool(call->params, "inherit", &inherit, error) ||
+        !param_bool(call->params, "pidfd", by_pidfds, error) ||
+        !param_bool(call->params, "processes", &target->processes, error))
+        return false;
+    tasks->no_inherit = !inherit;
+    if (*by_pidfds && !translate_ids(&call->pidfds, open->ids, tasks->count, error)) {
+        pidfds_clear(&call->pidfds);
+        return false;
+    }
+    return check_tasks(target, error);
 }
 
 /*
@@ -111,18 +156,21 @@ bool method_session_open(struct call *call, struct error *error)
 
     if (!param_names(call->params, PROTO_SESSION_OPEN, &open.names, error) ||
         !take_cpus(call->params, &open, error) || !take_cgroups(call->params, &open, error) ||
-        !take_pid(call->params, &open.request.target, error) ||
+        !take_tasks(call, &open, error) ||
         !param_bool(call->params, "pinned", &open.request.pinned, error))
         return false;
 
     struct catalog_request names = {events->items, events->count, open.names.metrics,
                                     open.names.metric_count, .target.cpus = target->cpus};
 
-    if (target->pid || target->cgroup_count)
+    if (target->tasks.count || target->cgroup_count)
         names.target.kind = TARGET_SOME_TASKS;
     open.request.selection = catalog_select(call_services(call)->catalog, &names, error);
     if (!open.request.selection)
         return false;
+    /* Only now, since the call is made again if it had to wait for event tables. */
+    if (open.request.client.sent_pidfds)
+        pidfds_clear(&call->pidfds);
     return served_session_open(call->client, &open.request, events->items, events->count,
                                weigh(&open), error);
 }

@@ -95,18 +95,47 @@ bool param_bool(json_t *params, const char *name, bool *out, struct error *error
     return true;
 }
 
+static bool is_whole_number(const json_t *value, uint32_t least, uint32_t most)
+{
+    double number = json_number_value(value);
+
+    return json_is_number(value) && number >= least && number <= most && number == floor(number);
+}
+
 bool param_number(json_t *params, const char *name, uint32_t least, uint32_t most, uint32_t *out,
                   struct error *error)
 {
     const json_t *value = json_object_get(params, name);
-    double number = json_number_value(value);
 
     if (!value)
         return true;
-    if (!json_is_number(value) || number < least || number > most || number != floor(number))
+    if (!is_whole_number(value, least, most))
         return FAIL(error, ERROR_INVALID, "\"%s\" must be a whole number from %u to %u", name,
                     least, most);
-    *out = (uint32_t)number;
+    *out = (uint32_t)json_number_value(value);
+    return true;
+}
+
+bool param_ids(json_t *params, const char *name, pid_t *ids, size_t *count, struct error *error)
+{
+    const json_t *value = json_object_get(params, name);
+    size_t given = json_is_array(value) ? json_array_size(value) : 1;
+
+    if (!value)
+        return true;
+    if (given > PROTO_TASKS_MAX)
+        return FAIL(error, ERROR_LIMIT, "\"%s\" has %zu items and the limit is %d; count a cgroup",
+                    name, given, PROTO_TASKS_MAX);
+    for (size_t i = 0; i < given || i == 0; i++) {
+        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+
+        if (!is_whole_number(item, 1, INT32_MAX))
+            return FAIL(error, ERROR_INVALID,
+                        "\"%s\" must be a whole number from 1 to %d, or a list of one or more",
+                        name, INT32_MAX);
+        ids[i] = (pid_t)json_number_value(item);
+    }
+    *count = given;
     return true;
 }
 

@@ -19,6 +19,8 @@ bool param_text(json_t *params, const char *name, const char **out, struct error
 bool param_bool(json_t *params, const char *name, bool *out, struct error *error);
 bool param_number(json_t *params, const char *name, uint32_t least, uint32_t most, uint32_t *out,
                   struct error *error);
+/* One id or a list of them. `ids` has room for PROTO_TASKS_MAX. */
+bool param_ids(json_t *params, const char *name, pid_t *ids, size_t *count, struct error *error);
 /* Gives an index into the choices, which end in NULL. */
 bool param_choice(json_t *params, const char *name, const char *const *choices, unsigned *out,
                   struct error *error);

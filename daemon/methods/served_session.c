@@ -148,6 +148,7 @@ bool served_session_open(struct client *client, struct session_request *request,
     request->client = (struct session_client){
         .uid = user_uid(user),
         .pid = client->pid,
+        .sent_pidfds = request->client.sent_pidfds,
         .administrator = user_is_administrator(user),
         .fd_quota = user_fd_quota(user, scheduler_descriptor_budget(services->scheduler))};
     served->user = user_ref(user);
@@ -280,6 +281,24 @@ void served_remove_standing(struct served_sessions *all, const char *id)
         begin_closing(served);
 }
 
+static void emit_tasks(struct buffer *out, const struct task_set *tasks)
+{
+    const char *key = tasks->threads ? "tid" : "pid";
+
+    if (tasks->count == 1) {
+        emit_integer(out, key, tasks->ids[0]);
+    } else {
+        emit_open(out, key, '[');
+        for (size_t i = 0; i < tasks->count; i++)
+            emit_integer(out, NULL, tasks->ids[i]);
+        emit_close(out, ']');
+    }
+    if (tasks->on_exec)
+        emit_bool(out, "on_exec", true);
+    if (tasks->no_inherit)
+        emit_bool(out, "inherit", false);
+}
+
 static void emit_served(struct buffer *out, const struct served_session *served)
 {
     const struct session_target *target = session_target(served->session);
@@ -293,12 +312,10 @@ static void emit_served(struct buffer *out, const struct served_session *served)
     emit_open(out, "target", '{');
     if (target->cpus)
         emit_cpus(out, "cpus", target->cpus);
-    if (target->pid)
-        emit_integer(out, "pid", target->pid);
+    if (target->tasks.count)
+        emit_tasks(out, &target->tasks);
     if (target->processes)
         emit_bool(out, "processes", true);
-    if (target->on_exec)
-        emit_bool(out, "on_exec", true);
     if (target->cgroup_count)
         emit_texts(out, "cgroup", target->cgroups, target->cgroup_count);
     emit_close(out, '}');

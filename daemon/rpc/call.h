@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "daemon/rpc/emit.h"
+#include "daemon/rpc/pidfds.h"
 #include "daemon/rpc/request.h"
 #include "daemon/rpc/send_queue.h"
 #include "daemon/rpc/user.h"
@@ -35,6 +36,8 @@ struct call {
     json_t *params;
     /* The loop_now() time when the request was read. */
     uint64_t arrival;
+    /* They wait here for the request that uses them. */
+    struct pidfds pidfds;
 
     /* The rest is call.c's. */
     struct composer *composer;

@@ -75,6 +75,7 @@ static void connection_close(struct connection *connection)
     framer_free(&connection->input);
     send_queue_free(&connection->output);
     buffer_free(&connection->call.postponed);
+    pidfds_clear(&connection->call.pidfds);
     quota_charge(quota_of(connection), RESOURCE_MEMORY, &connection->memory, 0);
     user_job_stop(connection->call.user, &connection->turn);
     user_disconnect(connection->call.user);
@@ -341,7 +342,8 @@ static void feed(struct connection *connection, const char *bytes, size_t length
 static void receive(struct connection *connection)
 {
     char *bytes = connection->set->arrivals;
-    ssize_t length = recv(connection->output.socket, bytes, READ_SIZE, MSG_DONTWAIT);
+    ssize_t length =
+        pidfds_receive(&connection->call.pidfds, connection->output.socket, bytes, READ_SIZE);
 
     if (length > 0) {
         feed(connection, bytes, (size_t)length);

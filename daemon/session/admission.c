@@ -48,11 +48,12 @@ static bool check_pid(const struct sources *sources, const struct session_reques
                     "the daemon's /proc belongs to another pid namespace; mount its own");
     if (status < 0 && status != -ESRCH)
         return FAIL(error, ERROR_FAULT, "cannot inspect the client: %s", strerror(-status));
-    if (status < 0 || client.nested_namespace)
+    if (!request->client.sent_pidfds && (status < 0 || client.nested_namespace))
         return FAIL(
             error, ERROR_PERMISSION_DENIED,
             "this client is not in the daemon's pid namespace, so its pids would name other "
-            "processes; connect from that namespace, or count a cgroup");
+            "processes; send pidfds for them, which for threads needs Linux 6.9, or count a "
+            "cgroup");
     return true;
 }
 
@@ -116,7 +117,7 @@ static const char *target_reason(const struct sources *sources,
     const struct session_target *target = &request->target;
     struct kernel_cgroup root;
 
-    if ((target->pid || target->cgroup_count) && event->parts[0].pmu->kind == PMU_UNCORE)
+    if ((target->tasks.count || target->cgroup_count) && event->parts[0].pmu->kind == PMU_UNCORE)
         return "it counts for a whole package, not for a process or cgroup; count it on CPUs";
     if (target->cpus && !request->standing && !runs_on(event, target->cpus)) {
         if (event->parts[0].pmu->kind == PMU_UNCORE)
@@ -164,7 +165,7 @@ bool admit_request(const struct sources *sources, const struct session_request *
 
     if (!check_rights(request, error))
         return false;
-    if (target->pid && !check_pid(sources, request, error))
+    if (target->tasks.count && !check_pid(sources, request, error))
         return false;
     if (target->cpus && !check_cpus(sources, request, error))
         return false;

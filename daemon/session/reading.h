@@ -71,6 +71,8 @@ struct reading_key {
     /* The CPU, package, node or pid. By core, the package and `core`. */
     int number;
     int core;
+    /* By core, package or node: how many of the session's CPUs it has. */
+    unsigned cpus;
     /* By cgroup. Any bytes but NUL; the root is "/". */
     const char *cgroup;
     /* By process. */
@@ -95,4 +97,7 @@ struct reading {
     size_t skipped_count;
     /* Isolated CPUs that the session leaves alone, or NULL. */
     const struct cpuset *isolated;
+    /* Its counters are enabled only while its cgroups or processes run, so each key has times of
+     * its own. */
+    bool counts_tasks;
 };

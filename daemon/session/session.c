@@ -142,10 +142,17 @@ struct sessions_status sessions_status(const struct sessions *sessions)
 static bool copy_target(struct session *session, const struct session_target *target)
 {
     char **cgroups = calloc(target->cgroup_count + 1, sizeof(*cgroups));
+    pid_t *ids = calloc(target->tasks.count + 1, sizeof(*ids));
 
-    if (!cgroups)
+    if (!cgroups || !ids) {
+        free(cgroups);
+        free(ids);
         return false;
+    }
     session->target = *target;
+    session->target.tasks.ids = ids;
+    for (size_t i = 0; i < target->tasks.count; i++)
+        ids[i] = target->tasks.ids[i];
     session->target.cgroups = (const char *const *)cgroups;
     if (target->cpus) {
         session->cpus = *target->cpus;
@@ -163,7 +170,7 @@ static uint64_t signature_of(struct session *session)
     /* Seeded, so that no client can make two different sessions pass for one. */
     uint64_t hash = columns_signature(&session->table.columns) ^ session->sessions->salt;
 
-    if (target->pid)
+    if (target->tasks.count)
         return random_mix(session->sessions->next_id++ ^ session->sessions->salt);
     for (size_t i = 0; target->cpus && i < ARRAY_LENGTH(target->cpus->words); i++)
         hash = random_mix(hash) ^ target->cpus->words[i];
@@ -204,14 +211,12 @@ static bool add_sources(struct session *session, struct error *error)
     const struct session_target *target = &session->target;
     struct table *table = &session->table;
     struct source_context *context = &table->context;
-    struct process_target process = {.pid = target->pid,
-                                     .on_exec = target->on_exec,
-                                     .owner = context->uid,
-                                     .any_owner = context->administrator};
+    struct process_target process = {
+        .tasks = target->tasks, .owner = context->uid, .any_owner = context->administrator};
 
     if (session->quota && !fd_charge_join(&context->charge, session->quota, signature_of(session)))
         return FAIL_MEMORY(error);
-    if (target->pid)
+    if (target->tasks.count)
         return add_source(table, pid_source_new(context, &process, error));
     if (target->cgroup_count && context->events->count)
         return add_cgroup_sources(session, error);
@@ -381,6 +386,7 @@ void session_close(struct session *session)
     for (size_t i = 0; i < session->target.cgroup_count; i++)
         free((char *)session->target.cgroups[i]);
     free((void *)session->target.cgroups);
+    free((void *)session->target.tasks.ids);
     free(session->id);
     free(session);
 }
@@ -477,7 +483,7 @@ bool session_cursor_move(struct session_cursor *cursor, const struct session *se
 
 bool session_check_by(const struct session *session, enum reading_by by, struct error *error)
 {
-    if (session->target.pid && by != READING_BY_TOTAL)
+    if (session->target.tasks.count && by != READING_BY_TOTAL)
         return FAIL(
             error, ERROR_INVALID,
             "a process is counted wherever it runs, so it has only a total; leave out `by`");

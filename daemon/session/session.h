@@ -9,6 +9,7 @@
 #include "daemon/catalog/selection.h"
 #include "daemon/session/reading.h"
 #include "daemon/source/fd_charge.h"
+#include "daemon/source/process/process.h"
 
 /* What all sessions share. */
 struct sessions;
@@ -40,6 +41,8 @@ struct session_client {
     uid_t uid;
     /* 0 if it cannot be seen from the daemon's pid namespace. */
     pid_t pid;
+    /* It has named its tasks by pidfds, so their ids are those of the daemon's namespace. */
+    bool sent_pidfds;
     /* Others may count only core and software events, on CPUs and on what they own, unpinned. */
     bool administrator;
     /* NULL for no limit but the daemon's. */
@@ -50,9 +53,8 @@ struct session_client {
 struct session_target {
     /* NULL for every CPU, present or to come, that is not isolated. Not with a pid. */
     const struct cpuset *cpus;
-    /* 0 for none. */
-    pid_t pid;
-    bool on_exec;
+    /* Processes or threads, or none. */
+    struct task_set tasks;
     const char *const *cgroups;
     size_t cgroup_count;
     /* It can be read by process. Not with a pid. */

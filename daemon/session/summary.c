@@ -114,6 +114,7 @@ static size_t find_keys(const struct table *table, const struct snapshot *since,
             const struct reading_key *found = bsearch(&key, keys, count, sizeof(key), by_place);
 
             row_keys[i] = (size_t)(found - keys);
+            keys[row_keys[i]].cpus++;
         }
     }
     return count;
@@ -325,6 +326,7 @@ bool summary_make(struct summary *summary, const struct table *table, const stru
     write_lines(table, sums, key_count, (double)reading->elapsed_ns / 1e9, lines, cells);
     reading->keys = keys;
     reading->key_count = key_count;
+    reading->counts_tasks = table->cgroups.pattern_count > 0 || reading->by == READING_BY_PROCESS;
     reading->counters = lines;
     reading->counter_count = selection->event_count;
     reading->metrics = lines + selection->event_count;

@@ -29,7 +29,7 @@ packages_of_stage() {
 # Only to have them early: a stage fetches what it lacks, and reports what goes wrong.
 prefetch_for_stage() {
     case $1 in
-    arm64) for set in dev boot new-boot systemd; do "$top/scripts/sysroot" arm64 "$set"; done ;;
+    arm64) for set in dev boot new-boot systemd perf; do "$top/scripts/sysroot" arm64 "$set"; done ;;
     armhf | small) for set in dev boot; do "$top/scripts/sysroot" armhf "$set"; done ;;
     ppc64el) for set in dev boot; do "$top/scripts/sysroot" ppc64el "$set"; done ;;
     mipsel | s390x) "$top/scripts/sysroot" "$1" ;;
@@ -140,6 +140,7 @@ stage_style() {
 guest_programs=(daemon/pmud client/pmuctl/pmuctl tests/guest/workload/workload
     tests/guest/guest-tests)
 contract=tests/contract/contract-linux
+perf_test=tests/e2e/perf/test-perf-stat
 
 # check_in_guest NAME TAGS OPTION... ARCH: runs the cases of tests/guest that have one of the tags.
 check_in_guest() {
@@ -175,9 +176,11 @@ check_on_new_kernel() {
 
 stage_arm64() {
     cross_build arm64 -Dprefix=/usr -Dbpf=enabled -Dsystemd=enabled -Dexporter=enabled \
-        "${guest_programs[@]}" "$contract" client/exporter/pmud-exporter
+        "${guest_programs[@]}" "$contract" "$perf_test" client/exporter/pmud-exporter
     check_on_drivers '' cortex-a53 arm64
     check_in_guest cortex-a72 counting --cpu cortex-a72 arm64
+    check perf-stat "$top/scripts/guest" --seed 1 --perf arm64 test-perf-stat \
+        "${guest_programs[@]/#/$folder/}" "$folder/$perf_test"
     check_in_guest no-pmu no-pmu --cpu cortex-a53,pmu=off arm64
     check_in_guest hotplug hotplug --cpus 4 arm64
     check_in_guest cgroups cgroups --cpus 3 --append isolcpus=2 arm64

@@ -14,13 +14,19 @@
 #define ATTEMPTS 8
 #define THREAD_ATTEMPTS 16
 
-void family_close(struct family *family)
+static void family_close(struct family *family)
 {
     for (size_t i = 0; i < family->count; i++)
         thread_close(&family->threads[i], family->plan);
     free(family->threads);
     family->threads = NULL;
     family->count = family->next_to_attach = 0;
+}
+
+void family_free(struct family *family)
+{
+    family_close(family);
+    free(family->at_attach);
 }
 
 static int add_thread(void *context, pid_t id)
@@ -38,55 +44,115 @@ static int by_id(const void *left, const void *right)
     return ((const struct thread *)left)->id - ((const struct thread *)right)->id;
 }
 
-static bool explain(const struct family *family, int errnum, struct error *error)
+static const char *kind_of(const struct family *family)
+{
+    return family->target.tasks.threads ? "thread" : "process";
+}
+
+static bool explain_for(const struct family *family, pid_t id, int errnum, struct error *error)
 {
     char target[32];
 
     if (errnum == ESRCH)
         return FAIL(error, ERROR_NO_SUCH_TARGET,
-                    "there is no running process %d; give the pid of one that has not ended",
-                    family->target.pid);
-    snprintf(target, sizeof(target), "process %d", family->target.pid);
+                    "there is no running %s %d; give the pid of one that has not ended",
+                    kind_of(family), id);
+    snprintf(target, sizeof(target), "%s %d", kind_of(family), id);
     return group_explain(errnum, target, error);
 }
 
-static bool check_process(struct family *family, struct error *error)
+static bool explain(const struct family *family, int errnum, struct error *error)
+{
+    return explain_for(family, family->target.tasks.ids[0], errnum, error);
+}
+
+static bool check_task(struct family *family, size_t index, struct error *error)
 {
     const struct process_target *target = &family->target;
+    pid_t id = target->tasks.ids[index];
     struct kernel_task task;
-    int status = kernel_task_describe(family->kernel, target->pid, &task);
+    int status = kernel_task_describe(family->kernel, id, &task);
 
     if (status < 0)
-        return explain(family, -status, error);
-    if (family->attempts && task.start_time != family->at_attach.start_time)
-        return explain(family, ESRCH, error);
+        return explain_for(family, id, -status, error);
+    if (family->attempts && task.start_time != family->at_attach[index].start_time)
+        return explain_for(family, id, ESRCH, error);
     if (!target->any_owner && task.owner != target->owner)
         return FAIL(error, ERROR_PERMISSION_DENIED,
-                    "process %d is not yours; only an administrator may count other users' "
-                    "processes",
-                    target->pid);
-    if (task.process != target->pid)
+                    "%s %d is not yours; only an administrator may count other users' processes",
+                    kind_of(family), id);
+    if (!target->tasks.threads && task.process != id)
         return FAIL(error, ERROR_NO_SUCH_TARGET,
-                    "%d is a thread, not a process; give its process, %d", target->pid,
-                    task.process);
-    family->at_attach = task;
+                    "%d is a thread, not a process; give its process, %d, or name it as a thread",
+                    id, task.process);
+    family->at_attach[index] = task;
     return true;
+}
+
+struct listing {
+    struct family *family;
+    pid_t process;
+};
+
+static int add_own_thread(void *context, pid_t id)
+{
+    const struct listing *listing = context;
+    struct kernel_task task;
+
+    if (kernel_task_describe(listing->family->kernel, id, &task) < 0 ||
+        task.process != listing->process)
+        return 0;
+    return add_thread(listing->family, id);
+}
+
+static int list_threads(struct family *family, pid_t id)
+{
+    const struct task_set *tasks = &family->target.tasks;
+
+    if (tasks->threads)
+        return add_thread(family, id);
+    if (tasks->no_inherit)
+        return kernel_task_list_family(family->kernel, id, add_own_thread,
+                                       &(struct listing){family, id});
+    return kernel_task_list_family(family->kernel, id, add_thread, family);
+}
+
+/* One of the processes may descend from another, as a server's workers do. */
+static void sort_and_drop_repeats(struct family *family)
+{
+    size_t kept = 0;
+
+    qsort(family->threads, family->count, sizeof(*family->threads), by_id);
+    for (size_t i = 0; i < family->count; i++)
+        if (!kept || family->threads[i].id != family->threads[kept - 1].id)
+            family->threads[kept++] = family->threads[i];
+    family->count = kept;
 }
 
 bool family_survey(struct family *family, struct error *error)
 {
-    assert(!family->attached);
+    const struct task_set *tasks = &family->target.tasks;
+
+    assert(!family->attached && tasks->count > 0);
     family_close(family);
-    if (!check_process(family, error))
-        return false;
+    if (!family->at_attach)
+        family->at_attach = calloc(tasks->count, sizeof(*family->at_attach));
+    if (!family->at_attach)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < tasks->count; i++) {
+        if (!check_task(family, i, error))
+            return false;
+
+        int status = list_threads(family, tasks->ids[i]);
+
+        if (status < 0)
+            return explain_for(family, tasks->ids[i], -status, error);
+    }
     family->attempts++;
     family->refusal = 0;
-
-    int status = kernel_task_list_family(family->kernel, family->target.pid, add_thread, family);
-
-    if (status < 0 || !family->count)
-        return explain(family, status < 0 ? -status : ESRCH, error);
-    qsort(family->threads, family->count, sizeof(*family->threads), by_id);
+    if (!family->count)
+        return explain(family, ESRCH, error);
+    sort_and_drop_repeats(family);
     return true;
 }
 
@@ -109,6 +175,8 @@ static int attach_thread(const struct family *family, struct thread *thread, uns
     struct kernel_task after = {0};
     int status = check_owner(family, thread->id, &before);
 
+    if (family->target.tasks.no_inherit)
+        options |= THREAD_NO_INHERIT;
     if (!status)
         status = thread_open(thread, family->plan, family->kernel, options);
     /* The id may have passed to another user's thread in between. */
@@ -123,8 +191,8 @@ static int attach_thread(const struct family *family, struct thread *thread, uns
 
 bool family_has_thread(const struct family *family, pid_t id)
 {
-    return bsearch(&(struct thread){.id = id}, family->threads, family->count,
-                   sizeof(*family->threads), by_id);
+    return family->count && bsearch(&(struct thread){.id = id}, family->threads, family->count,
+                                    sizeof(*family->threads), by_id);
 }
 
 static int is_new(void *context, pid_t id)
@@ -132,9 +200,25 @@ static int is_new(void *context, pid_t id)
     return !family_has_thread(context, id);
 }
 
+/* 1 if a thread that should be counted was born meanwhile, else 0 or a negative errno. */
+static int find_new_thread(struct family *family)
+{
+    const struct task_set *tasks = &family->target.tasks;
+
+    if (tasks->threads || tasks->no_inherit)
+        return 0;
+    for (size_t i = 0; i < tasks->count; i++) {
+        int status = kernel_task_list_family(family->kernel, tasks->ids[i], is_new, family);
+
+        if (status && status != -ESRCH)
+            return status;
+    }
+    return 0;
+}
+
 static enum process_progress finish(struct family *family, struct error *error)
 {
-    int found_new = kernel_task_list_family(family->kernel, family->target.pid, is_new, family);
+    int found_new = find_new_thread(family);
     size_t counted = 0;
 
     if (found_new > 0 && family->attempts < ATTEMPTS)
@@ -147,7 +231,7 @@ static enum process_progress finish(struct family *family, struct error *error)
         explain(family, family->refusal ? family->refusal : ESRCH, error);
         return PROCESS_FAILED;
     }
-    if (found_new < 0 && found_new != -ESRCH) {
+    if (found_new < 0) {
         explain(family, -found_new, error);
         return PROCESS_FAILED;
     }
@@ -188,15 +272,21 @@ enum process_progress family_attach(struct family *family, unsigned options, str
  * Linux silently ends the counting of a process that executes a setuid or setgid program. That is
  * the only way for one without privilege to change its ids.
  */
-gap_set family_uncounted(struct family *family)
+static bool has_gained_privilege(const struct family *family, size_t index)
 {
+    const struct kernel_task *then = &family->at_attach[index];
     struct kernel_task now;
 
-    if (family->uncounted & gap_bit(GAP_PRIVILEGE) || !family->at_attach.owner ||
-        kernel_task_describe(family->kernel, family->target.pid, &now) < 0)
-        return family->uncounted;
-    if (now.start_time == family->at_attach.start_time &&
-        now.credentials != family->at_attach.credentials)
-        family->uncounted |= gap_bit(GAP_PRIVILEGE);
+    if (!then->owner ||
+        kernel_task_describe(family->kernel, family->target.tasks.ids[index], &now) < 0)
+        return false;
+    return now.start_time == then->start_time && now.credentials != then->credentials;
+}
+
+gap_set family_uncounted(struct family *family)
+{
+    for (size_t i = 0; i < family->target.tasks.count; i++)
+        if (!(family->uncounted & gap_bit(GAP_PRIVILEGE)) && has_gained_privilege(family, i))
+            family->uncounted |= gap_bit(GAP_PRIVILEGE);
     return family->uncounted;
 }

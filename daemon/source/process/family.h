@@ -9,8 +9,8 @@ struct family {
     struct kernel *kernel;
     struct plan *plan;
     struct process_target target;
-    /* The process as it was at the attaching. */
-    struct kernel_task at_attach;
+    /* Each of the target's tasks as it was at the attaching. */
+    struct kernel_task *at_attach;
     /* Sorted by id. Once `attached`, all are counted. */
     struct thread *threads;
     size_t count, next_to_attach;
@@ -25,7 +25,7 @@ struct family {
 bool family_survey(struct family *family, struct error *error);
 /* Opens one more thread's events, with options for thread_open(). */
 enum process_progress family_attach(struct family *family, unsigned options, struct error *error);
-void family_close(struct family *family);
+void family_free(struct family *family);
 bool family_has_thread(const struct family *family, pid_t id);
 /* Why some threads are not counted: they were born during the attaching, or gained privilege. */
 gap_set family_uncounted(struct family *family);

@@ -122,7 +122,7 @@ static void check_pinned(struct process *process, int64_t slack_ns)
 /* Every program faults as it starts, so without a fault the counting has ended in the exec. */
 static bool ended_in_exec(struct process *process)
 {
-    if (!process->family.target.on_exec)
+    if (!process->family.target.tasks.on_exec)
         return false;
     if (process->deltas.events[0].count)
         process->has_faulted = true;
@@ -265,7 +265,8 @@ static void find_overlaps(struct process *process)
 
             if (other == process || !other->plan.core_groups)
                 continue;
-            if (task->pid == ancestor.parent || family_has_thread(&process->family, task->pid))
+            if (task->pid == ancestor.parent || family_has_thread(&process->family, task->pid) ||
+                family_has_thread(&other->family, ancestor.parent))
                 other->overlaps = process->overlaps = true;
         }
         if (kernel_task_describe(process->env->kernel, ancestor.parent, &ancestor) < 0)
@@ -290,7 +291,7 @@ bool process_make_room(struct process *process, struct error *error)
 
 enum process_progress process_attach(struct process *process, struct error *error)
 {
-    unsigned options = process->family.target.on_exec ? THREAD_ON_EXEC : 0;
+    unsigned options = process->family.target.tasks.on_exec ? THREAD_ON_EXEC : 0;
 
     if (scheduler_is_lent(process->scheduler))
         options |= THREAD_CORE_GROUPS_OFF;
@@ -350,7 +351,7 @@ static bool plan_process(struct process *process, const struct event_list *event
     process->faults = (struct encoding){
         .pmu = machine_pmu(process->env->machine, 0), .code = code, .identity = code};
     if (!plan_init(&process->plan, event_list,
-                   process->family.target.on_exec ? &process->faults : NULL,
+                   process->family.target.tasks.on_exec ? &process->faults : NULL,
                    scheduler_counters_in_use(process->scheduler)))
         return false;
     process->deltas.events = calloc(process->plan.event_count + 1, sizeof(struct event_delta));
@@ -369,7 +370,7 @@ struct process *process_open(struct scheduler *scheduler, const struct event_lis
         *process = (struct process){
             .scheduler = scheduler,
             .env = scheduler_env(scheduler),
-            .task = {.ops = &ops, .pid = target->pid, .pinned = event_list->pinned},
+            .task = {.ops = &ops, .pid = target->tasks.ids[0], .pinned = event_list->pinned},
             .family = {.kernel = scheduler_env(scheduler)->kernel,
                        .plan = &process->plan,
                        .target = *target},
@@ -387,7 +388,7 @@ void process_close(struct process *process)
 {
     if (!process)
         return;
-    family_close(&process->family);
+    family_free(&process->family);
     timer_stop(process->env->loop, &process->interval.timer);
     job_stop(process->env->loop, &process->interval.job);
     scheduler_remove_task(process->scheduler, &process->task);

@@ -1,5 +1,5 @@
 /*
- * Counts a process, its threads and its descendants.
+ * Counts a process, its threads and its descendants, or several processes or threads as one.
  *
  * Inherited events cannot be regrouped without losing the children that have them, so a process's
  * core events are opened once, alone or in a metric's pair, and the kernel rotates them through
@@ -9,9 +9,20 @@
 
 #include "daemon/counter/counter_set.h"
 
-struct process_target {
-    pid_t pid;
+struct task_set {
+    const pid_t *ids;
+    size_t count;
+    /* The ids are single threads, and not processes. */
+    bool threads;
+    /* Children are left out, and so are threads that start later. */
+    bool no_inherit;
+    /* For one process: counting begins at its next exec. */
     bool on_exec;
+};
+
+struct process_target {
+    /* At least one. The ids must outlive the process. */
+    struct task_set tasks;
     /* Only threads of this owner are counted, unless `any_owner`. */
     uid_t owner;
     bool any_owner;

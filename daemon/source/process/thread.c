@@ -13,6 +13,8 @@ static int open_group(struct thread *thread, const struct plan *plan, struct ker
         flags |= GROUP_WITH_PIN;
     if (options & THREAD_ON_EXEC && !stays_off)
         flags |= GROUP_ON_EXEC;
+    if (options & THREAD_NO_INHERIT)
+        flags |= GROUP_NO_INHERIT;
 
     int status = group_new(&place, GROUP_PLAIN, flags, &thread->groups[index]);
     struct group *group = thread->groups[index];

@@ -23,7 +23,11 @@ struct process_deltas {
     bool paused, lent;
 };
 
-enum thread_option { THREAD_ON_EXEC = 1 << 0, THREAD_CORE_GROUPS_OFF = 1 << 1 };
+enum thread_option {
+    THREAD_ON_EXEC = 1 << 0,
+    THREAD_CORE_GROUPS_OFF = 1 << 1,
+    THREAD_NO_INHERIT = 1 << 2,
+};
 
 /* Returns 0 or a negative errno. Close it in either case. */
 int thread_open(struct thread *thread, const struct plan *plan, struct kernel *kernel,

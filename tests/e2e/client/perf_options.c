@@ -137,6 +137,35 @@ START_TEST(lists_of_cgroups_are_a_sum_or_one_for_each_event)
 }
 END_TEST
 
+START_TEST(commands_and_processes_are_counted_in_another_pid_namespace)
+{
+    SHELL(shell, "");
+    json_auto_t *command =
+        shell_json(&shell, "unshare -pf pmuctl stat -e faults --json -- " TOUCH "8M");
+    json_auto_t *processes = shell_json(
+        &shell, "unshare -pf --mount-proc bash -c '\n"
+                "work() { until [ -e out ]; do sleep 0.01; done; " TOUCH "8M; }\n"
+                "work & a=$!; work & pmuctl stat -p $a,$! -e faults --json -o out; cat out'");
+
+    ck_assert_double_eq_tol(NUMBER(command, "counters", "faults", "value"), pages_in(8) + 300, 300);
+    ck_assert_double_ge(NUMBER(processes, "counters", "faults", "value"), pages_in(16));
+    shell_refused(&shell, 1, "unshare -pf pmuctl stat -p 999 -- true", "not running");
+}
+END_TEST
+
+START_TEST(a_run_ends_with_the_last_of_its_threads)
+{
+    SHELL(shell, "");
+
+    assert_matches(
+        shell_run(&shell, 0,
+                  "work() { until [ -e $1 ]; do sleep 0.01; done; " TOUCH "8M; >$2; }\n"
+                  "work out next & a=$!; work next last &\n"
+                  "pmuctl stat -t $a,$! --per-thread -e faults -o out; cat last out"),
+        "^EVENT +THREAD .*\nfaults +bash-[0-9]+ +[0-9,]{3}.*\nfaults +bash-[0-9]+ +[0-9,]{3}");
+}
+END_TEST
+
 START_TEST(reading_intervals_goes_on_after_a_restart)
 {
     SHELL(shell, "[session s]\nevents = cs\n");
@@ -155,6 +184,25 @@ START_TEST(reading_intervals_goes_on_after_a_restart)
     ck_assert_str_eq(
         shell_run(&shell, 0, "pmuctl read s -I 1 --interval-count 3 -x, -o - | grep -c ,cs,"),
         "3\n");
+}
+END_TEST
+
+START_TEST(energy_beside_a_process_is_the_machines_and_says_so)
+{
+    SHELL(shell, NULL);
+
+    shell_simulate(&shell,
+                   E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--process", "4000=compute"));
+
+    const char *text = shell_run(
+        &shell, 0, "pmuctl stat -p 4000 -e power/energy-pkg/,instructions -o - -- sleep 0.1");
+
+    assert_matches(text,
+                   "^power/energy-pkg/ +[0-9.]*[1-9][0-9.]* +joules .* W +exact\ninstructions ");
+    assert_matches(text, "^note: power/energy-pkg/: counted for the whole machine");
+    assert_matches(
+        shell_run(&shell, 0, "pmuctl stat -p 4000 -e power/energy-pkg/ -x, -o - sleep 0.1"),
+        "^[0-9]+\\.[0-9]{2},Joules,power/energy-pkg/,");
 }
 END_TEST
 
@@ -195,7 +243,11 @@ void add_perf_option_tests(TCase *tests)
     add_test_if(tests, lists_of_cgroups_are_a_sum_or_one_for_each_event,
                 "test -w \"$(findmnt -nt cgroup2 -o TARGET | head -n 1)\"",
                 "this user may not make cgroups of version 2");
+    add_test_if(tests, commands_and_processes_are_counted_in_another_pid_namespace,
+                "unshare -pf --mount-proc true", "this user may not make pid namespaces");
+    e2e_add_counting_test(tests, a_run_ends_with_the_last_of_its_threads);
     e2e_add_counting_test(tests, reading_intervals_goes_on_after_a_restart);
     tcase_add_test(tests, a_packages_event_has_lines_only_for_the_cpus_that_count_it);
+    tcase_add_test(tests, energy_beside_a_process_is_the_machines_and_says_so);
     tcase_add_test(tests, exact_keeps_the_order_and_estimates_nothing);
 }

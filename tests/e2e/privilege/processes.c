@@ -1,7 +1,10 @@
 /* Whose processes an ordinary user may count. */
+#include <fcntl.h>
 #include <linux/sched.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -86,9 +89,96 @@ START_TEST(a_client_in_another_pid_namespace_counts_cpus_but_names_no_pid)
 }
 END_TEST
 
+/* Takes the descriptor, and returns the reply. */
+static json_t *open_by_descriptor(struct e2e_client *client, int fd)
+{
+    char request[] = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"session.open\",\"params\":"
+                     "{\"events\":[\"page-faults\"],\"pid\":1,\"pidfd\":true}}\n";
+    union {
+        char bytes[CMSG_SPACE(sizeof(fd))];
+        struct cmsghdr header;
+    } control = {.header = {.cmsg_len = CMSG_LEN(sizeof(fd)),
+                            .cmsg_level = SOL_SOCKET,
+                            .cmsg_type = SCM_RIGHTS}};
+    struct iovec part = {request, strlen(request)};
+    struct msghdr packet = {.msg_iov = &part,
+                            .msg_iovlen = 1,
+                            .msg_control = &control,
+                            .msg_controllen = sizeof(control)};
+
+    ck_assert_int_ge(fd, 0);
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+    ck_assert_int_gt(sendmsg(client->socket, &packet, 0), 0);
+    close(fd);
+    return e2e_receive(client);
+}
+
+static int pidfd_of(pid_t pid)
+{
+    return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+START_TEST(a_pidfd_names_a_process_with_the_same_rights)
+{
+    struct world world;
+
+    world_start(&world);
+
+    pid_t own = sleeper_start_as(ALICE);
+    int ended = pidfd_of(own);
+    json_auto_t *others = open_by_descriptor(&world.bob, pidfd_of(own));
+    json_auto_t *file = open_by_descriptor(&world.alice, open("/dev/null", O_RDONLY));
+
+    e2e_assert_error(others, PROTO_PERMISSION_DENIED, "not yours");
+    e2e_assert_error(file, PROTO_NO_SUCH_TARGET, "no pidfd");
+    e2e_refused(&world.alice, PROTO_INVALID_PARAMS, "0 for 1", PROTO_SESSION_OPEN,
+                "{'events':['page-faults'],'pid':1,'pidfd':true}");
+    ck_assert_uint_eq(e2e_daemon_descriptors(&world.daemon, "pidfd"), 0);
+
+    json_auto_t *opened = open_by_descriptor(&world.alice, pidfd_of(own));
+    json_auto_t *list = e2e_call(&world.alice, PROTO_SESSION_LIST, "{}");
+    CLEANUP(free_pointer) char *text = json_dumps(list, JSON_COMPACT);
+    char target[32];
+
+    ck_assert_ptr_nonnull(E2E_TEXT(opened, "result", "session"));
+    snprintf(target, sizeof(target), "{\"pid\":%d}", own);
+    e2e_assert_holds(text, target);
+    sleeper_stop(own);
+
+    json_auto_t *late = open_by_descriptor(&world.alice, ended);
+
+    e2e_assert_error(late, PROTO_NO_SUCH_TARGET, "");
+    world_stop(&world);
+}
+END_TEST
+
+START_TEST(a_user_counts_only_lists_and_threads_that_are_all_its_own)
+{
+    struct world world;
+
+    world_start(&world);
+
+    pid_t own = sleeper_start_as(ALICE);
+    pid_t others = sleeper_start_as(BOB);
+
+    e2e_open(&world.alice, "{'events':['page-faults'],'tid':[%d,%d]}", own, own);
+    e2e_refused(&world.alice, PROTO_PERMISSION_DENIED, "not yours", PROTO_SESSION_OPEN,
+                "{'events':['page-faults'],'pid':[%d,%d]}", own, others);
+    e2e_refused(&world.alice, PROTO_PERMISSION_DENIED, "not yours", PROTO_SESSION_OPEN,
+                "{'events':['page-faults'],'tid':%d}", others);
+    e2e_refused(&world.alice, PROTO_INVALID_PARAMS, "list of one or more", PROTO_SESSION_OPEN,
+                "{'events':['page-faults'],'pid':[]}");
+    sleeper_stop(own);
+    sleeper_stop(others);
+    world_stop(&world);
+}
+END_TEST
+
 void add_process_rights_tests(TCase *tests)
 {
     e2e_add_root_test(tests, a_user_counts_only_its_own_processes);
+    e2e_add_root_test(tests, a_user_counts_only_lists_and_threads_that_are_all_its_own);
+    e2e_add_root_test(tests, a_pidfd_names_a_process_with_the_same_rights);
     add_namespace_test(tests, a_reused_pid_does_not_pass_for_the_users_own, CLONE_NEWPID);
     add_namespace_test(tests, a_client_in_another_pid_namespace_counts_cpus_but_names_no_pid,
                        CLONE_NEWPID);

@@ -38,6 +38,40 @@ START_TEST(threads_and_children_count_whenever_they_were_born)
 }
 END_TEST
 
+/* Each busy thread has a CPU to itself, so a CPU's truth is that thread's. */
+static double truth_on(const struct stage *stage, const struct ticket *ticket, const char *cpus)
+{
+    return truth_since(stage, ticket, INSTRUCTIONS, (struct sim_scope){.cpus = cpus});
+}
+
+START_TEST(processes_threads_and_no_inherit_each_count_their_own_tasks)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64_FULL, .cpus = "0-5"});
+    pid_t process = spawn(&stage, 0);
+    pid_t thread = sim_spawn_thread(stage.sim, process);
+    pid_t child = spawn(&stage, process);
+    pid_t stranger = spawn(&stage, 0);
+    const struct ticket several =
+        stage_open(&stage, "'events':['instructions'],'pid':[%d,%d,%d]", child, process, stranger);
+    const struct ticket single = stage_open(&stage, "'events':['instructions'],'tid':%d", thread);
+    const struct ticket alone =
+        stage_open(&stage, "'events':['instructions'],'pid':%d,'inherit':false", process);
+
+    work(&stage, 0, process);
+    work(&stage, 1, thread);
+    work(&stage, 2, spawn(&stage, thread));
+    work(&stage, 3, child);
+    work(&stage, 4, stranger);
+    work(&stage, 5, spawn(&stage, 0));
+    stage_wait_ms(&stage, 1000);
+    ASSERT_COUNT(&stage, &several, "instructions", "exact", truth_on(&stage, &several, "0-4"),
+                 EXACTLY);
+    ASSERT_COUNT(&stage, &single, "instructions", "exact", truth_on(&stage, &single, "1-2"),
+                 EXACTLY);
+    ASSERT_COUNT(&stage, &alone, "instructions", "exact", truth_on(&stage, &alone, "0-1"), EXACTLY);
+}
+END_TEST
+
 START_TEST(on_exec_counts_from_the_exec)
 {
     STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64});
@@ -343,6 +377,7 @@ END_TEST
 void add_process_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_and_children_count_whenever_they_were_born);
+    tcase_add_test(tests, processes_threads_and_no_inherit_each_count_their_own_tasks);
     tcase_add_test(tests, on_exec_counts_from_the_exec);
     tcase_add_test(tests, a_process_that_executes_a_setuid_program_is_partial_from_then_on);
     tcase_add_loop_test(tests, a_process_gets_its_share_beside_rotating_cpu_groups, 0,

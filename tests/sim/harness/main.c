@@ -97,6 +97,7 @@ struct kernel *kernel_new(struct error *error)
     (void)error;
     snprintf(cpus, sizeof(cpus), "0-%u", settings.cpus - 1);
     machine.cpus = cpus;
+    machine.knows_real_processes = true;
     machine.attribution = true;
     machine.nodes = machine.packages;
 

@@ -34,8 +34,10 @@ void sim_inherit_events(struct kernel *sim, struct task *creator, struct task *c
     sim_settle_context(creator->contexts);
     for (enum driver_kind kind = 0; kind < KIND_COUNT; kind++) {
         for (enum priority priority = 0; priority < PRIORITY_COUNT; priority++) {
-            TAILQ_FOREACH (leader, &creator->contexts[kind].groups[priority], link)
-                copy_group(sim, leader, &child->contexts[kind]);
+            TAILQ_FOREACH (leader, &creator->contexts[kind].groups[priority], link) {
+                if (!leader->request.no_inherit)
+                    copy_group(sim, leader, &child->contexts[kind]);
+            }
         }
     }
 }

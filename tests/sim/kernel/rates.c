@@ -122,8 +122,9 @@ void sim_set_rates(const struct kernel *sim, struct event_code code, struct mean
     event->idle_rate = event->user_rate + event->kernel_rate;
     if (event->nature == NATURE_CLOCK || event->driver->family == FAMILY_XTENSA)
         return;
-    if (code.exclude_user)
+    /* No guest ever runs. */
+    if (code.exclude_user || code.exclude_host)
         event->user_rate = 0;
-    if (code.exclude_kernel)
+    if (code.exclude_kernel || code.exclude_host)
         event->kernel_rate = event->idle_rate = 0;
 }

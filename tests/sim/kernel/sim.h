@@ -101,6 +101,8 @@ struct sim_machine {
      * instructions, in kernel mode, at a thousandth of their busy rate.
      */
     bool cycles_run_while_idle;
+    /* A process of the real machine, such as a client, is there too, and sleeps. */
+    bool knows_real_processes;
 };
 
 struct kernel *sim_new(const struct sim_machine *machine);

@@ -1,5 +1,7 @@
 /* Processes and threads. One that has gone stays on the list, for the truth. */
 #include <errno.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "tests/sim/kernel/state.h"
 
@@ -111,6 +113,10 @@ void sim_reap(struct kernel *sim, pid_t process)
 
 int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task *out)
 {
+    if (kernel->machine.knows_real_processes && !sim_find_task(kernel, thread) && thread > 0 &&
+        (kill(thread, 0) == 0 || errno == EPERM))
+        sim_spawn_process(kernel, (struct sim_process){.id = thread, .owner = geteuid()});
+
     const struct task *task = find_present(kernel, thread);
     int status = sim_begin_call(kernel);
 

@@ -62,7 +62,8 @@ static void expect_reading(const struct reading *reading, const char *quoted)
 
 START_TEST(a_reading_has_the_documented_members)
 {
-    const struct reading_key keys[] = {{.number = 0, .core = 3}, {.number = 1, .core = 0}};
+    const struct reading_key keys[] = {{.number = 0, .core = 3, .cpus = 2},
+                                       {.number = 1, .core = 0, .cpus = 1}};
     const struct reading_cell exact[] = {{READING_EXACT, INTEGER(12), 1, 1, 0, 0},
                                          {READING_EXACT, INTEGER(INT64_MAX), 1, 1, 0, 0}};
     const struct reading_cell mixed[] = {{READING_ESTIMATED, INTEGER(80), 1, 0.25, 0, 0},
@@ -83,7 +84,7 @@ START_TEST(a_reading_has_the_documented_members)
         &(struct reading){"s", 1798699999123243999, 1798700000000000000, 1000213000,
                           READING_BY_CORE, keys, 2, counters, 3, &metric, 1, .isolated = &isolated},
         "'session':'s','started':1798699999.123243,'time':1798700000.0,'elapsed_s':1.000213,"
-        "'by':'core','keys':['0:3','1:0'],'counters':{"
+        "'by':'core','keys':['0:3','1:0'],'cpu_counts':[2,1],'counters':{"
         "'a':{'status':'exact','value':9.2233720368547758e+18,'values':[12,9223372036854775807],"
         "'unit':'ns','enabled_s':2.000426,'running_s':2.0},"
         "'b':{'status':'partial','value':80,'values':[80,null],"
@@ -103,7 +104,7 @@ START_TEST(a_reading_by_cgroup_has_times_for_each_and_names_the_skipped)
     const char *skipped = "b/%x";
 
     expect_reading(&(struct reading){"s", .by = READING_BY_CGROUP, &key, 1, &line, 1,
-                                     .skipped = &skipped, .skipped_count = 1},
+                                     .skipped = &skipped, .skipped_count = 1, .counts_tasks = true},
                    "'session':'s','started':0.0,'time':0.0,'elapsed_s':0.0,'by':'cgroup',"
                    "'keys':['a/%xFE'],'counters':{'e':{'status':'exact','value':0,'values':[0],"
                    "'enabled_s':0.5,'running_s':0.5,'enabled_values':[0.5],"
