@@ -163,6 +163,7 @@ const struct backend backend_armv7 = {
     .filler = BRANCHES_MISPREDICTED,
     .config_bits = 0xff,
     .fixed = cycle_counter,
+    .lacks_guest_mode = true,
 };
 
 static const struct model *detect_cortex_a9(const char *cpuinfo, const char *pmu_name)
@@ -182,4 +183,5 @@ const struct backend backend_cortex_a9 = {
     .config_bits = 0xff,
     .mode_refusal = "the Cortex-A9 cannot count user and kernel mode apart; leave out :u or :k",
     .fixed = cycle_counter,
+    .lacks_guest_mode = true,
 };

@@ -52,6 +52,8 @@ struct backend {
     uint64_t config_bits;
     /* Why :u and :k cannot work, or NULL. */
     const char *mode_refusal;
+    /* Its driver ignores exclude_host, so :G would count the host. */
+    bool lacks_guest_mode;
     /*
      * The fixed counters that it may have, each with a generic hardware event that it counts or,
      * from PERF_COUNT_HW_MAX on, with a raw code.

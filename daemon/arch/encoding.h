@@ -50,6 +50,14 @@ static inline bool code_is_generic(const struct event_code *code)
     return code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE;
 }
 
+/* Its type and exclusions as one number, for a hash. */
+static inline uint64_t event_code_kind(const struct event_code *code)
+{
+    return (uint64_t)code->type << 4 | (uint64_t)code->exclude_host << 3 |
+           (uint64_t)code->exclude_guest << 2 | (uint64_t)code->exclude_user << 1 |
+           code->exclude_kernel;
+}
+
 static inline bool event_codes_equal(const struct event_code *a, const struct event_code *b)
 {
     return a->config == b->config && a->type == b->type && a->config1 == b->config1 &&

@@ -36,4 +36,5 @@ const struct backend backend_mips74k = {
     .limited = (const struct counter_class[]){{EVEN_COUNTERS, CONDITIONAL_BRANCHES},
                                               {ODD_COUNTERS, CONDITIONAL_BRANCHES | ODD_BIT},
                                               {0}},
+    .lacks_guest_mode = true,
 };

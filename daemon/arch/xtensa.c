@@ -43,4 +43,5 @@ const struct backend backend_xtensa = {
     .config_bits = UINT64_C(0xffff0000) | SELECTOR_BITS | LEVEL_BITS | KERNEL_COUNT_BIT,
     .mode_refusal =
         "Linux's Xtensa driver would ignore :u or :k and count both modes; leave it out",
+    .lacks_guest_mode = true,
 };

@@ -28,6 +28,18 @@ enum lookup event_builder_add_part(struct event_builder *builder, const struct p
         code.exclude_kernel = true;
     if (builder->name->mode == MODE_KERNEL)
         code.exclude_user = true;
+    /* Only a core's driver tells guests from the host, and software events are all the host's. */
+    if (pmu->kind == PMU_CORE) {
+        code.exclude_guest = builder->name->host_only;
+        code.exclude_host = builder->name->guest_only;
+        if (code.exclude_host && pmu->backend->lacks_guest_mode)
+            event_builder_note_unable(
+                builder, pmu, "this CPU's driver would count the host instead; leave out :G");
+    } else if (builder->name->guest_only ||
+               (builder->name->host_only && pmu->kind != PMU_SOFTWARE)) {
+        event_builder_note_unable(builder, pmu,
+                                  "it cannot tell guests from the host; leave out :G and :H");
+    }
     if (code.exclude_kernel && code.exclude_user)
         return LOOKUP_FAIL(error, ERROR_INVALID,
                            "\"%s%s\" leaves out both user and kernel mode; drop one",
@@ -37,7 +49,7 @@ enum lookup event_builder_add_part(struct event_builder *builder, const struct p
         return LOOKUP_FAILED;
     if (reason)
         event_builder_note_unable(builder, pmu, reason);
-    else
+    else if (builder->unable != pmu)
         builder->able = pmu;
     return LOOKUP_FOUND;
 }
@@ -79,8 +91,6 @@ enum lookup event_builder_finish(struct event_builder *builder, struct error *er
 
     if (builder->name->refusal)
         return event_builder_refuse(builder, error, "%s", builder->name->refusal);
-    if (builder->name->host_only || builder->name->guest_only)
-        return event_builder_refuse(builder, error, "the host and its guests are counted together");
     if (!builder->unable || builder->event->reason)
         return LOOKUP_FOUND;
     if (!builder->able)

@@ -1,6 +1,7 @@
 #include "daemon/catalog/sysfs_names.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 
@@ -32,6 +33,9 @@ static bool answers_to(const struct pmu *pmu, const char *wanted)
 
     if (pmu->kind == PMU_SOFTWARE)
         return false;
+    /* As in perf, a glob chooses among the boxes of the uncore. */
+    if (pmu->kind == PMU_UNCORE && strpbrk(wanted, "*?["))
+        return fnmatch(wanted, pmu->name, FNM_CASEFOLD) == 0;
     return strcasecmp(pmu->name, wanted) == 0 || spells(pmu->name, family, wanted) ||
            (pmu->kind == PMU_CORE && strcasecmp(wanted, "cpu") == 0) ||
            (family > prefix && strncmp(pmu->name, UNCORE_PREFIX, prefix) == 0 &&

@@ -291,8 +291,7 @@ static uint64_t signature_of(const struct pmu_context *pmu_ctx)
 
     TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link) {
         const struct event_code *code = &vcounter->encoding.identity;
-        uint64_t kind = (uint64_t)code->type << 3 | (uint64_t)vcounter->pinned << 2 |
-                        (uint64_t)code->exclude_user << 1 | code->exclude_kernel;
+        uint64_t kind = event_code_kind(code) << 1 | vcounter->pinned;
 
         hash = random_mix(random_mix(random_mix(hash ^ kind) ^ code->config) ^ code->config1);
         hash = random_mix(hash ^ cgroup_ref_level(pmu_ctx->cgroup)) | 1;

@@ -6,8 +6,7 @@
 static uint64_t hash_encoding(const struct encoding *encoding)
 {
     const struct event_code *code = &encoding->identity;
-    uint64_t kind =
-        (uint64_t)code->type << 2 | (uint64_t)code->exclude_user << 1 | code->exclude_kernel;
+    uint64_t kind = event_code_kind(code);
 
     return random_mix(random_mix(random_mix(random_mix(kind + 1) ^ code->config) ^ code->config1) ^
                       code->config2);

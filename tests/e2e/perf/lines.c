@@ -143,7 +143,7 @@ static const struct command_line hardware[] = {
     {"$STAT -x, -e '{instructions,cycles}:u' workload 1000000", "instructions", 0, SAME_FIELDS},
     {"$STAT -x, --all-user -e instructions,cycles workload 1000", "instructions", 0, SAME_FIELDS},
     {"$STAT -x, -e instructions:uD,cycles:p workload 1000", "instructions:uD", 0, SAME_FIELDS},
-    {"$STAT -x, -e r08:u workload 1000000", "r08:u", 0, SAME_FIELDS},
+    {"$STAT -x, -e r08:uH workload 1000000", "r08:uH", 0, SAME_FIELDS},
     {"$STAT -x, -e armv8_pmuv3/event=0x8,period=1000,name=work/u workload 1000000", "work", 0,
      SAME_FIELDS},
     {"$STAT -x, -e /armv8_pmuv3/inst_retired,name=work/u --log-fd 3 workload 1000 3>&2 >/dev/null",

@@ -100,7 +100,10 @@ START_TEST(perfs_modifiers_are_taken_unless_they_are_a_vendors_masks)
     assert_unsupported("cycles:I", "idle");
     assert_unsupported("cycles:h", "hypervisor");
     ck_assert_str_eq(fixture_select(NAMES("ipc:up"))->events->name, "instructions:u");
+    ck_assert(fixture_part("cycles:H").code.exclude_guest &&
+              fixture_part("r3c:uG").code.exclude_host);
     fixture_start(SIM_XTENSA);
+    assert_unsupported("cycles:G", "would count the host");
     ck_assert(fixture_part("INSN:JX:p").code.config == fixture_part("INSN:JX").code.config);
 }
 END_TEST

@@ -29,6 +29,7 @@ START_TEST(a_pmus_name_stands_for_all_its_boxes)
 {
     fixture_start(SIM_SKYLAKE_SERVER);
     ck_assert_uint_eq(fixture_event("uncore_imc/cas_count_read/")->part_count, 2);
+    ck_assert_uint_eq(fixture_event("uncore_imc_*/cas_count_read/")->part_count, 2);
     ck_assert_ptr_null(fixture.selection->events->reason);
     ck_assert_uint_eq(fixture_event("imc/event=4,umask=3/")->part_count, 2);
     ck_assert_uint_eq(fixture_event("cas_count_read")->part_count, 2);

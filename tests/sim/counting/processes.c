@@ -72,6 +72,24 @@ START_TEST(processes_threads_and_no_inherit_each_count_their_own_tasks)
 }
 END_TEST
 
+START_TEST(the_host_and_its_guests_are_counted_apart)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_SKYLAKE});
+    pid_t process = spawn(&stage, 0);
+    struct ticket ticket =
+        stage_open(&stage, "'events':['cycles:H','cycles:G','cs:G'],'pid':%d", process);
+
+    work(&stage, 0, process);
+    stage_wait_ms(&stage, 100);
+
+    json_auto_t *reading = stage_read(&stage, &ticket, "");
+
+    ck_assert_double_gt(figure_of(reading, "cycles:H").value, 0);
+    ck_assert_double_eq(figure_of(reading, "cycles:G").value, 0);
+    ck_assert_str_eq(figure_of(reading, "cs:G").status, "unsupported");
+}
+END_TEST
+
 START_TEST(on_exec_counts_from_the_exec)
 {
     STAGE stage = stage_new((struct sim_machine){.model = SIM_ARM64});
@@ -378,6 +396,7 @@ void add_process_tests(TCase *tests)
 {
     tcase_add_test(tests, threads_and_children_count_whenever_they_were_born);
     tcase_add_test(tests, processes_threads_and_no_inherit_each_count_their_own_tasks);
+    tcase_add_test(tests, the_host_and_its_guests_are_counted_apart);
     tcase_add_test(tests, on_exec_counts_from_the_exec);
     tcase_add_test(tests, a_process_that_executes_a_setuid_program_is_partial_from_then_on);
     tcase_add_loop_test(tests, a_process_gets_its_share_beside_rotating_cpu_groups, 0,

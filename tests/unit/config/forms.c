@@ -63,6 +63,8 @@ static const struct {
      "[s] events=<cpu/event=0x3c,umask=1/u><msr/tsc/><INSN:JX+CALLX>"},
     {"[session s]\nevents = cpu/event=1, \\\n  umask=2/,\n  cpu/event=3, edge/",
      "[s] events=<cpu/event=1,umask=2/><cpu/event=3,edge/>"},
+    {"[session s]\nevents = {a, /cpu/x=1,y/,\n b}:u /msr/tsc/, c",
+     "[s] events=<{a,/cpu/x=1,y/,b}:u></msr/tsc/><c>"},
     {SESSION "cgroup = a/b, c/d\\x2de.slice,/,\n [fg]*/**/h:i@1.service",
      "[s] events=<e> cgroup=<a/b><c/d\\x2de.slice></><[fg]*/**/h:i@1.service>"},
     {SESSION "cgroup = \"my #1; group\" , 'b' # c", "[s] events=<e> cgroup=<my #1; group><b>"},
