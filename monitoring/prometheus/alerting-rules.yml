@@ -26,6 +26,14 @@ groups:
         annotations:
           summary: Session {{ $labels.session }} on {{ $labels.instance }} cannot be read
           description: The log of pmud-exporter has the cause.
+      - alert: PmudReloadFailed
+        expr: pmu_config_last_reload_successful == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: pmud on {{ $labels.instance }} refused its new configuration
+          description: It goes on with the old one. pmuctl status shows the mistake.
       - alert: PmudLowCoverage
         expr: min by (job, instance, session) (instance:pmu_coverage:ratio_rate5m) < 0.1
         for: 15m

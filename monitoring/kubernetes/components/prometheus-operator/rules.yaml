@@ -21,6 +21,26 @@ spec:
           expr: |
             instance:pmu_events:rate5m{event="branch-misses"} / ignoring (event)
             (instance:pmu_events:rate5m{event="branches"} > 0)
+        - record: instance:pmu_metric_sum:rate5m
+          expr: |
+            rate(pmu_metric_total{cgroup=""}[5m]) - rate(pmu_metric_negative_total[5m])
+            or rate(pmu_metric_total{cgroup=""}[5m])
+        - record: instance:pmu_metric_weight:rate5m
+          expr: rate(pmu_metric_weight_total{cgroup=""}[5m])
+        - record: instance:pmu_metric:rate5m
+          expr: |
+            instance:pmu_metric_sum:rate5m / (instance:pmu_metric_weight:rate5m > 0)
+            or (instance:pmu_metric_sum:rate5m unless instance:pmu_metric_weight:rate5m)
+        - record: job:pmu_metric_sum:rate5m
+          expr: sum by (job, session, metric) (instance:pmu_metric_sum:rate5m)
+        - record: job:pmu_metric_weight:rate5m
+          expr: sum by (job, session, metric) (instance:pmu_metric_weight:rate5m)
+        - record: job:pmu_metric:rate5m
+          expr: |
+            job:pmu_metric_sum:rate5m / (job:pmu_metric_weight:rate5m > 0)
+            or (job:pmu_metric_sum:rate5m unless job:pmu_metric_weight:rate5m)
+        - record: instance:pmu_gaps:increase5m
+          expr: sum by (job, instance, session) (increase(pmu_gaps_total[5m]))
         - record: instance:pmu_coverage:ratio_rate5m
           expr: |
             sum by (job, instance, session, event) (rate(pmu_event_running_seconds_total[5m])) /
@@ -29,14 +49,14 @@ spec:
       rules:
         - record: unit:pmu_events:rate5m
           expr: |
-            sum by (job, instance, session, event, unit) (label_replace(
-              rate(pmu_events_total{cgroup=~`([^/]+\.slice/)*[^/]+\.service`}[5m]),
-              "unit", "$1", "cgroup", `(?:.*/)?(.+)`))
+            sum by (job, instance, session, event, unit) (
+              rate(pmu_events_total[5m])
+              * on (job, instance, cgroup) group_left (unit) pmu_cgroup_info{unit=~".+[.]service"})
         - record: unit:pmu_time_seconds:rate5m
           expr: |
-            sum by (job, instance, session, event, unit) (label_replace(
-              rate(pmu_time_seconds_total{cgroup=~`([^/]+\.slice/)*[^/]+\.service`}[5m]),
-              "unit", "$1", "cgroup", `(?:.*/)?(.+)`))
+            sum by (job, instance, session, event, unit) (
+              rate(pmu_time_seconds_total[5m])
+              * on (job, instance, cgroup) group_left (unit) pmu_cgroup_info{unit=~".+[.]service"})
         - record: unit:pmu_ipc:ratio_rate5m
           expr: |
             unit:pmu_events:rate5m{event="instructions"} / ignoring (event)
@@ -49,20 +69,45 @@ spec:
           expr: |
             unit:pmu_events:rate5m{event="branch-misses"} / ignoring (event)
             (unit:pmu_events:rate5m{event="branches"} > 0)
+        - record: unit:pmu_metric_sum:rate5m
+          expr: |
+            sum by (job, instance, session, metric, unit) (
+              (rate(pmu_metric_total[5m]) - rate(pmu_metric_negative_total[5m])
+                or rate(pmu_metric_total[5m]))
+              * on (job, instance, cgroup) group_left (unit) pmu_cgroup_info{unit=~".+[.]service"})
+        - record: unit:pmu_metric_weight:rate5m
+          expr: |
+            sum by (job, instance, session, metric, unit) (
+              rate(pmu_metric_weight_total[5m])
+              * on (job, instance, cgroup) group_left (unit) pmu_cgroup_info{unit=~".+[.]service"})
+        - record: unit:pmu_metric:rate5m
+          expr: |
+            unit:pmu_metric_sum:rate5m / (unit:pmu_metric_weight:rate5m > 0)
+            or (unit:pmu_metric_sum:rate5m unless unit:pmu_metric_weight:rate5m)
+        - record: unit:pmu_coverage:ratio_rate5m
+          expr: |
+            min by (job, instance, session, unit) (
+              rate(pmu_event_running_seconds_total[5m]) / (rate(pmu_event_enabled_seconds_total[5m]) > 0)
+              * on (job, instance, cgroup) group_left (unit) pmu_cgroup_info{unit=~".+[.]service"})
+        - record: unit:pmu_gaps:increase5m
+          expr: |
+            sum by (job, instance, session, unit) (
+              increase(pmu_gaps_total[5m])
+              * on (job, instance, cgroup) group_left (unit) pmu_cgroup_info{unit=~".+[.]service"})
+        - record: unit:pmu_llc_misses:rate5m
+          expr: sum without (metric) (unit:pmu_metric_sum:rate5m{metric="llc-mpki"}) / 1000
     - name: pmud-pods
       rules:
         - record: pod:pmu_events:rate5m
           expr: |
-            sum by (job, instance, session, event, uid) (label_replace(label_replace(
-              rate(pmu_events_total{cgroup=~`.*kubepods.*[-/]pod[0-9a-f_-]+(\.slice)?`}[5m]),
-              "uid", "$1", "cgroup", `.*pod([0-9a-f_-]+)(?:\.slice)?`),
-              "uid", "$1-$2-$3-$4-$5", "uid", `(.+)_(.+)_(.+)_(.+)_(.+)`))
+            sum by (job, instance, session, event, uid, namespace, pod) (
+              rate(pmu_events_total[5m])
+              * on (job, instance, cgroup) group_left (uid, namespace, pod) pmu_cgroup_info{uid!=""})
         - record: pod:pmu_time_seconds:rate5m
           expr: |
-            sum by (job, instance, session, event, uid) (label_replace(label_replace(
-              rate(pmu_time_seconds_total{cgroup=~`.*kubepods.*[-/]pod[0-9a-f_-]+(\.slice)?`}[5m]),
-              "uid", "$1", "cgroup", `.*pod([0-9a-f_-]+)(?:\.slice)?`),
-              "uid", "$1-$2-$3-$4-$5", "uid", `(.+)_(.+)_(.+)_(.+)_(.+)`))
+            sum by (job, instance, session, event, uid, namespace, pod) (
+              rate(pmu_time_seconds_total[5m])
+              * on (job, instance, cgroup) group_left (uid, namespace, pod) pmu_cgroup_info{uid!=""})
         - record: pod:pmu_ipc:ratio_rate5m
           expr: |
             pod:pmu_events:rate5m{event="instructions"} / ignoring (event)
@@ -75,6 +120,33 @@ spec:
           expr: |
             pod:pmu_events:rate5m{event="branch-misses"} / ignoring (event)
             (pod:pmu_events:rate5m{event="branches"} > 0)
+        - record: pod:pmu_metric_sum:rate5m
+          expr: |
+            sum by (job, instance, session, metric, uid, namespace, pod) (
+              (rate(pmu_metric_total[5m]) - rate(pmu_metric_negative_total[5m])
+                or rate(pmu_metric_total[5m]))
+              * on (job, instance, cgroup) group_left (uid, namespace, pod) pmu_cgroup_info{uid!=""})
+        - record: pod:pmu_metric_weight:rate5m
+          expr: |
+            sum by (job, instance, session, metric, uid, namespace, pod) (
+              rate(pmu_metric_weight_total[5m])
+              * on (job, instance, cgroup) group_left (uid, namespace, pod) pmu_cgroup_info{uid!=""})
+        - record: pod:pmu_metric:rate5m
+          expr: |
+            pod:pmu_metric_sum:rate5m / (pod:pmu_metric_weight:rate5m > 0)
+            or (pod:pmu_metric_sum:rate5m unless pod:pmu_metric_weight:rate5m)
+        - record: pod:pmu_coverage:ratio_rate5m
+          expr: |
+            min by (job, instance, session, uid, namespace, pod) (
+              rate(pmu_event_running_seconds_total[5m]) / (rate(pmu_event_enabled_seconds_total[5m]) > 0)
+              * on (job, instance, cgroup) group_left (uid, namespace, pod) pmu_cgroup_info{uid!=""})
+        - record: pod:pmu_gaps:increase5m
+          expr: |
+            sum by (job, instance, session, uid, namespace, pod) (
+              increase(pmu_gaps_total[5m])
+              * on (job, instance, cgroup) group_left (uid, namespace, pod) pmu_cgroup_info{uid!=""})
+        - record: pod:pmu_llc_misses:rate5m
+          expr: sum without (metric) (pod:pmu_metric_sum:rate5m{metric="llc-mpki"}) / 1000
     - name: pmud-alerts
       rules:
         - alert: PmudDown
@@ -101,6 +173,14 @@ spec:
           annotations:
             summary: Session {{ $labels.session }} on {{ $labels.instance }} cannot be read
             description: The log of pmud-exporter has the cause.
+        - alert: PmudReloadFailed
+          expr: pmu_config_last_reload_successful == 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: pmud on {{ $labels.instance }} refused its new configuration
+            description: It goes on with the old one. pmuctl status shows the mistake.
         - alert: PmudLowCoverage
           expr: min by (job, instance, session) (instance:pmu_coverage:ratio_rate5m) < 0.1
           for: 15m
