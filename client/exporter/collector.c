@@ -33,6 +33,8 @@ static struct pmud *daemon_in_time(const struct collector *collector)
 void collector_disconnect(struct collector *collector)
 {
     plan_clear(&collector->plan);
+    pmud_listing_free(collector->listing);
+    collector->listing = NULL;
     free(collector->own_session);
     pmud_disconnect(collector->daemon);
     collector->own_session = NULL;
@@ -83,7 +85,7 @@ static bool close_own_session(struct collector *collector)
 }
 
 /* One batch reads the sessions and lists them, so following reloads costs no round trip. */
-static bool read_plan(struct collector *collector, struct pmud_listing **listing)
+static bool read_plan(struct collector *collector)
 {
     struct plan *plan = &collector->plan;
     size_t count = plan->standing_count;
@@ -94,22 +96,21 @@ static bool read_plan(struct collector *collector, struct pmud_listing **listing
         return false;
     if (collector->own_session)
         plan->queries[count++].session = collector->own_session;
+    pmud_listing_free(collector->listing);
     return pmud_read_many(daemon_in_time(collector), plan->queries, count, plan->readings,
-                          plan->errors, listing, &collector->failure);
+                          plan->errors, &collector->listing, &collector->failure);
 }
 
 /* Reads again if the sessions turn out to have changed. */
 static bool read_current_plan(struct collector *collector)
 {
     for (;;) {
-        struct pmud_listing *listing = NULL;
-
-        if (!read_plan(collector, &listing))
+        if (!read_plan(collector))
             return false;
 
-        enum plan_change change = plan_update(&collector->plan, collector->options, listing);
+        enum plan_change change =
+            plan_update(&collector->plan, collector->options, collector->listing);
 
-        pmud_listing_free(listing);
         if (change == PLAN_UNCHANGED)
             return true;
         if (change == PLAN_NO_MEMORY) {
@@ -148,5 +149,11 @@ struct snapshot collector_collect(struct collector *collector)
         answered = connect_and_read(collector);
     if (!answered)
         return (struct snapshot){.failure = &collector->failure};
-    return (struct snapshot){NULL, plan->count, plan->labels, plan->readings, plan->errors};
+    return (struct snapshot){
+        .reload_error = pmud_listing_reload_error(collector->listing),
+        .count = plan->count,
+        .labels = plan->labels,
+        .readings = plan->readings,
+        .errors = plan->errors,
+    };
 }

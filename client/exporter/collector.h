@@ -10,6 +10,8 @@
 struct snapshot {
     /* Why the daemon did not answer, or NULL. If it did not, there are no sessions. */
     const struct pmud_error *failure;
+    /* Why the daemon refused its latest reload, or NULL. */
+    const char *reload_error;
     size_t count;
     /* For each session: its label, and a reading or else NULL and the cause. */
     char **labels;
@@ -24,6 +26,7 @@ struct collector {
     /* The daemon's name for the bridge's own session, or NULL. */
     char *own_session;
     struct plan plan;
+    struct pmud_listing *listing;
     struct pmud_error failure;
     int64_t deadline_ms;
     unsigned timeouts;

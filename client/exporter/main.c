@@ -19,6 +19,7 @@ struct bridge {
     struct collector collector;
     /* What the log last said was wrong, with a NUL after each line. */
     struct buffer problems;
+    struct page_history history;
     struct buffer page;
 };
 
@@ -92,7 +93,7 @@ static const struct buffer *make_page(void *context)
     struct snapshot snapshot = collector_collect(&bridge->collector);
 
     log_problems(bridge, &snapshot);
-    page_write(&snapshot, &bridge->page);
+    page_write(&snapshot, &bridge->history, &bridge->page);
     return &bridge->page;
 }
 
@@ -117,7 +118,9 @@ static bool start(struct bridge *bridge, const char *address, struct error *erro
 
 static bool run(const struct options *options, struct error *error)
 {
-    struct bridge bridge = {.stop_signals = -1, .collector.options = options};
+    struct bridge bridge = {.stop_signals = -1,
+                            .collector.options = options,
+                            .history.names.kubelet_logs = options->kubelet_logs};
     bool served = start(&bridge, options->listen, error) &&
                   server_run(bridge.server, bridge.stop_signals, error);
 
@@ -127,6 +130,7 @@ static bool run(const struct options *options, struct error *error)
         close(bridge.stop_signals);
     collector_disconnect(&bridge.collector);
     buffer_free(&bridge.problems);
+    page_history_free(&bridge.history);
     buffer_free(&bridge.page);
     return served;
 }

@@ -5,11 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "client/names/kubelet_logs.h"
+
 #define DEFAULT_LISTEN "127.0.0.1:19768"
 #define DEFAULT_TIMEOUT_MS 2000
 #define MAX_TIMEOUT_MS 600000
 
-enum { FLAG_SOCKET = 256, FLAG_LISTEN, FLAG_SESSION, FLAG_BY, FLAG_TIMEOUT };
+enum { FLAG_SOCKET = 256, FLAG_LISTEN, FLAG_SESSION, FLAG_BY, FLAG_TIMEOUT, FLAG_KUBELET_LOGS };
 
 static const struct option FLAGS[] = {
     {"socket", required_argument, NULL, FLAG_SOCKET},
@@ -18,6 +20,7 @@ static const struct option FLAGS[] = {
     {"events", required_argument, NULL, 'e'},
     {"by", required_argument, NULL, FLAG_BY},
     {"timeout", required_argument, NULL, FLAG_TIMEOUT},
+    {"kubelet-logs", required_argument, NULL, FLAG_KUBELET_LOGS},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {NULL, 0, NULL, 0},
@@ -36,6 +39,8 @@ void options_print_help(void)
            "; repeats\n"
            "      --by KEY            total, cpu (the default), core, package or node;\n"
            "                          cgroup sessions are always split by cgroup\n"
+           "      --kubelet-logs DIR  the folder that holds the kubelet's pods/ and containers/,\n"
+           "                          which give pods their names (" KUBELET_LOGS_DEFAULT ")\n"
            "      --socket PATH       the daemon's socket (%s)\n"
            "      --timeout MS        how long a scrape waits for the daemon (%d)\n"
            "  -h, --help              print this help\n"
@@ -66,7 +71,7 @@ static bool add_session(struct options *options, const char *name, struct error 
 
 static bool set_by(struct options *options, const char *key, struct error *error)
 {
-    if (!pmud_by_parse(key, &options->by))
+    if (!pmud_by_parse(key, &options->by) || options->by == PMUD_BY_PROCESS)
         return FAIL(error, ERROR_INVALID,
                     "--by takes total, cpu, core, package, node or cgroup, not '%s'", key);
     /* Cgroup sessions are split that way regardless, and the others have no cgroups. */
@@ -96,6 +101,9 @@ static bool apply_flag(struct options *options, int flag, const char *word, stru
     case FLAG_LISTEN:
         options->listen = optarg;
         return true;
+    case FLAG_KUBELET_LOGS:
+        options->kubelet_logs = optarg;
+        return kubelet_logs_check(optarg, error);
     case FLAG_SESSION:
         return add_session(options, optarg, error);
     case 'e':

@@ -17,6 +17,7 @@ struct options {
     /* NULL for the library's default. */
     const char *socket_path;
     const char *listen;
+    const char *kubelet_logs;
     /* No name is there twice. */
     const char **sessions;
     size_t session_count;

@@ -3,103 +3,67 @@
 
 #include <math.h>
 
-#include "base/escape.h"
+#include "client/exporter/sample.h"
 
 /* Where the walk stands. */
 struct page {
-    struct buffer *out;
-    const struct family *family;
-    /* A family is introduced at its first sample, and so not at all if it has none. */
-    bool introduced;
+    struct sample_writer writer;
+    struct page_history *history;
+    /* The daemon's unit for the counts that belong here. NULL takes those that no family names. */
+    const char *unit;
     const char *session;
+    /* NULL if the session could not be read. */
     const struct pmud_reading *reading;
-    /* NULL in a family with one sample for each session. */
+    /* Each is NULL in a family that is not about one. */
     const struct pmud_series *counter;
+    const struct pmud_series *metric;
 };
 
-struct family {
-    const char *name;
-    const char *type;
-    const char *help;
-    /* One of these writes the samples for the page's session, or for its counter. */
+struct page_family {
+    struct family family;
+    /* One of these writes the samples for the page's session, counter or metric. */
     void (*write_session)(struct page *page);
     void (*write_counter)(struct page *page);
-    /* The daemon's unit for the counts that belong here. NULL takes those that no family names. */
+    void (*write_metric)(struct page *page);
     const char *unit;
 };
 
 static const char *unit_with_family(const struct pmud_series *counter);
 
-static void append_label(struct buffer *out, const char *name, const char *value)
+/* An event outside the cores is read on one CPU, but belongs to a cache, a package or the host. */
+static void add_key_label(struct page *page, size_t key)
 {
-    buffer_append_text(out, name);
-    buffer_append_text(out, "=\"");
-    escape_append(out, value, ESCAPE_LABEL);
-    buffer_append_text(out, "\"");
-}
+    const char *scope_id = page->counter ? pmud_series_scope_id(page->counter, key) : NULL;
 
-/* printf would take most of the time of writing a page. */
-static void append_decimal(struct buffer *out, uint64_t whole, uint64_t billionths)
-{
-    buffer_append_u64(out, whole + billionths / NS_PER_S);
-    billionths %= NS_PER_S;
-    if (!billionths)
-        return;
-
-    char digits[] = ".000000000";
-    size_t length = strlen(digits);
-
-    for (size_t place = length - 1; billionths; place--, billionths /= 10)
-        digits[place] = (char)('0' + billionths % 10);
-    while (digits[length - 1] == '0')
-        length--;
-    buffer_append(out, digits, length);
-}
-
-/* To the nanosecond, without zeroes at the end. */
-static void append_seconds(struct buffer *out, double seconds)
-{
-    if (!(seconds >= 0 && seconds < 0x1p63)) {
-        buffer_printf(out, "%.17g", seconds);
-        return;
-    }
-
-    uint64_t whole = (uint64_t)seconds;
-    double half_billionths = (seconds - (double)whole) * 2 * (double)NS_PER_S;
-
-    append_decimal(out, whole, ((uint64_t)half_billionths + 1) / 2);
+    /* A star stands for several, which the key then sums. */
+    if (!scope_id || strcmp(scope_id, "*") == 0)
+        sample_label(&page->writer, pmud_by_name(pmud_reading_by(page->reading)),
+                     pmud_reading_key(page->reading, key));
+    else if (strcmp(pmud_series_scope(page->counter), "machine") != 0)
+        sample_label(&page->writer, pmud_series_scope(page->counter), scope_id);
 }
 
 static void begin_sample(struct page *page, size_t key)
 {
-    const struct family *family = page->family;
-    struct buffer *out = page->out;
-
-    if (!page->introduced) {
-        const char *words[] = {"# HELP ",    family->name, " ",          family->help, "\n# TYPE ",
-                               family->name, " ",          family->type, "\n"};
-
-        for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
-            buffer_append_text(out, words[i]);
-        page->introduced = true;
-    }
-    buffer_append_text(out, family->name);
-    append_label(out, "{session", page->session);
+    sample_begin(&page->writer);
+    sample_label(&page->writer, "session", page->session);
     if (page->counter)
-        append_label(out, ",event", pmud_series_name(page->counter));
-    if (key != PMUD_TOTAL) {
-        buffer_append_text(out, ",");
-        append_label(out, pmud_by_name(pmud_reading_by(page->reading)),
-                     pmud_reading_key(page->reading, key));
-    }
-    buffer_append_text(out, "} ");
+        sample_label(&page->writer, "event", pmud_series_name(page->counter));
+    if (page->metric)
+        sample_label(&page->writer, "metric", pmud_series_name(page->metric));
+    if (key != PMUD_TOTAL)
+        add_key_label(page, key);
 }
 
-static void write_gauge(struct page *page, uint64_t value)
+static void write_integer(struct page *page, size_t key, uint64_t value)
 {
-    begin_sample(page, PMUD_TOTAL);
-    buffer_append_u64(page->out, value);
-    buffer_append_text(page->out, "\n");
+    begin_sample(page, key);
+    sample_end_integer(&page->writer, value);
+}
+
+static bool has_cgroups(const struct page *page)
+{
+    return page->reading && pmud_reading_by(page->reading) == PMUD_BY_CGROUP;
 }
 
 static void write_keys(struct page *page, void (*write)(struct page *page, size_t key))
@@ -110,7 +74,15 @@ static void write_keys(struct page *page, void (*write)(struct page *page, size_
         write(page, key);
 }
 
-static void write_count(struct page *page, size_t key)
+static void write_cgroups_or_total(struct page *page, void (*write)(struct page *page, size_t key))
+{
+    if (has_cgroups(page))
+        write_keys(page, write);
+    else
+        write(page, PMUD_TOTAL);
+}
+
+static void write_value(struct page *page, size_t key)
 {
     const char *digits = pmud_series_text(page->counter, key);
     uint64_t ns = 0;
@@ -118,38 +90,31 @@ static void write_count(struct page *page, size_t key)
     if (!digits)
         return;
     begin_sample(page, key);
-    if (!page->family->unit || strcmp(page->family->unit, "ns") != 0)
-        buffer_append_text(page->out, digits);
+    if (!page->unit || strcmp(page->unit, "ns") != 0)
+        sample_end_text(&page->writer, digits);
     else if (pmud_series_count(page->counter, key, &ns))
-        append_decimal(page->out, 0, ns);
+        sample_end_ns(&page->writer, ns);
     else
-        append_seconds(page->out, pmud_series_value(page->counter, key) / (double)NS_PER_S);
-    buffer_append_text(page->out, "\n");
+        sample_end_seconds(&page->writer, pmud_series_value(page->counter, key) / (double)NS_PER_S);
 }
 
-static void write_counts(struct page *page)
+static void write_values(struct page *page)
 {
-    if (unit_with_family(page->counter) == page->family->unit)
-        write_keys(page, write_count);
+    if (unit_with_family(page->counter) == page->unit)
+        write_keys(page, write_value);
 }
 
-static bool is_supported(const struct pmud_series *counter)
+static bool is_supported(const struct pmud_series *series)
 {
-    return pmud_series_status(counter, PMUD_TOTAL) != PMUD_STATUS_UNSUPPORTED;
-}
-
-static bool has_cgroups(const struct page *page)
-{
-    return page->reading && pmud_reading_by(page->reading) == PMUD_BY_CGROUP;
+    return pmud_series_status(series, PMUD_TOTAL) != PMUD_STATUS_UNSUPPORTED;
 }
 
 static void write_time(struct page *page, size_t key, double seconds)
 {
-    if (isnan(seconds) || !is_supported(page->counter))
+    if (isnan(seconds) || !is_supported(page->counter) || pmud_series_is_level(page->counter))
         return;
     begin_sample(page, key);
-    append_seconds(page->out, seconds);
-    buffer_append_text(page->out, "\n");
+    sample_end_seconds(&page->writer, seconds);
 }
 
 static void write_enabled_time(struct page *page, size_t key)
@@ -164,54 +129,106 @@ static void write_running_time(struct page *page, size_t key)
 
 static void write_enabled_times(struct page *page)
 {
-    if (has_cgroups(page))
-        write_keys(page, write_enabled_time);
-    else
-        write_enabled_time(page, PMUD_TOTAL);
+    write_cgroups_or_total(page, write_enabled_time);
 }
 
 static void write_running_times(struct page *page)
 {
-    if (has_cgroups(page))
-        write_keys(page, write_running_time);
-    else
-        write_running_time(page, PMUD_TOTAL);
+    write_cgroups_or_total(page, write_running_time);
 }
 
-static void write_supported(struct page *page)
+static void write_gap_count(struct page *page, size_t key)
 {
-    write_gauge(page, is_supported(page->counter));
+    uint64_t gaps = 0;
+
+    for (size_t i = 0; i < pmud_reading_counter_count(page->reading); i++)
+        gaps += pmud_series_gaps(pmud_reading_counter(page->reading, i), key);
+    write_integer(page, key, gaps);
+}
+
+static void write_gaps(struct page *page)
+{
+    if (page->reading)
+        write_cgroups_or_total(page, write_gap_count);
+}
+
+static void write_event_supported(struct page *page)
+{
+    write_integer(page, PMUD_TOTAL, is_supported(page->counter));
+}
+
+static void write_metric_supported(struct page *page)
+{
+    write_integer(page, PMUD_TOTAL,
+                  is_supported(page->metric) && pmud_series_formula(page->metric));
 }
 
 static void write_session_up(struct page *page)
 {
-    write_gauge(page, page->reading != NULL);
+    write_integer(page, PMUD_TOTAL, page->reading != NULL);
 }
 
 static void write_skipped(struct page *page)
 {
     if (has_cgroups(page))
-        write_gauge(page, pmud_reading_skipped_count(page->reading));
+        write_integer(page, PMUD_TOTAL, pmud_reading_skipped_count(page->reading));
 }
 
-static const struct family FAMILIES[] = {
-    {"pmu_session_up", "gauge", "Whether the session could be read.",
+static void write_cgroup_info(struct page *page, size_t key)
+{
+    const char *cgroup = pmud_reading_key(page->reading, key);
+
+    /* Another session counts it too. */
+    if (cgroup_names_was_asked(&page->history->names, cgroup))
+        return;
+
+    struct cgroup_name name = cgroup_names_find(&page->history->names, cgroup);
+
+    sample_begin(&page->writer);
+    sample_label(&page->writer, "cgroup", cgroup);
+    sample_label(&page->writer, "namespace", name.namespace);
+    sample_label(&page->writer, "pod", name.pod);
+    sample_label(&page->writer, "uid", name.uid);
+    sample_label(&page->writer, "container", name.container);
+    sample_label(&page->writer, "unit", name.unit);
+    sample_end_integer(&page->writer, 1);
+}
+
+static void write_cgroup_infos(struct page *page)
+{
+    if (has_cgroups(page))
+        write_keys(page, write_cgroup_info);
+}
+
+static const struct page_family families[] = {
+    {{"pmu_session_up", "gauge", "Whether the session could be read."},
      .write_session = write_session_up},
-    {"pmu_skipped_cgroups", "gauge", "Matching cgroups left out for want of descriptors.",
+    {{"pmu_skipped_cgroups", "gauge", "Matching cgroups left out for want of descriptors."},
      .write_session = write_skipped},
-    {"pmu_events_total", "counter", "Events, estimated where counters are multiplexed.",
-     .write_counter = write_counts},
-    {"pmu_time_seconds_total", "counter", "Time counted by clock events.",
-     .write_counter = write_counts, .unit = "ns"},
-    {"pmu_energy_joules_total", "counter", "Energy used.", .write_counter = write_counts,
+    {{"pmu_cgroup_info", "gauge", "Which pod, container or unit a cgroup is."},
+     .write_session = write_cgroup_infos},
+    {{"pmu_events_total", "counter", "Events, estimated where counters are multiplexed."},
+     .write_counter = write_values},
+    {{"pmu_time_seconds_total", "counter", "Time counted by clock events."},
+     .write_counter = write_values,
+     .unit = "ns"},
+    {{"pmu_energy_joules_total", "counter", "Energy used."},
+     .write_counter = write_values,
      .unit = "joules"},
-    {"pmu_bytes_total", "counter", "Data moved.", .write_counter = write_counts, .unit = "bytes"},
-    {"pmu_event_enabled_seconds_total", "counter", "Time in which the event was to be counted.",
+    {{"pmu_bytes_total", "counter", "Data moved."}, .write_counter = write_values, .unit = "bytes"},
+    {{"pmu_temperature_celsius", "gauge", "The present temperature."},
+     .write_counter = write_values,
+     .unit = "celsius"},
+    {{"pmu_event_enabled_seconds_total", "counter", "Time in which the event was to be counted."},
      .write_counter = write_enabled_times},
-    {"pmu_event_running_seconds_total", "counter", "Time in which the event was on a counter.",
+    {{"pmu_event_running_seconds_total", "counter", "Time in which the event was on a counter."},
      .write_counter = write_running_times},
-    {"pmu_event_supported", "gauge", "Whether this machine can count the event.",
-     .write_counter = write_supported},
+    {{"pmu_gaps_total", "counter", "Grows while some count misses work, and so is partial."},
+     .write_session = write_gaps},
+    {{"pmu_event_supported", "gauge", "Whether this machine can count the event."},
+     .write_counter = write_event_supported},
+    {{"pmu_metric_supported", "gauge", "Whether this machine can give the metric."},
+     .write_metric = write_metric_supported},
 };
 
 /* The very pointer that its family holds, or NULL. */
@@ -219,20 +236,72 @@ static const char *unit_with_family(const struct pmud_series *counter)
 {
     const char *unit = pmud_series_unit(counter);
 
-    for (size_t i = 0; unit && i < ARRAY_LENGTH(FAMILIES); i++)
-        if (FAMILIES[i].unit && strcmp(FAMILIES[i].unit, unit) == 0)
-            return FAMILIES[i].unit;
+    for (size_t i = 0; unit && i < ARRAY_LENGTH(families); i++)
+        if (families[i].unit && strcmp(families[i].unit, unit) == 0)
+            return families[i].unit;
     return NULL;
 }
 
-/* Prometheus skips comments. They tell a person with curl why a series is missing. */
-static void write_comment(struct buffer *out, const char *subject, const char *cause)
+static void write_family(const struct page_family *family, const struct snapshot *snapshot,
+                         struct page_history *history, struct buffer *out)
 {
-    buffer_append_text(out, "# Missing: ");
-    escape_append(out, subject, ESCAPE_TERMINAL);
-    buffer_append_text(out, ": ");
-    escape_append(out, cause, ESCAPE_TERMINAL);
-    buffer_append_text(out, "\n");
+    struct page page = {{.out = out, .family = &family->family}, history, .unit = family->unit};
+
+    for (size_t i = 0; i < snapshot->count; i++) {
+        page.session = snapshot->labels[i];
+        page.reading = snapshot->readings[i];
+        if (family->write_session)
+            family->write_session(&page);
+        if (!page.reading)
+            continue;
+        for (size_t j = 0; family->write_counter && j < pmud_reading_counter_count(page.reading);
+             j++) {
+            page.counter = pmud_reading_counter(page.reading, j);
+            family->write_counter(&page);
+        }
+        for (size_t j = 0; family->write_metric && j < pmud_reading_metric_count(page.reading);
+             j++) {
+            page.metric = pmud_reading_metric(page.reading, j);
+            family->write_metric(&page);
+        }
+    }
+}
+
+static void write_sum(struct sample_writer *writer, const struct metric_sum *sum, double value)
+{
+    sample_begin(writer);
+    sample_label(writer, "session", sum->session);
+    sample_label(writer, "metric", sum->metric);
+    sample_label(writer, "cgroup", sum->cgroup[0] ? sum->cgroup : NULL);
+    sample_end_real(writer, value);
+}
+
+static void write_metric_sums(const struct metric_sums *sums, struct buffer *out)
+{
+    static const struct family positive = {"pmu_metric_total", "counter",
+                                           "A rate's sum over time, or a ratio's numerator."};
+    static const struct family negative = {"pmu_metric_negative_total", "counter",
+                                           "What must be taken from pmu_metric_total."};
+    static const struct family weight = {"pmu_metric_weight_total", "counter",
+                                         "A ratio's denominator."};
+    struct sample_writer writer = {.out = out, .family = &positive};
+
+    for (size_t i = 0; i < sums->count; i++)
+        write_sum(&writer, metric_sums_at(sums, i), metric_sums_at(sums, i)->positive);
+    writer = (struct sample_writer){.out = out, .family = &negative};
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct metric_sum *sum = metric_sums_at(sums, i);
+
+        if (!isnan(sum->negative))
+            write_sum(&writer, sum, sum->negative);
+    }
+    writer = (struct sample_writer){.out = out, .family = &weight};
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct metric_sum *sum = metric_sums_at(sums, i);
+
+        if (!isnan(sum->weight))
+            write_sum(&writer, sum, sum->weight);
+    }
 }
 
 static void explain_counter(struct page *page)
@@ -240,44 +309,66 @@ static void explain_counter(struct page *page)
     const char *reason = pmud_series_reason(page->counter);
 
     if (reason && !pmud_series_text(page->counter, PMUD_TOTAL))
-        write_comment(page->out, pmud_series_name(page->counter), reason);
+        sample_comment_missing(page->writer.out, pmud_series_name(page->counter), reason);
 }
 
-static void write_family(const struct family *family, const struct snapshot *snapshot,
-                         struct buffer *out)
+static void explain_metric(struct page *page)
 {
-    struct page page = {.out = out, .family = family};
+    const char *name = pmud_series_name(page->metric);
+    const char *reason = pmud_series_reason(page->metric);
 
-    for (size_t i = 0; i < snapshot->count; i++) {
-        page.session = snapshot->labels[i];
-        page.reading = snapshot->readings[i];
-        if (family->write_session)
-            family->write_session(&page);
-        if (!family->write_counter || !page.reading)
-            continue;
-        for (size_t j = 0; j < pmud_reading_counter_count(page.reading); j++) {
-            page.counter = pmud_reading_counter(page.reading, j);
-            family->write_counter(&page);
-        }
-    }
+    if (reason && pmud_series_status(page->metric, PMUD_TOTAL) >= PMUD_STATUS_NOT_COUNTED)
+        sample_comment_missing(page->writer.out, name, reason);
+    else if (!pmud_series_formula(page->metric))
+        sample_comment_missing(page->writer.out, name,
+                               "its formula is too long to export; pmuctl read shows its value");
 }
 
 static void write_explanations(const struct snapshot *snapshot, struct buffer *out)
 {
     if (snapshot->failure)
-        write_comment(out, "all counts", snapshot->failure->message);
+        sample_comment_missing(out, "all counts", snapshot->failure->message);
+    if (snapshot->reload_error)
+        sample_comment_missing(out, "the new configuration", snapshot->reload_error);
     for (size_t i = 0; i < snapshot->count; i++)
         if (!snapshot->readings[i])
-            write_comment(out, snapshot->labels[i], snapshot->errors[i].message);
-    write_family(&(struct family){.write_counter = explain_counter}, snapshot, out);
+            sample_comment_missing(out, snapshot->labels[i], snapshot->errors[i].message);
+    write_family(
+        &(struct page_family){.write_counter = explain_counter, .write_metric = explain_metric},
+        snapshot, NULL, out);
 }
 
-void page_write(const struct snapshot *snapshot, struct buffer *out)
+static void write_flag(const struct family *family, bool value, struct buffer *out)
 {
+    struct sample_writer writer = {.out = out, .family = family};
+
+    sample_begin(&writer);
+    sample_end_integer(&writer, value);
+}
+
+void page_write(const struct snapshot *snapshot, struct page_history *history, struct buffer *out)
+{
+    static const struct family up = {"pmu_up", "gauge", "Whether pmud answered."};
+    static const struct family reloaded = {
+        "pmu_config_last_reload_successful", "gauge",
+        "Whether pmud took the configuration that it last read."};
+
     buffer_truncate(out, 0);
     write_explanations(snapshot, out);
-    buffer_append_text(out, "# HELP pmu_up Whether pmud answered.\n# TYPE pmu_up gauge\n");
-    buffer_append_text(out, snapshot->failure ? "pmu_up 0\n" : "pmu_up 1\n");
-    for (size_t i = 0; i < ARRAY_LENGTH(FAMILIES); i++)
-        write_family(&FAMILIES[i], snapshot, out);
+    write_flag(&up, !snapshot->failure, out);
+    /* The history stays as it is, so that the next answer covers the time without one. */
+    if (snapshot->failure)
+        return;
+    cgroup_names_begin_round(&history->names);
+    metric_sums_update(&history->sums, snapshot);
+    write_flag(&reloaded, !snapshot->reload_error, out);
+    for (size_t i = 0; i < ARRAY_LENGTH(families); i++)
+        write_family(&families[i], snapshot, history, out);
+    write_metric_sums(&history->sums, out);
+}
+
+void page_history_free(struct page_history *history)
+{
+    cgroup_names_free(&history->names);
+    metric_sums_free(&history->sums);
 }

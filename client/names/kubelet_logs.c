@@ -10,6 +10,8 @@
 #include "client/names/kubelet_logs.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -101,6 +103,19 @@ static void read_folder(struct kubelet_logs *logs, const char *parent, const cha
         read_entry(logs, dirfd(folder), copy);
     }
     closedir(folder);
+}
+
+bool kubelet_logs_check(const char *folder, struct error *error)
+{
+    int descriptor = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    if (descriptor < 0)
+        return FAIL(error, ERROR_INVALID,
+                    "cannot use '%.200s' for --kubelet-logs: %s; name the folder that holds pods/ "
+                    "and containers/",
+                    folder, strerror(errno));
+    close(descriptor);
+    return true;
 }
 
 void kubelet_logs_read(struct kubelet_logs *logs, const char *folder)

@@ -58,6 +58,7 @@ _pmuctl_offer_value() {
     --pre | --post) _pmuctl_offer_files -c ;;
     --by) _pmuctl_offer total cpu core package node cgroup process ;;
     --model) _pmuctl_offer arm64 armv7 cortex-a9 skylake mips74k xtensa generic ;;
+    --kubelet-logs) _pmuctl_offer_files -d ;;
     -o | --output | --socket) _pmuctl_offer_files -f ;;
     -[pt] | --pid | --tid) _pmuctl_offer_lines eval 'cd /proc && compgen -G "[0-9]*"' ;;
     -G | --cgroup | --for-each-cgroup)
@@ -105,7 +106,7 @@ _pmuctl_scan() {
             --repeat | --delay | --timeout | --pre | --post) option=$word ;;
             --interval | --interval-print | --interval-count) option=$word ;;
             --field-separator | --output | --log-fd) option=$word ;;
-            --by | --sort | --model | --socket) option=$word ;;
+            --by | --sort | --model | --socket | --kubelet-logs) option=$word ;;
             esac
         fi
     done

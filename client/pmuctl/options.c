@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <limits.h>
 
+#include "client/names/kubelet_logs.h"
 #include "client/pmuctl/table.h"
 
 /* A day, as for a subscription. */
@@ -22,6 +23,7 @@ enum long_option {
     OPTION_INTERVAL_CLEAR,
     OPTION_INTERVAL_COUNT,
     OPTION_JSON,
+    OPTION_KUBELET_LOGS,
     OPTION_LOG_FD,
     OPTION_METRIC,
     OPTION_METRIC_ONLY,
@@ -120,6 +122,8 @@ static const struct definition {
     {OPTIONS_REPORT, OPTION_APPEND, "append", NULL, "add to that file"},
     {OPTIONS_REPORT, OPTION_LOG_FD, "log-fd", "FD", "write the results to this descriptor"},
 
+    {OPTIONS_COMMON, OPTION_KUBELET_LOGS, "kubelet-logs", "DIR",
+     "where pods get their names; else " KUBELET_LOGS_DEFAULT},
     {OPTIONS_COMMON, OPTION_SOCKET, "socket", "PATH",
      "else $PMUD_SOCKET, else /run/pmud/pmud.sock"},
     {OPTIONS_COMMON, 'h', "help", NULL, "print this help"},
@@ -225,6 +229,16 @@ static bool add_ids(struct options *options, int letter, const char *list)
             return COMPLAIN("bad %s '%s'; give -%c ids with commas between", kind, word, letter);
         add_id(options, (pid_t)id);
     }
+    return true;
+}
+
+static bool set_kubelet_logs(struct options *options, const char *folder)
+{
+    struct error error;
+
+    if (!kubelet_logs_check(folder, &error))
+        return COMPLAIN("%s", error.message);
+    options->kubelet_logs = folder;
     return true;
 }
 
@@ -399,6 +413,8 @@ static bool apply(struct options *options, int id, const char *value)
     case 'e':
     case 'M':
         return add_events(options, id, value);
+    case OPTION_KUBELET_LOGS:
+        return set_kubelet_logs(options, value);
     case OPTION_METRIC:
         return add_metric(options, value);
     case 'd':

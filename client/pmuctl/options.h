@@ -29,6 +29,7 @@ struct options {
     bool help, version;
     const char *model;
     const char *sort;
+    const char *kubelet_logs;
 
     /* What to count. Each of `events` is a name, or a group in braces. */
     struct strings events;

@@ -185,6 +185,10 @@ pmuctl - count CPU events through pmud
 
 ## For every command
 
+*--kubelet-logs* _DIR_
+	The folder that holds the kubelet's _pods/_ and _containers/_; _/var/log_ by
+	default. Tables and *top* show a pod's cgroup as _NAMESPACE_/_POD_.
+
 *--socket* _PATH_
 	The daemon's socket; else *$PMUD_SOCKET*, else _/run/pmud/pmud.sock_.
 

@@ -9,7 +9,8 @@
 all_stages=(tidy sanitize host arm64 armhf ppc64el package mipsel s390x fuzz clone small style)
 
 packages_of_stage() {
-    local host_tests=(prometheus linux-perf python3 strace tmux socat bash-completion locales)
+    local host_tests=(prometheus linux-perf python3 strace tmux socat bash-completion locales
+        runc iproute2 curl python3-yaml)
     local guest=(qemu-system-arm qemu-user device-tree-compiler cpio)
     case $1 in
     host | sanitize) echo "${build_packages[*]} ${host_tests[*]}" ;;

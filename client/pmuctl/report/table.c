@@ -24,14 +24,18 @@ static void add_number(struct table *table, const struct row *row, const char *b
     table_printf(table, "%s%s", before, row->lines->options->no_big_numbers ? plain : grouped.text);
 }
 
-static void add_key(struct table *table, const struct row *row)
+static void add_key(struct table *table, const struct row *row, struct cgroup_names *names)
 {
-    if (row->key != PMUD_TOTAL) {
+    const struct results *results = row->lines->results;
+
+    if (row->key != PMUD_TOTAL && results->by == PMUD_BY_CGROUP) {
+        table_add(table, cgroup_names_find(names, results->keys[row->key].id).display);
+    } else if (row->key != PMUD_TOTAL) {
         CLEANUP(free_pointer) char *name = lines_key_name(row->lines, row->key);
 
         table_add(table, name);
     } else {
-        table_add(table, row->lines->results->by == PMUD_BY_TOTAL ? NULL : TOTAL_KEY);
+        table_add(table, results->by == PMUD_BY_TOTAL ? NULL : TOTAL_KEY);
     }
 }
 
@@ -91,9 +95,10 @@ static void add_coverage(struct table *table, const struct row *row)
         table_add(table, NULL);
 }
 
-static void add_row(struct table *table, const struct lines *lines,
+static void add_row(struct table_report *report, const struct lines *lines,
                     const struct result_series *series, size_t key)
 {
+    struct table *table = &report->table;
     const struct row row = {lines, series, key, results_at(series, key)};
     bool is_later_interval = lines->span == SPAN_INTERVAL && !lines->is_first;
 
@@ -104,8 +109,9 @@ static void add_row(struct table *table, const struct lines *lines,
     else
         table_add(table, NULL);
     table_add(table, series->name);
-    table_add(table, series->cgroup);
-    add_key(table, &row);
+    table_add(table,
+              series->cgroup ? cgroup_names_find(&report->names, series->cgroup).display : NULL);
+    add_key(table, &row, &report->names);
     add_value(table, &row);
     table_add(table, series->unit);
     add_bound(table, &row);
@@ -167,6 +173,8 @@ void table_report_print(struct table_report *report, const struct lines *lines, 
 {
     bool clears = lines->span == SPAN_INTERVAL && lines->options->clear_screen;
 
+    report->names.kubelet_logs = lines->options->kubelet_logs;
+    cgroup_names_begin_round(&report->names);
     if (clears || lines->is_first || lines->span != SPAN_INTERVAL) {
         if (clears)
             buffer_append_text(&output->text, CLEAR_SCREEN);
@@ -179,8 +187,8 @@ void table_report_print(struct table_report *report, const struct lines *lines, 
         if (is_only_in_tree(lines, lines->items[i].series))
             continue;
         for (size_t key = 0; key < lines->results->key_count; key++)
-            add_row(&report->table, lines, lines->items[i].series, key);
-        add_row(&report->table, lines, lines->items[i].series, PMUD_TOTAL);
+            add_row(report, lines, lines->items[i].series, key);
+        add_row(report, lines, lines->items[i].series, PMUD_TOTAL);
     }
     table_print(&report->table, output);
     if (lines->span != SPAN_INTERVAL)
@@ -190,4 +198,5 @@ void table_report_print(struct table_report *report, const struct lines *lines, 
 void table_report_free(struct table_report *report)
 {
     table_free(&report->table);
+    cgroup_names_free(&report->names);
 }

@@ -1,6 +1,7 @@
 /* Results for people. */
 #pragma once
 
+#include "client/names/cgroup_names.h"
 #include "client/pmuctl/report/lines.h"
 #include "client/pmuctl/table.h"
 
@@ -8,6 +9,7 @@
 struct table_report {
     struct table_column columns[TABLE_MAX_COLUMNS];
     struct table table;
+    struct cgroup_names names;
 };
 
 /* `subject` is what is counted: "all CPUs". */

@@ -17,6 +17,7 @@
 #define MAX_BAR 50
 /* The title, the heading, the totals and the footer. */
 #define FIXED_LINES 4
+#define LEGEND "~ estimate  * partial"
 
 struct layout {
     struct picture *picture;
@@ -58,9 +59,20 @@ static void append_fitted(struct buffer *out, const char *text, size_t width, bo
     buffer_printf(out, "%*s%s%s%*s", right ? padding : 0, "", dots, shown, right ? 0 : padding, "");
 }
 
+/* The top-down shares come several at a time, and their common start would leave room for one. */
+static const char *column_title(const struct board *board, size_t column)
+{
+    static const char prefix[] = "topdown-";
+    const char *name = pmud_series_name(board->columns[column].series);
+
+    if (board->columns[column].is_metric && strncmp(name, prefix, strlen(prefix)) == 0)
+        return name + strlen(prefix);
+    return name;
+}
+
 static size_t cell_width(const struct board *board, size_t column)
 {
-    return clamp(safe_width(pmud_series_name(board->columns[column].series)), MIN_CELL, MAX_CELL);
+    return clamp(safe_width(column_title(board, column)), MIN_CELL, MAX_CELL);
 }
 
 static bool is_shown(const struct board *board, size_t end, size_t column)
@@ -162,7 +174,7 @@ static void draw_heading(const struct layout *layout, struct buffer *out)
             continue;
         }
         buffer_append_text(out, " ");
-        append_fitted(out, pmud_series_name(board->columns[i].series), cell_width(board, i), true);
+        append_fitted(out, column_title(board, i), cell_width(board, i), true);
         buffer_append_text(out, order_mark(layout, i));
     }
     append_fitted(out, "COVER", COVERAGE_WIDTH, true);
@@ -245,22 +257,31 @@ static size_t draw_notes(struct picture *picture, const struct board *board, siz
     return lines;
 }
 
+/* A hint about a key gives way to the legend, which says how far to trust the numbers. */
+static void append_hint(struct picture *picture, size_t line_start, const char *hint)
+{
+    if (picture->text.length - line_start + strlen(hint) + strlen(LEGEND) <= picture->width)
+        buffer_append_text(&picture->text, hint);
+}
+
 static void draw_footer(struct picture *picture, const struct board *board, size_t shown)
 {
     struct buffer *out = &picture->text;
     enum pmud_by by = pmud_reading_by(board->reading);
+    size_t start = out->length;
 
     buffer_printf(out, "%zu-%zu of %zu  ", board->first_row + (shown > 0), board->first_row + shown,
                   board->row_count);
-    buffer_append_text(out, "q quit  ");
+    append_hint(picture, start, "q quit  ");
     if (by == PMUD_BY_CGROUP)
-        buffer_append_text(out, "Enter open  p processes  ");
+        append_hint(picture, start, "Enter open  p processes  ");
     if (picture->can_go_back)
-        buffer_append_text(out, "Esc back  ");
-    buffer_append_text(out, "</> sort  r reverse  ");
+        append_hint(picture, start, "Esc back  ");
+    append_hint(picture, start, "</> sort  ");
+    append_hint(picture, start, "r reverse  ");
     if (by >= PMUD_BY_CPU && by <= PMUD_BY_NODE)
-        buffer_append_text(out, "b regroup  ");
-    buffer_append_text(out, "~ estimate  * partial\n");
+        append_hint(picture, start, "b regroup  ");
+    buffer_append_text(out, LEGEND "\n");
 }
 
 static void draw_table(struct picture *picture, struct board *board)

@@ -197,6 +197,7 @@ static bool start_source(struct top *top, struct context *context)
                                       sort));
 
     pmud_reading_free(first);
+    top->board.names.kubelet_logs = context->options.kubelet_logs;
     if (started)
         top->board.requested = source_requested(&top->source);
     buffer_append_text(&top->board.sort_name, sort ? sort : "");

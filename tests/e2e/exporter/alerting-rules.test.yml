@@ -93,3 +93,19 @@ tests:
             exp_annotations:
               summary: Session pods on a leaves out 7 cgroups
               description: Raise the descriptor limit of pmud, or count fewer events or cgroups.
+
+  - name: a refused configuration fires
+    interval: 1m
+    input_series:
+      - series: 'pmu_config_last_reload_successful{instance="a"}'
+        values: 1 0x6
+      - series: 'pmu_config_last_reload_successful{instance="b"}'
+        values: 1 0 0 1x4
+    alert_rule_test:
+      - alertname: PmudReloadFailed
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: pmud on a refused its new configuration
+              description: It goes on with the old one. pmuctl status shows the mistake.

@@ -1,12 +1,14 @@
 /* Cgroup sessions, on real cgroups. */
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/e2e/exporter/cases.h"
 #include "tests/e2e/support/tree.h"
 
 #define ALL "[session all]\nevents = page-faults\ncgroup = *\n"
+#define NATIVE "[daemon]\nattribution = native\n"
 #define CLOCKS "pmu_time_seconds_total{"
 
 struct scene {
@@ -96,7 +98,7 @@ START_TEST(cgroups_that_do_not_fit_are_counted_as_skipped)
         tree_create(&scene.tree, name);
     }
     ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors, descriptors}), 0);
-    scene_start(&scene, ALL);
+    scene_start(&scene, NATIVE ALL);
     bridge_scrape(&scene.bridge);
 
     size_t skipped = (size_t)bridge_sum(&scene.bridge, "pmu_skipped_cgroups{session=\"all\"}");
@@ -173,10 +175,80 @@ START_TEST(the_kubernetes_example_counts_every_pod)
         {"kubepods/pod0d-4", "4"},
         {"kubepods/burstable/pod0e-5", "5"},
         {"kubepods/besteffort/pod0f-6", "6"},
+        {"kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-pod10_7.slice", "7.scope"},
+        {"kubelet/kubepods/burstable/pod11-8", "8"},
+        {"system.slice/containerd.service/kubepods-burstable-pod12_9.slice:cri-containerd:9", ""},
     };
 
     assert_example_counts(MONITORING "/examples/kubernetes-pods.conf", pods, ARRAY_LENGTH(pods),
                           E2E_ARGV("system.slice/kubelet.service", "podruntime/pod1"));
+}
+END_TEST
+
+START_TEST(the_containers_example_counts_every_container)
+{
+    static const member containers[] = {
+        {"kubepods.slice/kubepods-pod0a_1.slice/cri-containerd-1.scope", ""},
+        {"kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod0b_2.slice/crio-2.scope",
+         "container"},
+        {"kubepods/pod0d-4/4", ""},
+        {"kubelet/kubepods/burstable/pod0e-5/5", ""},
+        {"system.slice/k3s.service/kubepods-burstable-pod12_9.slice:cri-containerd:9", ""},
+    };
+
+    assert_example_counts(MONITORING "/examples/kubernetes-containers.conf", containers,
+                          ARRAY_LENGTH(containers),
+                          E2E_ARGV("system.slice/kubelet.service", "podruntime/pod1"));
+}
+END_TEST
+
+START_TEST(a_pod_in_two_sessions_is_named_once)
+{
+    struct scene scene;
+    char path[64];
+
+    tree_init(&scene.tree);
+    tree_create(&scene.tree, "kubepods/pod12/5e1f0b9c");
+    e2e_daemon_init(&scene.daemon, "[session a]\nevents = cs\ncgroup = kubepods/*/*\n"
+                                   "[session b]\nevents = cs\ncgroup = **/5e1f0b9c\n");
+    tree_launch_daemon(&scene.tree, &scene.daemon);
+    bridge_start(&scene.bridge, &scene.daemon, E2E_ARGV("--kubelet-logs", scene.daemon.folder));
+    e2e_assert_holds(bridge_scrape(&scene.bridge),
+                     "\npmu_cgroup_info{cgroup=\"kubepods/pod12/5e1f0b9c\",uid=\"12\"} 1\n");
+    snprintf(path, sizeof(path), "%s/containers", scene.daemon.folder);
+    ck_assert(mkdir(path, 0700) == 0 && chdir(path) == 0);
+    e2e_write_file("web_shop_app-5e1f0b9c.log", "");
+    e2e_assert_holds(
+        bridge_scrape(&scene.bridge),
+        "/5e1f0b9c\",namespace=\"shop\",pod=\"web\",uid=\"12\",container=\"app\"} 1\n");
+    ck_assert_uint_eq(bridge_count(&scene.bridge, "pmu_cgroup_info"), 1);
+    scene_stop(&scene);
+}
+END_TEST
+
+START_TEST(ended_cgroups_cannot_grow_the_page_without_bound)
+{
+    struct scene scene;
+    char path[PATH_MAX];
+
+    tree_init(&scene.tree);
+    scene_start(&scene, ALL);
+    for (int batch = 0; batch < 6; batch++) {
+        for (int i = 0; i < 500; i++) {
+            snprintf(path, sizeof(path), "%s/job-%d-%d", scene.tree.root, batch, i);
+            ck_assert_int_eq(mkdir(path, 0755), 0);
+        }
+        snprintf(path, sizeof(path), "\"job-%d-499\"", batch);
+        E2E_AWAIT(strstr(bridge_scrape(&scene.bridge), path));
+        for (int i = 0; i < 500; i++) {
+            snprintf(path, sizeof(path), "%s/job-%d-%d", scene.tree.root, batch, i);
+            ck_assert_int_eq(rmdir(path), 0);
+        }
+    }
+    E2E_AWAIT(
+        (bridge_scrape(&scene.bridge), bridge_count(&scene.bridge, "pmu_events_total") == 2000));
+    e2e_assert_holds(scene.bridge.reply.body.data, "\"job-5-499\"");
+    scene_stop(&scene);
 }
 END_TEST
 
@@ -187,4 +259,7 @@ void add_cgroup_tests(TCase *tests)
     tree_add_test(tests, cgroups_that_do_not_fit_are_counted_as_skipped);
     tree_add_test(tests, the_systemd_example_counts_every_service);
     tree_add_test(tests, the_kubernetes_example_counts_every_pod);
+    tree_add_test(tests, the_containers_example_counts_every_container);
+    tree_add_test(tests, a_pod_in_two_sessions_is_named_once);
+    tree_add_test(tests, ended_cgroups_cannot_grow_the_page_without_bound);
 }

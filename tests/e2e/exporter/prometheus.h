@@ -21,3 +21,5 @@ double prometheus_value(const struct prometheus *prometheus, const char *query, 
 
 /* For filling in configurations and queries. */
 void replace_all(struct buffer *text, const char *old, const char *replacement);
+
+void add_fleet_tests(TCase *tests);

@@ -104,79 +104,6 @@ START_TEST(rates_of_three_daemons_are_right_and_a_restart_makes_no_spike)
 }
 END_TEST
 
-static void start_simulated_daemon(struct e2e_daemon *daemon)
-{
-    CLEANUP(buffer_free) struct buffer config = {0};
-    CLEANUP(free_pointer) char *units = e2e_read_file(MONITORING "/examples/systemd-services.conf");
-    CLEANUP(free_pointer) char *pods = e2e_read_file(MONITORING "/examples/kubernetes-pods.conf");
-
-    buffer_printf(&config,
-                  "%s%s[session host]\nevents = ipc, cache-miss-ratio, branch-miss-ratio\n"
-                  "[session uncore]\nevents = power, uncore_imc/data_reads/\n",
-                  units, pods);
-    e2e_daemon_init(daemon, buffer_text(&config));
-    e2e_spawn(&daemon->process,
-              E2E_ARGV(PMUD_SIM, "--socket", daemon->socket, "--config", daemon->config,
-                       "--model=skylake-no-smt", "--cgroup=system.slice/web.service",
-                       "--cgroup=kubepods/burstable/pod0a-1"),
-              NULL, NULL);
-    E2E_AWAIT(strstr(e2e_peek(&daemon->process)->err, "listening on"));
-}
-
-static bool has_data(const struct prometheus *prometheus, const char *expression)
-{
-    CLEANUP(buffer_free) struct buffer query = {0};
-
-    buffer_printf(&query, "count(%s)", expression);
-    replace_all(&query, "$instance", ".+");
-    replace_all(&query, "$busiest", "10");
-    return prometheus_value(prometheus, "%s", buffer_text(&query)) > 0;
-}
-
-static void assert_panels_have_data(const struct prometheus *prometheus)
-{
-    json_auto_t *dashboard = json_load_file(MONITORING "/grafana/dashboard.json", 0, NULL);
-    json_t *panel = NULL;
-    json_t *target = NULL;
-    size_t queries = 0;
-    size_t i = 0;
-    size_t j = 0;
-
-    json_array_foreach (E2E_GET(dashboard, "panels"), i, panel) {
-        json_array_foreach (json_object_get(panel, "targets"), j, target) {
-            for (int tries = 0; !has_data(prometheus, E2E_TEXT(target, "expr")); tries++) {
-                ck_assert_msg(tries < E2E_PATIENCE_MS / POLL_MS, "no data for %s",
-                              E2E_TEXT(target, "expr"));
-                e2e_sleep_ms(POLL_MS);
-            }
-            queries++;
-        }
-    }
-    ck_assert_uint_gt(queries, 0);
-}
-
-START_TEST(every_query_of_the_dashboard_finds_data)
-{
-    struct e2e_daemon daemon;
-    struct bridge bridge;
-    struct prometheus prometheus;
-
-    start_simulated_daemon(&daemon);
-    bridge_start(&bridge, &daemon, NO_FLAGS);
-    prometheus_start(&prometheus, daemon.folder, &bridge, 1);
-    assert_panels_have_data(&prometheus);
-    ck_assert(has_data(&prometheus, "unit:pmu_ipc:ratio_rate5m{unit='web.service'}"));
-    ck_assert(has_data(&prometheus, "pod:pmu_ipc:ratio_rate5m{uid='0a-1'}"));
-    ck_assert(has_data(&prometheus, "rate(pmu_energy_joules_total[1m]) > 0"));
-    ck_assert(has_data(&prometheus, "rate(pmu_bytes_total[1m]) > 0"));
-    bridge_scrape(&bridge);
-    bridge_lint(&bridge, &daemon);
-    prometheus_stop(&prometheus);
-    bridge_stop(&bridge);
-    e2e_daemon_stop(&daemon);
-}
-END_TEST
-
 START_TEST(the_rules_pass_their_tests)
 {
     static const char *const files[] = {RULE_TESTS "/recording-rules.test.yml",
@@ -195,7 +122,7 @@ Suite *test_suite(void)
     Suite *suite = suite_with_case("prometheus", &tests);
 
     tcase_add_loop_test(tests, the_rules_pass_their_tests, 0, 2);
-    tcase_add_test(tests, every_query_of_the_dashboard_finds_data);
+    add_fleet_tests(suite_add_case(suite, "fleet"));
     tree_add_test(tests, rates_of_three_daemons_are_right_and_a_restart_makes_no_spike);
     return suite;
 }

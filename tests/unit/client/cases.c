@@ -44,6 +44,7 @@ Suite *test_suite(void)
     add_method_tests(tests);
     add_reading_tests(tests);
     add_name_tests(tests);
+    add_page_tests(tests);
     add_display_tests(tests);
     return suite;
 }

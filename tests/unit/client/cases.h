@@ -30,3 +30,4 @@ void add_method_tests(TCase *tests);
 void add_reading_tests(TCase *tests);
 void add_display_tests(TCase *tests);
 void add_name_tests(TCase *tests);
+void add_page_tests(TCase *tests);

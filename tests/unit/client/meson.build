@@ -4,8 +4,8 @@ fake_daemon = declare_dependency(
 
 test('client',
   executable('test-client', 'cases.c', 'connection.c', 'display.c', 'methods.c', 'names.c',
-    'readings.c',
-    dependencies: [fake_daemon, pmuctl_display, jansson]),
+    'page.c', 'readings.c',
+    dependencies: [exporter_page, fake_daemon, pmuctl_display, jansson]),
   suite: 'unit')
 
 test('selftest',
