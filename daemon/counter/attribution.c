@@ -281,7 +281,7 @@ void attribution_follow_groups(struct attribution *attribution, const struct pmu
     if (pmu->kind == PMU_CORE) {
         attribution->rotation = rotation;
         attribution->vcounters = vcounters;
-        attribution->contended = rotation && rotation_is_contended(rotation);
+        attribution->interrupted = rotation && rotation_was_interrupted(rotation, &attribution->interruption);
     }
     /* Only a read of the core's groups shows whether other programs took their turns. */
     if ((pmu->kind == PMU_CORE && attribution->has_core_events) || sources_changed(attribution))
@@ -348,8 +348,8 @@ static void count_rotating(const struct attribution *attribution,
                 (uint64_t)((double)slice->raw * (double)slice->span_ns / (double)slice->running_ns);
         slice->running_ns = slice->span_ns;
     }
-    if (attribution->contended && slice->running_ns * count->turns < slice->span_ns)
-        cut_short(count, slice->running_ns * count->turns, GAP_OTHER_PROGRAM);
+    if (attribution->interrupted && slice->running_ns * count->turns < slice->span_ns)
+        cut_short(count, slice->running_ns * count->turns, attribution->interruption);
 }
 
 struct attributed_count attribution_count(const struct attribution_client *client, size_t index,

@@ -65,7 +65,9 @@ struct attribution {
     const struct rotation *rotation;
     /* While there is one, the virtual counters of its PMU context. They are told of each charge. */
     struct vcounter_list *vcounters;
-    bool contended;
+    /* Its groups missed turns before that read, and why. */
+    bool interrupted;
+    enum gap_cause interruption;
     uint64_t collected_at;
     /* The CPU was offline then, so it has made no charges since. */
     bool collected_offline;

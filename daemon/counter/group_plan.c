@@ -130,9 +130,15 @@ bool group_plan_matches(const struct group_plan *plan, const struct group *group
 {
     if (!group)
         return plan->count == 0;
-    if (group->count != plan->count)
+
+    /* A reference that takes no counter comes last. */
+    size_t count = group->count;
+
+    if (count && !group->members[count - 1].encoding.counters)
+        count--;
+    if (count != plan->count)
         return false;
-    for (size_t i = 0; i < group->count; i++)
+    for (size_t i = 0; i < count; i++)
         if (!group_plan_keeps(plan, &group->members[i]) || !is_open(plan, i, group))
             return false;
     return true;

@@ -29,7 +29,7 @@ struct rotation {
     const struct pmu *pmu;
     uint64_t planned_tick_ns;
     /* The cycles that every group carries, to scale by, or NULL. */
-    const struct encoding *reference;
+    const struct encoding *reference, *planned_reference;
     struct group *delay_group;
     const struct group *clock;
     bool running;
@@ -46,6 +46,8 @@ struct rotation {
     /* Idle time in this interval, and how much of that the daemon may have caused. */
     int64_t idle_ns, excused_ns;
     bool contended;
+    /* The last read came so long after a move was due that the schedule was not kept. */
+    bool stalled;
 
     size_t count;
     struct group *groups[];
@@ -60,6 +62,19 @@ static int open_group(const struct rotation_plan *plan, const struct group_plan 
     return status ? status : in_order_fill(members, *group);
 }
 
+/* A kernel that will not have it in a group only costs accuracy. */
+static void add_reference(struct rotation *rotation)
+{
+    for (size_t i = 0; i <= rotation->count; i++) {
+        struct group *group = i < rotation->count ? rotation->groups[i] : rotation->delay_group;
+
+        if (group && group_add(group, rotation->reference, CODE_PRIMARY) < 0) {
+            rotation->reference = NULL;
+            return;
+        }
+    }
+}
+
 int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct rotation **out)
 {
     struct rotation *rotation = calloc(1, sizeof(*rotation) + plan->count * sizeof(struct group *));
@@ -70,7 +85,7 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
     rotation->cpu = cpu;
     rotation->pmu = plan->pmu;
     rotation->planned_tick_ns = plan->pmu->tick_ns;
-    rotation->reference = plan->reference ? &plan->pmu->reference : NULL;
+    rotation->reference = rotation->planned_reference = plan->reference.encoding;
     rotation->count = plan->count;
     if (plan->place->cgroup == KERNEL_NO_HANDLE && plan->allocation->has_cgroups)
         rotation->short_turn_ns =
@@ -87,6 +102,8 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
 
         status = open_group(plan, &plan->groups[index], &rotation->groups[index]);
     }
+    if (!status && rotation->reference && !plan->reference.counters)
+        add_reference(rotation);
     if (status)
         rotation_free(rotation);
     else
@@ -114,7 +131,7 @@ bool rotation_matches(const struct rotation *rotation, const struct rotation_pla
 {
     if (rotation_is_stale(rotation))
         return false;
-    if (rotation->count != plan->count || !rotation->reference != !plan->reference)
+    if (rotation->count != plan->count || rotation->planned_reference != plan->reference.encoding)
         return false;
     for (size_t i = 0; i < rotation->count; i++)
         if (!group_plan_matches(&plan->groups[i], rotation->groups[i]))
@@ -172,6 +189,11 @@ static uint64_t turn_ns(const struct rotation *rotation)
     return schedule_cgroup_turn_ns(rotation->cpu->timed_rotations);
 }
 
+static bool is_overdue(const struct rotation *rotation)
+{
+    return loop_now(rotation->cpu->env->loop) > rotation->deadline + SCHEDULE_STALL_NS;
+}
+
 bool rotation_choose_move(struct rotation *rotation)
 {
     assert(rotation->running);
@@ -179,7 +201,7 @@ bool rotation_choose_move(struct rotation *rotation)
         rotation->move = schedule_next_shift(&rotation->schedule);
     else
         rotation->move = schedule_next_turn(&rotation->schedule, turn_ns(rotation));
-    return rotation->move.actions & (SCHEDULE_CLOSE | SCHEDULE_MARK);
+    return rotation->move.actions & (SCHEDULE_CLOSE | SCHEDULE_MARK) || is_overdue(rotation);
 }
 
 static void pass_turn(struct rotation *rotation, size_t next)
@@ -299,6 +321,7 @@ bool rotation_account(struct rotation *rotation)
 {
     uint64_t enabled_ns = 0;
 
+    rotation->stalled = is_overdue(rotation);
     rotation->all_cycles = rotation->all_running_ns = 0;
     for (size_t i = 0; i < rotation->count; i++) {
         rotation->all_cycles += cycles_of(rotation, rotation->groups[i]);
@@ -360,8 +383,13 @@ void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
     else if (rotation->contended)
         account_interrupted(&vcounter->estimator, &slice, turns,
                             group_waiting_cause(vcounter->group));
+    else if (rotation->stalled && rotation->clock)
+        account_interrupted(&vcounter->estimator, &slice, turns, GAP_STALL);
     else
         estimator_add_slice(&vcounter->estimator, &slice);
+    /* The kernel kept rotating, but nothing kept it from locking onto the load. */
+    if (rotation->stalled && !rotation->clock)
+        estimator_distrust(&vcounter->estimator, excess(slice.span_ns, slice.running_ns));
 }
 
 const struct encoding *rotation_reference(const struct rotation *rotation)
@@ -381,7 +409,8 @@ const struct group *rotation_group(const struct rotation *rotation, size_t index
     return index == rotation->count ? rotation->delay_group : NULL;
 }
 
-bool rotation_is_contended(const struct rotation *rotation)
+bool rotation_was_interrupted(const struct rotation *rotation, enum gap_cause *cause)
 {
-    return rotation->contended;
+    *cause = rotation->contended ? GAP_OTHER_PROGRAM : GAP_STALL;
+    return rotation->contended || (rotation->stalled && rotation->clock);
 }

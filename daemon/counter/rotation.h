@@ -28,8 +28,8 @@ const struct encoding *rotation_reference(const struct rotation *rotation);
 unsigned rotation_turns(const struct rotation *rotation);
 /* Its groups, then the delay group if it has one, and then NULL. */
 const struct group *rotation_group(const struct rotation *rotation, size_t index);
-/* What rotation_account() last returned. */
-bool rotation_is_contended(const struct rotation *rotation);
+/* Whether, before the last read, groups missed turns that were theirs. If so, it says why. */
+bool rotation_was_interrupted(const struct rotation *rotation, enum gap_cause *cause);
 
 /* When the next move is due. */
 uint64_t rotation_deadline(const struct rotation *rotation);

@@ -9,29 +9,11 @@
  */
 #include "daemon/counter/rotation_plan.h"
 
-static bool is_reference(const struct rotation_plan *plan, size_t index)
-{
-    return encodings_count_the_same(&plan->vcounters[index]->encoding, &plan->pmu->reference);
-}
-
-static counter_mask choose_reference(const struct rotation_plan *plan)
-{
-    counter_mask share = plan->allocation->share;
-    counter_mask fixed = plan->pmu->reference.counters & ~plan->pmu->general & share;
-
-    fixed &= ~(fixed - 1);
-    for (size_t i = 0; i < plan->vcounter_count; i++)
-        if (!is_reference(plan, i) &&
-            (encoding_any_counters(&plan->vcounters[i]->encoding) & share) == fixed)
-            return 0;
-    return fixed;
-}
-
 static void begin_group(const struct rotation_plan *plan, struct group_plan *group)
 {
     group_plan_init(group, plan->allocation->share);
-    if (plan->reference)
-        group_plan_add(group, &plan->pmu->reference, plan->reference);
+    if (plan->reference.counters)
+        group_plan_add(group, plan->reference.encoding, plan->reference.counters);
 }
 
 static struct pack_item describe(const struct rotation_plan *plan, size_t index)
@@ -40,9 +22,11 @@ static struct pack_item describe(const struct rotation_plan *plan, size_t index)
     struct pack_item item = {
         .bundle = vcounter->bundle, .tight = vcounter->tight, .paired = vcounter->encoding.paired};
 
-    /* The reference is in every group already. */
-    if (!plan->reference || !is_reference(plan, index))
-        item.allowed = encoding_any_counters(&vcounter->encoding);
+    item.allowed = encoding_any_counters(&vcounter->encoding);
+    if (encodings_count_the_same(&vcounter->encoding, &plan->pmu->reference)) {
+        item.event = PACK_CYCLES;
+        return item;
+    }
     while (!encodings_share_counter(&plan->vcounters[item.event]->encoding, &vcounter->encoding))
         item.event++;
     return item;
@@ -66,9 +50,11 @@ static bool pack_groups(struct rotation_plan *plan)
 {
     for (size_t i = 0; i < plan->vcounter_count; i++)
         plan->items[i] = describe(plan, i);
-    if (!pack_items(plan->items, plan->vcounter_count, plan->allocation->share & ~plan->reference,
-                    &plan->count))
+    if (!pack_with_reference(plan->items, plan->vcounter_count, plan->allocation->share, &plan->reference.counters, &plan->count))
         return false;
+    /* If it has lost its counter, one that needs none may take its place. */
+    if (plan->reference.encoding && !plan->reference.counters)
+        plan->reference = pmu_free_reference(plan->pmu, 0);
     limit_groups(plan);
     free(plan->groups);
     plan->groups = calloc(plan->count + 1, sizeof(*plan->groups));
@@ -108,22 +94,31 @@ static bool make_exclusive(struct rotation_plan *plan)
     return true;
 }
 
+static bool needs_timed_turns(const struct rotation_plan *plan)
+{
+    return plan->place->cgroup != KERNEL_NO_HANDLE || plan->allocation->has_cgroups ||
+           plan->pmu->tick_ns > LONGEST_TICK_NS;
+}
+
 bool rotation_plan_make(struct rotation_plan *plan)
 {
     plan->items = calloc(plan->vcounter_count + 1, sizeof(*plan->items));
     if (!plan->items)
         return false;
     /* Where a limit was needed, nothing says which groups exclude each other. */
-    if (plan->place->cgroup == KERNEL_NO_HANDLE && !plan->size_limit) {
-        plan->reference = choose_reference(plan);
-        if (!pack_groups(plan))
-            return false;
-        if (plan->allocation->has_cgroups || plan->pmu->tick_ns > LONGEST_TICK_NS)
-            return true;
-        if (plan->count > 1 && make_exclusive(plan))
-            return true;
-    }
-    plan->reference = 0;
+    if (plan->size_limit)
+        return pack_groups(plan);
+    /* A cgroup's time stands still while it sleeps, so cycles are not worth a counter to it. */
+    if (plan->place->cgroup == KERNEL_NO_HANDLE)
+        plan->reference = pmu_best_reference(plan->pmu, plan->allocation->share);
+    else
+        plan->reference = pmu_free_reference(plan->pmu, plan->allocation->share);
+    if (!pack_groups(plan))
+        return false;
+    if (plan->count <= 1)
+        plan->reference = (struct reference){0};
+    else if (needs_timed_turns(plan) || make_exclusive(plan))
+        return true;
     group_plan_init(&plan->delay_group, 0);
     return pack_groups(plan);
 }
@@ -131,8 +126,7 @@ bool rotation_plan_make(struct rotation_plan *plan)
 void rotation_plan_commit(const struct rotation_plan *plan)
 {
     for (size_t i = 0; i < plan->vcounter_count; i++)
-        plan->vcounters[i]->turn =
-            plan->reference && is_reference(plan, i) ? 0 : plan->items[i].group;
+        plan->vcounters[i]->turn = plan->items[i].group;
 }
 
 void rotation_plan_free(struct rotation_plan *plan)

@@ -34,8 +34,8 @@ struct rotation_plan {
     /* The most members that a group may have, or 0 for as many as fit. */
     size_t size_limit;
 
-    /* The fixed counter that counts cycles in every group, or 0. */
-    counter_mask reference;
+    /* One that takes no counter is not in the groups' plans. */
+    struct reference reference;
     struct group_plan *groups;
     size_t count;
     /* Empty if the daemon gives turns. */

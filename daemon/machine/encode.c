@@ -190,6 +190,4 @@ void pmu_set_counters(struct pmu *pmu, counter_mask counters, struct event_code 
     pmu->filler =
         (struct encoding){.pmu = pmu, .code = filler, .identity = filler, .counters = pmu->general};
     pmu_encode(pmu, cycles, ENCODE_ONLY, reference, &reason, NULL);
-    if (!(reference->counters & counters & ~GENERAL_COUNTERS))
-        reference->counters = reference->alternate_counters = 0;
 }

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "daemon/machine/discover.h"
 #include "daemon/machine/probe.h"
+#include "daemon/machine/terms.h"
 #include "daemon/machine/unsupported.h"
 
 struct machine {
@@ -131,6 +132,16 @@ static bool has_pmu(const struct machine *machine, const char *name)
     return false;
 }
 
+static bool find_aperf(const struct pmu *msr, struct error *error)
+{
+    struct pmu_alias alias;
+    enum lookup found = pmu_read_alias(msr, "aperf", &alias, error);
+
+    if (found == LOOKUP_FOUND && !alias.refusal)
+        msr->host->aperf = (struct encoding){.pmu = msr, .code = alias.code, .identity = alias.code};
+    return found != LOOKUP_FAILED;
+}
+
 static bool add_if_new(void *context, const char *name, struct error *error)
 {
     struct machine *machine = context;
@@ -141,9 +152,11 @@ static bool add_if_new(void *context, const char *name, struct error *error)
 
     enum lookup found = discover_pmu(&machine->host, name, &machine->cpuinfo, &pmu, error);
 
-    if (found == LOOKUP_FOUND)
-        return add_pmu(machine, pmu, error);
-    return found == LOOKUP_MISSING;
+    if (found != LOOKUP_FOUND)
+        return found == LOOKUP_MISSING;
+    if (!add_pmu(machine, pmu, error))
+        return false;
+    return strcmp(name, "msr") != 0 || find_aperf(pmu, error);
 }
 
 bool machine_find_new_pmus(struct machine *machine, struct error *error)

@@ -52,6 +52,8 @@ struct pmu_host {
     size_t core_types;
     /* The kernel is too old to let a generic event name one of several core PMUs. */
     bool lacks_extended_types;
+    /* msr/aperf/, which counts cycles without a counter. Its `pmu` is NULL if there is none. */
+    struct encoding aperf;
     /* What test opens have shown. */
     struct event_probe *results;
     size_t result_count;
@@ -91,7 +93,7 @@ struct pmu {
     counter_mask general;
     /* An event that runs on any general counter and on no fixed one. It serves to take up room. */
     struct encoding filler;
-    /* Cycles, if a fixed counter can count them; otherwise its `counters` is 0. */
+    /* Cycles. */
     struct encoding reference;
     /* Its driver refuses a group that is too large, while enabled and also while disabled. */
     bool checks_groups;
@@ -116,3 +118,16 @@ int pmu_first_in_unit(const struct pmu *pmu, const struct cpuset *cpus, int cpu)
 int pmu_next_cpu(const struct pmu *pmu, int after);
 /* The name of one counter, given as a mask with one bit: "0", "3", "cycle", "fixed1". */
 const char *pmu_counter_name(counter_mask counter);
+
+/* The cycles that every multiplexed group carries, so that its other events can be scaled by them. */
+struct reference {
+    /* NULL if there is none. */
+    const struct encoding *encoding;
+    /* Those that it may take. 0 if it needs none. */
+    counter_mask counters;
+};
+
+/* One that costs no general counter. */
+struct reference pmu_free_reference(const struct pmu *pmu, counter_mask share);
+/* The same if there is one. Otherwise it takes a general counter, if the share can spare that. */
+struct reference pmu_best_reference(const struct pmu *pmu, counter_mask share);

@@ -181,7 +181,10 @@ void estimator_add_slice(struct estimator *estimator, const struct slice *slice)
 
 void estimator_distrust(struct estimator *estimator, uint64_t unseen_ns)
 {
-    estimator->variance += square(estimator->rate * (double)unseen_ns);
+    const struct slice *open = &estimator->open;
+    double rate = open->running_ns ? (double)open->raw / (double)open->running_ns : 0;
+
+    estimator->variance += square(fmax(rate, estimator->rate) * (double)unseen_ns);
 }
 
 void estimator_bridge(struct estimator *estimator, uint64_t gap_ns)

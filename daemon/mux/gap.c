@@ -47,6 +47,7 @@ static const struct {
     [GAP_TOO_MANY_EVENTS] = {"too_many_events",
                              "sessions want more events attributed than a CPU can have (count "
                              "fewer, or set attribution = native)"},
+    [GAP_STALL] = {"stall", "the daemon was stopped or kept from running, and gave it no turn"},
 };
 
 _Static_assert(GAP_CAUSE_COUNT <= 8 * sizeof(gap_set), "a gap_set has a bit for each cause");

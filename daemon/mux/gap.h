@@ -29,6 +29,7 @@ enum gap_cause {
     GAP_SWITCH_MISSED,
     GAP_ATTRIBUTION_FULL,
     GAP_TOO_MANY_EVENTS,
+    GAP_STALL,
     GAP_CAUSE_COUNT,
 };
 

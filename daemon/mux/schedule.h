@@ -9,6 +9,9 @@
 
 #include "base/random.h"
 
+/* A move that is this late means that the daemon has stalled. */
+#define SCHEDULE_STALL_NS UINT64_C(250000000)
+
 enum schedule_action {
     /* Read the groups, and end the interval or mark its tail. */
     SCHEDULE_CLOSE = 1 << 0,

@@ -50,6 +50,7 @@ static struct column_delta sum_column(const struct plan *plan, const struct proc
             continue;
         sum.slice.raw += delta->count;
         sum.slice.running_ns += delta->running_ns;
+        sum.slice.cycles += delta->cycles;
         sum.slice.span_ns = MAX(sum.slice.span_ns, delta->enabled_ns);
         if (delta->interrupted) {
             sum.interrupted = true;
@@ -70,7 +71,18 @@ static uint64_t waiting_time(struct column *column, const struct slice *slice, i
     return lag > slack_ns ? (uint64_t)lag : 0;
 }
 
-static unsigned update_core(struct column *column, struct column_delta *sum, size_t groups,
+/* That of a group which was not paused. */
+static uint64_t longest_enabled_ns(const struct plan *plan, const struct process_deltas *deltas)
+{
+    uint64_t longest = 0;
+
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (plan->groups[plan->events[i].group].is_core)
+            longest = MAX(longest, deltas->events[i].enabled_ns);
+    return longest;
+}
+
+static unsigned update_core(struct column *column, struct column_delta *sum, const struct plan *plan,
                             const struct process_deltas *deltas, const struct wait_causes *causes)
 {
     struct slice *slice = &sum->slice;
@@ -80,12 +92,15 @@ static unsigned update_core(struct column *column, struct column_delta *sum, siz
     /* After a probe, the counters are refilled at the next tick. */
     unsigned findings = waited > causes->probes * 2 * sum->pmu->tick_ns ? COLUMNS_WAITED : 0;
 
+    uint64_t enabled_ns = slice->span_ns;
+
     slice->span_ns = slice->running_ns;
-    if (deltas->paused || deltas->lent || sum->interrupted)
+    if (deltas->lent || sum->interrupted)
         slice->span_ns = deltas->clock_ns;
+    else if (deltas->paused)
+        slice->span_ns = longest_enabled_ns(plan, deltas);
     else if (is_everywhere || causes->overcommitted)
         slice->span_ns += waited;
-    slice->due_ns = slice->span_ns / groups;
     if (deltas->lent || sum->interrupted || !is_everywhere) {
         enum gap_cause cause = sum->interrupted ? sum->cause : GAP_CORE_TYPE;
 
@@ -97,7 +112,15 @@ static unsigned update_core(struct column *column, struct column_delta *sum, siz
         return COLUMNS_CONTENDED;
     }
 
-    uint64_t patience_ns = ESTIMATOR_INTERVAL_NS / 4 + 3 * groups * sum->pmu->tick_ns;
+    if (deltas->stalled && enabled_ns < slice->span_ns) {
+        account_gap(&column->estimator, slice->span_ns, enabled_ns, GAP_STALL);
+        slice->span_ns = enabled_ns;
+    }
+    slice->due_ns = MIN(deltas->all_running_ns * sum->parts / plan->core_groups, slice->span_ns);
+    slice->all_cycles = deltas->all_cycles;
+    slice->all_running_ns = deltas->all_running_ns;
+
+    uint64_t patience_ns = ESTIMATOR_INTERVAL_NS / 4 + 3 * plan->core_groups * sum->pmu->tick_ns;
     enum sharing sharing = account_kernel_rotated(&column->estimator, slice, patience_ns);
 
     if (sharing == SHARING_STARVED)
@@ -116,7 +139,7 @@ unsigned process_columns_update(struct process_columns *columns,
         struct column_delta sum = sum_column(columns->plan, deltas, i);
 
         if (sum.parts && sum.pmu->kind == PMU_CORE)
-            findings |= update_core(column, &sum, columns->plan->core_groups, deltas, causes);
+            findings |= update_core(column, &sum, columns->plan, deltas, causes);
         else if (sum.parts)
             account_unscaled(&column->estimator, &sum.slice, GAP_KERNEL_ERROR);
         if (sum.interrupted)
@@ -126,6 +149,20 @@ unsigned process_columns_update(struct process_columns *columns,
                 account_gap(&column->estimator, 0, 0, cause);
     }
     return findings;
+}
+
+void process_columns_mark(struct process_columns *columns)
+{
+    for (size_t i = 0; i < columns->plan->list->column_count; i++)
+        estimator_mark(&columns->items[i].estimator);
+}
+
+bool process_columns_have_starved(const struct process_columns *columns)
+{
+    for (size_t i = 0; i < columns->plan->list->column_count; i++)
+        if (estimator_is_waiting(&columns->items[i].estimator))
+            return true;
+    return false;
 }
 
 void process_columns_end_interval(struct process_columns *columns, enum sharing sharing)

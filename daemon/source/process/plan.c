@@ -89,6 +89,31 @@ static void make_groups(struct plan *plan)
     }
 }
 
+/*
+ * Several of the groups run at once, so only a reference that takes no counter will do. It adds to
+ * the cost of each switch, which is only worth it if the events are sure to take turns.
+ */
+static const struct encoding *choose_reference(const struct plan *plan)
+{
+    const struct pmu *pmu = NULL;
+    struct assignment assignment;
+
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct plan_event *event = &plan->events[i];
+
+        /* Such events all share one fixed counter. */
+        if (event->encoding->leader_config)
+            continue;
+        if (!pmu && event->encoding->pmu->kind == PMU_CORE) {
+            pmu = event->encoding->pmu;
+            assignment_init(&assignment, pmu->counters);
+        }
+        if (pmu && event->encoding->pmu == pmu && !assignment_add(&assignment, counters_of(event)))
+            return pmu_free_reference(pmu, 0).encoding;
+    }
+    return NULL;
+}
+
 bool plan_init(struct plan *plan, const struct event_list *list, const struct encoding *extra,
                counter_mask in_use)
 {
@@ -121,6 +146,7 @@ bool plan_init(struct plan *plan, const struct event_list *list, const struct en
         }
     }
     make_groups(plan);
+    plan->reference = choose_reference(plan);
     return true;
 }
 
@@ -135,7 +161,13 @@ void plan_free(struct plan *plan)
 void plan_ungroup(struct plan *plan)
 {
     plan->ungrouped = true;
+    plan->reference = NULL;
     make_groups(plan);
+}
+
+size_t plan_descriptors(const struct plan *plan)
+{
+    return 1 + plan->event_count + (plan->reference ? plan->core_groups : 0);
 }
 
 bool plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct demand *demand)

@@ -27,6 +27,8 @@ struct plan {
         bool is_core;
     } * groups;
     size_t group_count, core_groups;
+    /* The last member of each core group, to scale by, or NULL. */
+    const struct encoding *reference;
     /* Every event that needs no leader has a group of its own. */
     bool ungrouped;
 };
@@ -36,5 +38,7 @@ bool plan_init(struct plan *plan, const struct event_list *list, const struct en
                counter_mask in_use);
 void plan_free(struct plan *plan);
 void plan_ungroup(struct plan *plan);
+/* For each thread. */
+size_t plan_descriptors(const struct plan *plan);
 /* Returns whether two of the PMU's events share a group. */
 bool plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct demand *demand);

@@ -1,8 +1,8 @@
 /*
  * A process is first planned, then attached to, and from then on read in passes of one thread a
  * step. Each pass ends by updating the columns. While its events may have to share counters, a
- * timer also ends an interval each second. While they do share, it turns one group off for random
- * periods, which changes the length of the kernel's round so that it cannot lock onto the load.
+ * timer also ends an interval each second. While they do share, it also pauses groups, as
+ * mux/pauses.h describes.
  */
 #include "daemon/source/process/process.h"
 
@@ -10,10 +10,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemon/mux/pauses.h"
+#include "daemon/mux/schedule.h"
 #include "daemon/source/process/columns.h"
 #include "daemon/source/process/family.h"
 
-#define LONGEST_PAUSE_NS (120 * NS_PER_MS)
 /* With more threads pauses would be costly. Each thread rotates by itself, which evens out. */
 #define MOST_THREADS_TO_PAUSE 16
 /* How far up the tree of processes to look for other sessions. */
@@ -41,10 +42,11 @@ struct process {
     struct {
         struct timer timer;
         struct job job;
-        uint64_t end;
+        uint64_t began, end;
         bool waited, sharing;
-        /* PLAN_CLOCK_GROUP for none. */
-        size_t paused_group;
+        struct pauses pauses;
+        struct pause_report report;
+        unsigned passes;
     } interval;
 };
 
@@ -54,17 +56,18 @@ static void switch_core_groups(struct process *process)
 
     if (lent)
         process->deltas.lent = true;
-    if (process->interval.paused_group)
+    if (process->interval.pauses.count)
         process->deltas.paused = true;
     for (size_t i = 0; i < process->family.count; i++) {
         const struct thread *thread = &process->family.threads[i];
 
-        for (size_t j = 0; j < process->plan.group_count; j++) {
+        for (size_t j = 0, core = 0; j < process->plan.group_count; j++) {
             if (!process->plan.groups[j].is_core)
                 continue;
-            if (!thread_awaits_exec(thread)) {
-                bool off = lent || j == process->interval.paused_group;
 
+            bool off = pauses_is_off(&process->interval.pauses, core++) || lent;
+
+            if (!thread_awaits_exec(thread)) {
                 if (off ? group_disable(thread->groups[j]) : group_enable(thread->groups[j]))
                     process->deltas.paused = true;
             } else if (!thread->groups[j]->on) {
@@ -131,6 +134,15 @@ static bool ended_in_exec(struct process *process)
 
 static void monitor_sharing(struct process *process);
 
+/* Call before the timer is set again. */
+static void check_for_stall(struct process *process)
+{
+    uint64_t now = loop_now(process->env->loop);
+
+    if (process->interval.pauses.count && now > process->interval.timer.deadline + SCHEDULE_STALL_NS)
+        process->deltas.stalled = true;
+}
+
 static void end_pass(struct process *process)
 {
     uint64_t probes = scheduler_probe_count(process->scheduler);
@@ -149,8 +161,15 @@ static void end_pass(struct process *process)
     if (process->task.pinned)
         check_pinned(process, causes.slack_ns);
 
+    check_for_stall(process);
+
     unsigned findings = process_columns_update(process->columns, &process->deltas, &causes);
 
+    process->interval.report.span_ns += process->deltas.clock_ns;
+    process->interval.report.running_ns += process->deltas.all_running_ns;
+    /* One of the clients' reads, at random, shows how wrong reads in mid-interval are. */
+    if (process->interval.timer.armed && random_below(&process->env->random, ++process->interval.passes) == 0)
+        process_columns_mark(process->columns);
     if (findings & COLUMNS_WAITED)
         process->interval.waited = true;
     if (findings & COLUMNS_CONTENDED)
@@ -202,7 +221,9 @@ static void end_interval(struct job *job)
     process->interval.sharing =
         process->interval.waited || (process->interval.sharing && overcommitted);
     process->interval.waited = false;
-    process->interval.paused_group = PLAN_CLOCK_GROUP;
+    process->interval.report.elapsed_ns = loop_now(process->env->loop) - process->interval.began;
+    process->interval.report.starved = process_columns_have_starved(process->columns);
+    pauses_begin_interval(&process->interval.pauses, process->plan.core_groups, &process->interval.report, &process->env->random);
     switch_core_groups(process);
     process->deltas.paused = false;
     process_columns_end_interval(process->columns,
@@ -211,34 +232,24 @@ static void end_interval(struct job *job)
         monitor_sharing(process);
 }
 
-static void toggle_pause(struct timer *timer);
-
-static void start_timer(struct process *process)
-{
-    uint64_t due =
-        loop_now(process->env->loop) + random_below(&process->env->random, LONGEST_PAUSE_NS);
-
-    if (!process->interval.sharing || process->family.count > MOST_THREADS_TO_PAUSE)
-        due = process->interval.end;
-    timer_start(process->env->loop, &process->interval.timer, MIN(due, process->interval.end),
-                toggle_pause);
-}
-
-static void toggle_pause(struct timer *timer)
+static void change_pauses(struct timer *timer)
 {
     struct process *process = CONTAINER_OF(timer, struct process, interval.timer);
+    uint64_t now = loop_now(process->env->loop);
+    uint64_t due = process->interval.end;
 
-    if (loop_now(process->env->loop) >= process->interval.end) {
+    check_for_stall(process);
+    if (now >= due) {
         job_start(process->env->loop, &process->interval.job, end_interval);
         return;
     }
-    if (process->interval.paused_group)
-        process->interval.paused_group = PLAN_CLOCK_GROUP;
-    else
-        process->interval.paused_group =
-            1 + (size_t)random_below(&process->env->random, process->plan.group_count - 1);
-    switch_core_groups(process);
-    start_timer(process);
+    if (process->interval.sharing && process->family.count <= MOST_THREADS_TO_PAUSE) {
+        uint64_t length_ns = pauses_next(&process->interval.pauses, &process->env->random);
+
+        switch_core_groups(process);
+        due = MIN(due, now + length_ns);
+    }
+    timer_start(process->env->loop, timer, due, change_pauses);
 }
 
 static void monitor_sharing(struct process *process)
@@ -247,10 +258,12 @@ static void monitor_sharing(struct process *process)
         return;
     if (!process->plan.core_groups || process->task.pinned)
         return;
+    process->interval.began = loop_now(process->env->loop);
     /* The first look comes early, so that pauses begin soon. */
-    process->interval.end =
-        loop_now(process->env->loop) + ESTIMATOR_INTERVAL_NS / (process->interval.sharing ? 1 : 4);
-    start_timer(process);
+    process->interval.end = process->interval.began + ESTIMATOR_INTERVAL_NS / (process->interval.sharing ? 1 : 4);
+    process->interval.report = (struct pause_report){0};
+    process->interval.passes = 0;
+    timer_start(process->env->loop, &process->interval.timer, process->interval.began, change_pauses);
 }
 
 /* Looks for sessions on the process's descendants, on itself and on its ancestors. */
@@ -278,7 +291,7 @@ bool process_survey(struct process *process, size_t *descriptors, struct error *
 {
     if (!family_survey(&process->family, error))
         return false;
-    *descriptors = process->family.count * (process->plan.event_count + 1);
+    *descriptors = process->family.count * plan_descriptors(&process->plan);
     return true;
 }
 

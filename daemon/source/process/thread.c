@@ -24,6 +24,8 @@ static int open_group(struct thread *thread, const struct plan *plan, struct ker
             if (plan->events[i].group == index && plan->events[i].slot == slot)
                 status = group_add(group, plan->events[i].encoding,
                                    plan->events[i].alternate ? CODE_ALTERNATE : CODE_PRIMARY);
+    if (!status && plan->reference && plan->groups[index].is_core)
+        status = group_add(group, plan->reference, CODE_PRIMARY);
     if (status)
         return status;
     /* A child born between two members has half a group, which Linux refuses from then on. */
@@ -56,11 +58,20 @@ void thread_close(struct thread *thread, const struct plan *plan)
     thread->groups = NULL;
 }
 
+static uint64_t cycles_of(const struct group *group, const struct plan *plan, size_t index)
+{
+    return plan->reference && plan->groups[index].is_core ? group->members[group->count - 1].delta : 0;
+}
+
 void thread_read(const struct thread *thread, const struct plan *plan,
                  struct process_deltas *deltas)
 {
-    for (size_t i = 0; i < plan->group_count; i++)
+    for (size_t i = 0; i < plan->group_count; i++) {
         group_read(thread->groups[i]);
+        deltas->all_cycles += cycles_of(thread->groups[i], plan, i);
+        if (plan->groups[i].is_core)
+            deltas->all_running_ns += thread->groups[i]->running_delta;
+    }
     deltas->clock_ns += thread->groups[PLAN_CLOCK_GROUP]->enabled_delta;
     for (size_t i = 0; i < plan->event_count; i++) {
         const struct group *group = thread->groups[plan->events[i].group];
@@ -69,6 +80,7 @@ void thread_read(const struct thread *thread, const struct plan *plan,
         delta->count += group->members[plan->events[i].slot].delta;
         delta->enabled_ns += group->enabled_delta;
         delta->running_ns += group->running_delta;
+        delta->cycles += cycles_of(group, plan, plan->events[i].group);
         if (group->health != GROUP_HEALTHY) {
             delta->interrupted = true;
             delta->cause = group->cause;

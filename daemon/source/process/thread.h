@@ -13,14 +13,18 @@ struct thread {
 /* What a process's threads have counted since its columns were last updated. */
 struct process_deltas {
     uint64_t clock_ns;
+    /* Summed over the core groups. The cycles are those of the plan's reference. */
+    uint64_t all_running_ns, all_cycles;
     /* Parallel to the plan's. */
     struct event_delta {
-        uint64_t count, enabled_ns, running_ns;
+        uint64_t count, enabled_ns, running_ns, cycles;
         bool interrupted;
         enum gap_cause cause;
     } * events;
     /* A core group was off for some of that time: at the daemon's own wish, or for a loan. */
     bool paused, lent;
+    /* The daemon was not running when a pause should have ended. */
+    bool stalled;
 };
 
 enum thread_option {

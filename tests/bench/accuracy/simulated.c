@@ -135,8 +135,16 @@ static void print_targets(uint64_t seed)
         one.target = TARGET_PROCESS;
         print_kinds("a process", one, 8, 8);
         one.target = TARGET_EACH_CGROUP;
-        print_kinds("a cgroup", one, 8, 8);
-        print_kinds("200 cgroups", many, 1, 0);
+        print_kinds("a cgroup, native", one, 8, 8);
+        one.machine.attribution = true;
+        print_kinds("a cgroup, attributed", one, 8, 8);
+        one.target = TARGET_CPUS_BESIDE_CGROUPS;
+        print_kinds("a CPU, attributed", one, 8, 8);
+        if (i > 0)
+            continue;
+        print_kinds("200 cgroups, native", many, 1, 0);
+        many.machine.attribution = true;
+        print_kinds("200 cgroups, attributed", many, 1, 0);
     }
 }
 

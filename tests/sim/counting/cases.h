@@ -8,6 +8,8 @@
 #include "tests/support/suite.h"
 
 void add_accuracy_tests(TCase *tests);
+void add_bound_tests(TCase *tests);
+void add_scaling_tests(TCase *tests);
 void add_sharing_tests(TCase *tests);
 void add_mips_tests(TCase *tests);
 void add_rival_tests(TCase *tests);

@@ -214,10 +214,17 @@ static void run_pmud(const struct experiment *experiment, struct outcome *outcom
     stage_free(&stage);
 }
 
-/* What perf opens on one CPU, cgroup or process. */
+/*
+ * What perf opens on one CPU, cgroup or process. The events are in full groups, but for a process
+ * each is by itself, as pmud has to open them and as perf does by default.
+ */
 struct perf_place {
-    kernel_handle leaders[MOST_GROUPS];
-    struct kernel_group_values last[MOST_GROUPS];
+    /* For each compared event. */
+    struct perf_event {
+        kernel_handle leader;
+        unsigned member;
+        struct kernel_group_values last;
+    } events[COMPARED_MAX];
 };
 
 static void open_perf_place(const struct run *run, unsigned index, struct perf_place *place)
@@ -226,6 +233,9 @@ static void open_perf_place(const struct run *run, unsigned index, struct perf_p
     enum sim_model model = experiment->machine.model;
     struct kernel_event_request request = {.cpu = (int)index, .cgroup = KERNEL_NO_HANDLE};
     struct kernel_cgroup ignored;
+    unsigned counters = general_counters(model);
+    unsigned size = experiment->target == TARGET_PROCESS ? 1 : counters;
+    unsigned each = compared_in_group(experiment);
 
     if (experiment->target == TARGET_PROCESS) {
         request.cpu = -1;
@@ -234,20 +244,24 @@ static void open_perf_place(const struct run *run, unsigned index, struct perf_p
         request.cpu = cpu_of(experiment, index);
         request.cgroup = kernel_cgroup_open(run->sim, run->cgroups[index], &ignored);
     }
-    for (unsigned group = 0; group < experiment->groups; group++) {
-        request.leader = KERNEL_NO_HANDLE;
-        for (unsigned i = 0; i < general_counters(model); i++) {
-            request.code = plain_event(model, group * general_counters(model) + i).code;
-            request.disabled = i == 0;
+    for (unsigned i = 0; i < experiment->groups * counters; i++) {
+        unsigned member = i % size;
 
-            kernel_handle handle = kernel_event_open(run->sim, &request);
+        request.code = plain_event(model, i).code;
+        request.disabled = member == 0;
+        if (member == 0)
+            request.leader = KERNEL_NO_HANDLE;
 
-            if (handle < 0)
-                abort();
-            if (i == 0)
-                request.leader = place->leaders[group] = handle;
-        }
-        kernel_event_enable(run->sim, request.leader);
+        kernel_handle handle = kernel_event_open(run->sim, &request);
+
+        if (handle < 0)
+            abort();
+        if (member == 0)
+            request.leader = handle;
+        if (member == size - 1)
+            kernel_event_enable(run->sim, request.leader);
+        if (i % counters < each)
+            place->events[i / counters * each + i % counters] = (struct perf_event){.leader = request.leader, .member = member};
     }
 }
 
@@ -265,21 +279,18 @@ static double scale(const struct kernel_group_values *now, const struct kernel_g
 static void read_perf_place(const struct run *run, struct perf_place *place, double *window,
                             double *whole)
 {
-    unsigned each = compared_in_group(run->experiment);
-
-    for (unsigned group = 0; group < run->experiment->groups; group++) {
+    for (unsigned i = 0; i < run->events; i++) {
+        struct perf_event *event = &place->events[i];
         struct kernel_group_values now;
 
-        kernel_event_read(run->sim, place->leaders[group], &now);
-        for (unsigned i = 0; i < each; i++) {
-            window[group * each + i] += scale(&now, &place->last[group], i);
-            whole[group * each + i] += scale(&now, &(struct kernel_group_values){0}, i);
-        }
-        place->last[group] = now;
+        kernel_event_read(run->sim, event->leader, &now);
+        window[i] += scale(&now, &event->last, event->member);
+        whole[i] += scale(&now, &(struct kernel_group_values){0}, event->member);
+        event->last = now;
     }
 }
 
-/* What `perf stat` does with full groups: the kernel rotates them, and counts scale by time. */
+/* What `perf stat` does: the kernel rotates the groups, and counts scale by time. */
 static void run_perf(const struct experiment *experiment, struct outcome *outcome)
 {
     struct kernel *sim = sim_new(&experiment->machine);

@@ -85,7 +85,7 @@ static const struct {
     size_t fewest_events, groups;
 } whole_tables[] = {
     {SIM_CORTEX_A7, "armv7", 26, 7},
-    {SIM_MIPS74K, "mips74k", 122, 31},
+    {SIM_MIPS74K, "mips74k", 122, 41},
     {SIM_SKYLAKE, "skylake", 112, 26},
 };
 

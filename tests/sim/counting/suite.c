@@ -84,6 +84,8 @@ Suite *test_suite(void)
         void (*add)(TCase *tests);
     } cases[] = {
         {"accuracy", add_accuracy_tests},
+        {"bounds", add_bound_tests},
+        {"scaling", add_scaling_tests},
         {"sharing", add_sharing_tests},
         {"rivals", add_rival_tests},
         {"processes", add_process_tests},

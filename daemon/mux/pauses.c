@@ -1,0 +1,50 @@
+#include "daemon/mux/pauses.h"
+
+#include "base/macros.h"
+
+#define LONGEST_PAUSE_NS (120 * NS_PER_MS)
+
+void pauses_begin_interval(struct pauses *pauses, size_t groups, const struct pause_report *report,
+                           struct random *random)
+{
+    pauses->groups = groups;
+    pauses->anchor = (size_t)random_below(random, groups);
+    pauses->count = 0;
+    if (report->span_ns == 0)
+        return;
+    /* A process that is busy half of the time meets ticks enough. */
+    if (report->span_ns > report->elapsed_ns / 2) {
+        pauses->turn_size = 0;
+    } else if (report->starved) {
+        size_t at_once = (size_t)((report->running_ns + report->span_ns / 2) / report->span_ns);
+
+        pauses->turn_size = at_once > 2 ? at_once - 1 : 1;
+    }
+}
+
+uint64_t pauses_next(struct pauses *pauses, struct random *random)
+{
+    size_t others = pauses->groups - 1;
+
+    if (others == 0)
+        return LONGEST_PAUSE_NS;
+    if (pauses->turn_size && pauses->turn_size < others) {
+        pauses->first = (pauses->first + pauses->turn_size) % others;
+        pauses->count = others - pauses->turn_size;
+    } else {
+        pauses->first = (size_t)random_below(random, others);
+        pauses->count = pauses->count ? 0 : 1;
+    }
+    return random_below(random, LONGEST_PAUSE_NS);
+}
+
+bool pauses_is_off(const struct pauses *pauses, size_t group)
+{
+    if (pauses->count == 0 || group == pauses->anchor)
+        return false;
+
+    size_t others = pauses->groups - 1;
+    size_t place = group < pauses->anchor ? group : group - 1;
+
+    return (place + others - pauses->first) % others < pauses->count;
+}
