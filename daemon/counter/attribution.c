@@ -281,7 +281,8 @@ void attribution_follow_groups(struct attribution *attribution, const struct pmu
     if (pmu->kind == PMU_CORE) {
         attribution->rotation = rotation;
         attribution->vcounters = vcounters;
-        attribution->interrupted = rotation && rotation_was_interrupted(rotation, &attribution->interruption);
+        attribution->interrupted =
+            rotation && rotation_was_interrupted(rotation, &attribution->interruption);
     }
     /* Only a read of the core's groups shows whether other programs took their turns. */
     if ((pmu->kind == PMU_CORE && attribution->has_core_events) || sources_changed(attribution))

@@ -50,7 +50,8 @@ static bool pack_groups(struct rotation_plan *plan)
 {
     for (size_t i = 0; i < plan->vcounter_count; i++)
         plan->items[i] = describe(plan, i);
-    if (!pack_with_reference(plan->items, plan->vcounter_count, plan->allocation->share, &plan->reference.counters, &plan->count))
+    if (!pack_with_reference(plan->items, plan->vcounter_count, plan->allocation->share,
+                             &plan->reference.counters, &plan->count))
         return false;
     /* If it has lost its counter, one that needs none may take its place. */
     if (plan->reference.encoding && !plan->reference.counters)
@@ -116,7 +117,7 @@ bool rotation_plan_make(struct rotation_plan *plan)
     if (!pack_groups(plan))
         return false;
     if (plan->count <= 1)
-        plan->reference = (struct reference){0};
+        plan->reference = (struct pmu_reference){0};
     else if (needs_timed_turns(plan) || make_exclusive(plan))
         return true;
     group_plan_init(&plan->delay_group, 0);

@@ -35,7 +35,7 @@ struct rotation_plan {
     size_t size_limit;
 
     /* One that takes no counter is not in the groups' plans. */
-    struct reference reference;
+    struct pmu_reference reference;
     struct group_plan *groups;
     size_t count;
     /* Empty if the daemon gives turns. */

@@ -138,7 +138,8 @@ static bool find_aperf(const struct pmu *msr, struct error *error)
     enum lookup found = pmu_read_alias(msr, "aperf", &alias, error);
 
     if (found == LOOKUP_FOUND && !alias.refusal)
-        msr->host->aperf = (struct encoding){.pmu = msr, .code = alias.code, .identity = alias.code};
+        msr->host->aperf =
+            (struct encoding){.pmu = msr, .code = alias.code, .identity = alias.code};
     return found != LOOKUP_FAILED;
 }
 

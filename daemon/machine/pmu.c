@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 #define DEFAULT_TICK_NS (4 * NS_PER_MS)
-/* With fewer general counters, the extra groups cost about as much accuracy as a reference gains. */
+/* With fewer general counters, the extra groups cost about as much accuracy as a reference gains.
+ */
 #define FEWEST_TO_SPARE_ONE 4
 
 struct pmu *pmu_new(struct pmu_host *host, const char *name, enum pmu_kind kind, uint32_t type)
@@ -78,21 +79,22 @@ const char *pmu_counter_name(counter_mask counter)
     return names[highest_index(counter)];
 }
 
-struct reference pmu_free_reference(const struct pmu *pmu, counter_mask share)
+struct pmu_reference pmu_free_reference(const struct pmu *pmu, counter_mask share)
 {
     counter_mask fixed = pmu->reference.counters & ~pmu->general & share;
 
     if (fixed)
-        return (struct reference){&pmu->reference, fixed & -fixed};
-    return (struct reference){.encoding = pmu->host->aperf.pmu ? &pmu->host->aperf : NULL};
+        return (struct pmu_reference){&pmu->reference, fixed & -fixed};
+    return (struct pmu_reference){.encoding = pmu->host->aperf.pmu ? &pmu->host->aperf : NULL};
 }
 
-struct reference pmu_best_reference(const struct pmu *pmu, counter_mask share)
+struct pmu_reference pmu_best_reference(const struct pmu *pmu, counter_mask share)
 {
-    struct reference costless = pmu_free_reference(pmu, share);
-    counter_mask general = (pmu->reference.counters | pmu->reference.alternate_counters) & pmu->general & share;
+    struct pmu_reference costless = pmu_free_reference(pmu, share);
+    counter_mask general =
+        (pmu->reference.counters | pmu->reference.alternate_counters) & pmu->general & share;
 
     if (costless.encoding || !general || counter_count(share & pmu->general) < FEWEST_TO_SPARE_ONE)
         return costless;
-    return (struct reference){&pmu->reference, general};
+    return (struct pmu_reference){&pmu->reference, general};
 }

@@ -119,8 +119,9 @@ int pmu_next_cpu(const struct pmu *pmu, int after);
 /* The name of one counter, given as a mask with one bit: "0", "3", "cycle", "fixed1". */
 const char *pmu_counter_name(counter_mask counter);
 
-/* The cycles that every multiplexed group carries, so that its other events can be scaled by them. */
-struct reference {
+/* The cycles that every multiplexed group carries, so that its other events can be scaled by them.
+ */
+struct pmu_reference {
     /* NULL if there is none. */
     const struct encoding *encoding;
     /* Those that it may take. 0 if it needs none. */
@@ -128,6 +129,6 @@ struct reference {
 };
 
 /* One that costs no general counter. */
-struct reference pmu_free_reference(const struct pmu *pmu, counter_mask share);
+struct pmu_reference pmu_free_reference(const struct pmu *pmu, counter_mask share);
 /* The same if there is one. Otherwise it takes a general counter, if the share can spare that. */
-struct reference pmu_best_reference(const struct pmu *pmu, counter_mask share);
+struct pmu_reference pmu_best_reference(const struct pmu *pmu, counter_mask share);

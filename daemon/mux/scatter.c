@@ -1,7 +1,8 @@
 /*
  * The schedule sees to it that the intervals' errors are independent, or else cancel, so they
- * show as scatter between their rates. Scatter is measured as a rate's distance from the median of
- * itself and its neighbours, which a real step or ramp in the load leaves at zero.
+ * show as scatter between their rates. Scatter is measured as the change from one rate to the next.
+ * A change that is far larger than both the one before it and the usual ones is taken for a real
+ * step in the load, and is clipped.
  */
 #include "daemon/mux/scatter.h"
 
@@ -9,17 +10,17 @@
 
 #include "base/macros.h"
 
-/* The mean square of that distance, for independent normal errors of variance 1. */
-#define DISTANCE_PER_VARIANCE 0.78
-/* A distance needs this many intervals. */
+/* A change is judged against another, so the noise is known after this many intervals. */
 #define KNOWN_AFTER 3
-/* The first distances need a wide margin, so the variance that they give stays open until this
+/* A change is clipped at this many times the larger of those. */
+#define CLIP 6
+/* The first changes need a wide margin, so the variance that they give stays open until this
  * many. */
 #define SETTLED_AFTER 5
 /* The mean squares follow about this many intervals. */
 #define MEMORY 8
 /* Allows for the error of the mean squares themselves. */
-#define MARGIN 1.6
+#define MARGIN 1.5
 /* With this many events in an interval, chance moves its rate by a few percent at most. */
 #define MANY_EVENTS 1e4
 
@@ -36,7 +37,7 @@ static void average_in(double *mean, double value, unsigned count)
 /* A mean square of few intervals may be far too small. This widens it, as Student's t does. */
 static double noise_with_margin(const struct scatter *scatter)
 {
-    return scatter->noise * MARGIN * (1 + square(3.5 / (scatter->intervals - (KNOWN_AFTER - 1))));
+    return scatter->noise * MARGIN * (1 + square(3.5 / (scatter->intervals - 1)));
 }
 
 /* Where little was filled in, scatter is mostly the load's own. */
@@ -45,14 +46,20 @@ static double weight_of(const struct interval *interval)
     return fmin(2 * interval->unseen_share, 1);
 }
 
-static double distance_from_median(const struct scatter *scatter, double rate)
+static void learn_noise(struct scatter *scatter, double squared_change, double seconds)
 {
-    double before = scatter->rates[1] - scatter->rates[0];
-    double after = scatter->rates[1] - rate;
-    /* The first must not be zero by luck, so it takes a ramp for noise too. */
-    bool extreme = before * after > 0 || scatter->intervals == KNOWN_AFTER;
+    if (scatter->intervals < 2)
+        return;
 
-    return extreme ? fmin(fabs(before), fabs(after)) : 0;
+    /* The variance of a rate falls with the length of its interval. */
+    double change = squared_change / (1 / scatter->seconds + 1 / seconds);
+    double limit = square(CLIP) * fmax(fmin(change, scatter->last_change), scatter->noise);
+
+    if (scatter->intervals == KNOWN_AFTER)
+        scatter->noise = fmin(scatter->last_change, limit);
+    if (scatter->intervals >= KNOWN_AFTER)
+        average_in(&scatter->noise, fmin(change, limit), scatter->intervals - 1);
+    scatter->last_change = change;
 }
 
 void scatter_mark(struct scatter *scatter, const struct interval *open)
@@ -83,11 +90,7 @@ double scatter_add(struct scatter *scatter, const struct interval *interval)
 
     scatter->scale = level * interval->exposure;
     learn_edge(scatter, rate);
-    if (scatter->intervals >= KNOWN_AFTER)
-        average_in(&scatter->noise,
-                   square(distance_from_median(scatter, rate) / level) * scatter->seconds /
-                       DISTANCE_PER_VARIANCE,
-                   scatter->intervals - (KNOWN_AFTER - 1));
+    learn_noise(scatter, square((rate - scatter->rates[1]) / level), interval->seconds);
 
     /* A step in the load falls somewhere in one round, which the groups then see unequally. */
     double variance =

@@ -28,6 +28,8 @@ struct scatter {
     /* Mean squares: of the error of a second's interval, and of the error from stopping inside one.
      */
     double noise, edge;
+    /* The last change of rate, as it would count towards `noise` unclipped. */
+    double last_change;
     double mark_count, mark_exposure;
     /* Intervals that ended before `noise` had settled: what it is to be multiplied by, and their
      * fill. */

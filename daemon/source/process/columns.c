@@ -82,8 +82,9 @@ static uint64_t longest_enabled_ns(const struct plan *plan, const struct process
     return longest;
 }
 
-static unsigned update_core(struct column *column, struct column_delta *sum, const struct plan *plan,
-                            const struct process_deltas *deltas, const struct wait_causes *causes)
+static unsigned update_core(struct column *column, struct column_delta *sum,
+                            const struct plan *plan, const struct process_deltas *deltas,
+                            const struct wait_causes *causes)
 {
     struct slice *slice = &sum->slice;
     uint64_t waited = waiting_time(column, slice, sum->parts > 1 ? causes->slack_ns : 0);

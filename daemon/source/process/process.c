@@ -139,7 +139,8 @@ static void check_for_stall(struct process *process)
 {
     uint64_t now = loop_now(process->env->loop);
 
-    if (process->interval.pauses.count && now > process->interval.timer.deadline + SCHEDULE_STALL_NS)
+    if (process->interval.pauses.count &&
+        now > process->interval.timer.deadline + SCHEDULE_STALL_NS)
         process->deltas.stalled = true;
 }
 
@@ -168,7 +169,8 @@ static void end_pass(struct process *process)
     process->interval.report.span_ns += process->deltas.clock_ns;
     process->interval.report.running_ns += process->deltas.all_running_ns;
     /* One of the clients' reads, at random, shows how wrong reads in mid-interval are. */
-    if (process->interval.timer.armed && random_below(&process->env->random, ++process->interval.passes) == 0)
+    if (process->interval.timer.armed &&
+        random_below(&process->env->random, ++process->interval.passes) == 0)
         process_columns_mark(process->columns);
     if (findings & COLUMNS_WAITED)
         process->interval.waited = true;
@@ -223,7 +225,8 @@ static void end_interval(struct job *job)
     process->interval.waited = false;
     process->interval.report.elapsed_ns = loop_now(process->env->loop) - process->interval.began;
     process->interval.report.starved = process_columns_have_starved(process->columns);
-    pauses_begin_interval(&process->interval.pauses, process->plan.core_groups, &process->interval.report, &process->env->random);
+    pauses_begin_interval(&process->interval.pauses, process->plan.core_groups,
+                          &process->interval.report, &process->env->random);
     switch_core_groups(process);
     process->deltas.paused = false;
     process_columns_end_interval(process->columns,
@@ -260,10 +263,12 @@ static void monitor_sharing(struct process *process)
         return;
     process->interval.began = loop_now(process->env->loop);
     /* The first look comes early, so that pauses begin soon. */
-    process->interval.end = process->interval.began + ESTIMATOR_INTERVAL_NS / (process->interval.sharing ? 1 : 4);
+    process->interval.end =
+        process->interval.began + ESTIMATOR_INTERVAL_NS / (process->interval.sharing ? 1 : 4);
     process->interval.report = (struct pause_report){0};
     process->interval.passes = 0;
-    timer_start(process->env->loop, &process->interval.timer, process->interval.began, change_pauses);
+    timer_start(process->env->loop, &process->interval.timer, process->interval.began,
+                change_pauses);
 }
 
 /* Looks for sessions on the process's descendants, on itself and on its ancestors. */

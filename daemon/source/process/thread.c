@@ -60,7 +60,8 @@ void thread_close(struct thread *thread, const struct plan *plan)
 
 static uint64_t cycles_of(const struct group *group, const struct plan *plan, size_t index)
 {
-    return plan->reference && plan->groups[index].is_core ? group->members[group->count - 1].delta : 0;
+    return plan->reference && plan->groups[index].is_core ? group->members[group->count - 1].delta
+                                                          : 0;
 }
 
 void thread_read(const struct thread *thread, const struct plan *plan,

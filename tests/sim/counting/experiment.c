@@ -261,7 +261,8 @@ static void open_perf_place(const struct run *run, unsigned index, struct perf_p
         if (member == size - 1)
             kernel_event_enable(run->sim, request.leader);
         if (i % counters < each)
-            place->events[i / counters * each + i % counters] = (struct perf_event){.leader = request.leader, .member = member};
+            place->events[i / counters * each + i % counters] =
+                (struct perf_event){.leader = request.leader, .member = member};
     }
 }
 

@@ -18,8 +18,10 @@ static struct sim_recording make_up_program(double *rows, double ratio, struct r
 
 static void assert_beats_perf(const struct outcome *outcome, double factor)
 {
-    ck_assert_double_le(errors_mean(&outcome->pmud.errors), factor * errors_mean(&outcome->perf.errors));
-    ck_assert_double_le(errors_mean(&outcome->pmud_windows.errors), factor * errors_mean(&outcome->perf_windows.errors));
+    ck_assert_double_le(errors_mean(&outcome->pmud.errors),
+                        factor * errors_mean(&outcome->perf.errors));
+    ck_assert_double_le(errors_mean(&outcome->pmud_windows.errors),
+                        factor * errors_mean(&outcome->perf_windows.errors));
     ck_assert_double_ge(score_coverage(&outcome->pmud_windows), 0.93);
 }
 
@@ -58,14 +60,17 @@ START_TEST(a_counter_is_not_spent_on_cycles_if_that_splits_a_metric)
 
     sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_BURSTS});
 
-    struct ticket ticket = stage_open(&stage, "'events':['all',%s],'metrics':{'all':'{rd} + {r8d} + {re} + {r8e}'}", plain_list(SIM_MIPS74K, 4, 4).text);
+    struct ticket ticket =
+        stage_open(&stage, "'events':['all',%s],'metrics':{'all':'{rd} + {r8d} + {re} + {r8e}'}",
+                   plain_list(SIM_MIPS74K, 4, 4).text);
 
     stage_wait_ms(&stage, 2000);
 
     json_auto_t *reading = stage_read(&stage, &ticket, "");
 
     for (unsigned i = 0; i < 4; i++)
-        ck_assert_double_eq(figure_of(reading, plain_event(SIM_MIPS74K, i).name).running_s, figure_of(reading, "rd").running_s);
+        ck_assert_double_eq(figure_of(reading, plain_event(SIM_MIPS74K, i).name).running_s,
+                            figure_of(reading, "rd").running_s);
     ck_assert_uint_eq(hardware_events(&stage) % 4, 1);
 }
 END_TEST
@@ -82,10 +87,14 @@ START_TEST(a_shared_cpu_is_the_sum_of_its_cgroups_each_scaled_by_its_own_cycles)
         recordings[i] = make_up_program(rows[i], pow(0.3, (double)i), &random);
         loads[i] = (struct sim_load){SIM_RECORDED, .recording = &recordings[i]};
     }
-    experiment_repeat((struct experiment){{.model = SIM_SKYLAKE, .attribution = true}, _i ? TARGET_EACH_CGROUP : TARGET_CPUS_BESIDE_CGROUPS,
-                                          .loads = loads, .load_count = ARRAY_LENGTH(loads)}, 1, &outcome);
+    experiment_repeat((struct experiment){{.model = SIM_SKYLAKE, .attribution = true},
+                                          _i ? TARGET_EACH_CGROUP : TARGET_CPUS_BESIDE_CGROUPS,
+                                          .loads = loads,
+                                          .load_count = ARRAY_LENGTH(loads)},
+                      1, &outcome);
     assert_beats_perf(&outcome, 0.25);
-    ck_assert_double_le(errors_percentile(&outcome.pmud.bounds, 50), 5 * errors_percentile(&outcome.pmud.errors, 95));
+    ck_assert_double_le(errors_percentile(&outcome.pmud.bounds, 50),
+                        5 * errors_percentile(&outcome.pmud.errors, 95));
 }
 END_TEST
 
@@ -94,7 +103,10 @@ START_TEST(a_process_whose_bursts_meet_no_tick_has_all_its_events_estimated)
     struct sim_load load = {SIM_PERIODIC, .period_ns = 32 * NS_PER_MS, .duty = 0.005};
     OUTCOME outcome = {0};
 
-    experiment_repeat((struct experiment){{.model = SIM_NEOVERSE_V2}, TARGET_PROCESS, .loads = &load, .load_count = 1}, 2, &outcome);
+    experiment_repeat(
+        (struct experiment){
+            {.model = SIM_NEOVERSE_V2}, TARGET_PROCESS, .loads = &load, .load_count = 1},
+        2, &outcome);
     ck_assert_double_ge(errors_mean(&outcome.perf.errors), 0.5);
     ck_assert_double_le(errors_percentile(&outcome.pmud.errors, 100), 0.02);
 }
@@ -106,7 +118,12 @@ START_TEST(a_busy_process_does_not_lock_onto_the_rotation)
     double rows[3 * 12];
     struct sim_recording recording = {12, 3, rows};
     struct sim_load load = {SIM_RECORDED, .recording = &recording};
-    struct experiment experiment = {{.model = SIM_NEOVERSE_V2}, TARGET_PROCESS, .groups = 2, .compared = 3, .loads = &load, .load_count = 1};
+    struct experiment experiment = {{.model = SIM_NEOVERSE_V2},
+                                    TARGET_PROCESS,
+                                    .groups = 2,
+                                    .compared = 3,
+                                    .loads = &load,
+                                    .load_count = 1};
     OUTCOME outcome = {0};
 
     for (size_t i = 0; i < ARRAY_LENGTH(rows); i++)
@@ -120,9 +137,11 @@ END_TEST
 
 void add_scaling_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, every_cpu_and_target_is_scaled_by_cycles, 0, ARRAY_LENGTH(referenced));
+    tcase_add_loop_test(tests, every_cpu_and_target_is_scaled_by_cycles, 0,
+                        ARRAY_LENGTH(referenced));
     tcase_add_test(tests, a_counter_is_not_spent_on_cycles_if_that_splits_a_metric);
-    tcase_add_loop_test(tests, a_shared_cpu_is_the_sum_of_its_cgroups_each_scaled_by_its_own_cycles, 0, 2);
+    tcase_add_loop_test(tests, a_shared_cpu_is_the_sum_of_its_cgroups_each_scaled_by_its_own_cycles,
+                        0, 2);
     tcase_add_test(tests, a_process_whose_bursts_meet_no_tick_has_all_its_events_estimated);
     tcase_add_test(tests, a_busy_process_does_not_lock_onto_the_rotation);
 }
