@@ -25,6 +25,7 @@ static void print_daemon(struct context *context, const json_t *info)
     add_fact(&table, "CPUs", info, "cpus");
     table_add(&table, "Multiplexed CPUs");
     table_add(&table, *multiplexed ? multiplexed : "none");
+    add_fact(&table, "Attribution", info, "attribution");
     table_add(&table, "Reserved");
     table_add(&table, json_is_true(json_object_get(info, "reserved"))
                           ? "yes: the hardware counters are lent"

@@ -379,6 +379,11 @@ void session_close(struct session *session)
     table_free_sources(table);
     sources_expect_descriptors(sources);
     LIST_REMOVE(session, link);
+    /* Readings of many processes leave far more scratch memory than any others need. */
+    if (session->target.processes) {
+        snapshot_free(&session->sessions->now);
+        summary_free(&session->sessions->summary);
+    }
     free(table->context.cpus.rows);
     rows_free(&table->context.rows);
     columns_free(&table->columns);

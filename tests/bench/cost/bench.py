@@ -14,9 +14,9 @@ from lab import Lab, Setup
 from table import describe_machine, format_table
 
 PARTS = {part.__name__: part for part in (
-    host.reads, host.scrapes, host.crowd, host.commands,
-    simulated.growth, host.cgroups, switches.switches, switches.guest, scale.jobs, scale.arrivals, scale.services,
-    simulated.waits)}
+    host.reads, host.scrapes, host.crowd, host.commands, simulated.growth, host.cgroups,
+    switches.switches, switches.guest, scale.jobs, scale.guest_jobs, scale.arrivals,
+    scale.services, simulated.waits)}
 
 
 def parse_arguments():

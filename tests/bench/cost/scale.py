@@ -1,10 +1,12 @@
 """Many cgroups: short jobs beside idle ones, the cost of a new one, and a large machine's services."""
 
 import contextlib
+import json
 import mmap
 import os
 import re
 import signal
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -55,6 +57,21 @@ def run_job(cgroup):
             cgroup.rmdir()
 
 
+def off_percent(reading, truth):
+    counted, true = (each["counters"]["page-faults"]["value"] for each in (reading, truth))
+    return abs(100 - 100 * counted / true)
+
+
+def judge_jobs(place, truth, ours):
+    line = ours["counters"]["page-faults"]
+    statuses = line.get("statuses") or [line["status"]] * len(ours["keys"])
+    of_jobs = [status for key, status in zip(ours["keys"], statuses) if "/job-" in key]
+    return [Row(f"{JOBS:,} short jobs beside {IDLE:,} idle cgroups, {place}: off their parent's count",
+                "%", off_percent(ours, truth), limit=0.1),
+            Row("the same: without a key", "jobs", JOBS - len(of_jobs), limit=0),
+            Row("the same: partial", "jobs", len(of_jobs) - of_jobs.count("exact"))]
+
+
 def jobs(lab):
     """The truth is their parent's count, from native events that are open before the first job."""
     parent = make_tree(lab, IDLE)
@@ -66,25 +83,40 @@ def jobs(lab):
         run_job(parent / f"job-{number}")
     truth, ours, late = (client.call("session.read", session=session, by="cgroup")
                          for client, session in sessions)
-
-    def lost_percent(reading):
-        counts = [each["counters"]["page-faults"]["value"] for each in (reading, truth)]
-        return abs(100 - 100 * counts[0] / counts[1])
-
-    def jobs_where(reading, condition):
-        line = reading["counters"]["page-faults"]
-        statuses = line.get("statuses") or [line["status"]] * len(reading["keys"])
-        return sum("/job-" in key and condition(status, value)
-                   for key, status, value in zip(reading["keys"], statuses, line["values"]))
-
     require("skipped" not in late, "not every cgroup is counted; raise the limit on descriptors")
-    require(lost_percent(late) < 0.1 or late["counters"]["page-faults"]["status"] == "partial",
+    require(off_percent(late, truth) < 0.1 or late["counters"]["page-faults"]["status"] == "partial",
             "native events lost work, and did not say so")
-    name = f"{JOBS:,} jobs of 2 ms beside {IDLE:,} idle cgroups"
-    return [Row(f"{name}: off their parent's count", "%", lost_percent(ours), limit=0.1),
-            Row("the same: without a key", "jobs", JOBS - jobs_where(ours, lambda *_: True), limit=0),
-            Row("the same: partial", "jobs", jobs_where(ours, lambda status, _: status != "exact")),
-            Row("the same with native events, whose total is partial", "%", lost_percent(late))]
+    return [*judge_jobs("host", truth, ours),
+            Row("the same with native events: lost, and reported as partial", "%", off_percent(late, truth))]
+
+
+GUEST_SCRIPT = f"""set -e
+cd /sys/fs/cgroup
+mkdir all $(seq {IDLE} | sed s,^,all/,)
+printf '[session auto]\\nevents = page-faults\\ncgroup = all/*\\n' >/auto.conf
+printf '[session native]\\nevents = page-faults\\ncgroup = all\\n[daemon]\\nattribution = native\\n' >/native.conf
+for path in auto native; do
+    pmud --config /$path.conf --socket /$path.sock 2>/dev/null &
+    until pmuctl read --socket /$path.sock $path >/dev/null 2>&1; do sleep 1; done
+done
+for job in $(seq {JOBS}); do
+    mkdir all/job-$job
+    (echo 0 >all/job-$job/cgroup.procs; for _ in 1 2 3; do :; done)
+    until rmdir all/job-$job 2>/dev/null; do :; done
+done
+for path in native auto; do pmuctl read --socket /$path.sock --json --by cgroup $path; done
+"""
+
+
+def guest_jobs(lab):
+    build = lab.setup.build.parent / "arm64"
+    programs = ["daemon/pmud", "client/pmuctl/pmuctl"]
+    subprocess.run([SOURCE / "scripts/cross-build", "arm64", build, "-Dbpf=enabled", *programs],
+                   check=True, stdout=subprocess.DEVNULL)
+    output = subprocess.run([SOURCE / "scripts/guest", "--seed", "1", "--icount", "4", "arm64",
+                             GUEST_SCRIPT, *(build / program for program in programs)],
+                            check=True, stdout=subprocess.PIPE, text=True).stdout
+    return judge_jobs("arm64 guest", *map(json.loads, output.splitlines()))
 
 
 def arrival_measure(lab, attribution, idle):
@@ -92,7 +124,10 @@ def arrival_measure(lab, attribution, idle):
     def measure():
         with Lab(lab.setup) as inner:
             daemon, client = start_daemon(inner, attribution)
-            client.call("session.open", events=["page-faults"], cgroup=f"{parent.name}/*")
+            session = client.call("session.open", events=["page-faults"], cpus="0",
+                                  cgroup=f"{parent.name}/*")["session"]
+            require("skipped" not in client.call("session.read", session=session),
+                    "not every cgroup is counted; raise the limit on descriptors")
             before = daemon.cpu_ns()
             for number in range(200):
                 for change in (Path.mkdir, Path.rmdir):
