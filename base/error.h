@@ -19,6 +19,8 @@ enum error_kind {
     ERROR_PERMISSION_DENIED,
     ERROR_LIMIT,
     ERROR_BUSY,
+    /* Within the daemon only: a job is loading what is needed, so wait for it and try again. */
+    ERROR_NOT_READY,
 };
 
 struct error {

@@ -80,7 +80,7 @@ static bool open_standard_streams(void)
 
 int main(int argc, char **argv)
 {
-    struct daemon_options options = {0};
+    struct daemon_options options = {.event_tables = EVENT_TABLES_FOLDER};
     enum action action = parse_arguments(argc, argv, &options);
 
     if (!open_standard_streams())

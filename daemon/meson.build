@@ -26,5 +26,6 @@ daemon_core = declare_dependency(
 libsystemd = dependency('libsystemd', required: get_option('systemd'))
 pmud = executable('pmud', 'main.c', 'service/check.c', 'service/run.c',
   libsystemd.found() ? 'service/systemd.c' : 'service/systemd_absent.c',
+  c_args: event_tables_args,
   dependencies: [daemon_core, linux_kernel, libsystemd],
   install: true)

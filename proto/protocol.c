@@ -16,6 +16,7 @@ static const struct {
     [ERROR_PERMISSION_DENIED] = {PROTO_PERMISSION_DENIED, "permission_denied"},
     [ERROR_LIMIT] = {PROTO_LIMIT, "limit"},
     [ERROR_BUSY] = {PROTO_BUSY, "busy"},
+    [ERROR_NOT_READY] = {PROTO_BUSY, "busy"},
 };
 
 const char *proto_socket_path(const char *given)

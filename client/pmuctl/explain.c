@@ -112,6 +112,7 @@ int command_explain(struct context *context)
         return exit_status(result);
     print_events(output, json_object_get(result, "events"));
     print_pairs(output, "METRIC", "INPUTS", json_object_get(result, "metrics"));
+    print_pairs(output, "METRIC", "FORMULA", json_object_get(result, "formulas"));
     print_groups(output, json_object_get(result, "groups"), json_object_get(result, "group_pmus"));
     print_pairs(output, "UNSUPPORTED", "REASON", json_object_get(result, "unsupported"));
     return EXIT_SUCCESS;

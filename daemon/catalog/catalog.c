@@ -8,19 +8,29 @@
 struct catalog {
     struct machine *machine;
     struct definitions definitions;
+    struct table_cache *tables;
+    /* The folders of perf's tables: the configuration's, and else the installed one. Or NULL. */
+    char *chosen_tables;
+    const char *installed_tables;
     /* Made when first asked for, and kept, since explanations point at their PMUs. */
     struct machine **models;
     size_t model_count;
 };
 
-struct catalog *catalog_new(struct machine *machine, struct error *error)
+struct catalog *catalog_new(struct machine *machine, struct loop *loop, const char *tables,
+                            struct error *error)
 {
     struct catalog *catalog = calloc(1, sizeof(*catalog));
 
     if (!catalog)
         return error_no_memory(error);
     catalog->machine = machine;
-    return catalog;
+    catalog->installed_tables = tables;
+    catalog->tables = table_cache_new(loop);
+    if (catalog->tables)
+        return catalog;
+    free(catalog);
+    return error_no_memory(error);
 }
 
 void catalog_free(struct catalog *catalog)
@@ -31,7 +41,26 @@ void catalog_free(struct catalog *catalog)
         machine_free(catalog->models[i]);
     free(catalog->models);
     definitions_free(&catalog->definitions);
+    table_cache_free(catalog->tables);
+    free(catalog->chosen_tables);
     free(catalog);
+}
+
+bool catalog_choose_tables(struct catalog *catalog, const char *folder, struct error *error)
+{
+    char *copy = folder ? strdup(folder) : NULL;
+
+    if (folder && !copy)
+        return FAIL_MEMORY(error);
+    free(catalog->chosen_tables);
+    catalog->chosen_tables = copy;
+    return true;
+}
+
+void catalog_await(struct catalog *catalog, struct table_waiter *waiter,
+                   void (*ready)(struct table_waiter *waiter))
+{
+    table_cache_await(catalog->tables, waiter, ready);
 }
 
 static bool fail_unknown_model(const char *name, struct error *error)
@@ -66,12 +95,27 @@ static bool find_model_machine(struct catalog *catalog, const char *name, struct
     return *out;
 }
 
-/* `model` may be NULL, for this machine. */
+static struct resolver resolver_of(struct catalog *catalog, enum encode_effort effort)
+{
+    return (struct resolver){.machine = catalog->machine,
+                             .model = machine_model(catalog->machine),
+                             .config = &catalog->definitions,
+                             .tables = {.cache = catalog->tables,
+                                        .root = catalog->chosen_tables ? catalog->chosen_tables
+                                                                       : catalog->installed_tables},
+                             .effort = effort};
+}
+
+static void resolver_free(struct resolver *resolver)
+{
+    table_search_free(&resolver->tables);
+}
+
+/* `model` may be NULL, for this machine. Free the resolver also if this fails. */
 static bool resolver_init(struct resolver *resolver, struct catalog *catalog, const char *model,
                           enum encode_effort effort, struct error *error)
 {
-    *resolver = (struct resolver){
-        .machine = catalog->machine, .config = &catalog->definitions, .effort = effort};
+    *resolver = resolver_of(catalog, effort);
     if (model && !find_model_machine(catalog, model, &resolver->machine, error))
         return false;
     if (!model && !machine_retry_counters(catalog->machine, error))
@@ -102,7 +146,7 @@ static struct selection *select_request(struct resolver *resolver,
 struct selection *catalog_select(struct catalog *catalog, const struct catalog_request *request,
                                  struct error *error)
 {
-    struct resolver resolver;
+    CLEANUP(resolver_free) struct resolver resolver;
 
     if (!resolver_init(&resolver, catalog, NULL, ENCODE_AND_MEASURE, error))
         return NULL;
@@ -117,18 +161,19 @@ struct selection *catalog_select(struct catalog *catalog, const struct catalog_r
 }
 
 bool catalog_list(struct catalog *catalog, const char *model, unsigned kinds, const char *match,
-                  catalog_visitor *visit, void *context, struct error *error)
+                  struct list_position *position, catalog_visitor *visit, void *context,
+                  struct error *error)
 {
-    struct resolver resolver;
+    CLEANUP(resolver_free) struct resolver resolver;
 
     return resolver_init(&resolver, catalog, model, ENCODE_AND_TRY, error) &&
-           list_names(&resolver, kinds, match, visit, context, error);
+           list_names(&resolver, kinds, match, position, visit, context, error);
 }
 
 struct explanation *catalog_explain(struct catalog *catalog, const char *model,
                                     const struct catalog_request *request, struct error *error)
 {
-    struct resolver resolver;
+    CLEANUP(resolver_free) struct resolver resolver;
 
     if (!resolver_init(&resolver, catalog, model, ENCODE_AND_MEASURE, error))
         return NULL;
@@ -154,15 +199,21 @@ static bool check_expands(struct resolver *resolver, size_t *culprit, struct err
     return false;
 }
 
+static void swap_definitions(struct catalog *catalog, struct definitions *other)
+{
+    struct definitions old = catalog->definitions;
+
+    catalog->definitions = *other;
+    *other = old;
+}
+
 bool catalog_define(struct catalog *catalog, const struct catalog_definition *definitions,
                     size_t count, size_t *culprit, struct error *error)
 {
     CLEANUP(definitions_free) struct definitions copies;
-    struct resolver resolver = {.machine = catalog->machine,
-                                .model = machine_model(catalog->machine),
-                                .config = &copies,
-                                .effort = ENCODE_ONLY};
+    CLEANUP(resolver_free) struct resolver resolver = resolver_of(catalog, ENCODE_ONLY);
 
+    resolver.config = &copies;
     if (!definitions_copy(&copies, definitions, count, culprit, error))
         return false;
     for (*culprit = 0; *culprit < count; ++*culprit)
@@ -171,11 +222,18 @@ bool catalog_define(struct catalog *catalog, const struct catalog_definition *de
     for (*culprit = 0; *culprit < count; ++*culprit)
         if (!check_expands(&resolver, culprit, error))
             return false;
+    swap_definitions(catalog, &copies);
+    return true;
+}
 
-    struct definitions old = catalog->definitions;
+bool catalog_restore(struct catalog *catalog, const struct catalog_definition *definitions,
+                     size_t count, size_t *culprit, struct error *error)
+{
+    CLEANUP(definitions_free) struct definitions copies;
 
-    catalog->definitions = copies;
-    copies = old;
+    if (!definitions_copy(&copies, definitions, count, culprit, error))
+        return false;
+    swap_definitions(catalog, &copies);
     return true;
 }
 
@@ -193,7 +251,7 @@ static bool is_never_counted(const struct selected_event *event)
 
 bool catalog_check_metric(struct catalog *catalog, const char *name, struct error *error)
 {
-    struct resolver resolver;
+    CLEANUP(resolver_free) struct resolver resolver;
 
     if (!resolver_init(&resolver, catalog, NULL, ENCODE_ONLY, error))
         return false;

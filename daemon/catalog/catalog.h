@@ -6,8 +6,18 @@
 
 struct catalog;
 
-struct catalog *catalog_new(struct machine *machine, struct error *error);
+/*
+ * `tables` is the folder where perf's tables are installed, or NULL, and has to outlive it. With a
+ * `loop`, a job loads them, and whatever resolves names fails with ERROR_NOT_READY until it has.
+ */
+struct catalog *catalog_new(struct machine *machine, struct loop *loop, const char *tables,
+                            struct error *error);
 void catalog_free(struct catalog *catalog);
+/* Takes perf's tables from this folder, or with NULL from the installed one again. */
+bool catalog_choose_tables(struct catalog *catalog, const char *folder, struct error *error);
+/* After ERROR_NOT_READY. Calls back when it is worth trying again. */
+void catalog_await(struct catalog *catalog, struct table_waiter *waiter,
+                   void (*ready)(struct table_waiter *waiter));
 
 struct catalog_request {
     /* Of events, categories and metrics. */
@@ -36,15 +46,20 @@ struct selection *catalog_select(struct catalog *catalog, const struct catalog_r
 bool catalog_define(struct catalog *catalog, const struct catalog_definition *definitions,
                     size_t count, size_t *culprit, struct error *error);
 
+/* The same for those that it has taken before. It looks up no name, and so needs no table. */
+bool catalog_restore(struct catalog *catalog, const struct catalog_definition *definitions,
+                     size_t count, size_t *culprit, struct error *error);
 /* Fails with ERROR_UNSUPPORTED and why, if one of those metrics can never have a value here. */
 bool catalog_check_metric(struct catalog *catalog, const char *name, struct error *error);
 
 /*
  * Visits the items of the or-ed `kinds` whose names hold `match`, or fit it if it is a glob.
- * `match` and `model` may be NULL, for everything and for this machine.
+ * `match` and `model` may be NULL, for everything and for this machine. Given a `position`, it does
+ * a short step of the work from there, and is called again until that is finished.
  */
 bool catalog_list(struct catalog *catalog, const char *model, unsigned kinds, const char *match,
-                  catalog_visitor *visit, void *context, struct error *error);
+                  struct list_position *position, catalog_visitor *visit, void *context,
+                  struct error *error);
 
 /* `model` may be NULL, for this machine. */
 struct explanation *catalog_explain(struct catalog *catalog, const char *model,

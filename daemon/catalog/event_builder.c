@@ -84,6 +84,24 @@ enum lookup event_builder_set_unit(struct event_builder *builder, const char *un
     return event->unit ? LOOKUP_FOUND : LOOKUP_FAIL_MEMORY(error);
 }
 
+enum lookup event_builder_add_alias(struct event_builder *builder, const struct pmu *pmu,
+                                    const struct pmu_alias *alias, struct error *error)
+{
+    if (alias->refusal)
+        event_builder_note_unable(builder, pmu, alias->refusal);
+    if (event_builder_set_unit(builder, alias->unit, alias->scale, error) == LOOKUP_FAILED ||
+        event_builder_add_part(builder, pmu, alias->code, error) == LOOKUP_FAILED)
+        return LOOKUP_FAILED;
+
+    struct encoding *part = &builder->event->parts[builder->event->part_count - 1];
+
+    /* Where the two have no counter in common, the driver's rule is the one that will be enforced.
+     */
+    if (part->counters & alias->counters)
+        part->counters &= alias->counters | ~GENERAL_COUNTERS;
+    return LOOKUP_FOUND;
+}
+
 /* A sum over only some of the cores or boxes would look like the whole, so it is refused. */
 enum lookup event_builder_finish(struct event_builder *builder, struct error *error)
 {

@@ -8,6 +8,8 @@ struct event_builder {
     struct resolver *resolver;
     struct selected_event *event;
     const struct event_name *name;
+    /* A provider fills this in instead, if the name is a category or a metric. */
+    struct meaning *meaning;
     /* A PMU that can count it, and the first that cannot, with why. */
     const struct pmu *able;
     const struct pmu *unable;
@@ -20,6 +22,9 @@ struct event_builder {
 /* These give LOOKUP_FOUND or LOOKUP_FAILED, for a provider to return. */
 enum lookup event_builder_add_part(struct event_builder *builder, const struct pmu *pmu,
                                    struct event_code code, struct error *error);
+/* The same for an event with its unit, its counters and its refusal. */
+enum lookup event_builder_add_alias(struct event_builder *builder, const struct pmu *pmu,
+                                    const struct pmu_alias *alias, struct error *error);
 PRINTF_LIKE(3, 4)
 enum lookup event_builder_refuse(struct event_builder *builder, struct error *error,
                                  const char *format, ...);

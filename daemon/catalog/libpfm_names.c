@@ -1,5 +1,5 @@
 /* The vendors' names that libpfm4 knows. */
-#include "daemon/catalog/provider.h"
+#include "daemon/catalog/table_names.h"
 #include "daemon/machine/pfm.h"
 #include "events/perf_names.h"
 
@@ -69,10 +69,14 @@ static bool visit_event(void *context, const char *name, const char *description
     struct perf_event event;
 
     /* Such a name belongs to an earlier provider, which has listed it. */
-    if (model_find_event(walk->resolver->model, name, &match) || perf_event_find(name, &event))
+    if (model_find_event(walk->resolver->model, name, &match) || perf_event_find(name, &event) ||
+        table_has_event(walk->resolver, name))
         return true;
-    return walk->visit(walk, (struct catalog_item){CATALOG_EVENT, name, .description = description,
-                                                   .untested = true});
+    return walk->visit(
+        walk,
+        (struct catalog_item){CATALOG_EVENT, name, .description = description,
+                              .reason = pmu_trouble(machine_core_type(walk->resolver->machine, 0)),
+                              .test = TEST_NOTHING});
 }
 
 static bool walk_events(const struct name_walk *walk)

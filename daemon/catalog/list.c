@@ -5,6 +5,11 @@
 #include "daemon/catalog/resolve.h"
 #include "daemon/catalog/select.h"
 
+/* A list pauses after about a millisecond's work. The unit is that of passing over a name. */
+#define WORK_PER_STEP 2000
+#define WORK_TO_WRITE 5
+#define WORK_TO_RESOLVE 100
+
 struct listing {
     struct resolver *resolver;
     const char *match;
@@ -60,19 +65,25 @@ static bool emit(struct listing *listing, struct catalog_item item,
     explain_lack(selection, item.kind, &reason);
     item.reason = reason.data;
     if (item.kind == CATALOG_EVENT) {
-        item.unit = selection->events->unit;
+        item.unit = selection->event_count ? selection->events->unit : NULL;
     } else {
         for (size_t i = 0; i < selection->event_count; i++)
             events[i] = selection->events[i].name;
         item.events = events;
         item.event_count = selection->event_count;
     }
-    if (item.kind == CATALOG_METRIC &&
-        resolve_definition(listing->resolver, SCOPE_SESSION, item.name, &meaning)) {
+    if (item.kind == CATALOG_METRIC && selection->metric_count)
+        item.unit = selection->metrics->unit;
+    if (item.kind == CATALOG_METRIC && !item.expression &&
+        resolve_definition(listing->resolver, NULL, item.name, &meaning, error) == LOOKUP_FOUND)
         item.expression = meaning.definition.expression;
-        item.unit = meaning.definition.unit;
-    }
     return (!reason.failed && listing->visit(listing->context, &item)) || FAIL_MEMORY(error);
+}
+
+static void spend(const struct name_walk *walk, long work)
+{
+    if (walk->budget)
+        *walk->budget -= work;
 }
 
 static bool list_one(const struct name_walk *walk, struct catalog_item item)
@@ -81,20 +92,23 @@ static bool list_one(const struct name_walk *walk, struct catalog_item item)
     struct error *error = walk->error;
     struct error cause;
 
+    spend(walk, 1);
     if (!matches(listing->match, &item))
         return true;
-    if (item.untested) {
-        item.reason = pmu_trouble(machine_core_type(listing->resolver->machine, 0));
+    spend(walk, WORK_TO_WRITE);
+    if (item.test == TEST_NOTHING)
         return listing->visit(listing->context, &item) || FAIL_MEMORY(error);
-    }
+    listing->resolver->effort = item.test == TEST_OPENING ? ENCODE_AND_TRY : ENCODE_ONLY;
 
     struct selection *selection = select_names(listing->resolver, &item.name, 1, &cause);
     bool listed = selection && emit(listing, item, selection, &cause);
 
+    for (size_t i = 0; selection && i < selection->event_count; i++)
+        spend(walk, WORK_TO_RESOLVE * (long)selection->events[i].part_count);
     selection_free(selection);
     if (listed)
         return true;
-    if (cause.kind == ERROR_FAULT || cause.kind == ERROR_LIMIT) {
+    if (cause.kind == ERROR_FAULT || (cause.kind == ERROR_LIMIT && item.test == TEST_OPENING)) {
         *error = cause;
         return false;
     }
@@ -104,14 +118,21 @@ static bool list_one(const struct name_walk *walk, struct catalog_item item)
 }
 
 bool list_names(struct resolver *resolver, unsigned kinds, const char *match,
-                catalog_visitor *visit, void *context, struct error *error)
+                struct list_position *position, catalog_visitor *visit, void *context,
+                struct error *error)
 {
     struct listing listing = {resolver, match, visit, context};
+    long budget = WORK_PER_STEP;
+    struct name_walk walk = {resolver, list_one, &listing, error,
+                             .budget = position ? &budget : NULL};
+    struct list_position start = {0};
 
     if (match && strlen(match) > EVENT_NAME_MAX)
         return FAIL(error, ERROR_LIMIT, "a pattern may be up to %d bytes long", EVENT_NAME_MAX);
-    if (!machine_find_new_pmus(resolver->machine, error))
+    if (!position)
+        position = &start;
+    if (!position->stage && !machine_find_new_pmus(resolver->machine, error))
         return false;
     resolver->searched = true;
-    return walk_names(&(struct name_walk){resolver, list_one, &listing, error, '\0'}, kinds);
+    return walk_names(&walk, kinds, position);
 }

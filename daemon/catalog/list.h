@@ -9,6 +9,16 @@ enum catalog_kind {
     CATALOG_METRIC = 1 << 2,
 };
 
+/* How far a list finds out whether an item can be counted. Some come in thousands. */
+enum item_test { TEST_OPENING, TEST_ENCODING, TEST_NOTHING };
+
+/* How far a list has come. Zeroed, it is at the start. */
+struct list_position {
+    size_t stage;
+    size_t entry;
+    bool finished;
+};
+
 struct catalog_item {
     enum catalog_kind kind;
     const char *name;
@@ -22,12 +32,12 @@ struct catalog_item {
     const char *const *events;
     size_t event_count;
     const char *expression;
-    /* It is one of thousands, which are too many to test one by one. */
-    bool untested;
+    enum item_test test;
 };
 
 /* The item lasts only for the call. Returns false when out of memory. */
 typedef bool catalog_visitor(void *context, const struct catalog_item *item);
 
 bool list_names(struct resolver *resolver, unsigned kinds, const char *match,
-                catalog_visitor *visit, void *context, struct error *error);
+                struct list_position *position, catalog_visitor *visit, void *context,
+                struct error *error);

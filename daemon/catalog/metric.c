@@ -6,6 +6,8 @@
 
 #include "base/array.h"
 #include "daemon/catalog/literals.h"
+#include "daemon/catalog/table_names.h"
+#include "events/perf_names.h"
 
 /* A metric that this one uses. It is worked out once, however often it is named. */
 struct used_metric {
@@ -19,6 +21,8 @@ struct binder {
     struct selected_metric *metric;
     struct used_metric *used;
     size_t used_count;
+    /* How many of perf's expressions are being bound. */
+    size_t table_depth;
 };
 
 /* The first reason stays. The rest is still bound, so that mistakes show on every machine. */
@@ -40,13 +44,59 @@ static bool refuse(struct binder *binder, struct operand *out, const char *forma
 
 static formula_binder bind_name;
 
-static bool bind_definition(struct binder *binder, const struct member *member, struct operand *out)
+static const struct member *innermost(const struct binder *binder)
+{
+    return binder->selector->path[binder->selector->depth - 1];
+}
+
+/* Whether it is within one of perf's expressions. */
+static bool is_in_table(const struct binder *binder)
+{
+    return binder->table_depth > 0;
+}
+
+/* What is wrong with one of perf's metrics is no mistake of the user's, and costs only that metric.
+ */
+static bool bind_expression(struct binder *binder, const struct member *member, struct operand *out)
+{
+    struct selector *selector = binder->selector;
+    const struct meaning *meaning = &member->meaning;
+    struct formula *formula = binder->metric->formula;
+    size_t depth = selector->depth;
+    bool bound;
+
+    if (!selector_enter(selector, member))
+        return false;
+    if (meaning->scope == SCOPE_TABLE) {
+        binder->table_depth++;
+        bound = formula_add_expression(formula, meaning->definition.expression, SYNTAX_PERF,
+                                       bind_name, binder, out, selector->error);
+        binder->table_depth--;
+        if (!bound && selector->error->kind == ERROR_INVALID)
+            bound = refuse(binder, out, "%s: %s", meaning->origin, selector->error->message);
+    } else {
+        bound = formula_add_expression(formula, meaning->definition.expression, SYNTAX_PMUD,
+                                       bind_name, binder, out, selector->error);
+    }
+    while (bound && selector->depth > depth)
+        selector_leave(selector);
+    return bound;
+}
+
+static bool bind_unscaled(struct binder *binder, const struct member *member, struct operand *out)
 {
     const struct definition *definition = &member->meaning.definition;
     struct selector *selector = binder->selector;
 
     if (definition->refusal)
         return refuse(binder, out, "%s", definition->refusal);
+    if (member->meaning.core_types)
+        return refuse(binder, out, "each type of core has its own %s; name one, as in %s/%s/",
+                      definition->name,
+                      machine_core_type(selector->resolver->machine,
+                                        (size_t)__builtin_ctz(member->meaning.core_types))
+                          ->name,
+                      definition->name);
     if (!definition->expression)
         return FAIL(selector->error, ERROR_INVALID,
                     "\"%s\" is a category, which has no single value; use its events",
@@ -60,11 +110,8 @@ static bool bind_definition(struct binder *binder, const struct member *member, 
             return true;
         }
     }
-    if (!selector_enter(selector, member) ||
-        !formula_add_expression(binder->metric->formula, definition->expression, SYNTAX_PMUD,
-                                bind_name, binder, out, selector->error))
+    if (!bind_expression(binder, member, out))
         return false;
-    selector_leave(selector);
     if (!ARRAY_RESERVE(binder->used, binder->used_count))
         return FAIL_MEMORY(selector->error);
     binder->used[binder->used_count++] =
@@ -72,9 +119,17 @@ static bool bind_definition(struct binder *binder, const struct member *member, 
     return true;
 }
 
-static const struct member *innermost(const struct binder *binder)
+/* Among themselves, perf's metrics leave out the factor that belongs to their unit. */
+static bool bind_definition(struct binder *binder, const struct member *member, struct operand *out)
 {
-    return binder->selector->path[binder->selector->depth - 1];
+    const struct meaning *meaning = &member->meaning;
+
+    if (!bind_unscaled(binder, member, out))
+        return false;
+    if (meaning->scope != SCOPE_TABLE || meaning->scale == 1 || is_in_table(binder))
+        return true;
+    return formula_apply(binder->metric->formula, OP_MULTIPLY, out,
+                         operand_constant(meaning->scale), binder->selector->error);
 }
 
 /* NULL unless a built-in formula names a term. */
@@ -92,7 +147,7 @@ static bool bind_term(struct binder *binder, const struct pmu *core, const char 
     /* It takes the suffix of the metric that names it. */
     struct member term = *innermost(binder);
 
-    term.meaning = (struct meaning){*find_term(binder, core, name), SCOPE_BUILTIN, core};
+    term.meaning = (struct meaning){*find_term(binder, core, name), SCOPE_BUILTIN, .core = core};
     return bind_definition(binder, &term, out);
 }
 
@@ -129,25 +184,81 @@ static bool bind_sum_of_cores(struct binder *binder, const char *name, struct op
     return summed || refuse(binder, out, "none of the session's CPUs has been online yet");
 }
 
-/* On a hybrid CPU, the events of a term are those of its own type of core. */
+/* Whether a name in one of perf's metrics stands for something of a core's PMU. */
+static bool is_for_core(const struct binder *binder, const struct pmu *core, const char *name)
+{
+    struct perf_event event;
+
+    if (strchr(name, '/'))
+        return starts_with(name, "cpu/") || starts_with(name, "cpu_core/");
+    if (perf_event_find(name, &event))
+        return event.type != PERF_TYPE_SOFTWARE;
+    return table_has_core_event(binder->selector->resolver, core, name);
+}
+
+/* On a hybrid CPU, the events of a term or of one of perf's metrics are those of its own type of
+ * core. */
 static const char *event_name_in_place(const struct binder *binder, const char *name,
                                        char text[EVENT_NAME_MAX + 1])
 {
     const struct pmu *core = innermost(binder)->meaning.core;
+    const char *slash = strchr(name, '/');
+    int length = (int)strcspn(name, ":");
 
-    if (!core || pmu_is_only_core(core))
+    if (!core || (pmu_is_only_core(core) && !starts_with(name, "cpu_core/")))
         return name;
-    if (strchr(name, '/'))
-        snprintf(text, EVENT_NAME_MAX + 1, "%s%s", core->name, strchr(name, '/'));
+    snprintf(text, EVENT_NAME_MAX + 1, "%.*s", length, name);
+    if (is_in_table(binder) && !is_for_core(binder, core, text))
+        return name;
+    if (slash)
+        snprintf(text, EVENT_NAME_MAX + 1, "%s%s", core->name, slash);
+    else if (is_in_table(binder))
+        snprintf(text, EVENT_NAME_MAX + 1, "%s/%.*s/%s", core->name, length, name, name + length);
     else
         snprintf(text, EVENT_NAME_MAX + 1, "%s/%s/", core->name, name);
     return text;
 }
 
+static const struct pmu *core_in_place(const struct binder *binder)
+{
+    const struct pmu *core = innermost(binder)->meaning.core;
+
+    return core ? core : machine_core_type(binder->selector->resolver->machine, 0);
+}
+
+static bool is_latency(const struct binder *binder, const char *name)
+{
+    size_t length = strlen(name);
+
+    return is_in_table(binder) && length > 2 && name[length - 1] == 'R' &&
+           strchr(":/", name[length - 2]);
+}
+
+/* perf samples "EVENT:R" for the cycles that it holds up retirement. pmud never samples. */
+static bool bind_latency(struct binder *binder, const char *name, struct operand *out,
+                         struct error *error)
+{
+    const char *start = strchr(name, '/') ? strchr(name, '/') + 1 : name;
+    char event[EVENT_NAME_MAX + 1];
+    double cycles;
+
+    snprintf(event, sizeof(event), "%.*s", (int)strcspn(start, ":/"), start);
+    if (!table_mean_latency(binder->selector->resolver, core_in_place(binder), event, &cycles,
+                            error))
+        return false;
+    if (isnan(cycles))
+        return refuse(binder, out,
+                      "it needs the latency of %s, which perf samples and its table does not give",
+                      event);
+    *out = operand_constant(cycles);
+    return true;
+}
+
 static bool is_duration(const struct binder *binder, const char *name)
 {
     return strcasecmp(name, FORMULA_DURATION) == 0 &&
-           !definitions_find(binder->selector->resolver->config, name);
+           (innermost(binder)->meaning.scope > SCOPE_CONFIG ||
+            !definitions_find(binder->selector->resolver->config, name));
 }
 
 static bool bind_reference(struct binder *binder, const struct expression_node *node,
@@ -165,6 +276,8 @@ static bool bind_reference(struct binder *binder, const struct expression_node *
         return bind_sum_of_cores(binder, node->name, out, error);
     if (is_duration(binder, node->name))
         return formula_add_duration(formula, out, error);
+    if (is_latency(binder, node->name))
+        return bind_latency(binder, node->name, out, error);
     if (!selector_add(binder->selector, event_name_in_place(binder, node->name, text), &member))
         return false;
     if (member.meaning.definition.name)
@@ -174,7 +287,8 @@ static bool bind_reference(struct binder *binder, const struct expression_node *
 
     if (!formula_add_input(formula, event->name, out, error))
         return false;
-    if (node->operation != OP_RAW || event->scale == 1)
+    /* perf's metrics are written for counts without their scale. */
+    if (event->scale == 1 || (node->operation != OP_RAW && !is_in_table(binder)))
         return true;
     return formula_apply(formula, OP_DIVIDE, out, operand_constant(event->scale), error);
 }
@@ -205,11 +319,9 @@ static bool bind_question(struct binder *binder, const struct expression_node *n
 static bool bind_literal(struct binder *binder, const char *name, struct operand *out,
                          struct error *error)
 {
-    const struct pmu *core = innermost(binder)->meaning.core;
+    const struct pmu *core = core_in_place(binder);
     double value;
 
-    if (!core)
-        core = machine_core_type(binder->selector->resolver->machine, 0);
     /* Hypervisors and old kernels leave it out of sysfs. */
     if (strcasecmp(name, "slots") == 0 && core->core.model->slots)
         value = core->core.model->slots;
@@ -233,7 +345,8 @@ static bool bind_name(void *context, const struct expression_node *node, struct 
     case OP_SOURCE_COUNT:
         return bind_question(binder, node, out);
     case OP_CPUID_MATCHES:
-        return refuse(binder, out, "it needs the CPU's id, which this machine does not tell");
+        *out = operand_constant(cpuid_matches(node->name, core_in_place(binder)->core.cpuid));
+        return true;
     default:
         return bind_reference(binder, node, out, error);
     }
@@ -245,11 +358,12 @@ static bool describe(struct selected_metric *metric, const struct selection *sel
 {
     const char *unit = member->meaning.definition.unit;
     struct buffer text = {0};
+    bool written = !metric->reason && formula_write(metric->formula, &text);
 
-    if (!metric->reason && formula_write(metric->formula, &text))
+    if (written)
         metric->text = strdup(buffer_text(&text));
 
-    bool failed = text.failed;
+    bool failed = text.failed || (written && !metric->text);
 
     buffer_free(&text);
     metric->name = strdup(member->text);

@@ -3,18 +3,33 @@
 #include <stdio.h>
 
 #include "daemon/catalog/sysfs_names.h"
+#include "daemon/catalog/table_list.h"
+#include "daemon/catalog/table_names.h"
 #include "events/perf_names.h"
 #include "events/suggest.h"
 
-/* The first that knows a name has it. */
+static const struct name_provider pmu_provider = {resolve_pmu_event, NULL};
+
+/* In each list, the first that knows a name has it. An event stays an event, so perf's metrics come
+ * late. */
 static const struct name_provider *const providers[] = {
-    &generic_provider, &raw_provider,    &model_provider,
-    &sysfs_provider,   &libpfm_provider, &other_model_provider,
+    &generic_provider,      &raw_provider,
+    &model_provider,        &sysfs_provider,
+    &table_event_provider,  &libpfm_provider,
+    &table_metric_provider, &other_model_provider,
+    &other_table_provider,  NULL,
 };
+static const struct name_provider *const providers_with_slash[] = {
+    &pmu_provider, &table_metric_provider, &other_table_provider, NULL};
+/* perf's metrics are written in the names that perf has. */
+static const struct name_provider *const providers_in_tables[] = {
+    &generic_provider, &table_event_provider, &raw_provider,
+    &model_provider,   &sysfs_provider,       NULL};
+static const struct name_provider *const providers_with_slash_in_tables[] = {&pmu_provider, NULL};
 
 const char *scope_prefix(enum scope scope)
 {
-    static const char *const prefixes[] = {"", "config:", "builtin:"};
+    static const char *const prefixes[] = {"", "config:", "builtin:", TABLE_PREFIX};
 
     return prefixes[scope];
 }
@@ -35,17 +50,23 @@ static bool find_builtin(const struct resolver *resolver, const char *name, stru
     return true;
 }
 
-bool resolve_definition(const struct resolver *resolver, enum scope scope, const char *name,
-                        struct meaning *out)
+/* libpfm4 has a table called perf, as in "perf::cycles". */
+static const char *take_prefix(const char *name, enum scope *scope)
 {
-    for (enum scope named = SCOPE_CONFIG; named <= SCOPE_BUILTIN; named++) {
+    for (enum scope named = SCOPE_CONFIG; named <= SCOPE_TABLE; named++) {
         size_t length = strlen(scope_prefix(named));
 
-        if (strncasecmp(name, scope_prefix(named), length) == 0) {
-            name += length;
-            scope = named;
+        if (strncasecmp(name, scope_prefix(named), length) == 0 && name[length] != ':') {
+            *scope = named;
+            return name + length;
         }
     }
+    return name;
+}
+
+static bool find_outside_tables(const struct resolver *resolver, enum scope scope, const char *name,
+                                struct meaning *out)
+{
     for (; scope <= SCOPE_BUILTIN; scope++) {
         const struct definition *definition = NULL;
         struct definition builtin;
@@ -63,11 +84,32 @@ bool resolve_definition(const struct resolver *resolver, enum scope scope, const
     return false;
 }
 
+enum lookup resolve_definition(struct resolver *resolver, const struct meaning *outer,
+                               const char *name, struct meaning *out, struct error *error)
+{
+    enum scope scope = outer ? outer->scope : SCOPE_SESSION;
+
+    name = take_prefix(name, &scope);
+    if (scope != SCOPE_TABLE)
+        return find_outside_tables(resolver, scope, name, out) ? LOOKUP_FOUND : LOOKUP_MISSING;
+
+    enum lookup found =
+        table_find_definition(resolver, outer ? outer->core : NULL, name, out, error);
+
+    /* An event may have the name of a group, which has no place in an expression. */
+    if (found == LOOKUP_FOUND && out->definition.events && outer && outer->scope == SCOPE_TABLE &&
+        outer->definition.expression) {
+        *out = (struct meaning){0};
+        return LOOKUP_MISSING;
+    }
+    return found;
+}
+
 bool is_hidden(const struct resolver *resolver, const char *name, const struct meaning *meaning)
 {
     struct meaning first;
 
-    return resolve_definition(resolver, SCOPE_SESSION, name, &first) &&
+    return find_outside_tables(resolver, SCOPE_SESSION, name, &first) &&
            first.scope < meaning->scope;
 }
 
@@ -93,14 +135,35 @@ static bool walk_definitions(const struct name_walk *walk, unsigned kinds, enum 
     return true;
 }
 
-bool walk_names(const struct name_walk *walk, unsigned kinds)
+/* A stage is a provider's events, and then all definitions. */
+static bool walk_stage(const struct name_walk *walk, unsigned kinds, size_t stage)
 {
-    for (size_t i = 0; kinds & CATALOG_EVENT && i < ARRAY_LENGTH(providers); i++)
-        if (providers[i]->walk && !providers[i]->walk(walk))
-            return false;
+    if (providers[stage])
+        return !(kinds & CATALOG_EVENT) || !providers[stage]->walk || providers[stage]->walk(walk);
     return walk_definitions(walk, kinds, SCOPE_BUILTIN, portable_definitions) &&
            walk_definitions(walk, kinds, SCOPE_BUILTIN, walk->resolver->model->definitions) &&
            walk_definitions(walk, kinds, SCOPE_CONFIG, walk->resolver->config->items);
+}
+
+bool walk_names(const struct name_walk *walk, unsigned kinds, struct list_position *position)
+{
+    const struct pmu *core;
+    const struct table *table;
+
+    /* A stage cannot stop halfway, and what it lists depends on the tables. */
+    for (size_t i = 0; (core = machine_core_type(walk->resolver->machine, i)); i++)
+        if (table_load(walk->resolver, core, NULL, &table, walk->error) == LOOKUP_FAILED)
+            return false;
+    for (; position->stage < ARRAY_LENGTH(providers); position->stage++) {
+        if (name_walk_pauses(walk))
+            return true;
+        if (!walk_stage(walk, kinds, position->stage))
+            return false;
+    }
+    if (!walk_tables(walk, kinds, &position->entry))
+        return false;
+    position->finished = !name_walk_pauses(walk);
+    return true;
 }
 
 static bool suggest(const struct name_walk *walk, struct catalog_item item)
@@ -131,9 +194,10 @@ static bool is_for_tracing(const char *name)
            strncmp(name, "sdt_", strlen("sdt_")) == 0 || strchr(name + length, '*');
 }
 
-bool fail_unknown_name(const struct resolver *resolver, const char *name, struct error *error)
+bool fail_unknown_name(struct resolver *resolver, const char *name, struct error *error)
 {
     struct suggestions suggestions = {.typed = name};
+    struct name_walk walk = {resolver, suggest, &suggestions, error, .initial = *name};
     CLEANUP(buffer_free) struct buffer advice = {0};
 
     if (is_for_tracing(name))
@@ -141,7 +205,10 @@ bool fail_unknown_name(const struct resolver *resolver, const char *name, struct
                     "\"%.120s\" names a tracepoint, probe or breakpoint, which pmud does not "
                     "count; use perf stat or bpftrace for it",
                     name);
-    if (!walk_names(&(struct name_walk){resolver, suggest, &suggestions, error, *name}, ~0U))
+    for (size_t stage = 0; stage < ARRAY_LENGTH(providers); stage++)
+        if (!walk_stage(&walk, ~0U, stage))
+            return false;
+    if (!walk_table_names(&walk))
         return false;
     if (strchr(name, ',') && !strchr(name, '/'))
         buffer_append_text(&advice, "give each name as an item of its own; ");
@@ -152,6 +219,11 @@ bool fail_unknown_name(const struct resolver *resolver, const char *name, struct
     } else if (strchr(name, ':')) {
         buffer_append_text(&advice, "if it is a tracepoint, count it with perf stat; ");
     }
+    if (table_problem_here(resolver))
+        buffer_printf(&advice, "%s; ", table_problem_here(resolver));
+    else if ((!suggestions.count || strpbrk(name, "._")) && !tables_exist(resolver))
+        buffer_append_text(
+            &advice, "for the vendors' events and metrics, install the package pmud-events; ");
     if (advice.failed)
         return FAIL_MEMORY(error);
     return FAIL(error, ERROR_UNKNOWN_EVENT,
@@ -159,17 +231,25 @@ bool fail_unknown_name(const struct resolver *resolver, const char *name, struct
                 buffer_text(&advice));
 }
 
-enum lookup resolve_event(struct resolver *resolver, const struct event_name *name,
-                          struct selected_event *out, struct error *error)
+static const struct name_provider *const *providers_for(enum scope scope, const char *name)
 {
-    struct event_builder builder = {.resolver = resolver, .event = out, .name = name};
+    if (strchr(name, '/') && strncmp(name, "mem:", strlen("mem:")) != 0)
+        return scope == SCOPE_TABLE ? providers_with_slash_in_tables : providers_with_slash;
+    return scope == SCOPE_TABLE ? providers_in_tables : providers;
+}
+
+enum lookup resolve_name(struct resolver *resolver, enum scope scope, const struct event_name *name,
+                         struct selected_event *event, struct meaning *meaning, struct error *error)
+{
+    struct event_builder builder = {
+        .resolver = resolver, .event = event, .name = name, .meaning = meaning};
+    const struct name_provider *const *provider = providers_for(scope, name->base);
     enum lookup found = LOOKUP_MISSING;
 
-    out->scale = 1;
-    if (strchr(name->base, '/') && strncmp(name->base, "mem:", strlen("mem:")) != 0)
-        found = resolve_pmu_event(&builder, name->base, error);
-    else
-        for (size_t i = 0; found == LOOKUP_MISSING && i < ARRAY_LENGTH(providers); i++)
-            found = providers[i]->resolve(&builder, name->base, error);
-    return found == LOOKUP_FOUND ? event_builder_finish(&builder, error) : found;
+    event->scale = 1;
+    for (; found == LOOKUP_MISSING && *provider; provider++)
+        found = (*provider)->resolve(&builder, name->base, error);
+    if (found != LOOKUP_FOUND || meaning->definition.name)
+        return found;
+    return event_builder_finish(&builder, error);
 }

@@ -4,19 +4,23 @@
 #include "daemon/catalog/provider.h"
 
 /*
- * Finds the category or metric that a name stands for, unless an event comes before it. A prefix
- * such as "builtin:" passes over the earlier scopes.
+ * Finds a category or metric that comes before any event of its name. `outer` is the one in which
+ * the name is written, or NULL. A prefix such as "builtin:" passes over the earlier scopes.
  */
-bool resolve_definition(const struct resolver *resolver, enum scope scope, const char *name,
-                        struct meaning *out);
+enum lookup resolve_definition(struct resolver *resolver, const struct meaning *outer,
+                               const char *name, struct meaning *out, struct error *error);
 /* Whether the name, in a request, would stand for another definition than this. */
 bool is_hidden(const struct resolver *resolver, const char *name, const struct meaning *meaning);
 const char *scope_prefix(enum scope scope);
 
-/* Fills in all but the event's name. It has to be cleared whatever the outcome. */
-enum lookup resolve_event(struct resolver *resolver, const struct event_name *name,
-                          struct selected_event *out, struct error *error);
+/*
+ * Asks the providers. Fills in all of `event` but its name, or else `meaning`, which begins zeroed.
+ * The event has to be cleared whatever the outcome.
+ */
+enum lookup resolve_name(struct resolver *resolver, enum scope scope, const struct event_name *name,
+                         struct selected_event *event, struct meaning *meaning,
+                         struct error *error);
 /* Sets ERROR_UNKNOWN_EVENT with the nearest names, and is false. */
-bool fail_unknown_name(const struct resolver *resolver, const char *name, struct error *error);
-/* Visits every name of the or-ed `kinds`. */
-bool walk_names(const struct name_walk *walk, unsigned kinds);
+bool fail_unknown_name(struct resolver *resolver, const char *name, struct error *error);
+/* Visits every name of the or-ed `kinds` from `position` on, until the walk has a pause. */
+bool walk_names(const struct name_walk *walk, unsigned kinds, struct list_position *position);

@@ -42,17 +42,30 @@ static bool append_metric(struct expansion *list, const struct member *member)
     return true;
 }
 
+/* A category's metric gets the name by which a request would ask for it. */
+static void name_metric(const struct expansion *list, struct member *member)
+{
+    const struct meaning *meaning = &member->meaning;
+    const char *base = member->name.base;
+    char suffix[EVENT_SUFFIX_SIZE];
+
+    if (!list->selector.depth || strchr(base, '/'))
+        return;
+    event_name_inherit(&(struct event_name){0}, &member->name, suffix);
+    if (meaning->core && !pmu_is_only_core(meaning->core))
+        snprintf(member->text, sizeof(member->text), "%s/%.180s/%s", meaning->core->name, base,
+                 suffix);
+    else if (is_hidden(list->selector.resolver, base, meaning))
+        snprintf(member->text, sizeof(member->text), "%s%.200s%s", scope_prefix(meaning->scope),
+                 base, suffix);
+}
+
 static bool add_metric(struct expansion *list, struct member *member)
 {
     const struct selection *selection = list->selector.selection;
     size_t index = 0;
 
-    /* A category may hold a metric whose name, in the request, would stand for another. */
-    if (list->selector.depth &&
-        is_hidden(list->selector.resolver, member->name.base, &member->meaning))
-        snprintf(member->text, sizeof(member->text), "%s%.200s%s",
-                 scope_prefix(member->meaning.scope), member->name.base,
-                 event_mode_suffix(member->name.mode));
+    name_metric(list, member);
     while (index < selection->metric_count &&
            strcmp(selection->metrics[index].name, member->text) != 0)
         index++;
@@ -103,6 +116,20 @@ static bool close_bundle(struct expansion *list, enum bundle_kind kind)
 
 static bool add_name(struct expansion *list, const char *text);
 
+/* One of perf's groups also holds the metrics of other types of core, and of other chips. */
+static bool add_member(struct expansion *list, const struct member *category, const char *name)
+{
+    struct meaning meaning;
+    enum lookup found = LOOKUP_FOUND;
+
+    if (category->meaning.scope == SCOPE_TABLE)
+        found = resolve_definition(list->selector.resolver, &category->meaning, name, &meaning,
+                                   list->selector.error);
+    if (found != LOOKUP_FOUND)
+        return found == LOOKUP_MISSING;
+    return add_name(list, name);
+}
+
 static bool add_category(struct expansion *list, const struct member *member)
 {
     struct selector *selector = &list->selector;
@@ -115,10 +142,30 @@ static bool add_category(struct expansion *list, const struct member *member)
                     "categories may nest up to %d deep, and \"%s\" goes deeper", CATEGORY_DEPTH_MAX,
                     selector->path[0]->text);
     for (const char *const *name = member->meaning.definition.events; *name; name++)
-        if (!add_name(list, *name))
+        if (!add_member(list, member, *name))
             return false;
     selector_leave(selector);
     return close_bundle(list, BUNDLE_CATEGORY);
+}
+
+/* It is as a category of each type of core's own version. */
+static bool add_for_each_core(struct expansion *list, const struct member *member)
+{
+    const struct pmu *core;
+
+    if (!selector_enter(&list->selector, member))
+        return false;
+    for (size_t i = 0; i < MEANING_CORE_TYPES_MAX &&
+                       (core = machine_core_type(list->selector.resolver->machine, i));
+         i++) {
+        char name[EVENT_NAME_MAX + 1];
+
+        snprintf(name, sizeof(name), "%s/%.180s/", core->name, member->meaning.definition.name);
+        if (member->meaning.core_types >> i & 1 && !add_name(list, name))
+            return false;
+    }
+    selector_leave(&list->selector);
+    return true;
 }
 
 static bool add_group(struct expansion *list, const char *text)
@@ -145,6 +192,8 @@ static bool add_name(struct expansion *list, const char *text)
         return add_group(list, text);
     if (!selector_add(&list->selector, text, &member))
         return false;
+    if (member.meaning.core_types)
+        return add_for_each_core(list, &member);
     if (member.meaning.definition.events)
         return add_category(list, &member);
     if (member.meaning.definition.name)

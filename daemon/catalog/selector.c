@@ -34,16 +34,23 @@ static bool parse_member(struct selector *selector, const char *text, struct mem
     return true;
 }
 
+static enum lookup find_definition(struct selector *selector, struct member *member)
+{
+    const struct member *outer = innermost(selector);
+
+    return resolve_definition(selector->resolver, outer ? &outer->meaning : NULL, member->name.base,
+                              &member->meaning, selector->error);
+}
+
 /* On LOOKUP_FOUND, either the member has a meaning or `event` is filled in. */
 static enum lookup look_up(struct selector *selector, struct member *member,
                            struct selected_event *event)
 {
-    if (resolve_definition(selector->resolver, scope_of(selector), member->name.base,
-                           &member->meaning))
-        return LOOKUP_FOUND;
+    enum lookup found = find_definition(selector, member);
 
-    enum lookup found = resolve_event(selector->resolver, &member->name, event, selector->error);
-
+    if (found == LOOKUP_MISSING)
+        found = resolve_name(selector->resolver, scope_of(selector), &member->name, event,
+                             &member->meaning, selector->error);
     /* Its last letters are no vendor's mask, so they may be modifiers. */
     if (found != LOOKUP_MISSING || !event_name_cut_modifiers(&member->name))
         return found;
@@ -107,16 +114,23 @@ bool selector_add(struct selector *selector, const char *text, struct member *ou
 
     if (!parse_member(selector, text, out))
         return false;
-    if (resolve_definition(selector->resolver, scope_of(selector), out->name.base, &out->meaning))
-        return true;
+
+    enum lookup found = find_definition(selector, out);
+
+    if (found != LOOKUP_MISSING)
+        return found == LOOKUP_FOUND;
     out->event = selection_find_event(selector->selection, name_of(out));
     if (out->event < selector->selection->event_count)
         return check_is_same(&selector->selection->events[out->event], out, selector->error);
-
-    enum lookup found = look_up(selector, out, &event);
-
-    if (found == LOOKUP_MISSING)
+    found = look_up(selector, out, &event);
+    if (found == LOOKUP_MISSING && scope_of(selector) != SCOPE_TABLE)
         return fail_unknown_name(selector->resolver, out->name.base, selector->error);
+    /* perf's metrics name events that only some kernels and machines have. */
+    if (found == LOOKUP_MISSING) {
+        event.reason = strdup("this machine's kernel offers no such event");
+        if (!event.reason)
+            return FAIL_MEMORY(selector->error);
+    }
     if (found == LOOKUP_FAILED)
         return false;
     return out->meaning.definition.name || append_event(selector, out, &event);

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 
+#include "daemon/catalog/table_names.h"
 #include "events/perf_names.h"
 
 #define UNCORE_PREFIX "uncore_"
@@ -39,7 +40,8 @@ static bool answers_to(const struct pmu *pmu, const char *wanted)
     return strcasecmp(pmu->name, wanted) == 0 || spells(pmu->name, family, wanted) ||
            (pmu->kind == PMU_CORE && strcasecmp(wanted, "cpu") == 0) ||
            (family > prefix && strncmp(pmu->name, UNCORE_PREFIX, prefix) == 0 &&
-            spells(pmu->name + prefix, family - prefix, wanted));
+            (spells(pmu->name + prefix, family - prefix, wanted) ||
+             strcasecmp(pmu->name + prefix, wanted) == 0));
 }
 
 /* The machine's PMUs in turn, and after them the core PMU that it lacks, if it lacks one. */
@@ -54,9 +56,10 @@ static const struct pmu *pmu_at(const struct machine *machine, size_t index)
     return NULL;
 }
 
-/* A word that stands for a whole event: one from sysfs, or on a core any name but libpfm4's. */
-static enum lookup find_base(const struct pmu *pmu, const char *word, struct pmu_alias *out,
-                             struct error *error)
+/* A word that stands for a whole event: one from sysfs or perf's table, or on a core any name but
+ * libpfm4's. */
+static enum lookup find_base(struct event_builder *builder, const struct pmu *pmu, const char *word,
+                             struct pmu_alias *out, struct error *error)
 {
     enum lookup found = pmu_find_alias(pmu, word, out, error);
     struct perf_event event;
@@ -68,13 +71,13 @@ static enum lookup find_base(const struct pmu *pmu, const char *word, struct pmu
     if (event_name_raw_code(word, &out->code.config))
         return LOOKUP_FOUND;
     if (pmu->kind != PMU_CORE)
-        return LOOKUP_MISSING;
+        return table_find_alias(builder, pmu, word, out, error);
     if (perf_event_find(word, &event) && event.type != PERF_TYPE_SOFTWARE) {
         out->code = (struct event_code){.type = event.type, .config = event.config};
         return LOOKUP_FOUND;
     }
     if (!model_find_event(pmu->core.model, word, &match) || match.other || match.event->source)
-        return LOOKUP_MISSING;
+        return table_find_alias(builder, pmu, word, out, error);
     out->code.config = match.config;
     out->refusal = match.event->refusal;
     return LOOKUP_FOUND;
@@ -124,6 +127,26 @@ static bool apply_terms(const struct pmu *pmu, const struct event_term *terms, s
     return true;
 }
 
+/* Otherwise it is another CPU's event, and `outcome` is LOOKUP_MISSING, or the search has failed.
+ */
+static bool is_meant_as_term(struct event_builder *builder, const struct pmu *pmu,
+                             const struct event_term *word, enum lookup *outcome,
+                             struct error *error)
+{
+    struct event_code code = {0};
+    struct index_match match;
+    enum lookup as_term = pmu_apply_term(pmu, word, &code, error);
+
+    if (as_term != LOOKUP_MISSING)
+        return true;
+
+    enum lookup elsewhere =
+        table_search_anywhere(&builder->resolver->tables, word->key, &match, error);
+
+    *outcome = elsewhere == LOOKUP_FAILED ? LOOKUP_FAILED : LOOKUP_MISSING;
+    return elsewhere == LOOKUP_MISSING;
+}
+
 static enum lookup add_on_pmu(struct event_builder *builder, const struct pmu *pmu,
                               const struct event_terms *terms, struct error *error)
 {
@@ -131,12 +154,16 @@ static enum lookup add_on_pmu(struct event_builder *builder, const struct pmu *p
     size_t used = 0;
 
     if (!terms->terms->has_value) {
-        enum lookup base = find_base(pmu, terms->terms->key, &alias, error);
+        enum lookup base = find_base(builder, pmu, terms->terms->key, &alias, error);
 
+        if (builder->event->reason)
+            return base;
         /* A lone word is meant as an event. Before other terms, it may be a flag such as `inv`. */
         if (base == LOOKUP_FOUND)
             used = 1;
         else if (base == LOOKUP_FAILED || terms->count == 1)
+            return base;
+        else if (!is_meant_as_term(builder, pmu, terms->terms, &base, error))
             return base;
     }
     if (!apply_terms(pmu, terms->terms + used, terms->count - used, &alias, error))
@@ -144,11 +171,7 @@ static enum lookup add_on_pmu(struct event_builder *builder, const struct pmu *p
     if (*alias.open_term)
         return event_builder_refuse(builder, error, "it needs a value, as in %s/%s,%s=0/",
                                     pmu->name, terms->terms->key, alias.open_term);
-    if (alias.refusal)
-        event_builder_note_unable(builder, pmu, alias.refusal);
-    if (event_builder_set_unit(builder, alias.unit, alias.scale, error) == LOOKUP_FAILED)
-        return LOOKUP_FAILED;
-    return event_builder_add_part(builder, pmu, alias.code, error);
+    return event_builder_add_alias(builder, pmu, &alias, error);
 }
 
 static enum lookup add_on_all(struct event_builder *builder, const struct event_terms *terms,
@@ -236,6 +259,10 @@ static enum lookup resolve_bare_alias(struct event_builder *builder, const char 
     struct event_terms terms = {.terms = {{.key = name}}, .count = 1};
     struct pmu_alias alias;
 
+    /* Vendors' names have a dot and sysfs's have none, which spares a server's hundred PMUs a
+     * search. */
+    if (strchr(name, '.'))
+        return LOOKUP_MISSING;
     for (size_t i = 0; i < machine_pmu_count(machine); i++) {
         const struct pmu *pmu = machine_pmu(machine, i);
 

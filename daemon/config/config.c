@@ -93,6 +93,7 @@ void config_free(struct config *config)
     free(config->sessions);
     free(config->definitions);
     free(config->socket_group);
+    free(config->event_tables);
     free(config->path);
     free(config);
 }

@@ -42,7 +42,9 @@ struct config {
     char *path;
     /* NULL if not set. */
     char *socket_group;
+    char *event_tables;
     unsigned socket_group_line;
+    unsigned event_tables_line;
     /* attribution = native */
     bool native_cgroups;
     struct config_session *sessions;

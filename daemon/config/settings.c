@@ -1,6 +1,7 @@
 #include "daemon/config/settings.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/array.h"
@@ -51,6 +52,21 @@ static bool assign_attribution(const struct setting *setting)
         return true;
     return SOURCE_FAIL(setting->source, setting->line,
                        "attribution is \"%.60s\"; write auto or native", text);
+}
+
+/* A relative path begins at the file's own folder. */
+static bool assign_event_tables(const struct setting *setting)
+{
+    struct config *config = setting->config;
+    const char *folder = scalar(setting);
+    const char *slash = strrchr(config->path, '/');
+    int prefix = slash && *folder != '/' ? (int)(slash - config->path) + 1 : 0;
+
+    config->event_tables_line = setting->line;
+    if (asprintf(&config->event_tables, "%.*s%s", prefix, config->path, folder) >= 0)
+        return true;
+    config->event_tables = NULL;
+    return FAIL_MEMORY(setting->source->error);
 }
 
 static bool add_session(struct config *config, char *name, unsigned line)
@@ -151,7 +167,11 @@ static bool assign_unit(const struct setting *setting)
 }
 
 const struct section_kind section_kinds[] = {
-    {"daemon", NULL, {{"socket_group", assign_socket_group}, {"attribution", assign_attribution}}},
+    {"daemon",
+     NULL,
+     {{"socket_group", assign_socket_group},
+      {"attribution", assign_attribution},
+      {"event_tables", assign_event_tables}}},
     {"session",
      add_session,
      {{"events", assign_session_events},

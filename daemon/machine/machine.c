@@ -143,6 +143,17 @@ static bool find_aperf(const struct pmu *msr, struct error *error)
     return found != LOOKUP_FAILED;
 }
 
+bool machine_add_model_pmu(struct machine *machine, const char *name, struct error *error)
+{
+    /* The first two are the software PMU and the core's, whose types are fixed. */
+    uint32_t type = PERF_TYPE_MAX + (uint32_t)machine->pmu_count - 2;
+
+    assert(!machine->host.kernel);
+    if (strlen(name) > PMU_NAME_MAX || has_pmu(machine, name))
+        return true;
+    return add_pmu_without_sysfs(machine, name, PMU_UNCORE, type, error);
+}
+
 static bool add_if_new(void *context, const char *name, struct error *error)
 {
     struct machine *machine = context;

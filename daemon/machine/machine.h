@@ -10,6 +10,8 @@ struct machine;
 struct machine *machine_new(struct kernel *kernel, struct error *error);
 /* A machine that answers from a model's table. It has no CPUs, and opens nothing. */
 struct machine *machine_from_model(const struct model *model, struct error *error);
+/* Gives such a machine an uncore PMU, unless it has one of that name. */
+bool machine_add_model_pmu(struct machine *machine, const char *name, struct error *error);
 void machine_free(struct machine *machine);
 
 /*

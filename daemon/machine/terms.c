@@ -24,9 +24,18 @@ static bool note_match(void *context, const char *name, struct error *error)
 
 static const struct model_format *model_formats(const struct pmu *pmu)
 {
+    /* Only the terms that all such PMUs have in the same place. */
+    static const struct model_format intel_uncore[] = {
+        {"event", "config:0-7"}, {"umask", "config:8-15,32-55"}, {0}};
+    static const struct model_format amd_uncore[] = {
+        {"event", "config:0-7"}, {"umask", "config:8-15"}, {0}};
     static const struct model_format event_only[] = {{"event", "config:0-7"}, {0}};
     static const struct model_format none[] = {{0}};
 
+    if (starts_with(pmu->name, "uncore_"))
+        return intel_uncore;
+    if (strcmp(pmu->name, "amd_l3") == 0 || strcmp(pmu->name, "amd_df") == 0)
+        return amd_uncore;
     if (!pmu->core.model)
         return event_only;
     return pmu->core.model->formats ? pmu->core.model->formats : none;
@@ -167,6 +176,14 @@ static void set_unit(struct pmu_alias *alias, const char *unit)
         }
     }
     snprintf(alias->unit, sizeof(alias->unit), "%s", unit);
+}
+
+bool pmu_make_alias(const struct pmu *pmu, const char *terms, double scale, const char *unit,
+                    struct pmu_alias *out, struct error *error)
+{
+    *out = (struct pmu_alias){.code.type = pmu->type, .scale = scale};
+    set_unit(out, unit ? unit : "");
+    return apply_definition(pmu, terms, out, error);
 }
 
 static bool read_detail(const struct pmu *pmu, const char *file, const char *detail,

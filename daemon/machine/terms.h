@@ -15,6 +15,8 @@ struct pmu_alias {
     /* Empty for a plain count. A count times `scale` is in this unit. */
     char unit[32];
     double scale;
+    /* The general counters that it is limited to, or 0. */
+    counter_mask counters;
     /* A term that the user has to give, or empty. */
     char open_term[32];
     /* Why it cannot be counted, or NULL. */
@@ -26,6 +28,9 @@ bool pmu_visit_aliases(const struct pmu *pmu, name_visitor *visit, void *context
 /* `file` is our own text, or came from a visit. */
 enum lookup pmu_read_alias(const struct pmu *pmu, const char *file, struct pmu_alias *out,
                            struct error *error);
+/* From terms such as "event=0x3c,umask=1". Those that the PMU does not take give a `refusal`. */
+bool pmu_make_alias(const struct pmu *pmu, const char *terms, double scale, const char *unit,
+                    struct pmu_alias *out, struct error *error);
 enum lookup pmu_find_alias(const struct pmu *pmu, const char *name, struct pmu_alias *out,
                            struct error *error);
 /* Sets one of the PMU's terms, or config, config1 or config2. ERROR_INVALID if it is too large. */

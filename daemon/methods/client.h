@@ -10,6 +10,10 @@ struct client {
     /* 0 if it cannot be seen from the daemon's pid namespace. */
     pid_t pid;
     struct pending pending;
+    /* An events.list that is under way: how far it is, its items so far, and their charge. */
+    struct list_position list_position;
+    struct buffer listed;
+    size_t listed_memory;
     LIST_HEAD(, reader) readers;
     /* The sessions that it opened, which end with it. */
     LIST_HEAD(, served_session) sessions;

@@ -30,6 +30,35 @@ static bool emit_item(void *context, const struct catalog_item *item)
     return !out->failed;
 }
 
+static struct quota *quota_of(const struct client *client)
+{
+    return user_quota(connection_call(client->connection)->user);
+}
+
+void listing_end(struct client *client)
+{
+    client->list_position = (struct list_position){0};
+    buffer_free(&client->listed);
+    quota_charge(quota_of(client), RESOURCE_MEMORY, &client->listed_memory, 0);
+}
+
+static bool list_some(struct client *client, const char *model, unsigned kinds, const char *match,
+                      struct error *error)
+{
+    struct buffer *items = &client->listed;
+
+    if (!items->length)
+        buffer_append_text(items, "[");
+    if (!catalog_list(client->services->catalog, model, kinds, match, &client->list_position,
+                      emit_item, items, error))
+        return false;
+    if (items->failed)
+        return FAIL_MEMORY(error);
+    quota_charge(quota_of(client), RESOURCE_MEMORY, &client->listed_memory, items->capacity);
+    return quota_check(quota_of(client), RESOURCE_MEMORY, 0, error);
+}
+
+/* perf's tables make it long, so the request is served again and again, for a step each time. */
 bool method_events_list(struct call *call, struct error *error)
 {
     const char *match = NULL;
@@ -44,13 +73,27 @@ bool method_events_list(struct call *call, struct error *error)
         return FAIL(error, ERROR_LIMIT, "\"match\" may have at most %d bytes; shorten it",
                     PROTO_NAME_MAX);
 
-    struct buffer *out = reply_begin(call);
+    struct client *client = call->client;
     unsigned kinds = kind == KIND_ANY ? (1U << KIND_ANY) - 1 : 1U << kind;
 
-    emit_open(out, "items", '[');
-    if (!catalog_list(call_services(call)->catalog, model, kinds, match, emit_item, out, error))
+    /* An earlier list may have been refused between two steps. */
+    if (!call->repeated)
+        listing_end(client);
+    if (!list_some(client, model, kinds, match, error)) {
+        listing_end(client);
         return false;
+    }
+    if (!client->list_position.finished) {
+        connection_repeat(client->connection);
+        return true;
+    }
+
+    struct buffer *out = reply_begin(call);
+
+    emit_key(out, "items");
+    buffer_append(out, client->listed.data, client->listed.length);
     emit_close(out, ']');
+    listing_end(client);
     return reply_end(call, error);
 }
 
@@ -146,6 +189,10 @@ static void emit_explanation(struct buffer *out, const struct explanation *expla
 
         emit_names(out, metric->name, selection, metric->inputs, metric->input_count);
     }
+    emit_close(out, '}');
+    emit_open(out, "formulas", '{');
+    for (size_t i = 0; i < selection->metric_count; i++)
+        emit_optional_text(out, selection->metrics[i].name, selection->metrics[i].text);
     emit_close(out, '}');
     emit_unsupported(out, selection);
     emit_open(out, "groups", '[');

@@ -13,6 +13,7 @@ void pending_cancel(struct pending *pending)
     timer_stop(pending->loop, &pending->next_sweep);
     session_refresh_cancel(&pending->refresh);
     scheduler_cancel(pending->scheduler, &pending->settling);
+    table_waiter_cancel(&pending->loading);
     if (pending->parked_at)
         *pending->parked_at = NULL;
     pending->parked_at = NULL;
@@ -66,6 +67,16 @@ void pending_settle(struct pending *pending)
 {
     pending_cancel(pending);
     scheduler_await(pending->scheduler, &pending->settling, on_settled);
+}
+
+static void on_loaded(struct table_waiter *waiter)
+{
+    connection_repeat(CONTAINER_OF(waiter, struct pending, loading)->connection);
+}
+
+void pending_load(struct pending *pending, struct catalog *catalog)
+{
+    catalog_await(catalog, &pending->loading, on_loaded);
 }
 
 void pending_park(struct pending *pending, struct pending **place)

@@ -1,6 +1,7 @@
 /* What a client's open call waits for. Whichever wait it is, the call has its reply at the end. */
 #pragma once
 
+#include "daemon/catalog/catalog.h"
 #include "daemon/rpc/connection.h"
 
 /* Replies, or fails and leaves the call open. */
@@ -18,6 +19,7 @@ struct pending {
     struct timer next_sweep;
     struct session_refresh refresh;
     struct scheduler_waiter settling;
+    struct table_waiter loading;
     struct pending **parked_at;
 };
 
@@ -28,6 +30,8 @@ void pending_refresh(struct pending *pending, struct session *session, uint64_t 
                      pending_continuation *then, void *context);
 /* Waits until all changes to the counters are carried out, and then replies with {}. */
 void pending_settle(struct pending *pending);
+/* Waits until the catalog has loaded what the request needs, and then has it served again. */
+void pending_load(struct pending *pending, struct catalog *catalog);
 /* Waits in `*place` until its holder calls pending_settle(). Cancelling empties the place. */
 void pending_park(struct pending *pending, struct pending **place);
 void pending_cancel(struct pending *pending);

@@ -43,10 +43,16 @@ static void dispatch(struct call *call, const char *name)
 
     while (method->name && strcmp(method->name, name) != 0)
         method++;
-    if (!method->name)
+    if (!method->name) {
         refuse_method(call, name);
-    else if (!params_check(call->params, name, method->params, method->required, &error) ||
-             !method->handle(call, &error))
+        return;
+    }
+    if (params_check(call->params, name, method->params, method->required, &error) &&
+        method->handle(call, &error))
+        return;
+    if (error.kind == ERROR_NOT_READY)
+        pending_load(&((struct client *)call->client)->pending, call_services(call)->catalog);
+    else
         reply_error(call, &error);
 }
 
@@ -68,6 +74,7 @@ static void client_free(void *context)
     struct client *client = context;
 
     pending_cancel(&client->pending);
+    listing_end(client);
     reservation_end(client);
     while (!LIST_EMPTY(&client->readers))
         reader_free(LIST_FIRST(&client->readers));

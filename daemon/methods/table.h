@@ -22,6 +22,8 @@ method_handler method_pmu_release;
 
 /* Takes the counters back, if this client has them. */
 void reservation_end(struct client *client);
+/* Gives up the client's events.list, if one is under way. */
+void listing_end(struct client *client);
 
 #define METHOD_PARAMS_MAX 12
 

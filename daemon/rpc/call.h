@@ -36,6 +36,8 @@ struct call {
     json_t *params;
     /* The loop_now() time when the request was read. */
     uint64_t arrival;
+    /* It has been dispatched before, and connection_repeat() was called. */
+    bool repeated;
     /* They wait here for the request that uses them. */
     struct pidfds pidfds;
 

@@ -39,6 +39,8 @@ struct connection {
     bool input_ended;
     struct message message;
     struct call call;
+    /* The open call is to be dispatched again. */
+    bool repeating;
     struct send_queue output;
     /* What its buffers are charged to the user's quota. */
     size_t memory;
@@ -168,6 +170,30 @@ static void want_input(struct connection *connection)
     framer_trim(&connection->input);
 }
 
+static void call_service(struct connection *connection, const struct request *request)
+{
+    struct call *call = &connection->call;
+
+    if (!request->method) {
+        reply_refusal(call, request->code, request->error.message);
+        return;
+    }
+    call->params = request->params;
+    connection->set->service.dispatch(call, request->method);
+    call->params = NULL;
+}
+
+static void repeat(struct connection *connection)
+{
+    struct request request;
+
+    connection->repeating = false;
+    connection->call.repeated = true;
+    request_parse(&request, connection->message.request);
+    call_service(connection, &request);
+    request_clear(&request);
+}
+
 static void dispatch(struct connection *connection, const struct request *request)
 {
     struct call *call = &connection->call;
@@ -176,13 +202,8 @@ static void dispatch(struct connection *connection, const struct request *reques
     if (connection->message.batch)
         position = connection->message.stage == MESSAGE_DONE ? CALL_LAST_IN_BATCH : CALL_IN_BATCH;
     call_begin(call, request->id, position);
-    if (!request->method) {
-        reply_refusal(call, request->code, request->error.message);
-        return;
-    }
-    call->params = request->params;
-    connection->set->service.dispatch(call, request->method);
-    call->params = NULL;
+    call->repeated = false;
+    call_service(connection, request);
 }
 
 static void take_message(struct connection *connection)
@@ -235,7 +256,9 @@ static void take_turn(struct job *turn)
 {
     struct connection *connection = CONTAINER_OF(turn, struct connection, turn);
 
-    if (can_serve(connection) && (connection->pushed_last || !can_push(connection)))
+    if (connection->repeating)
+        repeat(connection);
+    else if (can_serve(connection) && (connection->pushed_last || !can_push(connection)))
         serve(connection);
     else if (can_push(connection))
         begin_push(connection);
@@ -251,6 +274,13 @@ void connection_wake(struct connection *connection)
 {
     if (!connection->closed)
         user_job_start(connection->call.user, &connection->turn, take_turn);
+}
+
+void connection_repeat(struct connection *connection)
+{
+    assert(connection->call.open);
+    connection->repeating = true;
+    connection_wake(connection);
 }
 
 void connection_push(struct connection *connection, struct push *push)

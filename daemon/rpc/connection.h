@@ -36,6 +36,8 @@ void connections_add(struct connections *set, int socket);
 struct call *connection_call(struct connection *connection);
 /* Gives it a turn soon, and does nothing else. */
 void connection_wake(struct connection *connection);
+/* Has the open call's request dispatched again, at its next turn. */
+void connection_repeat(struct connection *connection);
 /* Carries on after a reply or a notification. That can close any connection, so call it last. */
 void connection_resume(struct connection *connection);
 

@@ -52,7 +52,8 @@ bool message_step(struct message *message, struct request *request)
         message->stage = MESSAGE_DONE;
         return true;
     }
-    request_parse(request, message->batch ? json_scan_next(&message->rest).value : message->text);
+    message->request = message->batch ? json_scan_next(&message->rest).value : message->text;
+    request_parse(request, message->request);
     if (message->rest.length == 0)
         message->stage = MESSAGE_DONE;
     return true;

@@ -14,6 +14,8 @@ struct message {
     bool batch;
     struct span text;
     struct span rest;
+    /* The latest request. */
+    struct span request;
     size_t checked;
 };
 

@@ -70,7 +70,8 @@ static bool start_services(struct daemon *daemon, uv_loop_t *uv, struct error *e
     if (parts->loop)
         parts->machine = machine_new(parts->kernel, error);
     if (parts->machine)
-        parts->catalog = catalog_new(parts->machine, error);
+        parts->catalog =
+            catalog_new(parts->machine, parts->loop, daemon->options.event_tables, error);
     if (parts->catalog)
         parts->scheduler = scheduler_new(parts->loop, parts->kernel, parts->machine, error);
     if (parts->scheduler)

@@ -17,6 +17,8 @@ struct daemon_options {
     bool config_required;
     /* That file, if it is loaded already. The daemon owns it, also if daemon_new() fails. */
     struct config *config;
+    /* Where perf's tables are installed, or NULL. */
+    const char *event_tables;
     /* Called once standing sessions count, at the start and after each reload. May be NULL. */
     void (*ready)(void *context);
     /* Called instead when a reload is given up after daemon_reload() has returned. May be NULL. */

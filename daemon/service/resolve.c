@@ -10,7 +10,11 @@ bool error_locate(struct error *error, const struct config *config, unsigned lin
     return FAIL(error, cause.kind, "%s:%u: %s", config->path, line, cause.message);
 }
 
-bool resolve_definitions(struct catalog *catalog, const struct config *config, struct error *error)
+typedef bool definer(struct catalog *catalog, const struct catalog_definition *definitions,
+                     size_t count, size_t *culprit, struct error *error);
+
+static bool hand_over(struct catalog *catalog, const struct config *config, definer *define,
+                      struct error *error)
 {
     size_t count = config->definition_count;
     struct catalog_definition *all = calloc(count + 1, sizeof(*all));
@@ -25,7 +29,8 @@ bool resolve_definitions(struct catalog *catalog, const struct config *config, s
                                              given->events.count, given->expression, given->unit};
     }
 
-    bool defined = catalog_define(catalog, all, count, &culprit, error);
+    bool defined = catalog_choose_tables(catalog, config->event_tables, error) &&
+                   define(catalog, all, count, &culprit, error);
 
     free(all);
     if (!defined && culprit < count)
@@ -33,8 +38,22 @@ bool resolve_definitions(struct catalog *catalog, const struct config *config, s
     return defined;
 }
 
+bool resolve_definitions(struct catalog *catalog, const struct config *config, struct error *error)
+{
+    return hand_over(catalog, config, catalog_define, error);
+}
+
+bool resolve_restore(struct catalog *catalog, const struct config *config, struct error *error)
+{
+    return hand_over(catalog, config, catalog_restore, error);
+}
+
 void resolve_warn(struct catalog *catalog, const struct config *config)
 {
+    if (config->event_tables && !mapfiles_exist(config->event_tables))
+        log_line("%s:%u: warning: %s has no tables; name a folder like perf's pmu-events/arch, "
+                 "which holds x86/mapfile.csv or the like",
+                 config->path, config->event_tables_line, config->event_tables);
     for (size_t i = 0; i < config->definition_count; i++) {
         const struct config_definition *metric = &config->definitions[i];
         struct error error;

@@ -4,9 +4,12 @@
 #include "daemon/catalog/catalog.h"
 #include "daemon/config/config.h"
 
-/* Makes its categories and metrics the catalog's. On failure nothing changes. */
+/* Makes its tables, categories and metrics the catalog's. */
 bool resolve_definitions(struct catalog *catalog, const struct config *config, struct error *error);
-/* Logs a warning for each of its metrics that can never have a value on this machine. */
+/* The same for a configuration that was in effect, after another has failed. */
+bool resolve_restore(struct catalog *catalog, const struct config *config, struct error *error);
+/* Logs a warning for missing tables, and for each of its metrics that can never have a value on
+ * this machine. */
 void resolve_warn(struct catalog *catalog, const struct config *config);
 /* Also checks the session's cgroup patterns. */
 struct selection *resolve_session(struct catalog *catalog, const struct config *config,

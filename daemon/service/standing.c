@@ -21,6 +21,7 @@ struct load {
     struct error error;
     struct job finish;
     /* One for each of the configuration's sessions. */
+    size_t opening_count;
     struct opening openings[];
 };
 
@@ -31,13 +32,16 @@ struct standing {
     /* In effect. NULL until the first load has finished. */
     struct config *config;
     struct load *load;
+    /* A configuration that is to be loaded once the catalog has its tables, or NULL. */
+    struct config *deferred;
+    struct table_waiter tables;
 };
 
 static void load_free(struct load *load)
 {
     if (!load)
         return;
-    for (size_t i = 0; i < load->config->session_count; i++)
+    for (size_t i = 0; i < load->opening_count; i++)
         session_close(load->openings[i].session);
     job_stop(load->standing->services.loop, &load->finish);
     config_free(load->config);
@@ -57,7 +61,7 @@ static void restore_definitions(struct standing *standing)
 
     if (config)
         set_attribution(standing, config);
-    if (config && !resolve_definitions(standing->services.catalog, config, &error))
+    if (config && !resolve_restore(standing->services.catalog, config, &error))
         log_line("cannot go back to the earlier categories and metrics: %s", error.message);
 }
 
@@ -68,7 +72,7 @@ static bool leave_out(const struct opening *opening, const struct error *error)
     const char *name = opening->wanted->name;
     bool mistake = error->kind == ERROR_INVALID || error->kind == ERROR_UNKNOWN_EVENT;
 
-    if (mistake || error->kind == ERROR_FAULT)
+    if (mistake || error->kind == ERROR_FAULT || error->kind == ERROR_NOT_READY)
         return false;
     if (standing->config && (served_find_standing(standing->services.served, name) ||
                              !config_has_same_session(standing->config, opening->wanted)))
@@ -231,6 +235,27 @@ static bool check_new_group(const struct standing *standing, const struct config
            listener_find_group(config, &group, error);
 }
 
+static void load_deferred(struct table_waiter *waiter)
+{
+    struct standing *standing = CONTAINER_OF(waiter, struct standing, tables);
+    struct config *config = standing->deferred;
+    struct error error;
+
+    standing->deferred = NULL;
+    if (!standing_load(standing, config, &error))
+        standing->loaded(standing->context, &error);
+}
+
+/* `config` may be NULL, to drop the one that waits. */
+static void defer(struct standing *standing, struct config *config)
+{
+    table_waiter_cancel(&standing->tables);
+    config_free(standing->deferred);
+    standing->deferred = config;
+    if (config)
+        catalog_await(standing->services.catalog, &standing->tables, load_deferred);
+}
+
 bool standing_load(struct standing *standing, struct config *config, struct error *error)
 {
     struct load *load = calloc(1, sizeof(*load) + config->session_count * sizeof(struct opening));
@@ -239,15 +264,23 @@ bool standing_load(struct standing *standing, struct config *config, struct erro
         config_free(config);
         return FAIL_MEMORY(error);
     }
-    *load = (struct load){.standing = standing, .config = config, .waiting = 1};
+    *load = (struct load){.standing = standing,
+                          .config = config,
+                          .waiting = 1,
+                          .opening_count = config->session_count};
     set_attribution(standing, config);
     if (!check_new_group(standing, config, error) ||
         !resolve_definitions(standing->services.catalog, config, error) ||
         !open_sessions(load, error)) {
+        if (error->kind == ERROR_NOT_READY) {
+            load->config = NULL;
+            defer(standing, config);
+        }
         load_free(load);
         restore_definitions(standing);
-        return false;
+        return error->kind == ERROR_NOT_READY;
     }
+    defer(standing, NULL);
     load_free(standing->load);
     standing->load = load;
     count_down(load);
@@ -269,6 +302,7 @@ void standing_free(struct standing *standing)
 {
     if (!standing)
         return;
+    defer(standing, NULL);
     load_free(standing->load);
     config_free(standing->config);
     free(standing);

@@ -12,6 +12,10 @@ of a list have commas between them.
 
 ## [daemon]
 
+*event_tables* = _FOLDER_
+	A folder like perf's _pmu-events/arch_, whose events and metrics are used in
+	place of the installed ones.
+
 *socket_group* = _GROUP_
 	The group whose members may connect. Under systemd, *SocketGroup=* in
 	_pmud.socket_ decides instead.

@@ -21,7 +21,7 @@ packages_of_stage() {
     armhf | small) echo gcc-arm-linux-gnueabihf "${guest[*]}" ;;
     ppc64el) echo gcc-powerpc64le-linux-gnu qemu-system-ppc qemu-user cpio ;;
     mipsel | s390x) echo "gcc-$1-linux-gnu qemu-user" ;;
-    package) echo "${build_packages[*]} build-essential debhelper lintian procps systemd" ;;
+    package) echo "${build_packages[*]} build-essential debhelper lintian procps systemd" linux-source-6.12 xz-utils ;;
     clone) echo "${build_packages[*]}" ;;
     esac
     echo gcc libc6-dev meson pkgconf git jq

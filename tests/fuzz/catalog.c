@@ -21,7 +21,7 @@ static struct catalog *catalog_for(uint8_t choice)
         struct machine *machine = machine_new(sim, &error);
 
         REQUIRE(machine);
-        catalogs[index] = catalog_new(machine, &error);
+        catalogs[index] = catalog_new(machine, NULL, NULL, &error);
         REQUIRE(catalogs[index]);
     }
     return catalogs[index];

@@ -12,6 +12,7 @@ fuzz_targets = {
   # The shared library hides its parser, so it is compiled in.
   'reply': {'dependencies': [proto, jansson], 'sources': libpmud_sources, 'runs': 20000},
   'request': {'dependencies': daemon_core, 'runs': 10000},
+  'table': {'dependencies': [daemon_core, sim_kernel], 'runs': 500},
 }
 
 foreach name, target : fuzz_targets

@@ -47,9 +47,26 @@ static void use_list(json_t *params, bool (*get)(json_t *, struct text_list *, s
             REQUIRE(list.items[i]);
 }
 
+static void use_names(json_t *params)
+{
+    CLEANUP(name_params_free) struct name_params names = {0};
+    struct error error;
+
+    if (!param_names(params, "session.open", &names, &error)) {
+        require_sendable(&error);
+        return;
+    }
+    REQUIRE(names.events.count || names.metric_count);
+    for (size_t i = 0; i < names.events.count; i++)
+        REQUIRE(names.events.items[i]);
+    for (size_t i = 0; i < names.metric_count; i++)
+        REQUIRE(names.metrics[i].name && names.metrics[i].expression);
+}
+
 static void use_params(const struct request *request)
 {
-    static const char *const names[] = {"events", "cgroup", "cpus", "pid", "pinned", "by", NULL};
+    static const char *const names[] = {"events", "metrics", "cgroup", "cpus",
+                                        "pid",    "pinned",  "by",     NULL};
     static const char *const choices[] = {"total", "cpu", NULL};
     json_t *params = request->params;
     struct error error;
@@ -67,7 +84,7 @@ static void use_params(const struct request *request)
         return;
     }
     REQUIRE(number >= 1 && number <= INT32_MAX && choice < 2);
-    use_list(params, param_events);
+    use_names(params);
     use_list(params, param_cgroups);
 }
 

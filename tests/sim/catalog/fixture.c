@@ -14,7 +14,7 @@ void fixture_attach(void)
     if (!fixture.machine)
         fixture.machine = machine_new(fixture.sim, &fixture.error);
     ck_assert_msg(fixture.machine, "%s", fixture.error.message);
-    fixture.catalog = catalog_new(fixture.machine, &fixture.error);
+    fixture.catalog = catalog_new(fixture.machine, NULL, NULL, &fixture.error);
     ck_assert_ptr_nonnull(fixture.catalog);
 }
 

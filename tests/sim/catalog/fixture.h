@@ -53,3 +53,5 @@ void add_name_tests(TCase *tests);
 void add_pmu_tests(TCase *tests);
 void add_portable_tests(TCase *tests);
 void add_row_tests(TCase *tests);
+void add_table_tests(TCase *tests);
+void add_table_loading_tests(TCase *tests);

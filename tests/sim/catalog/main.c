@@ -1,4 +1,4 @@
-#include "tests/sim/catalog/fixture.h"
+#include "tests/sim/catalog/table_files.h"
 
 Suite *test_suite(void)
 {
@@ -6,6 +6,7 @@ Suite *test_suite(void)
     Suite *suite = suite_with_case("catalog", &tests);
 
     tcase_add_checked_fixture(tests, NULL, fixture_stop);
+    tcase_add_checked_fixture(tests, NULL, tables_remove);
     add_definition_tests(tests);
     add_fault_tests(tests);
     add_machine_tests(tests);
@@ -15,5 +16,7 @@ Suite *test_suite(void)
     add_pmu_tests(tests);
     add_portable_tests(tests);
     add_row_tests(tests);
+    add_table_tests(tests);
+    add_table_loading_tests(tests);
     return suite;
 }

@@ -63,10 +63,10 @@ START_TEST(every_listed_name_resolves_on_its_model)
     size_t count = 0;
 
     fixture_start(models[_i].sim);
-    ck_assert(catalog_list(fixture.catalog, models[_i].name, ~0U, NULL, assert_resolves, &count,
+    ck_assert(catalog_list(fixture.catalog, models[_i].name, ~0U, NULL, NULL, assert_resolves,
+                           &count, &fixture.error));
+    ck_assert(catalog_list(fixture.catalog, NULL, ~0U, NULL, NULL, assert_resolves, &count,
                            &fixture.error));
-    ck_assert(
-        catalog_list(fixture.catalog, NULL, ~0U, NULL, assert_resolves, &count, &fixture.error));
     ck_assert_uint_gt(count, 200);
 }
 END_TEST
@@ -92,7 +92,7 @@ START_TEST(portable_names_work_as_far_as_the_hardware_goes)
     CLEANUP(buffer_free) struct buffer names = {0};
 
     fixture_start(models[_i].sim);
-    ck_assert(catalog_list(fixture.catalog, NULL, CATALOG_CATEGORY | CATALOG_METRIC, NULL,
+    ck_assert(catalog_list(fixture.catalog, NULL, CATALOG_CATEGORY | CATALOG_METRIC, NULL, NULL,
                            note_lack, &names, &fixture.error));
     ck_assert_str_eq(buffer_text(&names), lacks[_i]);
 }

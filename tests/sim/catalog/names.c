@@ -194,8 +194,8 @@ static void assert_lists(unsigned kinds, const char *match, const char *expected
 {
     CLEANUP(buffer_free) struct buffer names = {0};
 
-    ck_assert(
-        catalog_list(fixture.catalog, "armv7", kinds, match, note_name, &names, &fixture.error));
+    ck_assert(catalog_list(fixture.catalog, "armv7", kinds, match, NULL, note_name, &names,
+                           &fixture.error));
     ck_assert_str_eq(buffer_text(&names), expected);
 }
 

@@ -299,7 +299,7 @@ START_TEST(every_formula_names_only_what_its_model_has)
 
     fixture_start(SIM_NO_PMU);
     ck_assert(catalog_list(fixture.catalog, cpus[_i].model, CATALOG_METRIC | CATALOG_CATEGORY, NULL,
-                           assert_has_value_or_reason, &count, &fixture.error));
+                           NULL, assert_has_value_or_reason, &count, &fixture.error));
     ck_assert_uint_gt(count, 30);
     for (const struct definition *each = portable_definitions; each->name; each++) {
         const struct selection *selection =

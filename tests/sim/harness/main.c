@@ -248,6 +248,7 @@ int main(int argc, char **argv)
 
     settings.jobs = jobs;
     settings.daemon.config_required = true;
+    settings.daemon.event_tables = EVENT_TABLES_FOLDER;
     if (jobs && !parse_arguments(argc, argv))
         return print_usage();
     if (jobs && run_daemon(&settings.daemon, &error))

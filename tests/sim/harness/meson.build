@@ -5,4 +5,5 @@ sim_harness = declare_dependency(
 
 pmud_sim = executable('pmud-sim', 'main.c', '../../../daemon/service/run.c',
   '../../../daemon/service/systemd_absent.c',
+  c_args: event_tables_args,
   dependencies: [daemon_core, proto, sim_kernel])

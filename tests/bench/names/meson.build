@@ -1,0 +1,2 @@
+# scripts/bench-names builds its own, for each architecture. This one is for the compilers' checks.
+shared_module('fake-events', 'fake_events.c', dependencies: cc.find_library('dl'), build_by_default: false)
