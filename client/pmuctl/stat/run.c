@@ -15,6 +15,7 @@ struct run {
     const struct options *options;
     struct watch watch;
     enum since since;
+    bool counts_only_command;
     /* When the counting began, when the present interval did, and when the counting ended. */
     uint64_t began_ns, interval_ns, ended_ns;
 };
@@ -48,10 +49,8 @@ static void add_times(const struct run *run, struct results *results, uint64_t d
             results_add_time(results, time_event_names[time], times[time],
                              time == TIME_DURATION ? NULL : reason, run->runner->runs);
     }
-    /* A command's own session is open for a little longer than the command runs. */
-    size_t sessions = run->runner->sessions.count;
-
-    if (sessions == 0 || (sessions == 1 && usage && request_counts_command(run->options)))
+    /* A command's sessions are open for a little longer than the command runs. */
+    if (!run->runner->sessions.count || (usage && run->counts_only_command))
         results_set_span(results, duration_ns);
 }
 
@@ -168,6 +167,12 @@ static bool prepare(struct run *run, const struct plan *plan)
     if (!sessions_open(&runner->sessions, plan,
                        request_counts_command(options) ? runner->child.pid : 0))
         return false;
+    run->counts_only_command = request_counts_command(options);
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan->sessions[i].system_wide)
+            run->counts_only_command = false;
+    }
+
     /* A first read gives several sessions one start, and shows whether a key can be used. */
     bool reads_first = plan->count > 1 || options->by != PMUD_BY_TOTAL;
 
@@ -203,7 +208,7 @@ static bool run_hook(struct runner *runner, const char *option, const char *scri
 bool run_once(struct runner *runner, const struct plan *plan, struct results *results)
 {
     const struct options *options = &runner->context->options;
-    struct run run = {runner, options, WATCH_NOTHING, SINCE_OPEN, 0, 0, 0};
+    struct run run = {runner, options, WATCH_NOTHING, .since = SINCE_OPEN};
     struct output *output = &runner->context->output;
     bool adds_whole = !options->interval_ms || options->summary;
     bool is_first = !results->elapsed_s.runs;
