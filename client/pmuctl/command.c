@@ -9,7 +9,9 @@ bool context_connect(struct context *context)
     if (context->pmud)
         return true;
     context->pmud = pmud_connect(context->options.socket, PMUD_DEFAULT_TIMEOUT_MS, &error);
-    return context->pmud || COMPLAIN("%s", error.message);
+    if (!context->pmud)
+        return COMPLAIN("%s", error.message);
+    return true;
 }
 
 static char *call_with_text(struct context *context, const char *method, const char *params)
@@ -57,14 +59,16 @@ static bool reject_text(const char *text, size_t length)
 
 bool params_set(json_t *params, const char *name, const char *text)
 {
-    return !text || json_object_set_new(params, name, json_string(text)) == 0 ||
-           reject_text(text, strlen(text));
+    if (text && json_object_set_new(params, name, json_string(text)) < 0)
+        return reject_text(text, strlen(text));
+    return true;
 }
 
 bool params_append(json_t *list, const char *text, size_t length)
 {
-    return json_array_append_new(list, json_stringn(text, length)) == 0 ||
-           reject_text(text, length);
+    if (json_array_append_new(list, json_stringn(text, length)) < 0)
+        return reject_text(text, length);
+    return true;
 }
 
 bool context_print_json(struct context *context, const json_t *result)

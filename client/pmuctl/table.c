@@ -46,7 +46,8 @@ void table_printf(struct table *table, const char *format, ...)
 
 void table_take(struct table *table, struct buffer *text)
 {
-    table->cells.failed |= text->failed;
+    if (text->failed)
+        table->cells.failed = true;
     table_add(table, buffer_text(text));
     buffer_free(text);
 }

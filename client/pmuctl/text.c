@@ -20,7 +20,8 @@ void text_append_csv(struct buffer *out, const char *text)
     const char *quote = strpbrk(text, ",\"; ") ? "\"" : "";
 
     text_append_safe(&safe, text);
-    out->failed |= safe.failed;
+    if (safe.failed)
+        out->failed = true;
     buffer_printf(out, "%s%s", quote, first && strchr("=+-@", first) ? "'" : "");
     for (const char *at = buffer_text(&safe); *at; at++) {
         buffer_append(out, at, 1);

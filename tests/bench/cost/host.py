@@ -94,29 +94,37 @@ def crowd(lab):
     return [Row("kernel reads for each request, 100 clients", "reads", many, "1 client", one, 0.1)]
 
 
-def wall_ms(*command):
-    """Returns a measure: the median time from a program's start to its end."""
+def run_ms(daemon, *command):
+    """Returns a measure: a program's time from start to end, and its CPU time with the daemon's."""
     argv = list(map(str, command))
     silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
 
     def once():
         began = time.perf_counter_ns()
-        _, status = os.waitpid(os.posix_spawnp(argv[0], argv, os.environ, file_actions=silence), 0)
+        _, status, usage = os.wait4(os.posix_spawnp(argv[0], argv, os.environ,
+                                                    file_actions=silence), 0)
         require(status == 0, f"{' '.join(argv)} failed")
-        return (time.perf_counter_ns() - began) / 1e6
+        return (time.perf_counter_ns() - began) / 1e6, (usage.ru_utime + usage.ru_stime) * 1e3
 
-    return lambda: statistics.median(once() for _ in range(20))
+    def measure():
+        before = daemon.cpu_ns()
+        walls, cpus = zip(*(once() for _ in range(20)))
+        daemon_ms = (daemon.cpu_ns() - before) / 1e6 / len(cpus)
+        return statistics.median(walls), statistics.median(cpus) + daemon_ms
+
+    return measure
 
 
 def commands(lab):
-    _, client = start_daemon(lab, [])
+    daemon, client = start_daemon(lab, [])
     stat = (lab.setup.build / "client/pmuctl/pmuctl", "stat", "--socket", client.path)
     repeats = ("-x,", "-r", 20, "--", "true")
     ours, theirs, our_repeats, their_repeats = lab.medians(
-        wall_ms(*stat, "--", "true"), wall_ms("perf", "stat", "true"),
-        wall_ms(*stat, *repeats), wall_ms("perf", "stat", *repeats))
-    return [Row("`pmuctl stat -- true`", "ms", ours, "perf stat", theirs, 0.4),
-            Row("the same with `-x, -r 20`", "ms", our_repeats, "perf stat", their_repeats)]
+        run_ms(daemon, *stat, "--", "true"), run_ms(daemon, "perf", "stat", "true"),
+        run_ms(daemon, *stat, *repeats), run_ms(daemon, "perf", "stat", *repeats))
+    return [Row("`pmuctl stat -- true`, from start to end", "ms", ours[0], "perf stat", theirs[0], 0.4),
+            Row("the same, CPU time", "ms", ours[1], "perf stat", theirs[1], 0.5),
+            Row("20 runs with `-r`, CPU time", "ms", our_repeats[1], "perf stat", their_repeats[1])]
 
 
 def make_cgroups(lab):
