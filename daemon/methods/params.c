@@ -134,6 +134,10 @@ bool param_ids(json_t *params, const char *name, pid_t *ids, size_t *count, stru
                         "\"%s\" must be a whole number from 1 to %d, or a list of one or more",
                         name, INT32_MAX);
         ids[i] = (pid_t)json_number_value(item);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (ids[earlier] == ids[i])
+                return FAIL(error, ERROR_INVALID, "\"%s\" has %d twice; give it once", name,
+                            ids[i]);
     }
     *count = given;
     return true;

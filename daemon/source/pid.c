@@ -3,7 +3,7 @@
 
 struct pid_source {
     struct source source;
-    enum { PID_SURVEYING, PID_MAKING_ROOM, PID_ATTACHING } phase;
+    enum { PID_SURVEYING, PID_MAKING_ROOM, PID_ATTACHING, PID_SURVEYING_AGAIN } phase;
     struct process *process;
     struct row *row;
 };
@@ -16,10 +16,14 @@ static struct pid_source *self_of(const struct source *source)
 static enum progress survey(struct pid_source *self, struct error *error)
 {
     size_t descriptors = 0;
+    enum process_progress progress = process_survey(self->process, &descriptors, error);
 
-    if (!process_survey(self->process, &descriptors, error) ||
+    if (progress == PROCESS_MORE)
+        return PROGRESS_MORE;
+    if (progress == PROCESS_FAILED ||
         !fd_charge_take(&self->source.context->charge, descriptors, 0, descriptors, error))
         return PROGRESS_FAILED;
+    self->phase = self->phase == PID_SURVEYING ? PID_MAKING_ROOM : PID_ATTACHING;
     return PROGRESS_MORE;
 }
 
@@ -27,10 +31,8 @@ static enum progress start(struct source *source, struct error *error)
 {
     struct pid_source *self = self_of(source);
 
-    if (self->phase == PID_SURVEYING) {
-        self->phase = PID_MAKING_ROOM;
+    if (self->phase == PID_SURVEYING || self->phase == PID_SURVEYING_AGAIN)
         return survey(self, error);
-    }
     if (self->phase == PID_MAKING_ROOM) {
         if (!process_make_room(self->process, error))
             return PROGRESS_FAILED;
@@ -42,6 +44,7 @@ static enum progress start(struct source *source, struct error *error)
     case PROCESS_MORE:
         return PROGRESS_MORE;
     case PROCESS_SURVEY_AGAIN:
+        self->phase = PID_SURVEYING_AGAIN;
         return survey(self, error);
     case PROCESS_DONE:
         return PROGRESS_DONE;

@@ -122,6 +122,8 @@ static void sort_and_drop_repeats(struct family *family)
 {
     size_t kept = 0;
 
+    if (!family->count)
+        return;
     qsort(family->threads, family->count, sizeof(*family->threads), by_id);
     for (size_t i = 0; i < family->count; i++)
         if (!kept || family->threads[i].id != family->threads[kept - 1].id)
@@ -129,31 +131,44 @@ static void sort_and_drop_repeats(struct family *family)
     family->count = kept;
 }
 
-bool family_survey(struct family *family, struct error *error)
+static bool survey_task(struct family *family, size_t index, struct error *error)
 {
     const struct task_set *tasks = &family->target.tasks;
 
-    assert(!family->attached && tasks->count > 0);
-    family_close(family);
     if (!family->at_attach)
         family->at_attach = calloc(tasks->count, sizeof(*family->at_attach));
     if (!family->at_attach)
         return FAIL_MEMORY(error);
-    for (size_t i = 0; i < tasks->count; i++) {
-        if (!check_task(family, i, error))
-            return false;
+    if (!check_task(family, index, error))
+        return false;
 
-        int status = list_threads(family, tasks->ids[i]);
+    int status = list_threads(family, tasks->ids[index]);
 
-        if (status < 0)
-            return explain_for(family, tasks->ids[i], -status, error);
-    }
+    if (status < 0)
+        return explain_for(family, tasks->ids[index], -status, error);
+    return true;
+}
+
+/* Listing a process's descendants can take a pass over all of /proc, so each is a step of its own.
+ */
+enum process_progress family_survey(struct family *family, struct error *error)
+{
+    assert(!family->attached && family->next_to_list < family->target.tasks.count);
+    if (family->next_to_list == 0)
+        family_close(family);
+    if (!survey_task(family, family->next_to_list++, error))
+        return PROCESS_FAILED;
+    sort_and_drop_repeats(family);
+    if (family->next_to_list < family->target.tasks.count)
+        return PROCESS_MORE;
+    family->next_to_list = 0;
     family->attempts++;
     family->refusal = 0;
-    if (!family->count)
-        return explain(family, ESRCH, error);
-    sort_and_drop_repeats(family);
-    return true;
+    if (!family->count) {
+        explain(family, ESRCH, error);
+        return PROCESS_FAILED;
+    }
+    return PROCESS_DONE;
 }
 
 /* -ESRCH for a thread that is gone, and for one that is another user's, such as sudo. */
@@ -201,26 +216,27 @@ static int is_new(void *context, pid_t id)
 }
 
 /* 1 if a thread that should be counted was born meanwhile, else 0 or a negative errno. */
-static int find_new_thread(struct family *family)
+static int find_new_thread(struct family *family, pid_t id)
 {
     const struct task_set *tasks = &family->target.tasks;
 
     if (tasks->threads || tasks->no_inherit)
         return 0;
-    for (size_t i = 0; i < tasks->count; i++) {
-        int status = kernel_task_list_family(family->kernel, tasks->ids[i], is_new, family);
 
-        if (status && status != -ESRCH)
-            return status;
-    }
-    return 0;
+    int status = kernel_task_list_family(family->kernel, id, is_new, family);
+
+    return status == -ESRCH ? 0 : status;
 }
 
 static enum process_progress finish(struct family *family, struct error *error)
 {
-    int found_new = find_new_thread(family);
+    const struct task_set *tasks = &family->target.tasks;
+    int found_new = find_new_thread(family, tasks->ids[family->next_to_list++]);
     size_t counted = 0;
 
+    if (!found_new && family->next_to_list < tasks->count)
+        return PROCESS_MORE;
+    family->next_to_list = 0;
     if (found_new > 0 && family->attempts < ATTEMPTS)
         return PROCESS_SURVEY_AGAIN;
     for (size_t i = 0; i < family->count; i++)
@@ -283,10 +299,10 @@ static bool has_gained_privilege(const struct family *family, size_t index)
     return now.start_time == then->start_time && now.credentials != then->credentials;
 }
 
-gap_set family_uncounted(struct family *family)
+void family_check_privilege(struct family *family, size_t thread)
 {
-    for (size_t i = 0; i < family->target.tasks.count; i++)
+    /* From the end, so that a single process is checked after the last of its threads. */
+    for (size_t i = family->count - 1 - thread; i < family->target.tasks.count; i += family->count)
         if (!(family->uncounted & gap_bit(GAP_PRIVILEGE)) && has_gained_privilege(family, i))
             family->uncounted |= gap_bit(GAP_PRIVILEGE);
-    return family->uncounted;
 }

@@ -14,18 +14,22 @@ struct family {
     /* Sorted by id. Once `attached`, all are counted. */
     struct thread *threads;
     size_t count, next_to_attach;
+    /* The next of the target's tasks to list the threads of, before or after the attaching. */
+    size_t next_to_list;
     unsigned attempts, thread_attempts;
     /* The errno of a thread that could not be attached to, or 0. */
     int refusal;
     bool attached;
+    /* Why some threads are not counted: they were born during the attaching, or gained privilege.
+     */
     gap_set uncounted;
 };
 
-/* Closes all events, and lists the threads anew. */
-bool family_survey(struct family *family, struct error *error);
+/* Closes all events and lists the threads anew, for one of the target's tasks in each call. */
+enum process_progress family_survey(struct family *family, struct error *error);
 /* Opens one more thread's events, with options for thread_open(). */
 enum process_progress family_attach(struct family *family, unsigned options, struct error *error);
 void family_free(struct family *family);
 bool family_has_thread(const struct family *family, pid_t id);
-/* Why some threads are not counted: they were born during the attaching, or gained privilege. */
-gap_set family_uncounted(struct family *family);
+/* Call it after reading each thread. Between them, those calls check all of the target's tasks. */
+void family_check_privilege(struct family *family, size_t thread);

@@ -152,7 +152,7 @@ static void end_pass(struct process *process)
         .probes = probes - process->pass.probes_before,
         .overcommitted = scheduler_tasks_overcommitted(process->scheduler),
         .sharing = process->overlaps || process->interval.sharing,
-        .uncounted = family_uncounted(&process->family),
+        .uncounted = process->family.uncounted,
     };
 
     if (ended_in_exec(process))
@@ -192,6 +192,7 @@ bool process_refresh(struct process *process, uint64_t not_before)
         process->pass.began = MAX(loop_now(process->env->loop), 1);
     thread_read(&process->family.threads[process->pass.next_thread++], &process->plan,
                 &process->deltas);
+    family_check_privilege(&process->family, process->pass.next_thread - 1);
     if (process->pass.next_thread == process->family.count) {
         process->pass.next_thread = 0;
         process->pass.last_began = process->pass.began;
@@ -292,12 +293,13 @@ static void find_overlaps(struct process *process)
     }
 }
 
-bool process_survey(struct process *process, size_t *descriptors, struct error *error)
+enum process_progress process_survey(struct process *process, size_t *descriptors,
+                                     struct error *error)
 {
-    if (!family_survey(&process->family, error))
-        return false;
-    *descriptors = process->family.count * plan_descriptors(&process->plan);
-    return true;
+    enum process_progress progress = family_survey(&process->family, error);
+
+    *descriptors = process->family.count * (process->plan.event_count + 1);
+    return progress;
 }
 
 bool process_make_room(struct process *process, struct error *error)

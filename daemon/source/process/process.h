@@ -36,12 +36,13 @@ struct process *process_open(struct scheduler *scheduler, const struct event_lis
 /* Accepts NULL. */
 void process_close(struct process *process);
 
-/* Finds the threads to count, and says how many descriptors they need. */
-bool process_survey(struct process *process, size_t *descriptors, struct error *error);
+enum process_progress { PROCESS_MORE, PROCESS_DONE, PROCESS_SURVEY_AGAIN, PROCESS_FAILED };
+
+/* Finds the threads to count. Call it until it is done, when it says what descriptors they need. */
+enum process_progress process_survey(struct process *process, size_t *descriptors,
+                                     struct error *error);
 /* Has the CPU contexts leave it a share of their counters. */
 bool process_make_room(struct process *process, struct error *error);
-
-enum process_progress { PROCESS_MORE, PROCESS_DONE, PROCESS_SURVEY_AGAIN, PROCESS_FAILED };
 
 /* Call once the counters have settled, until it is done. */
 enum process_progress process_attach(struct process *process, struct error *error);

@@ -82,10 +82,10 @@ static void take_fields(struct shape *shape, char *line, const char *event)
 
 void shape_take(struct shape *shape, const char *output, const char *event)
 {
-    CLEANUP(free_pointer) char *copy = strdup(output);
+    CLEANUP(buffer_free) struct buffer copy = {0};
 
-    ck_assert_ptr_nonnull(copy);
-    for (char *rest = copy; rest;) {
+    buffer_printf(&copy, "%s", output);
+    for (char *rest = copy.data; rest;) {
         char *line = strsep(&rest, "\n");
 
         if (*line == '{')

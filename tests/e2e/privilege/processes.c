@@ -161,7 +161,9 @@ START_TEST(a_user_counts_only_lists_and_threads_that_are_all_its_own)
     pid_t own = sleeper_start_as(ALICE);
     pid_t others = sleeper_start_as(BOB);
 
-    e2e_open(&world.alice, "{'events':['page-faults'],'tid':[%d,%d]}", own, own);
+    e2e_open(&world.alice, "{'events':['page-faults'],'tid':[%d]}", own);
+    e2e_refused(&world.alice, PROTO_INVALID_PARAMS, "twice", PROTO_SESSION_OPEN,
+                "{'events':['page-faults'],'pid':[%d,%d]}", own, own);
     e2e_refused(&world.alice, PROTO_PERMISSION_DENIED, "not yours", PROTO_SESSION_OPEN,
                 "{'events':['page-faults'],'pid':[%d,%d]}", own, others);
     e2e_refused(&world.alice, PROTO_PERMISSION_DENIED, "not yours", PROTO_SESSION_OPEN,
