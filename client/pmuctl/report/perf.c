@@ -173,6 +173,8 @@ struct count {
     const char *unit;
     double value;
     double running_s, coverage;
+    /* perf scales it to this unit, and then prints two decimals. */
+    bool is_scaled;
 };
 
 static struct count convert(const struct result_series *series, const struct result *result)
@@ -200,12 +202,13 @@ static struct count convert(const struct result_series *series, const struct res
     } else if (strcmp(count.unit, "joules") == 0) {
         count.unit = "Joules";
     }
+    count.is_scaled = series->unit && count.unit != series->unit;
     return count;
 }
 
 static void add_value(struct writer *writer, const struct count *count, const struct result *result)
 {
-    bool is_whole = result_is_count(result) && count->value == result->value;
+    bool is_whole = result_is_count(result) && !count->is_scaled;
 
     if (count->missing) {
         add_text(writer, "counter-value", count->missing);
@@ -216,7 +219,7 @@ static void add_value(struct writer *writer, const struct count *count, const st
         buffer_printf(writer->out, "\"%s.000000\"", result->text);
     else if (writer->is_json)
         buffer_printf(writer->out, "\"%f\"", count->value);
-    else if (is_whole && (!*count->unit || strcmp(count->unit, "ns") == 0))
+    else if (is_whole)
         buffer_append_text(writer->out, result->text);
     else if (!*count->unit)
         buffer_printf(writer->out, "%.0f", count->value);
