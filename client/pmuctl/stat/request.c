@@ -126,6 +126,41 @@ static void list_implied_events(const struct options *options, struct buffer *li
         buffer_printf(list, ",%s", detailed_events[i]);
 }
 
+static bool is_intels_topdown_event(const char *base)
+{
+    static const char *const names[] = {"slots", "topdown-bad-spec", "topdown-fe-bound",
+                                        "topdown-be-bound"};
+
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        if (ascii_equal_nocase(base, names[i]))
+            return true;
+    }
+    return false;
+}
+
+/* One of Intel's events has the name of a portable metric. Beside the others, the event is meant.
+ */
+static void prefer_topdown_event(struct members *members)
+{
+    static const char name[] = "topdown-retiring";
+    bool has_others = false;
+
+    for (size_t i = 0; i < members->count; i++) {
+        if (is_intels_topdown_event(parse_leniently(members->items[i].text).base))
+            has_others = true;
+    }
+    for (size_t i = 0; i < members->count && has_others; i++) {
+        char **text = &members->items[i].text;
+        struct buffer event = {0};
+
+        if (!ascii_equal_nocase(parse_leniently(*text).base, name) || strchr(*text, '/'))
+            continue;
+        buffer_printf(&event, "cpu/%s/%s", name, *text + strlen(name));
+        free(*text);
+        *text = or_exit(event.failed ? NULL : event.data);
+    }
+}
+
 static bool gather_members(struct members *members, const struct options *options)
 {
     CLEANUP(buffer_free) struct buffer implied = {0};
@@ -135,6 +170,7 @@ static bool gather_members(struct members *members, const struct options *option
         if (!add_members(members, options->events.items[i], i, options->mode))
             return false;
     }
+    prefer_topdown_event(members);
     list_implied_events(options, &implied);
 
     const char *list = or_exit(implied.failed ? NULL : (char *)buffer_text(&implied));

@@ -232,6 +232,22 @@ START_TEST(a_packages_event_has_lines_only_for_the_cpus_that_count_it)
 }
 END_TEST
 
+START_TEST(beside_slots_topdown_retiring_is_intels_event)
+{
+    SHELL(shell, NULL);
+
+    shell_simulate(&shell,
+                   E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--model", "sapphirerapids"));
+    ck_assert_str_eq(
+        shell_run(&shell, 0,
+                  "pmuctl stat -a -x, -o - -e '{slots,topdown-retiring}:u' sleep 0.01 |\n"
+                  "grep '^[1-9]' | cut -d, -f3"),
+        "slots\ntopdown-retiring\n");
+    assert_matches(shell_run(&shell, 0, "pmuctl stat -a -x, -o - -M topdown-retiring sleep 0.01"),
+                   "^,,,,,[0-9.]+,%  topdown-retiring$");
+}
+END_TEST
+
 void add_perf_option_tests(TCase *tests)
 {
     e2e_add_counting_test(tests, a_commands_output_stays_its_own);
@@ -249,5 +265,6 @@ void add_perf_option_tests(TCase *tests)
     e2e_add_counting_test(tests, reading_intervals_goes_on_after_a_restart);
     tcase_add_test(tests, a_packages_event_has_lines_only_for_the_cpus_that_count_it);
     tcase_add_test(tests, energy_beside_a_process_is_the_machines_and_says_so);
+    tcase_add_test(tests, beside_slots_topdown_retiring_is_intels_event);
     tcase_add_test(tests, exact_keeps_the_order_and_estimates_nothing);
 }
