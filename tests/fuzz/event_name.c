@@ -53,19 +53,43 @@ static void use_field(const char *layout)
                 word == (field.bits & -field.bits));
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void use_name(const char *text)
 {
-    char *text = fuzz_text(data, size);
     struct event_name name;
     struct error error = {0};
 
-    use_field(text);
-    if (event_name_parse(text, &name, &error)) {
-        use_terms(name.base);
-        use_tables(name.base);
-    } else {
+    if (!event_name_parse(text, &name, &error)) {
         require_refusal(&error);
+        return;
     }
+    use_terms(name.base);
+    event_name_cut_modifiers(&name);
+    REQUIRE(*name.base && strlen(name.base) + strlen(name.label) <= strlen(text));
+    use_tables(name.base);
+}
+
+static void use_group(const char *text)
+{
+    struct event_group group;
+    struct error error = {0};
+
+    if (!event_group_parse(text, &group, &error)) {
+        require_refusal(&error);
+        return;
+    }
+    while (event_group_next(&group)) {
+        REQUIRE(!event_name_is_group(group.member));
+        use_name(group.member);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = fuzz_text(data, size);
+
+    use_field(text);
+    use_name(text);
+    use_group(text);
     free(text);
     return 0;
 }

@@ -118,7 +118,7 @@ END_TEST
 
 START_TEST(lists_of_cgroups_are_a_sum_or_one_for_each_event)
 {
-    SHELL(shell, "");
+    SHELL(shell, "[daemon]\nattribution = native\n");
     json_auto_t *sum =
         shell_json(&shell, CGROUPS "pmuctl stat -e faults -G \"$name/a/*,$name/b/*\" "
                                    "--json -- sh in a/x b/y c,d");

@@ -33,7 +33,8 @@ static void compare(const struct command_line *line, enum world_part part)
     CLEANUP(e2e_process_free) struct e2e_process perf = {0};
     CLEANUP(e2e_process_free) struct e2e_process pmuctl = {0};
 
-    world_open(&world, NULL, part);
+    /* Some hosts' kernels hide switches from attribution, whose counts are then rightly partial. */
+    world_open(&world, "[daemon]\nattribution = native\n", part);
     world_run(&perf, "perf", line->script);
     world_run(&pmuctl, world_is_guest() ? PMUCTL_IN_PERFS_ENVIRONMENT : "pmuctl", line->script);
     if (line->comparison == BOTH_REFUSE) {

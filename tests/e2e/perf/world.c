@@ -72,6 +72,11 @@ static void start_workers(struct world *world)
     set_number("P", world->workers[0]);
     set_number("Q", world->workers[1]);
     set_number("T", strtol(thread, NULL, 10));
+
+    /* Once each has answered, none is still starting up. */
+    CLEANUP(e2e_process_free) struct e2e_process first = {0};
+
+    ck_assert_int_eq(e2e_run(&first, E2E_ARGV("sh", "ask", "q", "t", "p")), 0);
 }
 
 static void make_cgroups(struct world *world)
