@@ -40,6 +40,8 @@ static void add_items(struct packing *packing, const size_t *events, size_t coun
         if (!part)
             continue;
         item.event = first_equal(packing->selection, part);
+        if (encodings_count_the_same(part, &packing->pmu->reference))
+            item.event = PACK_CYCLES;
         item.allowed = part->counters | part->alternate_counters;
         item.paired = part->paired;
         packing->owners[packing->count] = events[i];
@@ -93,13 +95,25 @@ static bool add_group(struct explanation *explanation, const struct packing *pac
     return group->events;
 }
 
+/* Groups that take turns may give up a general counter. A model does not say whether it must. */
+static bool pack(const struct packing *packing, size_t *groups)
+{
+    const struct pmu *pmu = packing->pmu;
+    counter_mask reference = pmu_best_reference(pmu, pmu->counters).counters & pmu->general;
+
+    if (!pack_items(packing->items, packing->count, pmu->counters, groups))
+        return false;
+    if (*groups <= 1 || !reference || !pmu_is_real(pmu))
+        return true;
+    return pack_with_reference(packing->items, packing->count, pmu->counters, &reference, groups);
+}
+
 /* Only a core's counters are scarce. Any other PMU's events stay in the group 0 that they have. */
 static bool add_groups(struct explanation *explanation, const struct packing *packing)
 {
     size_t groups = packing->count > 0;
 
-    if (groups && packing->pmu->kind == PMU_CORE &&
-        !pack_items(packing->items, packing->count, packing->pmu->counters, &groups))
+    if (groups && packing->pmu->kind == PMU_CORE && !pack(packing, &groups))
         return false;
     for (size_t number = 0; number < groups; number++)
         if (!add_group(explanation, packing, number))

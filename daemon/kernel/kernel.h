@@ -122,6 +122,15 @@ int kernel_list_folder(struct kernel *kernel, const char *path, kernel_name_visi
 
 /* Tasks */
 
+/* The kernel's account of a process, and of the descendants that it has waited for. */
+struct kernel_usage {
+    uint64_t faults;
+    /* Its parts are rounded down to the grain. */
+    uint64_t cpu_ns;
+};
+
+#define KERNEL_USAGE_GRAIN_NS (10 * NS_PER_MS)
+
 struct kernel_task {
     /* The process that this thread belongs to. */
     pid_t process;
@@ -136,6 +145,7 @@ struct kernel_task {
     uid_t owner;
     /* A hash of all its user and group ids. */
     uint64_t credentials;
+    struct kernel_usage usage;
     /* It lives in a pid namespace below the daemon's. */
     bool nested_namespace;
     bool zombie;

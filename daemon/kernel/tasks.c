@@ -8,7 +8,7 @@
 #include "base/random.h"
 
 /* Numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_THREADS = 20, STAT_START_TIME = 22 };
+enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_FAULTS = 10, STAT_TIMES = 14, STAT_THREADS = 20, STAT_START_TIME = 22 };
 
 bool task_is_gone(int status)
 {
@@ -35,6 +35,11 @@ int task_read_stat(int folder, const char *path, struct buffer *scratch, struct 
                               .thread_count = strtoul(fields[STAT_THREADS], NULL, 10),
                               .start_time = strtoull(fields[STAT_START_TIME], NULL, 10),
                               .zombie = *fields[STAT_STATE] == 'Z' || *fields[STAT_STATE] == 'X'};
+    /* Minor and major faults, and user and system time: each its own, and then its children's. */
+    for (size_t i = 0; i < 4; i++) {
+        out->usage.faults += strtoull(fields[STAT_FAULTS + i], NULL, 10);
+        out->usage.cpu_ns += strtoull(fields[STAT_TIMES + i], NULL, 10) * KERNEL_USAGE_GRAIN_NS;
+    }
     return 0;
 }
 
@@ -129,6 +134,7 @@ int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task
         status = task_read_stat(folder, "stat", &scratch, &facts);
     out->parent = facts.parent;
     out->start_time = facts.start_time;
+    out->usage = facts.usage;
     out->zombie = facts.zombie;
     return task_is_gone(status) ? -ESRCH : status;
 }

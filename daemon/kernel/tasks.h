@@ -7,6 +7,7 @@ struct task_stat {
     pid_t parent;
     size_t thread_count;
     uint64_t start_time;
+    struct kernel_usage usage;
     bool zombie;
 };
 

@@ -13,6 +13,7 @@
 #include "daemon/mux/pauses.h"
 #include "daemon/mux/schedule.h"
 #include "daemon/source/process/columns.h"
+#include "daemon/source/process/exec_check.h"
 #include "daemon/source/process/family.h"
 
 /* With more threads pauses would be costly. Each thread rotates by itself, which evens out. */
@@ -28,9 +29,9 @@ struct process {
     struct family family;
     struct process_deltas deltas;
     struct process_columns *columns;
-    /* With `on_exec`, it is the first event, and shows whether the counting outlived the exec. */
+    /* With `on_exec`, it is the first event, for exec_check.h. */
     struct encoding faults;
-    bool has_faulted;
+    struct exec_check exec_check;
     /* Another session counts some of the same threads. */
     bool overlaps;
     /* For each pinned event: how far its enabled time has fallen behind the clock, unexplained. */
@@ -38,6 +39,9 @@ struct process {
     struct {
         size_t next_thread;
         uint64_t began, last_began, probes_before;
+        /* As the pass began. */
+        struct kernel_usage usage;
+        bool has_usage;
     } pass;
     struct {
         struct timer timer;
@@ -122,14 +126,30 @@ static void check_pinned(struct process *process, int64_t slack_ns)
         revive_pinned(process);
 }
 
-/* Every program faults as it starts, so without a fault the counting has ended in the exec. */
-static bool ended_in_exec(struct process *process)
+/* The kernel's account only compares with the counts if all that goes into it was to be counted. */
+static void read_usage(struct process *process)
 {
-    if (!process->family.target.tasks.on_exec)
+    const struct family *family = &process->family;
+    const struct task_set *tasks = &family->target.tasks;
+    struct kernel_task now;
+
+    process->pass.has_usage = false;
+    if (!tasks->on_exec || tasks->no_inherit || tasks->threads || family->count > 1)
+        return;
+    if (kernel_task_describe(process->env->kernel, tasks->ids[0], &now) < 0)
+        return;
+    process->pass.has_usage = now.start_time == family->at_attach->start_time;
+    process->pass.usage = now.usage;
+}
+
+static bool lost_work_to_an_exec(struct process *process)
+{
+    if (!process->family.target.tasks.on_exec || thread_awaits_exec(process->family.threads))
         return false;
-    if (process->deltas.events[0].count)
-        process->has_faulted = true;
-    return !process->has_faulted && !thread_awaits_exec(process->family.threads);
+
+    struct kernel_usage delta = {process->deltas.events[0].count, process->deltas.clock_ns};
+
+    return exec_check_finds_gap(&process->exec_check, &delta, process->pass.has_usage ? &process->pass.usage : NULL);
 }
 
 static void monitor_sharing(struct process *process);
@@ -155,7 +175,7 @@ static void end_pass(struct process *process)
         .uncounted = process->family.uncounted,
     };
 
-    if (ended_in_exec(process))
+    if (lost_work_to_an_exec(process))
         causes.uncounted |= gap_bit(GAP_PRIVILEGE);
     for (size_t i = 0; i < machine_pmu_count(process->env->machine); i++)
         causes.core_types += machine_pmu(process->env->machine, i)->kind == PMU_CORE;
@@ -188,8 +208,10 @@ bool process_refresh(struct process *process, uint64_t not_before)
 {
     if (process->pass.last_began && process->pass.last_began >= not_before)
         return false;
-    if (!process->pass.next_thread)
+    if (!process->pass.next_thread) {
         process->pass.began = MAX(loop_now(process->env->loop), 1);
+        read_usage(process);
+    }
     thread_read(&process->family.threads[process->pass.next_thread++], &process->plan,
                 &process->deltas);
     family_check_privilege(&process->family, process->pass.next_thread - 1);
@@ -318,6 +340,8 @@ enum process_progress process_attach(struct process *process, struct error *erro
 
     enum process_progress progress = family_attach(&process->family, options, error);
 
+    if (progress == PROCESS_DONE)
+        exec_check_begin(&process->exec_check, &process->family.at_attach->usage);
     if (progress != PROCESS_DONE || !process->plan.core_groups)
         return progress;
     process->pass.probes_before = scheduler_probe_count(process->scheduler);

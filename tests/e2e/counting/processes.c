@@ -127,7 +127,7 @@ END_TEST
 
 /* The build's folder may be closed to other users. */
 #define COPY_PROGRAMS                                                                              \
-    "p=$(command -v pmuctl); cp /bin/true $p $(ldd $p | grep -o '/.*libpmud[^ ]*') $0"
+    "p=$(command -v pmuctl); cp /bin/true /bin/dd $p $(ldd $p | grep -o '/.*libpmud[^ ]*') $0"
 
 static void become_nobody_in(void *folder)
 {
@@ -165,6 +165,29 @@ START_TEST(a_command_that_gains_privilege_is_partial)
 }
 END_TEST
 
+START_TEST(a_command_whose_child_gains_privilege_is_partial)
+{
+    static const mode_t modes[] = {0755, 04755};
+    CLEANUP(e2e_daemon_stop) struct e2e_daemon daemon;
+    CLEANUP(e2e_process_free) struct e2e_process process;
+    char program[64];
+
+    e2e_daemon_start(&daemon, NULL);
+    snprintf(program, sizeof(program), "%s/dd", daemon.folder);
+    ck_assert_int_eq(e2e_run(&process, E2E_ARGV("sh", "-c", COPY_PROGRAMS, daemon.folder)), 0);
+    for (size_t i = 0; i < ARRAY_LENGTH(modes); i++) {
+        ck_assert_int_eq(chmod(program, modes[i]), 0);
+        e2e_process_free(&process);
+        e2e_spawn(&process,
+                  E2E_ARGV("./pmuctl", "stat", "--socket", daemon.socket, "-e", FAULTS, "--", "sh", "-c",
+                           "./dd if=/dev/zero of=/dev/null bs=100M count=40; true"),
+                  become_nobody_in, daemon.folder);
+        ck_assert_msg(e2e_wait(&process) == 0, "%s", process.err);
+        ck_assert_msg(!strstr(process.err, "partial") == !i, "%s", process.err);
+    }
+}
+END_TEST
+
 static bool setuid_works_in_tmp(void)
 {
     struct statvfs tmp;
@@ -178,8 +201,11 @@ void add_process_tests(TCase *tests)
     e2e_add_counting_test(
         tests, threads_from_before_and_after_attaching_are_counted_and_outlast_the_process);
     e2e_add_counting_test(tests, a_thousand_short_processes_leak_nothing);
-    if (setuid_works_in_tmp())
+    if (setuid_works_in_tmp()) {
         e2e_add_root_test(tests, a_command_that_gains_privilege_is_partial);
-    else
+        e2e_add_root_test(tests, a_command_whose_child_gains_privilege_is_partial);
+    } else {
         skip_test(a_command_that_gains_privilege_is_partial, "setuid has no effect in /tmp here");
+        skip_test(a_command_whose_child_gains_privilege_is_partial, "setuid has no effect in /tmp here");
+    }
 }

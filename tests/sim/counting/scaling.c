@@ -75,6 +75,15 @@ START_TEST(a_counter_is_not_spent_on_cycles_if_that_splits_a_metric)
 }
 END_TEST
 
+START_TEST(an_explanation_shows_the_groups_that_a_spent_counter_makes)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_XTENSA});
+    json_auto_t *result = harness_call(stage.client, "events.explain", "{'events':[%s]}", plain_list(SIM_XTENSA, 0, _i ? 16 : 8).text);
+
+    ck_assert_uint_eq(json_array_size(json_object_get(result, "groups")), _i ? 3 : 1);
+}
+END_TEST
+
 START_TEST(a_shared_cpu_is_the_sum_of_its_cgroups_each_scaled_by_its_own_cycles)
 {
     static double rows[4][3 * ROWS];
@@ -142,6 +151,7 @@ void add_scaling_tests(TCase *tests)
     tcase_add_test(tests, a_counter_is_not_spent_on_cycles_if_that_splits_a_metric);
     tcase_add_loop_test(tests, a_shared_cpu_is_the_sum_of_its_cgroups_each_scaled_by_its_own_cycles,
                         0, 2);
+    tcase_add_loop_test(tests, an_explanation_shows_the_groups_that_a_spent_counter_makes, 0, 2);
     tcase_add_test(tests, a_process_whose_bursts_meet_no_tick_has_all_its_events_estimated);
     tcase_add_test(tests, a_busy_process_does_not_lock_onto_the_rotation);
 }
