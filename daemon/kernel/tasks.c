@@ -8,7 +8,14 @@
 #include "base/random.h"
 
 /* Numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_FAULTS = 10, STAT_TIMES = 14, STAT_THREADS = 20, STAT_START_TIME = 22 };
+enum {
+    STAT_STATE = 3,
+    STAT_PARENT = 4,
+    STAT_FAULTS = 10,
+    STAT_TIMES = 14,
+    STAT_THREADS = 20,
+    STAT_START_TIME = 22
+};
 
 bool task_is_gone(int status)
 {

@@ -97,6 +97,14 @@ double scatter_add(struct scatter *scatter, const struct interval *interval)
         square((rate - scatter->rates[1]) * interval->exposure / interval->rounds / 2) *
         weight_of(interval);
 
+    /*
+     * A first interval of hardly one round may be a program's start-up, which is unlike the rest,
+     * and which each group has either seen or missed.
+     */
+    if (scatter->intervals == 1 && interval->rounds < 2)
+        scatter->first_unseen = interval->exposure * interval->unseen_share;
+    if (scatter->intervals == 2)
+        variance += square(level * scatter->first_unseen);
     scatter->seconds = interval->seconds;
     scatter->rates[0] = scatter->rates[1];
     scatter->rates[1] = rate;

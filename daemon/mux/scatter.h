@@ -30,6 +30,8 @@ struct scatter {
     double noise, edge;
     /* The last change of rate, as it would count towards `noise` unclipped. */
     double last_change;
+    /* The exposure that the event missed of the first interval, if that was very short. */
+    double first_unseen;
     double mark_count, mark_exposure;
     /* Intervals that ended before `noise` had settled: what it is to be multiplied by, and their
      * fill. */

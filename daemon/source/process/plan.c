@@ -77,7 +77,7 @@ static void make_groups(struct plan *plan)
     /* The most constrained first, for drivers that hand out counters in order. */
     for (unsigned choices = 0; choices <= PACK_COUNTERS_MAX; choices++) {
         for (size_t i = 0; i < plan->event_count; i++) {
-            struct plan_event *event = &plan->events[i];
+            struct plan_event *event = &plan->events[(plan->first + i) % plan->event_count];
 
             if (event->group != NO_GROUP || counter_count(counters_of(event)) != choices)
                 continue;
@@ -89,11 +89,8 @@ static void make_groups(struct plan *plan)
     }
 }
 
-/*
- * Several of the groups run at once, so only a reference that takes no counter will do. It adds to
- * the cost of each switch, which is only worth it if the events are sure to take turns.
- */
-static const struct encoding *choose_reference(const struct plan *plan)
+/* The core PMU if the events are sure to take turns on it, or else NULL. */
+static const struct pmu *find_overfull_pmu(const struct plan *plan)
 {
     const struct pmu *pmu = NULL;
     struct assignment assignment;
@@ -109,13 +106,13 @@ static const struct encoding *choose_reference(const struct plan *plan)
             assignment_init(&assignment, pmu->counters);
         }
         if (pmu && event->encoding->pmu == pmu && !assignment_add(&assignment, counters_of(event)))
-            return pmu_free_reference(pmu, 0).encoding;
+            return pmu;
     }
     return NULL;
 }
 
 bool plan_init(struct plan *plan, const struct event_list *list, const struct encoding *extra,
-               counter_mask in_use)
+               counter_mask in_use, struct random *random)
 {
     *plan = (struct plan){
         .list = list,
@@ -145,8 +142,16 @@ bool plan_init(struct plan *plan, const struct event_list *list, const struct en
             in_use |= encoding->counters;
         }
     }
+
+    const struct pmu *overfull = find_overfull_pmu(plan);
+
+    if (overfull) {
+        /* Several groups run at once, so only a reference that takes no counter will do. */
+        plan->reference = pmu_free_reference(overfull, 0).encoding;
+        /* The oldest groups see a program's start-up, and that must favour no event. */
+        plan->first = (size_t)random_below(random, plan->event_count);
+    }
     make_groups(plan);
-    plan->reference = choose_reference(plan);
     return true;
 }
 

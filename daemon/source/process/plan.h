@@ -1,6 +1,7 @@
 /* The groups that a process's events are opened in. Every thread has the same ones. */
 #pragma once
 
+#include "base/random.h"
 #include "daemon/counter/event_list.h"
 #include "daemon/mux/divide.h"
 
@@ -19,6 +20,8 @@ struct plan {
     /* The distinct events, and which of them each item of the list is. */
     struct plan_event *events;
     size_t event_count;
+    /* Of events that are equally constrained, this one is opened first. */
+    size_t first;
     size_t *item_events;
     /* The leaders that the events need, parallel to the list. */
     struct encoding *leaders;
@@ -35,7 +38,7 @@ struct plan {
 
 /* `extra`, unless NULL, becomes the first event. False when out of memory; free it even then. */
 bool plan_init(struct plan *plan, const struct event_list *list, const struct encoding *extra,
-               counter_mask in_use);
+               counter_mask in_use, struct random *random);
 void plan_free(struct plan *plan);
 void plan_ungroup(struct plan *plan);
 /* For each thread. */

@@ -149,7 +149,8 @@ static bool lost_work_to_an_exec(struct process *process)
 
     struct kernel_usage delta = {process->deltas.events[0].count, process->deltas.clock_ns};
 
-    return exec_check_finds_gap(&process->exec_check, &delta, process->pass.has_usage ? &process->pass.usage : NULL);
+    return exec_check_finds_gap(&process->exec_check, &delta,
+                                process->pass.has_usage ? &process->pass.usage : NULL);
 }
 
 static void monitor_sharing(struct process *process);
@@ -396,7 +397,7 @@ static bool plan_process(struct process *process, const struct event_list *event
         .pmu = machine_pmu(process->env->machine, 0), .code = code, .identity = code};
     if (!plan_init(&process->plan, event_list,
                    process->family.target.tasks.on_exec ? &process->faults : NULL,
-                   scheduler_counters_in_use(process->scheduler)))
+                   scheduler_counters_in_use(process->scheduler), &process->env->random))
         return false;
     process->deltas.events = calloc(process->plan.event_count + 1, sizeof(struct event_delta));
     process->behind_ns = calloc(process->plan.event_count + 1, sizeof(*process->behind_ns));

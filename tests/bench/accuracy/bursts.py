@@ -10,8 +10,10 @@ from statistics import fmean
 
 GUEST = Path(__file__).resolve().parents[3] / "scripts/guest"
 PROGRAMS = ["daemon/pmud", "client/pmuctl/pmuctl", "tests/guest/workload/workload"]
-BURSTS_MS = [0.1, 0.64, 3, 10]
-SECONDS = 6
+BURSTS_MS = [0.1, 1, 10]
+SECONDS = 15
+# At the 32 ns that an instruction takes in the guest.
+INSTRUCTIONS_PER_MS = 31250
 # Some of these never meet a tick.
 PERIODS_MS = range(27, 37)
 EVENT = "instructions:u"
@@ -20,7 +22,7 @@ TARGETS = ["process", "cgroup"]
 
 
 def command(target, burst_ms, period_ms, events):
-    workload = f"workload {period_ms} {100 * burst_ms / period_ms} {SECONDS}"
+    workload = f"workload bursts {period_ms} {burst_ms * INSTRUCTIONS_PER_MS} {SECONDS}"
     if target == "cgroup":
         workload = f"-G job -- sh -c 'echo 0 >/sys/fs/cgroup/job/cgroup.procs; exec {workload}'"
     else:

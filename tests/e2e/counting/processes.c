@@ -179,8 +179,8 @@ START_TEST(a_command_whose_child_gains_privilege_is_partial)
         ck_assert_int_eq(chmod(program, modes[i]), 0);
         e2e_process_free(&process);
         e2e_spawn(&process,
-                  E2E_ARGV("./pmuctl", "stat", "--socket", daemon.socket, "-e", FAULTS, "--", "sh", "-c",
-                           "./dd if=/dev/zero of=/dev/null bs=100M count=40; true"),
+                  E2E_ARGV("./pmuctl", "stat", "--socket", daemon.socket, "-e", FAULTS, "--", "sh",
+                           "-c", "./dd if=/dev/zero of=/dev/null bs=100M count=40; true"),
                   become_nobody_in, daemon.folder);
         ck_assert_msg(e2e_wait(&process) == 0, "%s", process.err);
         ck_assert_msg(!strstr(process.err, "partial") == !i, "%s", process.err);
@@ -206,6 +206,7 @@ void add_process_tests(TCase *tests)
         e2e_add_root_test(tests, a_command_whose_child_gains_privilege_is_partial);
     } else {
         skip_test(a_command_that_gains_privilege_is_partial, "setuid has no effect in /tmp here");
-        skip_test(a_command_whose_child_gains_privilege_is_partial, "setuid has no effect in /tmp here");
+        skip_test(a_command_whose_child_gains_privilege_is_partial,
+                  "setuid has no effect in /tmp here");
     }
 }

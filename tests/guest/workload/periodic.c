@@ -42,15 +42,22 @@ static double measure_instructions_per_ns(void)
     return CALIBRATION_INSTRUCTIONS / (double)fastest_ns;
 }
 
-uint64_t spin_periodically(uint64_t period_ns, double duty, uint64_t duration_ns)
+uint64_t spin_in_bursts(uint64_t period_ns, uint64_t instructions, uint64_t duration_ns)
 {
-    uint64_t burst = (uint64_t)(measure_instructions_per_ns() * duty * (double)period_ns);
-    uint64_t total = (uint64_t)CALIBRATION_ROUNDS * CALIBRATION_INSTRUCTIONS;
+    uint64_t total = 0;
     uint64_t start_ns = now_ns();
 
     for (uint64_t end_ns = period_ns; end_ns <= duration_ns; end_ns += period_ns) {
-        total += spin(burst);
+        total += spin(instructions);
         sleep_until(start_ns + end_ns);
     }
     return total;
+}
+
+uint64_t spin_periodically(uint64_t period_ns, double duty, uint64_t duration_ns)
+{
+    uint64_t burst = (uint64_t)(measure_instructions_per_ns() * duty * (double)period_ns);
+
+    return (uint64_t)CALIBRATION_ROUNDS * CALIBRATION_INSTRUCTIONS +
+           spin_in_bursts(period_ns, burst, duration_ns);
 }

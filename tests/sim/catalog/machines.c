@@ -67,7 +67,8 @@ START_TEST(each_model_is_detected_with_its_counters)
     ck_assert_uint_eq(core(0)->counters, machines[_i].counters);
     ck_assert_uint_eq(free_counters(), machines[_i].counters);
     ck_assert_uint_eq(core(0)->filler.counters, core(0)->general);
-    ck_assert_int_eq(core(0)->reference.counters != 0, core(0)->counters != core(0)->general);
+    ck_assert_int_eq(pmu_free_reference(core(0), core(0)->counters).counters != 0,
+                     core(0)->counters != core(0)->general);
     ck_assert_uint_eq(core(0)->tick_ns, 4 * NS_PER_MS);
 }
 END_TEST

@@ -78,7 +78,8 @@ END_TEST
 START_TEST(an_explanation_shows_the_groups_that_a_spent_counter_makes)
 {
     STAGE stage = stage_new((struct sim_machine){.model = SIM_XTENSA});
-    json_auto_t *result = harness_call(stage.client, "events.explain", "{'events':[%s]}", plain_list(SIM_XTENSA, 0, _i ? 16 : 8).text);
+    json_auto_t *result = harness_call(stage.client, "events.explain", "{'events':[%s]}",
+                                       plain_list(SIM_XTENSA, 0, _i ? 16 : 8).text);
 
     ck_assert_uint_eq(json_array_size(json_object_get(result, "groups")), _i ? 3 : 1);
 }

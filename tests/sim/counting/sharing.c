@@ -148,7 +148,7 @@ START_TEST(a_whole_table_runs_at_once_in_equal_turns)
 }
 END_TEST
 
-START_TEST(mips_packs_its_122_events_into_31_groups)
+START_TEST(mips_packs_its_122_events_into_41_groups_beside_cycles)
 {
     STAGE stage = busy_stage(SIM_MIPS74K);
     CLEANUP(buffer_free) struct buffer names = {0};
@@ -157,7 +157,7 @@ START_TEST(mips_packs_its_122_events_into_31_groups)
 
     json_auto_t *plan = harness_call(stage.client, "events.explain", "{'events':[%s]}", names.data);
 
-    ck_assert_uint_eq(json_array_size(json_object_get(plan, "groups")), 31);
+    ck_assert_uint_eq(json_array_size(json_object_get(plan, "groups")), 41);
 }
 END_TEST
 
@@ -258,7 +258,7 @@ void add_sharing_tests(TCase *tests)
     tcase_add_test(tests, the_armv7_cycle_counter_has_a_stand_in);
     tcase_add_loop_test(tests, a_whole_table_runs_at_once_in_equal_turns, 0,
                         ARRAY_LENGTH(whole_tables));
-    tcase_add_test(tests, mips_packs_its_122_events_into_31_groups);
+    tcase_add_test(tests, mips_packs_its_122_events_into_41_groups_beside_cycles);
     tcase_add_test(tests, a_metrics_inputs_are_counted_at_the_same_instants);
     tcase_add_loop_test(tests, a_pinned_session_stays_exact_while_others_come_and_go, 0,
                         ARRAY_LENGTH(models));
