@@ -308,7 +308,7 @@ static bool bind_question(struct binder *binder, const struct expression_node *n
         return false;
     if (node->operation == OP_HAS_EVENT)
         *out = operand_constant(present);
-    else if (present && event.part_count)
+    else if (event.part_count)
         *out = operand_constant((double)event.part_count);
     else
         return refuse(binder, out, "%s: %s", node->name,

@@ -51,7 +51,7 @@ static const struct pmu *pmu_at(const struct machine *machine, size_t index)
 
     if (index < machine_pmu_count(machine))
         return machine_pmu(machine, index);
-    if (index == machine_pmu_count(machine) && core->condition == PMU_ABSENT)
+    if (index == machine_pmu_count(machine) && core->host->core_types == 0)
         return core;
     return NULL;
 }
@@ -232,6 +232,25 @@ static enum lookup refuse_if_known(struct event_builder *builder, const struct e
                                 event->name, event->needs);
 }
 
+/* perf takes an event of its table in the place of that event's PMU, as in "UNC_X.Y/thresh=1/". */
+static enum lookup add_event_with_terms(struct event_builder *builder, struct event_terms *terms, struct error *error)
+{
+    const char *pmu;
+    enum lookup found = table_find_pmu(builder->resolver, terms->pmu, &pmu, error);
+
+    if (found != LOOKUP_FOUND)
+        return found;
+    if (terms->count == EVENT_TERMS_MAX)
+        return LOOKUP_MISSING;
+    memmove(terms->terms + 1, terms->terms, terms->count++ * sizeof(*terms->terms));
+    terms->terms[0] = (struct event_term){.key = terms->pmu, .value = 1};
+    terms->pmu = pmu;
+    found = add_on_all(builder, terms, error);
+    if (found != LOOKUP_MISSING)
+        return found;
+    return event_builder_refuse(builder, error, "this machine has no PMU called %s", pmu);
+}
+
 enum lookup resolve_pmu_event(struct event_builder *builder, const char *name, struct error *error)
 {
     struct resolver *resolver = builder->resolver;
@@ -248,7 +267,9 @@ enum lookup resolve_pmu_event(struct event_builder *builder, const char *name, s
             return LOOKUP_FAILED;
         found = add_on_all(builder, &terms, error);
     }
-    return found == LOOKUP_MISSING ? refuse_if_known(builder, &terms, error) : found;
+    if (found == LOOKUP_MISSING)
+        found = refuse_if_known(builder, &terms, error);
+    return found == LOOKUP_MISSING ? add_event_with_terms(builder, &terms, error) : found;
 }
 
 /* An entry of some PMU's `events` folder, without the PMU's name. */

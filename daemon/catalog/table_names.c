@@ -73,6 +73,22 @@ enum lookup table_find_alias(struct event_builder *builder, const struct pmu *pm
                                                 : "this kernel's driver does not take those terms");
 }
 
+enum lookup table_find_pmu(struct resolver *resolver, const char *event, const char **out, struct error *error)
+{
+    const struct table *table;
+    enum lookup found = table_load(resolver, machine_core_type(resolver->machine, 0), event, &table, error);
+
+    if (found != LOOKUP_FOUND)
+        return found;
+
+    const struct table_entry *entry = table_find(table, ENTRY_EVENT, event, NULL);
+
+    if (!entry)
+        return LOOKUP_MISSING;
+    *out = table_entry_is_for_cores(entry) ? "cpu" : entry->pmu;
+    return LOOKUP_FOUND;
+}
+
 static enum lookup add_on_pmu(struct event_builder *builder, const struct pmu *pmu,
                               const char *name, struct error *error)
 {

@@ -1,6 +1,7 @@
 /*
  * Preloaded into perf, it lets every event open, with a count that follows from the event's code
  * alone. compare.py has the same rule. An event is a file in memory that holds its one reading.
+ * The command takes one second.
  */
 #include <dlfcn.h>
 #include <linux/perf_event.h>
@@ -9,6 +10,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define TIME_NS 1000000000
@@ -83,5 +86,26 @@ int ioctl(int file, unsigned long request,
         return real(file, request, argument);
     if (request == PERF_EVENT_IOC_ID)
         *(uint64_t *)argument = (uint64_t)file;
+    return 0;
+}
+
+static time_t seconds = 1;
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+pid_t wait4(pid_t child, int *status, int options, struct rusage *usage)
+{
+    pid_t (*real)(pid_t, int *, int, struct rusage *) = dlsym(RTLD_NEXT, "wait4");
+
+    seconds = 2;
+    return real(child, status, options, usage);
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int clock_gettime(clockid_t clock, struct timespec *out)
+{
+    static long calls;
+
+    (void)clock;
+    *out = (struct timespec){.tv_sec = seconds, .tv_nsec = ++calls};
     return 0;
 }

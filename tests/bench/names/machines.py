@@ -11,7 +11,7 @@ AMD = dict(event="config:0-7,32-35", umask="config:8-15", edge="config:18", inv=
            cmask="config:24-31")
 # Wide enough for every generation. Both programs read the same, so they need not be a real one's.
 UNCORE = dict(event="config:0-7,21", umask="config:8-15,32-63", edge="config:18", inv="config:23",
-              ch_mask="config1:0-11", fc_mask="config1:12-14")
+              ch_mask="config1:0-11", fc_mask="config1:12-14", cmask="config:24-28", thresh="config:24-31")
 AMD_UNCORE = dict(event="config:0-7,32-37", umask="config:8-15,24-27", rdwrmask="config:40-41",
                   enallcores="config:47", enallslices="config:46", sliceid="config:48-50",
                   threadmask="config:56-57")
@@ -53,6 +53,7 @@ def x86_others():
     return [Pmu("msr", event, numbered("tsc aperf mperf ptsc smi")),
             uncore("power", event, numbered("none energy-cores energy-pkg energy-ram")),
             uncore("cstate_core", event, states([1, 3, 6, 7])),
+            uncore("cstate_module", event, states([6])),
             uncore("cstate_pkg", event, states([2, 3, 6, 7, 8, 9, 10]))]
 
 
@@ -84,7 +85,7 @@ def hybrid():
 MACHINES = {
     "skylake": ("GenuineIntel-6-5E-3", intel(CLIENT, TSX)),
     "skylakex": ("GenuineIntel-6-55-4", intel(SERVER, TSX)),
-    "cascadelakex": ("GenuineIntel-6-55-7", intel(SERVER, TSX)),
+    "cascadelakex": ("GenuineIntel-6-55-6", intel(SERVER, TSX)),
     "icelakex": ("GenuineIntel-6-6A-6", intel(SERVER, TOPDOWN)),
     "sapphirerapids": ("GenuineIntel-6-8F-8", intel(SERVER, TOPDOWN)),
     "alderlake": ("GenuineIntel-6-97-2", intel(CLIENT, {}, hybrid())),
@@ -99,7 +100,7 @@ MACHINES = {
 }
 
 
-def describe_cpu(cpuid, tsc_hz):
+def describe_cpu(cpuid):
     if cpuid.startswith("0x"):
         midr = int(cpuid, 16)
         return {"CPU implementer": hex(midr >> 24), "CPU architecture": 8,
@@ -107,10 +108,10 @@ def describe_cpu(cpuid, tsc_hz):
                 "CPU revision": midr & 15}
     vendor, family, model, stepping = cpuid.split("-")
     return {"vendor_id": vendor, "cpu family": family, "model": int(model, 16),
-            "stepping": int(stepping, 16), "bogomips": f"{tsc_hz * 2 / 1e6:.2f}"}
+            "stepping": int(stepping, 16), "bogomips": 4000}
 
 
-def write(folder: Path, name, tsc_hz):
+def write(folder: Path, name):
     """Makes folder/sys and folder/cpuinfo. No kernel has PMUs of these types, but for `cpu`."""
     cpuid, pmus = MACHINES[name]
     for number, pmu in enumerate(pmus):
@@ -126,5 +127,5 @@ def write(folder: Path, name, tsc_hz):
     (folder / "sys/devices/system").symlink_to("/sys/devices/system")
     for pmu in pmus:
         (folder / "sys/devices" / pmu.name).symlink_to(f"../bus/event_source/devices/{pmu.name}")
-    lines = "".join(f"{key}\t: {value}\n" for key, value in describe_cpu(cpuid, tsc_hz).items())
+    lines = "".join(f"{key}\t: {value}\n" for key, value in describe_cpu(cpuid).items())
     (folder / "cpuinfo").write_text("".join(f"processor\t: {cpu}\n{lines}\n" for cpu in range(os.cpu_count())))

@@ -44,6 +44,7 @@ START_TEST(a_vendors_name_has_the_tables_code_and_not_libpfms)
     assert_code("UOPS_RETIRED:STALL_CYCLES:u", 0x18002c2, 0);
     assert_code("idq.dsb_cycles", 0x1000879, 0);
     assert_code("cpu/idq.dsb_cycles,cmask=4/", 0x4000879, 0);
+    assert_code("idq.dsb_cycles/cmask=4/", 0x4000879, 0);
     assert_code("offcore_response.demand_data_rd.l3_miss.any_snoop", 0x1b7, 0x3fbc000001);
     assert_code("fp_arith_inst_retired.8_flops", 0x60c7, 0);
     assert_same_event(NAMES("cycles", "cpu_clk_unhalted.core"));
