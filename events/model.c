@@ -121,17 +121,15 @@ static const struct model_event *find_named(const struct model *model, const cha
     return NULL;
 }
 
+/* Where two groups have the name, the first has the event that libpfm4 calls so. */
 static void find_without_group(const struct model *model, const char *name, struct model_match *out)
 {
     for (const struct model_event *event = model->events; event && event->name; event++) {
-        if (!fits_without_group(event->name, name))
-            continue;
-        /* A part may have its own version of the event. */
-        if (!out->event)
-            *out = (struct model_match){.event = find_named(model, event->name),
-                                        .config = event->config};
-        else if (event->config != out->config)
-            out->other = event;
+        if (fits_without_group(event->name, name)) {
+            /* A part may have its own version of the event. */
+            *out = (struct model_match){find_named(model, event->name), event->config};
+            return;
+        }
     }
 }
 

@@ -118,8 +118,6 @@ struct model_match {
     const struct model_event *event;
     /* The event's own, but for combined masks. */
     uint64_t config;
-    /* Another event that the name fits as well, or NULL. */
-    const struct model_event *other;
 };
 
 /* Finds a full name, an alias, a name without its group, a bare selector or combined masks. */

@@ -231,6 +231,8 @@ const char *perf_event_refusal(const char *name)
         "it takes an Intel client CPU and the intel_uncore module; the metric "                    \
         "memory-bandwidth has each CPU's own events"
 #define COUNT NULL, 1, "it takes an x86 CPU that has this register, which a hypervisor may hide"
+#define SLEEP "Ticks of the time stamp counter in that sleep state"
+#define STATE NULL, 1, "it takes an Intel CPU that has this state, and the intel_cstate module"
 
 const struct known_event known_events[] = {
     {"power", "energy-cores", "Energy used by the cores", 1, ENERGY},
@@ -249,6 +251,17 @@ const struct known_event known_events[] = {
     {"uncore_imc", "io_requests", "Memory traffic of devices", 5, LINES},
     {"uncore_imc_free_running", "data_read", "Data read from memory", 0x20ff, LINES},
     {"uncore_imc_free_running", "data_write", "Data written to memory", 0x30ff, LINES},
+    {"cstate_core", "c1-residency", SLEEP, 0, STATE},
+    {"cstate_core", "c3-residency", SLEEP, 1, STATE},
+    {"cstate_core", "c6-residency", SLEEP, 2, STATE},
+    {"cstate_core", "c7-residency", SLEEP, 3, STATE},
+    {"cstate_pkg", "c2-residency", SLEEP, 0, STATE},
+    {"cstate_pkg", "c3-residency", SLEEP, 1, STATE},
+    {"cstate_pkg", "c6-residency", SLEEP, 2, STATE},
+    {"cstate_pkg", "c7-residency", SLEEP, 3, STATE},
+    {"cstate_pkg", "c8-residency", SLEEP, 4, STATE},
+    {"cstate_pkg", "c9-residency", SLEEP, 5, STATE},
+    {"cstate_pkg", "c10-residency", SLEEP, 6, STATE},
     {0},
 };
 

@@ -60,7 +60,7 @@ static size_t distance_to(const char *typed, const char *name)
 static bool already_holds(const struct suggestions *suggestions, const char *name)
 {
     for (size_t i = 0; i < suggestions->count; i++)
-        if (strcasecmp(suggestions->best[i].name, name) == 0)
+        if (edit_distance(suggestions->best[i].name, name, 0) == 0)
             return true;
     return false;
 }

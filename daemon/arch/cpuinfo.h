@@ -9,7 +9,7 @@ const char *cpuinfo_value(const char *cpuinfo, const char *key);
 /* Decimal or hexadecimal. 0 if the key is absent. */
 unsigned long cpuinfo_number(const char *cpuinfo, const char *key);
 
-#define CPUID_SIZE 48
+#define CPUID_SIZE 64
 
 /* The id that perf gives to a CPU, on x86 and Arm. Empty on others, and for a CPU that is absent.
  */

@@ -52,11 +52,6 @@ static enum lookup resolve_model_event(struct event_builder *builder, const char
 
     if (!model_find_event(builder->resolver->model, name, &match))
         return LOOKUP_MISSING;
-    if (match.other)
-        return LOOKUP_FAIL(error, ERROR_UNKNOWN_EVENT,
-                           "\"%s\" is ambiguous: write \"%s\" or \"%s\", which count different "
-                           "things",
-                           name, match.event->name, match.other->name);
     if (match.event->refusal)
         return event_builder_refuse(builder, error, "%s", match.event->refusal);
     if (!match.event->source)

@@ -84,6 +84,7 @@ static bool check_is_same(const struct selected_event *event, const struct membe
     return true;
 }
 
+/* Takes the event's contents. */
 static bool append_event(struct selector *selector, struct member *member,
                          struct selected_event *event)
 {
@@ -94,17 +95,17 @@ static bool append_event(struct selector *selector, struct member *member,
                     SELECTION_EVENTS_MAX);
     if (!ARRAY_RESERVE(selection->events, selection->event_count))
         return FAIL_MEMORY(selector->error);
-    event->name = strdup(name_of(member));
-    if (!event->name)
-        return FAIL_MEMORY(selector->error);
-    if (*member->name.label) {
-        event->spelling = strdup(member->text);
-        if (!event->spelling)
-            return FAIL_MEMORY(selector->error);
-    }
     member->event = selection->event_count++;
-    selection->events[member->event] = *event;
+
+    struct selected_event *kept = &selection->events[member->event];
+
+    *kept = *event;
     *event = (struct selected_event){0};
+    kept->name = strdup(name_of(member));
+    if (*member->name.label)
+        kept->spelling = strdup(member->text);
+    if (!kept->name || (*member->name.label && !kept->spelling))
+        return FAIL_MEMORY(selector->error);
     return true;
 }
 

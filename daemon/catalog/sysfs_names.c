@@ -34,6 +34,14 @@ static bool answers_to(const struct pmu *pmu, const char *wanted)
 
     if (pmu->kind == PMU_SOFTWARE)
         return false;
+    /* A model has one box of each kind, which stands for the first. */
+    if (pmu->from_model && starts_with(pmu->name, UNCORE_PREFIX) && family == strlen(pmu->name)) {
+        char first[PMU_NAME_MAX + sizeof("_0")];
+
+        snprintf(first, sizeof(first), "%s_0", pmu->name);
+        if (strcasecmp(first, wanted) == 0 || strcasecmp(first + prefix, wanted) == 0)
+            return true;
+    }
     /* As in perf, a glob chooses among the boxes of the uncore. */
     if (pmu->kind == PMU_UNCORE && strpbrk(wanted, "*?["))
         return fnmatch(wanted, pmu->name, FNM_CASEFOLD) == 0;
@@ -76,7 +84,7 @@ static enum lookup find_base(struct event_builder *builder, const struct pmu *pm
         out->code = (struct event_code){.type = event.type, .config = event.config};
         return LOOKUP_FOUND;
     }
-    if (!model_find_event(pmu->core.model, word, &match) || match.other || match.event->source)
+    if (!model_find_event(pmu->core.model, word, &match) || match.event->source)
         return table_find_alias(builder, pmu, word, out, error);
     out->code.config = match.config;
     out->refusal = match.event->refusal;
@@ -233,7 +241,8 @@ static enum lookup refuse_if_known(struct event_builder *builder, const struct e
 }
 
 /* perf takes an event of its table in the place of that event's PMU, as in "UNC_X.Y/thresh=1/". */
-static enum lookup add_event_with_terms(struct event_builder *builder, struct event_terms *terms, struct error *error)
+static enum lookup add_event_with_terms(struct event_builder *builder, struct event_terms *terms,
+                                        struct error *error)
 {
     const char *pmu;
     enum lookup found = table_find_pmu(builder->resolver, terms->pmu, &pmu, error);

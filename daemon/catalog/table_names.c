@@ -21,7 +21,11 @@ static bool complete_model(struct resolver *resolver, const struct table *table,
         if (!machine_add_model_pmu(resolver->machine, entry->pmu, error))
             return false;
     }
-    return true;
+    /* Intel's metrics also use these, whose events are in sysfs. */
+    if (!starts_with(machine_core_type(resolver->machine, 0)->core.cpuid, "GenuineIntel"))
+        return true;
+    return machine_add_model_pmu(resolver->machine, "cstate_core", error) &&
+           machine_add_model_pmu(resolver->machine, "cstate_pkg", error);
 }
 
 enum lookup table_load(struct resolver *resolver, const struct pmu *core, const char *name,
@@ -73,10 +77,12 @@ enum lookup table_find_alias(struct event_builder *builder, const struct pmu *pm
                                                 : "this kernel's driver does not take those terms");
 }
 
-enum lookup table_find_pmu(struct resolver *resolver, const char *event, const char **out, struct error *error)
+enum lookup table_find_pmu(struct resolver *resolver, const char *event, const char **out,
+                           struct error *error)
 {
     const struct table *table;
-    enum lookup found = table_load(resolver, machine_core_type(resolver->machine, 0), event, &table, error);
+    enum lookup found =
+        table_load(resolver, machine_core_type(resolver->machine, 0), event, &table, error);
 
     if (found != LOOKUP_FOUND)
         return found;

@@ -11,7 +11,8 @@ enum lookup table_load(struct resolver *resolver, const struct pmu *core, const 
 enum lookup table_find_alias(struct event_builder *builder, const struct pmu *pmu, const char *name,
                              struct pmu_alias *out, struct error *error);
 /* The name of the PMU that an event is for: "cpu" for the cores. */
-enum lookup table_find_pmu(struct resolver *resolver, const char *event, const char **out, struct error *error);
+enum lookup table_find_pmu(struct resolver *resolver, const char *event, const char **out,
+                           struct error *error);
 /*
  * A metric or else a group, by its name or as "pmu/name/". `core` is the type of core that the name
  * was written for, or NULL.

@@ -25,17 +25,33 @@ static bool note_match(void *context, const char *name, struct error *error)
 static const struct model_format *model_formats(const struct pmu *pmu)
 {
     /* Only the terms that all such PMUs have in the same place. */
-    static const struct model_format intel_uncore[] = {
-        {"event", "config:0-7"}, {"umask", "config:8-15,32-55"}, {0}};
-    static const struct model_format amd_uncore[] = {
-        {"event", "config:0-7"}, {"umask", "config:8-15"}, {0}};
+    static const struct model_format intel_uncore[] = {{"event", "config:0-7"},
+                                                       {"umask", "config:8-15,32-55"},
+                                                       {"cmask", "config:24-28"},
+                                                       {"thresh", "config:24-28"},
+                                                       {0}};
+    static const struct model_format amd_l3[] = {{"event", "config:0-7"},
+                                                 {"umask", "config:8-15"},
+                                                 {"enallslices", "config:46"},
+                                                 {"enallcores", "config:47"},
+                                                 {"sliceid", "config:48-50"},
+                                                 {"threadmask", "config:56-57"},
+                                                 {0}};
+    static const struct model_format amd_df[] = {
+        {"event", "config:0-7,32-35"}, {"umask", "config:8-15,24-27"}, {0}};
+    static const struct model_format amd_umc[] = {
+        {"event", "config:0-7"}, {"rdwrmask", "config:8-9"}, {0}};
     static const struct model_format event_only[] = {{"event", "config:0-7"}, {0}};
     static const struct model_format none[] = {{0}};
 
     if (starts_with(pmu->name, "uncore_"))
         return intel_uncore;
-    if (strcmp(pmu->name, "amd_l3") == 0 || strcmp(pmu->name, "amd_df") == 0)
-        return amd_uncore;
+    if (strcmp(pmu->name, "amd_l3") == 0)
+        return amd_l3;
+    if (strcmp(pmu->name, "amd_df") == 0)
+        return amd_df;
+    if (starts_with(pmu->name, "amd_umc"))
+        return amd_umc;
     if (!pmu->core.model)
         return event_only;
     return pmu->core.model->formats ? pmu->core.model->formats : none;

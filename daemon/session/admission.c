@@ -149,8 +149,15 @@ static bool check_events(const struct sources *sources, const struct session_req
         else if (!(event->reason = strdup(reason)))
             return FAIL_MEMORY(error);
     }
+    /* A metric may need no event, as one of the duration alone does. */
+    for (size_t i = 0; i < selection->metric_count; i++)
+        if (!selection_metric_reason(selection, &selection->metrics[i]))
+            countable = true;
     if (countable || request->standing)
         return true;
+    if (!selection->event_count && selection->metric_count)
+        return FAIL(error, ERROR_UNSUPPORTED, "\"%.80s\" cannot be counted: %s",
+                    selection->metrics->name, selection->metrics->reason);
     if (!selection->event_count)
         return FAIL(error, ERROR_INVALID, "there are no events; name at least one, such as basic");
     return FAIL(error, ERROR_UNSUPPORTED, "%s\"%.80s\" cannot be counted: %s",

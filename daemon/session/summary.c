@@ -333,7 +333,8 @@ bool summary_make(struct summary *summary, const struct table *table, const stru
     reading->metric_count = selection->metric_count;
     if (!describe_scopes(summary, table, now, reading))
         return false;
-    if (table->cgroups.pattern_count && !table->context.rows.matched)
+    /* Without an event, no cgroup is looked for. */
+    if (table->cgroups.pattern_count && !table->context.rows.matched && selection->event_count)
         return mark_unmatched(summary, &table->cgroups, line_count, key_count);
     return list_skipped(summary, &table->context, reading);
 }

@@ -171,10 +171,29 @@ START_TEST(a_metric_that_can_never_have_a_value_is_unsupported_with_its_reason)
 }
 END_TEST
 
+START_TEST(a_session_may_have_metrics_and_no_event)
+{
+    start((struct sim_machine){.model = SIM_ARM64, .cpus = "0-1"}, NULL);
+    sim_spawn_process(harness_sim(harness), (struct sim_process){.id = 77});
+
+    json_auto_t *cpus = count("{'metrics':{'m':'{duration_time}'}}");
+    json_auto_t *cgroup = count("{'metrics':{'m':'{duration_time}'},'cgroup':'/'}");
+    json_auto_t *process = count("{'metrics':{'m':'{duration_time}'},'pid':77}");
+
+    ck_assert_double_eq_tol(value(cpus, "m"), 2, 0.01);
+    ck_assert_double_eq_tol(value(cgroup, "m"), 2, 0.01);
+    ck_assert_double_eq_tol(value(process, "m"), 2, 0.01);
+    assert_open_refused("{'metrics':{'m':'{duration_time} / 0'}}",
+                        "\"m\" cannot be counted: it divides by zero");
+    stop();
+}
+END_TEST
+
 void add_metric_tests(TCase *tests)
 {
     tcase_add_test(tests, a_rate_divides_by_the_span_that_is_read);
     tcase_add_test(tests, a_sessions_own_metrics_need_no_events_and_are_its_alone);
+    tcase_add_test(tests, a_session_may_have_metrics_and_no_event);
     tcase_add_test(tests, literals_describe_the_machine_and_the_target);
     tcase_add_test(tests, a_metric_can_ask_about_an_event_and_undo_its_scale);
     tcase_add_loop_test(tests, a_metric_that_can_never_have_a_value_is_unsupported_with_its_reason,

@@ -245,7 +245,7 @@ START_TEST(skylake_knows_its_fixed_and_limited_counters)
     ck_assert_uint_eq(fixture_part("instructions").counters, 0xff | FIXED_COUNTER(0));
     assert_same_event(NAMES("model:all_l2_misses", "l2_rqsts.miss", "skl::L2_RQSTS:MISS", "r3f24",
                             "cpu/event=0x24,umask=0x3f/"));
-    assert_refused("unhalted_reference_cycles", ERROR_UNKNOWN_EVENT, "ambiguous");
+    assert_same_event(NAMES("UNHALTED_REFERENCE_CYCLES", "ref-cycles"));
     ck_assert_uint_eq(
         fixture_explain(NULL, NAMES("LLC-loads", "LLC-stores", "node-loads"))->group_count, 2);
 }

@@ -140,10 +140,16 @@ void tables_write_index(void)
     index_builder_free(&builder);
 }
 
-void tables_start(enum sim_model model)
+void tables_attach(void)
 {
     if (!*folder)
         tables_create();
-    fixture_start(model);
+    fixture_attach();
     ck_assert(catalog_choose_tables(fixture.catalog, folder, &fixture.error));
+}
+
+void tables_start(enum sim_model model)
+{
+    fixture_prepare((struct sim_machine){.model = model, .cpus = "0-3"});
+    tables_attach();
 }

@@ -11,5 +11,6 @@ void tables_remove(void);
 void tables_write(const char *file, const char *text);
 /* Does what installation does. */
 void tables_write_index(void);
-/* Starts the fixture on such a machine, with that folder. */
+/* As fixture_attach() and fixture_start(), with that folder. */
+void tables_attach(void);
 void tables_start(enum sim_model model);

@@ -48,6 +48,7 @@ START_TEST(a_vendors_name_has_the_tables_code_and_not_libpfms)
     assert_code("offcore_response.demand_data_rd.l3_miss.any_snoop", 0x1b7, 0x3fbc000001);
     assert_code("fp_arith_inst_retired.8_flops", 0x60c7, 0);
     assert_same_event(NAMES("cycles", "cpu_clk_unhalted.core"));
+    assert_code("UNHALTED_REFERENCE_CYCLES", 0x300, 0);
     assert_unsupported("new.term", "cpu/event=0x79,future=1/");
     tables_start(SIM_AMD);
     assert_code("wide_code", 0x1000000c7, 0);
@@ -56,6 +57,25 @@ START_TEST(a_vendors_name_has_the_tables_code_and_not_libpfms)
     assert_code("ld_spec", 0x70, 0);
     ck_assert_uint_eq(fixture.selection->events->part_count, 2);
     assert_unsupported("st_spec", "only part of this machine");
+}
+END_TEST
+
+START_TEST(power_and_risc_v_find_their_tables)
+{
+    tables_create();
+    tables_write("powerpc/mapfile.csv",
+                 "0x004[bcd][[:xdigit:]]{4},1,p8,core\n0x004e[[:xdigit:]]{4},1,p9,core\n");
+    tables_write("powerpc/p9/all.json", "[{'EventName':'OWN','ConfigCode':'0x1e'}]");
+    tables_write("riscv/mapfile.csv", "0x489-0x8000000000000007-0x[[:xdigit:]]+,v1,u74,core\n");
+    tables_write("riscv/u74/all.json", "[{'EventName':'OWN','ConfigCode':'0x200'}]");
+    tables_start(SIM_POWER9);
+    ck_assert_uint_eq(fixture_event("own")->parts->code.config, 0x1e);
+    fixture_prepare((struct sim_machine){.model = SIM_RISCV});
+    sim_set_file(fixture.sim, "/proc/cpuinfo",
+                 "processor\t: 0\nmvendorid\t: 0x489\nmarchid\t\t: 0x8000000000000007\nmimpid\t\t: "
+                 "0x20181004\n");
+    tables_attach();
+    ck_assert_uint_eq(fixture_event("own")->parts->code.config, 0x200);
 }
 END_TEST
 
@@ -118,8 +138,7 @@ START_TEST(perfs_metrics_use_raw_counts_and_give_shares_as_fractions)
     assert_no_value("lacking", "no such event");
     fixture_prepare(
         (struct sim_machine){.model = SIM_SKYLAKE_SERVER, .cpus = "0-3", .threads_per_core = 2});
-    fixture_attach();
-    ck_assert(catalog_choose_tables(fixture.catalog, tables_create(), &fixture.error));
+    tables_attach();
     assert_formula("tma_clks", "{CPU_CLK_UNHALTED.CORE} / 2");
     tables_start(SIM_NEOVERSE_V2);
     assert_formula("loads", "{LD_SPEC} * 8");
@@ -252,6 +271,7 @@ END_TEST
 void add_table_tests(TCase *tests)
 {
     tcase_add_test(tests, a_vendors_name_has_the_tables_code_and_not_libpfms);
+    tcase_add_test(tests, power_and_risc_v_find_their_tables);
     tcase_add_test(tests, an_uncore_event_is_summed_over_its_boxes);
     tcase_add_test(tests, an_event_keeps_to_the_counters_that_its_table_allows);
     tcase_add_test(tests, a_chips_other_pmus_go_by_their_identifier);

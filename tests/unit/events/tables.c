@@ -126,8 +126,8 @@ START_TEST(a_bare_name_works_unless_it_is_ambiguous)
 {
     ck_assert(find("arm64", "L1D_CACHE").config == 0x04);
     ck_assert(find("skylake", "skl::l2_rqsts:miss").config == 0x3f24);
-    ck_assert_ptr_null(find("skylake", "instructions_retired").other);
-    ck_assert_ptr_nonnull(find("skylake", "unhalted_reference_cycles").other);
+    ck_assert_uint_eq(find("skylake", "instructions_retired").config, 0xc0);
+    ck_assert_uint_eq(find("skylake", "unhalted_reference_cycles").config, 0x300);
 }
 END_TEST
 
