@@ -13,8 +13,9 @@ static int decode_power9(const struct driver *driver, struct event_code code, st
     if (counter > driver->general_counters)
         return -EINVAL;
     *out = meaning_of_core_event(code.config, code.config == CYCLES, code.config == INSTRUCTIONS);
-    out->counters =
-        counter ? UINT32_C(1) << (counter - 1) : GENERAL_COUNTERS(driver->general_counters);
+    out->counters = GENERAL_COUNTERS(driver->general_counters);
+    if (counter > 0)
+        out->counters = (UINT32_C(1) << counter) / 2;
     return 0;
 }
 
