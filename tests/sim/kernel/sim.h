@@ -81,21 +81,21 @@ struct sim_machine {
     /* perf_event_paranoid, with Debian's meaning of 3. */
     int paranoid;
     enum sim_privilege privilege;
-    /* Pins a cycles event on every CPU. */
-    bool nmi_watchdog;
     /* 1,048,576 by default. */
     size_t descriptor_limit;
-    bool cgroup_v1_only;
     /* As under some hypervisors: the core's counters miss this fraction of all events. */
     double pmu_loss;
-    /* Its driver refuses cycles and the other generic hardware events, but not their raw codes. */
-    bool hides_generic_events;
     /* On cgroup watches. 0 for none. */
     size_t watch_limit;
-    /* The kernel can run the BPF program. A process's command is then "job-PID". */
-    bool attribution;
     /* The bytes of each CPU's buffer of charges, of which 5 KiB are its head. As on Linux if 0. */
     size_t attribution_buffer;
+    /* Pins a cycles event on every CPU. */
+    bool nmi_watchdog;
+    bool cgroup_v1_only;
+    /* Its driver refuses cycles and the other generic hardware events, but not their raw codes. */
+    bool hides_generic_events;
+    /* The kernel can run the BPF program. A process's command is then "job-PID". */
+    bool attribution;
     /*
      * As in QEMU. Otherwise an idle CPU halts, and only its interrupts count: cycles and
      * instructions, in kernel mode, at a thousandth of their busy rate.
