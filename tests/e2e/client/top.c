@@ -121,6 +121,30 @@ START_TEST(top_shows_processes_with_their_commands)
 }
 END_TEST
 
+START_TEST(top_and_stat_call_pods_by_their_names)
+{
+    CLEANUP(terminal_close) struct terminal terminal = {0};
+
+    shell_open(&terminal.shell, NULL);
+    shell_run(
+        &terminal.shell, 0,
+        "mkdir -p pods/shop_storefront-7d4b9c6f5d-m2v8w_1 \"pods/batch_$(printf 'a\\033[2J')_2\"");
+    shell_simulate(&terminal.shell,
+                   E2E_ARGV("pmud-sim", "--socket", "pmud.sock", "--load", "idle", "--cgroup",
+                            "kubepods/pod1=compute", "--cgroup", "kubepods/pod2=memory"));
+    run_in_terminal(&terminal,
+                    "pmuctl top -I 200 --kubelet-logs . -e cache-mpki,ipc -G kubepods/*");
+    expect(&terminal, "resize-window -x 80 -y 10",
+           "^CGROUP +cache-mpki▼ +ipc .*\n.*\nbatch/a\\\\x1b\\[2J "
+           ".*\nshop/storefront-7d4b9c6f5d-m2v8w ");
+    expect(&terminal, "send-keys q", "^ended with 0$");
+#define STAT "pmuctl stat --kubelet-logs . -e cycles -G 'kubepods/*' --by cgroup --timeout 10 -o -"
+    assert_matches(shell_run(&terminal.shell, 0, STAT), "^cycles +batch/a\\\\x1b\\[2J ");
+    assert_matches(shell_run(&terminal.shell, 0, STAT " --csv"), ",kubepods/pod2,cycles,");
+    shell_refused(&terminal.shell, 2, "pmuctl top --kubelet-logs nowhere", "holds pods/");
+}
+END_TEST
+
 START_TEST(a_narrow_screen_keeps_the_first_column_beside_the_sorted_one)
 {
     CLEANUP(terminal_close) struct terminal terminal = {0};
@@ -165,6 +189,7 @@ void add_top_tests(TCase *tests)
 {
     const TTest *const all[] = {top_sorts_scrolls_and_resizes_on_256_cpus,
                                 top_shows_a_standing_cgroup_session,
+                                top_and_stat_call_pods_by_their_names,
                                 enter_opens_a_cgroups_children_and_then_its_processes,
                                 top_shows_processes_with_their_commands,
                                 a_narrow_screen_keeps_the_first_column_beside_the_sorted_one,
