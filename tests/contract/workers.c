@@ -135,8 +135,9 @@ static char state_of(pid_t id)
 static pid_t await_answer(struct worker *worker)
 {
     ck_assert_int_gt(read(worker->sockets[0], &worker->id, sizeof(worker->id)), 0);
-    while (state_of(worker->id) == 'R')
-        usleep(100);
+    /* In a slow guest a switch can outlast a short sleep, and the worker would then never run. */
+    for (useconds_t pause = 100; state_of(worker->id) == 'R'; pause += 100)
+        usleep(pause);
     return worker->id;
 }
 
