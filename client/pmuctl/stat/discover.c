@@ -140,7 +140,10 @@ static void add_thread(const char *id, struct result_key **threads, size_t *coun
         name[length ? length - 1 : 0] = '\0';
         fclose(file);
     }
-    *APPEND(*threads, *count) = (struct result_key){copy_text(id), copy_text(name), 1};
+
+    struct result_key *thread = append_item(threads, count, sizeof(*thread));
+
+    *thread = (struct result_key){copy_text(id), copy_text(name), 1};
 }
 
 bool discover_threads(const struct options *options, struct result_key **threads, size_t *count)
