@@ -17,33 +17,18 @@ void test_open_end(struct test_open *test)
         kernel_close(test->kernel, test->handles[--test->count]);
 }
 
-/* Returns 0 if the event runs from one read to the next, or else -ENOSPC or a negative errno. */
+/*
+ * Whether a newly enabled event found counters at once. One that got them later, at a tick, took
+ * them from another. Returns 0, -ENOSPC or another negative errno.
+ */
 static int check_runs(struct kernel *kernel, kernel_handle event)
 {
-    struct kernel_group_values before;
-    struct kernel_group_values after;
-    int status = kernel_event_read(kernel, event, &before);
+    struct kernel_group_values values;
+    int status = kernel_event_read(kernel, event, &values);
 
-    if (status >= 0)
-        status = kernel_event_read(kernel, event, &after);
     if (status < 0)
         return status;
-    return after.running_ns - before.running_ns < after.enabled_ns - before.enabled_ns ? -ENOSPC
-                                                                                       : 0;
-}
-
-/* Whether a new event has found a counter beside the earlier ones. */
-static int check_fits(const struct test_open *test, kernel_handle event)
-{
-    struct kernel_group_values values;
-    int status = kernel_event_read(test->kernel, event, &values);
-
-    if (status < 0 || values.running_ns == values.enabled_ns)
-        return status;
-    if (values.running_ns == 0)
-        return -ENOSPC;
-    /* It started late. If that is because a tick has rotated them, the first has stopped. */
-    return test->count ? check_runs(test->kernel, test->handles[0]) : 0;
+    return values.running_ns == values.enabled_ns ? 0 : -ENOSPC;
 }
 
 int test_open_run(struct test_open *test)
@@ -68,7 +53,7 @@ int test_open_add(struct test_open *test, struct event_code code)
     if (handle < 0)
         return handle;
 
-    int status = test->style == TEST_OPEN_SINGLY ? check_fits(test, handle) : 0;
+    int status = test->style == TEST_OPEN_SINGLY ? check_runs(test->kernel, handle) : 0;
 
     if (status < 0) {
         kernel_close(test->kernel, handle);
