@@ -19,13 +19,13 @@ static size_t first_slot(const struct group *group)
     return group->options & GROUP_WITHOUT_DUMMY ? 0 : 1;
 }
 
-static kernel_handle open_event(const struct group *group, const struct event_code *code)
+static kernel_handle open_event(const struct group *group, const struct encoding *encoding)
 {
     bool leads = group->leader == KERNEL_NO_HANDLE;
 
     return kernel_event_open(group->place.kernel,
                              &(struct kernel_event_request){
-                                 .code = *code,
+                                 .code = pmu_code_to_open(encoding->pmu, encoding->code),
                                  .cpu = group->place.cpu,
                                  .thread = group->place.thread,
                                  .cgroup = group->place.cgroup,
@@ -51,7 +51,7 @@ int group_new(const struct place *place, enum group_role role, unsigned options,
         .on = options & GROUP_ON_EXEC,
     };
     if (!(options & GROUP_WITHOUT_DUMMY)) {
-        kernel_handle leader = open_event(group, &dummy.code);
+        kernel_handle leader = open_event(group, &dummy);
 
         if (leader < 0) {
             free(group);
@@ -86,7 +86,7 @@ static int append(struct group *group, struct member member)
     if (!members)
         return -ENOMEM;
     group->members = members;
-    member.handle = open_event(group, &member.encoding.code);
+    member.handle = open_event(group, &member.encoding);
     if (member.handle < 0)
         return member.handle;
     if (group->leader == KERNEL_NO_HANDLE)

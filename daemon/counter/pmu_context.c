@@ -57,6 +57,7 @@ struct pmu_context *pmu_context_new(struct cpu_env *cpu, struct cgroup_ref *cgro
         .read_at = loop_now(cpu->env->loop),
         .duty = cgroup ? 0 : 1,
         .interval_end = KERNEL_NEVER,
+        .had_mediated_pmu = pmu->host->has_mediated_pmu,
     };
     TAILQ_INIT(&pmu_ctx->vcounters);
     TAILQ_INIT(&pmu_ctx->groups);
@@ -160,6 +161,9 @@ void pmu_context_follow_hotplug(struct pmu_context *pmu_ctx, const struct cpu_en
     if (!before->online && TAILQ_EMPTY(&pmu_ctx->groups) &&
         pmu_ctx->read_at >= pmu_ctx->cpu->left_at)
         pmu_ctx->read_at = now(pmu_ctx);
+    if (pmu_ctx->had_mediated_pmu != pmu_ctx->pmu->host->has_mediated_pmu)
+        layout_reopen(&pmu_ctx->layout, REOPEN_PINNED | REOPEN_FLEXIBLE);
+    pmu_ctx->had_mediated_pmu = pmu_ctx->pmu->host->has_mediated_pmu;
     /* It may have gone and come back since the last notice, which only a read shows. */
     pmu_ctx->after_hotplug = true;
     pmu_ctx->flags |= PMU_FLAG_NEEDS_APPLY;

@@ -51,6 +51,8 @@ struct pmu_context {
     uint64_t interval_end;
     bool kernel_rotated;
     bool after_hotplug;
+    /* What its core groups were opened under. */
+    bool had_mediated_pmu;
 };
 
 TAILQ_HEAD(pmu_context_list, pmu_context);

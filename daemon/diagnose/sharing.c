@@ -36,6 +36,13 @@ static const struct finding multiplexed = {
               "status lists the sessions",
 };
 
+static const struct finding mediated = {
+    .id = "kvm_mediated_pmu",
+    .severity = FINDING_WARNING,
+    .cause = "KVM hands the counters to virtual machines (enable_mediated_pmu), and refuses to start one while any event counts guests; so the daemon's events count only the host, and those with :G keep such machines from starting",
+    .remedy = "run pmud inside the virtual machines too, or load kvm_intel or kvm_amd with enable_mediated_pmu=0 and restart the daemon",
+};
+
 static bool has_core_pmu(const struct machine *machine)
 {
     CPUSET_FOREACH (cpu, machine_online(machine))
@@ -71,6 +78,8 @@ void check_sharing(struct diagnosis *diagnosis)
     if (!has_core_pmu(diagnosis->machine))
         return;
     check_holders(diagnosis);
+    if (machine_pmu(diagnosis->machine, 0)->host->has_mediated_pmu)
+        diagnosis_report(diagnosis, mediated, "Hardware events leave out virtual machines");
     if (cpuset_count(&diagnosis->status.multiplexed))
         diagnosis_report(diagnosis, multiplexed, "Hardware counts are estimates on CPUs %s",
                          diagnosis_cpu_list(diagnosis, &diagnosis->status.multiplexed));

@@ -12,6 +12,8 @@
 
 #define ONLINE "online@/devices/system/cpu/cpu"
 #define OFFLINE "offline@/devices/system/cpu/cpu"
+/* The module may have come with a mediated PMU, which changes how events have to be opened. */
+#define KVM_LOADED "add@/module/kvm_"
 
 /* Adds steps that accept a message which begins with `prefix`, and else fall through. */
 static void accept_prefix(struct sock_fprog *program, const char *prefix)
@@ -33,11 +35,12 @@ static void accept_prefix(struct sock_fprog *program, const char *prefix)
 /* Without this, every container's network device and every disk would wake the daemon. */
 static int attach_filter(int uevents)
 {
-    struct sock_filter steps[2 * (sizeof(ONLINE) + sizeof(OFFLINE))];
+    struct sock_filter steps[2 * (sizeof(ONLINE) + sizeof(OFFLINE) + sizeof(KVM_LOADED))];
     struct sock_fprog program = {.filter = steps};
 
     accept_prefix(&program, ONLINE);
     accept_prefix(&program, OFFLINE);
+    accept_prefix(&program, KVM_LOADED);
     steps[program.len++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, 0);
     return setsockopt(uevents, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program));
 }

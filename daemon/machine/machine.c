@@ -196,9 +196,25 @@ enum lookup machine_confirm_pmu(struct machine *machine, const struct pmu *pmu, 
     return LOOKUP_FOUND;
 }
 
+static bool find_mediated_pmu(struct pmu_host *host, struct error *error)
+{
+    static const char *const modules[] = {"kvm_intel", "kvm_amd"};
+    CLEANUP(buffer_free) struct buffer setting = {0};
+    bool found = false;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(modules) && !found; i++) {
+        if (sysfs_read(host->kernel, &setting, error,
+                       "/sys/module/%s/parameters/enable_mediated_pmu", modules[i]) == LOOKUP_FAILED)
+            return false;
+        found = strcmp(buffer_text(&setting), "Y") == 0;
+    }
+    host->has_mediated_pmu = found;
+    return true;
+}
+
 bool machine_update(struct machine *machine, struct error *error)
 {
-    if (!topology_update(&machine->host.topology, machine->host.kernel, error))
+    if (!topology_update(&machine->host.topology, machine->host.kernel, error) || !find_mediated_pmu(&machine->host, error))
         return false;
     for (size_t i = 0; i < machine->pmu_count; i++)
         if (!discover_cpus_again(machine->pmus[i], error))

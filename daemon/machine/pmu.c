@@ -49,6 +49,13 @@ struct event_code pmu_raw_code(const struct pmu *pmu, uint64_t config)
                                .config = config};
 }
 
+struct event_code pmu_code_to_open(const struct pmu *pmu, struct event_code code)
+{
+    if (pmu && pmu->kind == PMU_CORE && pmu->host->has_mediated_pmu && !code.exclude_host)
+        code.exclude_guest = true;
+    return code;
+}
+
 int pmu_first_in_unit(const struct pmu *pmu, const struct cpuset *cpus, int cpu)
 {
     return scope_first_in_unit(pmu->scope, &pmu->host->topology, cpus, cpu);

@@ -54,6 +54,8 @@ struct pmu_host {
     bool lacks_extended_types;
     /* msr/aperf/, which counts cycles without a counter. Its `pmu` is NULL if there is none. */
     struct encoding aperf;
+    /* KVM may hand the core counters to virtual machines. See pmu_code_to_open(). */
+    bool has_mediated_pmu;
     /* What test opens have shown. */
     struct event_probe *results;
     size_t result_count;
@@ -112,6 +114,11 @@ void pmu_set_model(struct pmu *pmu, const struct backend *backend, const struct 
 bool pmu_is_real(const struct pmu *pmu);
 bool pmu_is_only_core(const struct pmu *pmu);
 struct event_code pmu_raw_code(const struct pmu *pmu, uint64_t config);
+/*
+ * KVM refuses to start a machine with a mediated PMU while any core event counts guests. So there,
+ * events leave guests out, unless they ask for guests alone. `pmu` may be NULL for software events.
+ */
+struct event_code pmu_code_to_open(const struct pmu *pmu, struct event_code code);
 /* The first of `cpus` that shares one of an uncore PMU's units with `cpu`, or -1. */
 int pmu_first_in_unit(const struct pmu *pmu, const struct cpuset *cpus, int cpu);
 /* Its next online CPU above `after`, or -1. That is an isolated one only if they all are. */

@@ -7,7 +7,7 @@ const struct event_code test_open_dummy = {.type = PERF_TYPE_SOFTWARE,
 
 struct test_open test_open_begin(const struct pmu *pmu, int cpu, enum test_open_style style)
 {
-    return (struct test_open){.kernel = pmu->host->kernel, .cpu = cpu, .style = style};
+    return (struct test_open){.pmu = pmu, .kernel = pmu->host->kernel, .cpu = cpu, .style = style};
 }
 
 /* The leader goes last, or its members would begin to count on their own. */
@@ -42,7 +42,7 @@ int test_open_add(struct test_open *test, struct event_code code)
 {
     bool leads = test->style == TEST_OPEN_SINGLY || test->count == 0;
     struct kernel_event_request request = {
-        .code = code,
+        .code = pmu_code_to_open(test->pmu, code),
         .cpu = test->cpu,
         .cgroup = KERNEL_NO_HANDLE,
         .leader = leads ? KERNEL_NO_HANDLE : test->handles[0],

@@ -14,6 +14,7 @@ enum test_open_style {
 };
 
 struct test_open {
+    const struct pmu *pmu;
     struct kernel *kernel;
     int cpu;
     enum test_open_style style;

@@ -35,6 +35,9 @@ START_TEST(only_news_of_cpus_wakes_the_daemon_and_only_the_kernels_counts)
     ck_assert(wakes(listener, "online@/devices/system/cpu/cpu1"));
     ck_assert(!uevents_take(listener));
     ck_assert(!wakes(listener, "offline@/devices/system/memory/memory32"));
+    ck_assert(!wakes(listener, "add@/module/ext4"));
+    ck_assert(wakes(listener, "add@/module/kvm_intel"));
+    ck_assert(!uevents_take(listener));
     ck_assert(wakes(listener, "offline@/devices/system/cpu/cpu1023"));
     close(listener);
 }

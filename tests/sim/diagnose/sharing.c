@@ -139,8 +139,48 @@ START_TEST(holders_that_come_and_go_beside_an_exact_session_are_followed)
 }
 END_TEST
 
+/* KVM starts a machine with a mediated PMU only if this is 0. */
+static size_t events_that_count_guests(struct kernel *sim, size_t expected_hardware)
+{
+    struct sim_event events[32];
+    size_t hardware = 0;
+    size_t with_guests = 0;
+
+    for (size_t i = sim_list_events(sim, events, ARRAY_LENGTH(events)); i--;) {
+        hardware += events[i].hardware;
+        with_guests += events[i].hardware && !events[i].request.code.exclude_guest;
+    }
+    ck_assert_uint_eq(hardware, expected_hardware);
+    return with_guests;
+}
+
+START_TEST(events_make_way_for_kvms_mediated_pmu)
+{
+    struct harness *harness = harness_new(&(struct sim_machine){.model = SIM_SKYLAKE},
+                                          "[session s]\nevents = ipc, power/energy-pkg/\n"
+                                          "[session p]\nevents = branches\npinned = yes\n");
+    struct harness_client *client = harness_connect(harness);
+    struct kernel *sim = harness_sim(harness);
+    pid_t process = sim_spawn_process(sim, (struct sim_process){0});
+
+    ck_assert_uint_eq(events_that_count_guests(sim, 3), 3);
+    sim_set_file(sim, "/sys/module/kvm_intel/parameters/enable_mediated_pmu", "Y");
+    sim_post_notices(sim, KERNEL_NOTICE_CPUS);
+    harness_settle(harness);
+    json_decref(harness_call(client, "session.open", "{'events':['branch-misses'],'pid':%d}", process));
+    ck_assert_uint_eq(events_that_count_guests(sim, 4), 0);
+
+    json_auto_t *findings = findings_of(client);
+
+    assert_problems(findings, "kvm_mediated_pmu ");
+    assert_finding(findings, "kvm_mediated_pmu", "warning", "enable_mediated_pmu=0");
+    harness_free(harness);
+}
+END_TEST
+
 void add_sharing_tests(TCase *tests)
 {
+    tcase_add_test(tests, events_make_way_for_kvms_mediated_pmu);
     tcase_add_test(tests, the_watchdogs_setting_alone_is_no_finding);
     tcase_add_test(tests, holders_that_come_and_go_beside_an_exact_session_are_followed);
     tcase_add_test(tests, the_nmi_watchdog_is_named_and_no_other_program_is_blamed);
