@@ -24,6 +24,8 @@ struct probe {
     bool no_queue;
     /* A tick gave the counters of such a group to the probe, one of whose events had none. */
     bool displaced;
+    /* Cgroups ran for only part of the probe, so a holder may have been taken for them. */
+    bool own_is_unsure;
 };
 
 static void pause_all(const struct probe *probe, enum pause_depth depth)
@@ -54,13 +56,35 @@ static void add_running(struct probe *probe, const struct pmu_context *pmu_ctx)
     TAILQ_FOREACH (group, &pmu_ctx->groups, link) {
         if (!group->on || group->role == GROUP_CLOCK || group->health != GROUP_HEALTHY)
             continue;
-        if (pmu_ctx->cgroup && !group->running_delta)
+        if (pmu_ctx->cgroup && (!group->running_delta || group->role == GROUP_ROTATING))
             continue;
         for (size_t slot = 0; slot < group->count; slot++)
             assignment_add(&probe->own, group->members[slot].encoding.counters);
         if (!pmu_ctx->cgroup && group->role == GROUP_STEADY)
             probe->no_queue = true;
     }
+}
+
+/* Cgroups with the same share run one at a time, so each share counts once. */
+static void add_cgroups(struct probe *probe)
+{
+    const struct pmu_context *pmu_ctx;
+    counter_mask counted = 0;
+    double duty = 0;
+
+    TAILQ_FOREACH (pmu_ctx, probe->pmu_contexts, link) {
+        if (pmu_ctx->pmu != probe->pmu || !pmu_ctx->cgroup || pmu_ctx->duty == 0)
+            continue;
+
+        size_t before = probe->own.count;
+
+        duty += pmu_ctx->duty;
+        if (!(layout_counters(&pmu_ctx->layout) & counted))
+            add_running(probe, pmu_ctx);
+        if (probe->own.count > before)
+            counted |= layout_counters(&pmu_ctx->layout);
+    }
+    probe->own_is_unsure = counted && duty < 0.9;
 }
 
 static bool find_vacant(struct probe *probe, counter_mask held, enum probe_kind kind)
@@ -70,7 +94,7 @@ static bool find_vacant(struct probe *probe, counter_mask held, enum probe_kind 
     struct pmu_context *pmu_ctx;
     struct error error;
 
-    pause_all(probe, kind == PROBE_SUSPECTED ? PAUSE_CPU_GROUPS : PAUSE_CPU_ROTATION);
+    pause_all(probe, kind == PROBE_SUSPECTED ? PAUSE_CPU_GROUPS : PAUSE_ROTATIONS);
     /* An event that does not fit makes the kernel rotate, so the counters in use are not tried. */
     assignment_init(&probe->own, probe->pmu->counters & ~held);
     TAILQ_FOREACH (pmu_ctx, probe->pmu_contexts, link)
@@ -83,9 +107,7 @@ static bool find_vacant(struct probe *probe, counter_mask held, enum probe_kind 
 
     resume_all(probe, began);
     assignment_init(&probe->own, probe->pmu->counters & ~probe->vacant & ~cpu_wide.taken);
-    TAILQ_FOREACH (pmu_ctx, probe->pmu_contexts, link)
-        if (pmu_ctx->pmu == probe->pmu && pmu_ctx->cgroup)
-            add_running(probe, pmu_ctx);
+    add_cgroups(probe);
     return probed;
 }
 
@@ -155,7 +177,12 @@ static void examine(struct contention *contention, struct probe *probe,
     }
     if (has_pinned_tasks)
         add_pinned_tasks(probe, tasks);
-    contention->busy = probe->own.available & ~probe->own.taken;
+
+    counter_mask busy = probe->own.available & ~probe->own.taken;
+
+    if (probe->own_is_unsure && counter_count(busy) < counter_count(contention->busy))
+        return;
+    contention->busy = busy;
 
     bool all_taken = contention->busy & general && !(probe->vacant & general) && !probe->no_queue;
 

@@ -390,12 +390,14 @@ void pmu_context_tick(struct pmu_context *pmu_ctx)
 static bool pauses(const struct pmu_context *pmu_ctx, const struct group *group,
                    enum pause_depth depth)
 {
-    if (group->role != GROUP_ROTATING && group->role != GROUP_STEADY)
+    if (group->role == GROUP_ROTATING)
+        return true;
+    if (group->role == GROUP_CLOCK || group->options & GROUP_WITH_PIN)
         return false;
     /* A group that finds no counters blocks those behind it. */
     if (pmu_ctx->cgroup)
         return depth == PAUSE_ALL || group->waited_ns;
-    return group->role == GROUP_ROTATING || depth != PAUSE_CPU_ROTATION;
+    return depth != PAUSE_ROTATIONS;
 }
 
 void pmu_context_pause(struct pmu_context *pmu_ctx, enum pause_depth depth)

@@ -83,7 +83,7 @@ uint64_t pmu_context_deadline(const struct pmu_context *pmu_ctx);
 void pmu_context_tick(struct pmu_context *pmu_ctx);
 
 /* Which flexible groups make way for a probe. Each depth includes those before it. */
-enum pause_depth { PAUSE_CPU_ROTATION, PAUSE_CPU_GROUPS, PAUSE_ALL };
+enum pause_depth { PAUSE_ROTATIONS, PAUSE_CPU_GROUPS, PAUSE_ALL };
 
 /* Around a probe. Both read the groups, and the time between is bridged for those that paused. */
 void pmu_context_pause(struct pmu_context *pmu_ctx, enum pause_depth depth);

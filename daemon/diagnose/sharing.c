@@ -39,8 +39,11 @@ static const struct finding multiplexed = {
 static const struct finding mediated = {
     .id = "kvm_mediated_pmu",
     .severity = FINDING_WARNING,
-    .cause = "KVM hands the counters to virtual machines (enable_mediated_pmu), and refuses to start one while any event counts guests; so the daemon's events count only the host, and those with :G keep such machines from starting",
-    .remedy = "run pmud inside the virtual machines too, or load kvm_intel or kvm_amd with enable_mediated_pmu=0 and restart the daemon",
+    .cause = "KVM hands the counters to virtual machines (enable_mediated_pmu), and refuses to "
+             "start one while any event counts guests; so the daemon's events count only the host, "
+             "and those with :G keep such machines from starting",
+    .remedy = "run pmud inside the virtual machines too, or load kvm_intel or kvm_amd with "
+              "enable_mediated_pmu=0 and restart the daemon",
 };
 
 static bool has_core_pmu(const struct machine *machine)

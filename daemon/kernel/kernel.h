@@ -36,7 +36,8 @@ void kernel_set_alarm(struct kernel *kernel, uint64_t deadline);
 
 enum kernel_notice {
     KERNEL_NOTICE_ALARM = 1 << 0,
-    /* A CPU went offline or came online, the machine woke, KVM was loaded, or such news was lost. */
+    /* A CPU went offline or came online, the machine woke, KVM was loaded, or such news was lost.
+     */
     KERNEL_NOTICE_CPUS = 1 << 1,
     /* A watched cgroup gained or lost a child, or such news may have been lost. */
     KERNEL_NOTICE_CGROUPS = 1 << 2,

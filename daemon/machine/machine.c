@@ -204,7 +204,8 @@ static bool find_mediated_pmu(struct pmu_host *host, struct error *error)
 
     for (size_t i = 0; i < ARRAY_LENGTH(modules) && !found; i++) {
         if (sysfs_read(host->kernel, &setting, error,
-                       "/sys/module/%s/parameters/enable_mediated_pmu", modules[i]) == LOOKUP_FAILED)
+                       "/sys/module/%s/parameters/enable_mediated_pmu",
+                       modules[i]) == LOOKUP_FAILED)
             return false;
         found = strcmp(buffer_text(&setting), "Y") == 0;
     }
@@ -214,7 +215,8 @@ static bool find_mediated_pmu(struct pmu_host *host, struct error *error)
 
 bool machine_update(struct machine *machine, struct error *error)
 {
-    if (!topology_update(&machine->host.topology, machine->host.kernel, error) || !find_mediated_pmu(&machine->host, error))
+    if (!topology_update(&machine->host.topology, machine->host.kernel, error) ||
+        !find_mediated_pmu(&machine->host, error))
         return false;
     for (size_t i = 0; i < machine->pmu_count; i++)
         if (!discover_cpus_again(machine->pmus[i], error))

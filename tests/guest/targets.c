@@ -90,6 +90,15 @@ START_TEST(a_process_is_counted_beside_cpu_wide_sessions)
 }
 END_TEST
 
+static uint64_t read_count(int event)
+{
+    uint64_t count_and_times[3];
+
+    ck_assert_int_eq(read(event, count_and_times, sizeof(count_and_times)),
+                     sizeof(count_and_times));
+    return count_and_times[0];
+}
+
 static void make_cgroup(const char *path)
 {
     ck_assert_msg(mkdir(path, 0755) == 0 || errno == EEXIST, "%s: %s", path, strerror(errno));
@@ -114,10 +123,17 @@ static struct e2e_process start_workload(const char *cgroup, const char *period_
     return process;
 }
 
-/* Left to the kernel, the cgroup's groups would displace the others just when there is work. */
+/*
+ * Left to the kernel, the cgroup's groups would displace the others just when there is work. On a
+ * CPU this slow and this idle the daemon's own instructions matter, so a pinned event has the
+ * truth.
+ */
 START_TEST(a_cgroup_that_is_busy_a_fifth_of_the_time_biases_nothing)
 {
     CLEANUP(guest_stop) struct guest guest;
+    struct perf_event_attr exact = {
+        .config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_kernel = true, .pinned = true};
+    int witness = e2e_event_open(exact, 0);
 
     guest_start(&guest);
     make_cgroup(CGROUPS "busy");
@@ -125,13 +141,15 @@ START_TEST(a_cgroup_that_is_busy_a_fifth_of_the_time_biases_nothing)
     struct subject cpus = oversubscribe_cpus(&guest);
     struct subject cgroup = open_subject(&guest, "cgroup", _i, ",'cgroup':'busy'");
 
+    json_decref(guest_read_window(&guest, &cpus.session));
     for (int window = 0; window < WINDOWS; window++) {
+        uint64_t before = read_count(witness);
         struct e2e_process workload = start_workload(CGROUPS "busy", "100", "20");
-        uint64_t truth = finish_workload(&workload);
 
-        end_window(&guest, &cgroup, truth);
-        end_window(&guest, &cpus, truth);
+        end_window(&guest, &cgroup, finish_workload(&workload));
+        end_window(&guest, &cpus, read_count(witness) - before);
     }
+    e2e_event_close(witness);
     judge(&cgroup);
     judge(&cpus);
 }

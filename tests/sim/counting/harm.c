@@ -111,6 +111,34 @@ START_TEST(a_pinned_holder_behind_a_program_that_takes_turns_is_planned_around)
 }
 END_TEST
 
+/* These start and stop while the daemon looks for free counters, as it does every 2 s. */
+START_TEST(busy_cgroups_are_not_taken_for_a_holder_that_has_left)
+{
+    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .nmi_watchdog = true});
+    struct plain_event event = plain_event(SIM_AMD, 0);
+    static const char *const paths[] = {"s/a", "s/b"};
+
+    for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
+        sim_create_cgroup(stage.sim, paths[i], 0);
+        sim_add_load(stage.sim, 0,
+                     &(struct sim_load){.shape = SIM_PERIODIC,
+                                        .period_ns = (3 + 4 * i) * NS_PER_MS,
+                                        .duty = 0.2,
+                                        .cgroup = paths[i]});
+    }
+
+    struct ticket cpus = stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 12).text);
+
+    stage_open(&stage, "'events':[%s],'cgroup':'s/*'", plain_list(SIM_AMD, 0, _i ? 6 : 1).text);
+    sim_set_call_cost(stage.sim, 50 * NS_PER_US);
+    stage_wait_ms(&stage, 30000);
+
+    json_auto_t *reading = stage_read(&stage, &cpus, "");
+
+    ck_assert_str_eq(figure_of(reading, event.name).status, "estimated");
+}
+END_TEST
+
 /* Calls are so slow here that ticks come while the probe's events wait for a counter. */
 START_TEST(a_tick_during_a_diagnosis_leaves_no_gap)
 {
@@ -138,5 +166,6 @@ void add_harm_tests(TCase *tests)
     tcase_add_loop_test(tests, a_cgroup_that_fills_the_counters_gives_way_to_pinned_events, 0,
                         2 * ARRAY_LENGTH(models));
     tcase_add_test(tests, a_pinned_holder_behind_a_program_that_takes_turns_is_planned_around);
+    tcase_add_loop_test(tests, busy_cgroups_are_not_taken_for_a_holder_that_has_left, 0, 2);
     tcase_add_test(tests, a_tick_during_a_diagnosis_leaves_no_gap);
 }

@@ -167,7 +167,8 @@ START_TEST(events_make_way_for_kvms_mediated_pmu)
     sim_set_file(sim, "/sys/module/kvm_intel/parameters/enable_mediated_pmu", "Y");
     sim_post_notices(sim, KERNEL_NOTICE_CPUS);
     harness_settle(harness);
-    json_decref(harness_call(client, "session.open", "{'events':['branch-misses'],'pid':%d}", process));
+    json_decref(
+        harness_call(client, "session.open", "{'events':['branch-misses'],'pid':%d}", process));
     ck_assert_uint_eq(events_that_count_guests(sim, 4), 0);
 
     json_auto_t *findings = findings_of(client);
