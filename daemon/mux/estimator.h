@@ -102,10 +102,10 @@ static inline bool estimator_is_open(const struct estimator *estimator)
     return estimator->open.span_ns > 0 || estimator->has_history;
 }
 
-/* Whether its target has run in the open interval, and the event has not. */
-static inline bool estimator_is_waiting(const struct estimator *estimator)
+/* Whether it has had under a quarter of its due in the open interval. */
+static inline bool estimator_is_starved(const struct estimator *estimator)
 {
-    return estimator->open.span_ns > 0 && estimator->open.running_ns == 0;
+    return estimator->open.running_ns < estimator->open.due_ns / 4;
 }
 
 /* How far the last two intervals' rates are apart, 0 to 1. Negative if counts are too few to say.

@@ -3,6 +3,8 @@
 #include "base/macros.h"
 
 #define LONGEST_PAUSE_NS (120 * NS_PER_MS)
+/* Less is not enough for the kernel to go round twice in an interval. */
+#define LEAST_NS_PER_GROUP (8 * NS_PER_MS)
 
 void pauses_begin_interval(struct pauses *pauses, size_t groups, const struct pause_report *report,
                            struct random *random)
@@ -15,7 +17,7 @@ void pauses_begin_interval(struct pauses *pauses, size_t groups, const struct pa
     /* A process that is busy half of the time meets ticks enough. */
     if (report->span_ns > report->elapsed_ns / 2) {
         pauses->turn_size = 0;
-    } else if (report->starved) {
+    } else if (report->starved || report->span_ns < groups * LEAST_NS_PER_GROUP) {
         size_t at_once = (size_t)((report->running_ns + report->span_ns / 2) / report->span_ns);
 
         pauses->turn_size = at_once > 2 ? at_once - 1 : 1;

@@ -3,7 +3,7 @@
  *
  * The kernel moves a process's groups on by one at each tick that finds it running. That can lock
  * onto a busy process, so one group is paused now and then, which changes the length of the round.
- * A process that works in short bursts may meet no tick at all, and its last groups starve. The
+ * A process that works in short bursts may meet few ticks or none, and its last groups starve. The
  * pauses then give turns: all are off but as many as run at once.
  *
  * One group, the anchor, stays on for a whole interval, so that its enabled time is the span. A
@@ -31,7 +31,7 @@ struct pause_report {
     uint64_t elapsed_ns;
     /* How long the process ran, and the sum of the groups' running times. */
     uint64_t span_ns, running_ns;
-    /* Some group had no turn. */
+    /* Some group had far too few turns. */
     bool starved;
 };
 

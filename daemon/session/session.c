@@ -17,7 +17,7 @@
 
 #define SLOW_READ_NS (100 * NS_PER_US)
 /* A session with more would leave others no room in a CPU's plan, beside each group's cycles. */
-#define ATTRIBUTED_EVENTS_MAX (KERNEL_ATTRIBUTED_MAX / 2)
+#define ATTRIBUTED_EVENTS_MAX (KERNEL_ATTRIBUTED_MAX * 3 / 4)
 
 struct sessions {
     struct sources sources;

@@ -1,4 +1,7 @@
 /* More CPU-wide events than counters. */
+#include <stdio.h>
+#include <unistd.h>
+
 #include "tests/guest/guest.h"
 
 #define PINNED ",'pinned':true"
@@ -16,6 +19,29 @@ START_TEST(a_load_that_locks_onto_the_rotation_is_estimated_within_5_percent)
     json_auto_t *reading = guest_read(&guest, &session);
 
     assert_instructions(reading, truth, "estimated", 0.05);
+}
+END_TEST
+
+/* Some of these periods never meet a tick, and waking up takes longer than the work does. */
+START_TEST(a_process_that_works_in_short_bursts_is_estimated_without_bias)
+{
+    CLEANUP(guest_stop) struct guest guest;
+    char pid[32];
+
+    guest_start(&guest);
+    snprintf(pid, sizeof(pid), ",'pid':%d", getpid());
+
+    struct e2e_session session = guest_open_instructions(&guest, guest.counters + 3, pid);
+
+    spin_in_bursts(31 * NS_PER_MS, 10000, NS_PER_S);
+    for (uint64_t period_ms = 31; period_ms <= 32; period_ms++) {
+        json_decref(guest_read_window(&guest, &session));
+
+        uint64_t truth = spin_in_bursts(period_ms * NS_PER_MS, 20000, 20 * NS_PER_S);
+        json_auto_t *reading = guest_read_window(&guest, &session);
+
+        assert_instructions(reading, truth, "estimated", 0.04);
+    }
 }
 END_TEST
 
@@ -88,6 +114,7 @@ void add_multiplexing_cases(Suite *suite)
     TCase *tests = add_tagged_case(suite, "multiplexing", "sharing");
 
     tcase_add_test(tests, a_load_that_locks_onto_the_rotation_is_estimated_within_5_percent);
+    tcase_add_test(tests, a_process_that_works_in_short_bursts_is_estimated_without_bias);
     tcase_add_test(tests, counting_is_exact_again_once_the_rest_fits);
     tcase_add_test(tests, a_pinned_session_is_exact_while_the_others_take_turns);
     tcase_add_test(tests, a_pinned_session_that_does_not_fit_is_refused_with_the_numbers);

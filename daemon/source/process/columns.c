@@ -71,17 +71,6 @@ static uint64_t waiting_time(struct column *column, const struct slice *slice, i
     return lag > slack_ns ? (uint64_t)lag : 0;
 }
 
-/* That of a group which was not paused. */
-static uint64_t longest_enabled_ns(const struct plan *plan, const struct process_deltas *deltas)
-{
-    uint64_t longest = 0;
-
-    for (size_t i = 0; i < plan->event_count; i++)
-        if (plan->groups[plan->events[i].group].is_core)
-            longest = MAX(longest, deltas->events[i].enabled_ns);
-    return longest;
-}
-
 static unsigned update_core(struct column *column, struct column_delta *sum,
                             const struct plan *plan, const struct process_deltas *deltas,
                             const struct wait_causes *causes)
@@ -99,7 +88,7 @@ static unsigned update_core(struct column *column, struct column_delta *sum,
     if (deltas->lent || sum->interrupted)
         slice->span_ns = deltas->clock_ns;
     else if (deltas->paused)
-        slice->span_ns = longest_enabled_ns(plan, deltas);
+        slice->span_ns = process_deltas_core_ns(deltas, plan);
     else if (is_everywhere || causes->overcommitted)
         slice->span_ns += waited;
     if (deltas->lent || sum->interrupted || !is_everywhere) {
@@ -161,7 +150,7 @@ void process_columns_mark(struct process_columns *columns)
 bool process_columns_have_starved(const struct process_columns *columns)
 {
     for (size_t i = 0; i < columns->plan->list->column_count; i++)
-        if (estimator_is_waiting(&columns->items[i].estimator))
+        if (estimator_is_starved(&columns->items[i].estimator))
             return true;
     return false;
 }

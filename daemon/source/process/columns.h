@@ -36,7 +36,7 @@ unsigned process_columns_update(struct process_columns *columns,
                                 const struct process_deltas *deltas,
                                 const struct wait_causes *causes);
 void process_columns_mark(struct process_columns *columns);
-/* Whether some event has had no turn in the open interval, although the process ran. */
+/* Whether some event has had far too few turns in the open interval. */
 bool process_columns_have_starved(const struct process_columns *columns);
 void process_columns_end_interval(struct process_columns *columns, enum sharing sharing);
 void process_columns_add_to(const struct process_columns *columns, struct total *row);

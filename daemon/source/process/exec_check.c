@@ -3,6 +3,8 @@
 /* The least excess that is a sign, as a part of all that is in the account. */
 #define FAULTS_DIVISOR 8
 #define TIME_DIVISOR 4
+/* The exec itself has some faults before the counting begins. */
+#define FEWEST_FAULTS 200
 
 void exec_check_begin(struct exec_check *check, const struct kernel_usage *usage)
 {
@@ -26,7 +28,7 @@ bool exec_check_finds_gap(struct exec_check *check, const struct kernel_usage *d
     uint64_t faults = excess(usage->faults, check->expected.faults);
     uint64_t cpu_ns = excess(usage->cpu_ns, check->expected.cpu_ns);
 
-    if (faults <= (faults + check->counted.faults) / FAULTS_DIVISOR)
+    if (faults < FEWEST_FAULTS || faults <= (faults + check->counted.faults) / FAULTS_DIVISOR)
         return false;
     if (cpu_ns <= (cpu_ns + check->counted.cpu_ns) / TIME_DIVISOR + KERNEL_USAGE_GRAIN_NS)
         return false;

@@ -187,7 +187,7 @@ static void end_pass(struct process *process)
 
     unsigned findings = process_columns_update(process->columns, &process->deltas, &causes);
 
-    process->interval.report.span_ns += process->deltas.clock_ns;
+    process->interval.report.span_ns += process_deltas_core_ns(&process->deltas, &process->plan);
     process->interval.report.running_ns += process->deltas.all_running_ns;
     /* One of the clients' reads, at random, shows how wrong reads in mid-interval are. */
     if (process->interval.timer.armed &&

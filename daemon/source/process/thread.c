@@ -95,3 +95,13 @@ bool thread_awaits_exec(const struct thread *thread)
 
     return clock->options & GROUP_ON_EXEC && !clock->enabled_ns;
 }
+
+uint64_t process_deltas_core_ns(const struct process_deltas *deltas, const struct plan *plan)
+{
+    uint64_t longest = 0;
+
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (plan->groups[plan->events[i].group].is_core && deltas->events[i].enabled_ns > longest)
+            longest = deltas->events[i].enabled_ns;
+    return longest;
+}

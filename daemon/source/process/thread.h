@@ -27,6 +27,9 @@ struct process_deltas {
     bool stalled;
 };
 
+/* How long the process ran by the core groups' clock, if one of them was never off. */
+uint64_t process_deltas_core_ns(const struct process_deltas *deltas, const struct plan *plan);
+
 enum thread_option {
     THREAD_ON_EXEC = 1 << 0,
     THREAD_CORE_GROUPS_OFF = 1 << 1,
