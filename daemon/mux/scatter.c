@@ -127,8 +127,7 @@ double scatter_open_variance(const struct scatter *scatter, const struct interva
 
     return noise_with_margin(scatter) * scatter->pending_squares +
            weight_of(open) * scale *
-               (scatter->edge * scale +
-                noise_with_margin(scatter) / scatter->seconds * open->count);
+               (scatter->edge * scale + scatter->noise / scatter->seconds * open->count);
 }
 
 double scatter_disagreement(const struct scatter *scatter)

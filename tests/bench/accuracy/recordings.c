@@ -85,15 +85,14 @@ static size_t find_column(const struct table *table, const char *cpu, const char
     errx(EXIT_FAILURE, "%s has no %s for %s", table->path, event, cpu);
 }
 
-static void add_if_busy(struct recorded_program *program, const struct table *table,
-                        const char *cpu)
+static void add_if_busy(struct recordings *recordings, const struct table *table, const char *cpu)
 {
     size_t width = table->cpus.count;
     struct sim_recording recording = {table->count / width, COLUMNS, NULL};
     double cycles = 0;
 
     recording.counts = calloc(recording.rows + 1, COLUMNS * sizeof(double));
-    if (!recording.counts || !ARRAY_RESERVE(program->cpus, program->cpu_count))
+    if (!recording.counts || !ARRAY_RESERVE(recordings->cpus, recordings->count))
         err(EXIT_FAILURE, "%s", table->path);
     for (size_t column = 0; column < COLUMNS; column++) {
         size_t field = find_column(table, cpu, column_names[column]);
@@ -104,24 +103,25 @@ static void add_if_busy(struct recorded_program *program, const struct table *ta
     for (size_t row = 0; row < recording.rows; row++)
         cycles += recording.counts[row * COLUMNS];
     if (cycles > BUSY_CYCLES * (double)recording.rows)
-        program->cpus[program->cpu_count++] = recording;
+        recordings->cpus[recordings->count++] = recording;
     else
         free(recording.counts);
 }
 
-static struct recorded_program read_program(const char *path)
+static void read_program(struct recordings *recordings, const char *path)
 {
     struct table table = {.path = path};
-    struct recorded_program program = {0};
+    size_t before = recordings->count;
 
     read_table(&table);
     for (size_t i = 0; i < table.events.count; i++)
         if (strcmp(table.events.fields[i], column_names[0]) == 0)
-            add_if_busy(&program, &table, table.cpus.fields[i]);
+            add_if_busy(recordings, &table, table.cpus.fields[i]);
     free(table.cpus.line);
     free(table.events.line);
     free(table.counts);
-    return program;
+    if (recordings->count == before)
+        warnx("%s is left out: no CPU averages %.0f cycles a row", path, BUSY_CYCLES);
 }
 
 static int is_csv(const struct dirent *entry)
@@ -142,18 +142,9 @@ struct recordings recordings_read(const char *folder)
     for (int i = 0; i < count; i++) {
         CLEANUP(free_pointer) char *path = NULL;
 
-        if (asprintf(&path, "%s/%s", folder, entries[i]->d_name) < 0 ||
-            !ARRAY_RESERVE(recordings.programs, recordings.count))
+        if (asprintf(&path, "%s/%s", folder, entries[i]->d_name) < 0)
             err(EXIT_FAILURE, "%s", folder);
-
-        struct recorded_program program = read_program(path);
-
-        if (program.cpu_count) {
-            recordings.programs[recordings.count++] = program;
-        } else {
-            warnx("%s is left out: no CPU averages %.0f cycles a row", path, BUSY_CYCLES);
-            free(program.cpus);
-        }
+        read_program(&recordings, path);
         free(entries[i]);
     }
     free(entries);
@@ -164,10 +155,7 @@ struct recordings recordings_read(const char *folder)
 
 void recordings_free(struct recordings *recordings)
 {
-    for (size_t i = 0; i < recordings->count; i++) {
-        for (size_t j = 0; j < recordings->programs[i].cpu_count; j++)
-            free(recordings->programs[i].cpus[j].counts);
-        free(recordings->programs[i].cpus);
-    }
-    free(recordings->programs);
+    for (size_t i = 0; i < recordings->count; i++)
+        free(recordings->cpus[i].counts);
+    free(recordings->cpus);
 }

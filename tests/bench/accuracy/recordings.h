@@ -9,14 +9,9 @@
 /* The events of a recording, after cycles and instructions. */
 #define RECORDED_EVENTS 3
 
-struct recorded_program {
-    /* One for each CPU that it kept busy. */
-    struct sim_recording *cpus;
-    size_t cpu_count;
-};
-
 struct recordings {
-    struct recorded_program *programs;
+    /* One for each CPU that a program kept busy. */
+    struct sim_recording *cpus;
     size_t count;
 };
 

@@ -32,13 +32,11 @@ static const struct scenario scenarios[] = {
     {"tenant-native", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, true, false},
 };
 
-/* Programs come in turn, so that each weighs the same. The CPU and the start are random. */
+/* Recordings come in turn, so that each weighs the same. The start is random. */
 static struct sim_load pick_load(const struct recordings *recordings, size_t turn,
                                  struct random *random)
 {
-    const struct recorded_program *program = &recordings->programs[turn % recordings->count];
-    const struct sim_recording *recording =
-        &program->cpus[random_below(random, program->cpu_count)];
+    const struct sim_recording *recording = &recordings->cpus[turn % recordings->count];
 
     return (struct sim_load){.shape = SIM_RECORDED,
                              .recording = recording,
@@ -49,6 +47,8 @@ static void measure(const struct recordings *recordings, const struct scenario *
                     enum sim_model model, struct random *random, struct outcome *outcome)
 {
     const unsigned group_counts = MOST_GROUPS - FEWEST_GROUPS + 1;
+    /* Neighbours in the list are the threads of one program. */
+    const size_t apart = (recordings->count + SHARING_PROGRAMS - 1) / SHARING_PROGRAMS;
 
     for (unsigned run = 0; run < scenario->runs; run++) {
         struct sim_load loads[SHARING_PROGRAMS];
@@ -64,7 +64,7 @@ static void measure(const struct recordings *recordings, const struct scenario *
         };
 
         for (unsigned i = 0; i < scenario->programs; i++)
-            loads[i] = pick_load(recordings, run / group_counts + i, random);
+            loads[i] = pick_load(recordings, run / group_counts + i * apart, random);
         experiment_run(&experiment, outcome);
     }
 }
@@ -135,7 +135,7 @@ int main(int argc, char **argv)
     struct recordings recordings = recordings_read(argv[optind]);
 
     if (format == FORMAT_TABLE)
-        printf("Errors in percent, on %zu programs with %d to %d full groups.\n\n"
+        printf("Errors in percent, on %zu recorded CPUs with %d to %d full groups.\n\n"
                "| model | load | window | perf | pmud | pmud / perf | signed | 95th percentile "
                "| median bound | bound held |\n|---|---|---|---|---|---|---|---|---|---|\n",
                recordings.count, FEWEST_GROUPS, MOST_GROUPS);

@@ -344,7 +344,7 @@ START_TEST(events_that_a_cpu_has_no_room_to_attribute_are_counted_natively_or_pa
     sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
 
     struct ticket wide =
-        stage_open(&stage, "'events':[%s],'cgroup':'a'", plain_list(SIM_SKYLAKE, 0, 40).text);
+        stage_open(&stage, "'events':[%s],'cgroup':'a'", plain_list(SIM_SKYLAKE, 0, 49).text);
 
     ck_assert_uint_eq(sim_counts(stage.sim).loads, 0);
     stage_close(&stage, &wide);

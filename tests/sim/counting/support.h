@@ -42,7 +42,7 @@ struct figure figure_of(const json_t *reading, const char *name);
 double value_under(const json_t *reading, const char *name, const char *key);
 
 /* Raw events that each take one general counter and count at rates of their own. */
-#define PLAIN_EVENTS_MAX 48
+#define PLAIN_EVENTS_MAX 64
 
 struct plain_event {
     char name[16];
