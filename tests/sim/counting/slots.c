@@ -152,6 +152,37 @@ START_TEST(a_second_kind_of_target_is_told_that_slots_are_taken)
 }
 END_TEST
 
+static size_t open_topdown_events(const struct stage *stage)
+{
+    struct sim_event open[64];
+    size_t count = sim_list_events(stage->sim, open, ARRAY_LENGTH(open));
+    size_t found = 0;
+
+    ck_assert_uint_le(count, ARRAY_LENGTH(open));
+    for (size_t i = 0; i < count; i++)
+        found += open[i].hardware && (open[i].request.code.config & 0x80ff) == 0x8000;
+    return found;
+}
+
+START_TEST(topdown_events_are_attributed_only_where_a_session_names_them)
+{
+    SCENE scene = scene_new((struct sim_machine){.model = SIM_SAPPHIRE_RAPIDS, .attribution = true});
+    struct ticket shares = open_on(&scene, TARGET_CGROUP, "topdown", "", "");
+
+    stage_wait_ms(&scene.stage, 1000);
+    ck_assert_uint_eq(open_topdown_events(&scene.stage), 0);
+    ASSERT_COUNT(&scene.stage, &shares, "topdown-backend", "exact", 0.45, 0.01);
+
+    struct ticket cpu = open_on(&scene, TARGET_CPU, RETIRING, "", "");
+    struct ticket named = open_on(&scene, TARGET_CGROUP, RETIRING, "", "");
+
+    stage_wait_ms(&scene.stage, 1000);
+    ck_assert_uint_eq(open_topdown_events(&scene.stage), 1);
+    assert_since(&scene, &named, RETIRING, RETIRING_CODE, "exact");
+    assert_since(&scene, &cpu, RETIRING, RETIRING_CODE, "exact");
+}
+END_TEST
+
 START_TEST(topdown_events_return_after_hotplug_and_after_a_rival)
 {
     STAGE stage = stage_new((struct sim_machine){.model = SIM_SAPPHIRE_RAPIDS, .cpus = "0-1"});
@@ -257,6 +288,7 @@ void add_slots_tests(TCase *tests)
                         TARGET_COUNT);
     tcase_add_loop_test(tests, a_second_kind_of_target_is_told_that_slots_are_taken, TARGET_CGROUP,
                         TARGET_PROCESS);
+    tcase_add_test(tests, topdown_events_are_attributed_only_where_a_session_names_them);
     tcase_add_test(tests, topdown_events_return_after_hotplug_and_after_a_rival);
     tcase_add_test(tests, a_guest_is_told_that_it_lacks_the_topdown_events);
     tcase_add_test(tests, an_intel_core_without_a_model_has_the_topdown_events_that_sysfs_lists);

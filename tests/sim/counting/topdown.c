@@ -8,6 +8,7 @@
 #define CROWD "'flops','llc-mpki','ipc','branch','cache','tlb'"
 
 enum target { TARGET_CPUS, TARGET_CGROUP, TARGET_PROCESS, TARGET_COUNT };
+enum cgroup_method { NATIVE, ATTRIBUTED, METHOD_COUNT };
 
 static const struct {
     const char *name;
@@ -104,21 +105,18 @@ static struct sim_scope scope_of(enum target target, pid_t process, const struct
                               .from = ticket->opened_at};
 }
 
-static struct stage stage_of(size_t machine, uint64_t seed)
+static struct stage stage_of(size_t machine, enum cgroup_method method, uint64_t seed)
 {
     return stage_new((struct sim_machine){.model = machines[machine].model,
                                           .threads_per_core = machines[machine].threads_per_core,
-                                          .cpus = "0-1",
-                                          .seed = seed});
+                                          .cpus = "0-1", .attribution = method == ATTRIBUTED,
+.seed = seed});
 }
 
-START_TEST(a_known_breakdown_is_recovered_while_multiplexed)
+static void recover_each_kind_of_work(size_t machine, enum target target, enum cgroup_method method)
 {
-    size_t machine = (size_t)_i / TARGET_COUNT;
-    enum target target = (enum target)(_i % TARGET_COUNT);
-
     for (enum sim_work work = 0; work < SIM_WORK_COUNT; work++) {
-        STAGE stage = stage_of(machine, work);
+        STAGE stage = stage_of(machine, method, work);
         pid_t process = start_service(&stage, work);
         struct ticket ticket = open_on(&stage, target, process, "'topdown-l2'," CROWD);
         struct sim_scope scope = scope_of(target, process, &ticket);
@@ -139,11 +137,20 @@ START_TEST(a_known_breakdown_is_recovered_while_multiplexed)
                     0.05);
     }
 }
+
+START_TEST(a_known_breakdown_is_recovered_while_multiplexed)
+{
+    enum target target = (enum target)(_i % TARGET_COUNT);
+
+    recover_each_kind_of_work((size_t)_i / TARGET_COUNT, target, NATIVE);
+    if (target == TARGET_CGROUP)
+        recover_each_kind_of_work((size_t)_i / TARGET_COUNT, target, ATTRIBUTED);
+}
 END_TEST
 
 START_TEST(cpus_a_cgroup_and_a_process_have_their_breakdowns_at_the_same_time)
 {
-    STAGE stage = stage_of((size_t)_i, 7);
+    STAGE stage = stage_of((size_t)_i / METHOD_COUNT, (enum cgroup_method)(_i % METHOD_COUNT), 7);
     pid_t process = start_service(&stage, SIM_MEMORY_BOUND);
     struct ticket tickets[TARGET_COUNT];
 
@@ -221,7 +228,7 @@ void add_topdown_tests(TCase *tests)
     tcase_add_loop_test(tests, a_known_breakdown_is_recovered_while_multiplexed, 0,
                         ARRAY_LENGTH(machines) * TARGET_COUNT);
     tcase_add_loop_test(tests, cpus_a_cgroup_and_a_process_have_their_breakdowns_at_the_same_time,
-                        0, ARRAY_LENGTH(machines));
+                        0, ARRAY_LENGTH(machines) * METHOD_COUNT);
     tcase_add_test(tests, a_hybrid_cpu_weighs_each_type_of_core_by_its_slots);
     tcase_add_loop_test(tests, bandwidth_and_power_are_those_of_the_packages, 0, 4);
 }
