@@ -14,7 +14,7 @@ struct model_event {
     const char *description;
     /* The name that the vendor or sysfs has for it, or NULL. */
     const char *alias;
-    /* An event of another PMU, "pmu/event/", which stands in for `config`. */
+    /* An event of another PMU, "pmu/event/", or a level, which stands in for `config`. */
     const char *source;
     /* Unless `scale` is 0, these replace the source's. */
     double scale;

@@ -84,7 +84,7 @@ const struct definition portable_definitions[] = {
     {"frequency", "The mean clock rate of the cores while they are not idle",
      .expression = "1e9 * {msr/tsc/} / {task-clock} * {msr/aperf/} / {msr/mperf/} "
                    "if #cpu_wide & has_event({msr/aperf/}) else "
-                   "{no-busy-time} if #cpu_wide else 1e9 * {cycles} / {task-clock}",
+                   "1e9 * {cycles} / ({cpu-busy-time} if #cpu_wide else {task-clock})",
      .unit = "Hz"},
     {"memory-read-bandwidth", "Bytes a second that the memory controllers read", .unit = "bytes/s",
      .refusal = NO_MEMORY_EVENTS},
@@ -119,7 +119,6 @@ const struct definition portable_terms[] = {
     {"core-slots", REST_OF("backend-slots", "memory-slots")},
     {"fp-operations",
      .refusal = "pmud knows no event of this CPU that counts floating-point operations"},
-    {"no-busy-time", .refusal = "without aperf it is only known for a cgroup or process"},
     {"llc-missing-loads", .expression = "{LLC-load-misses}"},
     {0},
 };

@@ -2,8 +2,13 @@
  */
 #include "events/intel.h"
 
-#define NO_EVENT "Linux has no perf event for it"
-#define HINT(place) "; something like it may be had from " place " (not verified)"
+/* The `misc` entries are registers in the window of a client CPU's memory controller, MCHBAR. */
+#define ONLY_MCHBAR(offset) "Linux does not show it: it is only in MCHBAR, at " #offset
+#define ONLY_MSR(number)                                                                           \
+    "Linux shows it only as the MSR " #number ", and the daemon has no access to raw MSRs"
+#define ONLY_DEBUGFS                                                                               \
+    "Linux shows it only in i915's debugfs, which needs root, is not stable and wakes the "        \
+    "graphics"
 
 static const struct model_event events[] = {
     {"fixed:instructions_retired", 0xc0, "Instructions retired, on fixed counter 0 if it is free",
@@ -245,36 +250,38 @@ static const struct model_event events[] = {
     {"misc:memory_io_requests", 0, "Memory requests from devices",
      .source = "uncore_imc/io_requests/", .scale = 1},
     {"misc:all_active_core_cycles", 0, "Active cycles of the package's cores, added up",
-     .refusal = NO_EVENT HINT("the MSR 0x658")},
+     .refusal = ONLY_MSR(0x658) "; turbostat has it as Totl%C0"},
     {"misc:any_active_core_cycles", 0, "Cycles in which any core of the package is active",
-     .refusal = NO_EVENT HINT("the MSR 0x659")},
+     .refusal = ONLY_MSR(0x659) "; turbostat has it as Any%C0"},
     {"misc:active_gt_cycles", 0, "Cycles in which the graphics are active",
-     .refusal = NO_EVENT HINT("the MSR 0x65a")},
+     .refusal = ONLY_MSR(0x65a) "; turbostat has it as GFX%C0"},
     {"misc:active_ia_gt_cycles", 0, "Cycles in which a core and the graphics are both active",
-     .refusal = NO_EVENT HINT("the MSR 0x65b")},
+     .refusal = ONLY_MSR(0x65b) "; turbostat has it as CPUGFX%"},
     {"misc:active_gt_slice_cycles", 0, "Cycles in which a graphics slice is active",
-     .refusal = NO_EVENT},
+     .refusal = ONLY_MCHBAR(0x5848)},
     {"misc:active_gt_engine_cycles", 0, "Cycles in which a graphics engine is active",
-     .refusal = NO_EVENT HINT("i915/<engine>-busy/")},
+     .refusal =
+         ONLY_MCHBAR(0x5858) "; the nearest is i915/ENGINE-busy/, the driver's own record in ns"},
     {"misc:peci_thermal_margin", 0, "How far the package is below its thermal limit",
-     .refusal = NO_EVENT HINT("msr/cpu_thermal_margin/")},
+     .refusal = ONLY_MCHBAR(0x58a8) "; msr/cpu_thermal_margin/ is another quantity, of one core"},
     {"misc:rapl_performance_status", 0, "Time throttled by the package's power limit",
-     .refusal = NO_EVENT HINT("the MSR 0x613")},
+     .refusal = ONLY_MSR(0x613)},
     {"misc:ia_frequency_clamping", 0, "Why the cores' frequency is being held down",
-     .refusal = NO_EVENT HINT("the MSR 0x64f")},
+     .refusal = ONLY_MSR(0x64f) "; it is also a set of flags, and no count or level"},
     {"misc:gt_frequency_clamping", 0, "Why the graphics' frequency is being held down",
-     .refusal = NO_EVENT HINT("the MSR 0x6b0")},
+     .refusal = ONLY_MSR(0x6b0) "; it is also a set of flags, and no count or level"},
     {"misc:fp_gt_slice_freq", 0, "The frequency of the graphics slices",
-     .refusal = NO_EVENT HINT("i915/actual-frequency/")},
+     .refusal = ONLY_DEBUGFS "; the nearest is i915/actual-frequency/"},
     {"misc:rp_gt_unslice_freq", 0, "The frequency of the graphics outside the slices",
-     .refusal = NO_EVENT},
-    {"misc:rp_gt_voltage", 0, "The voltage of the graphics", .refusal = NO_EVENT},
-    {"misc:edram_temperature", 0, "The temperature of the embedded DRAM", .refusal = NO_EVENT},
+     .refusal = ONLY_DEBUGFS "; i915/actual-frequency/ does not tell it from the slices'"},
+    {"misc:rp_gt_voltage", 0, "The voltage of the graphics",
+     .refusal = ONLY_DEBUGFS ", and as a code without a known scale"},
+    {"misc:edram_temperature", 0, "The temperature of the embedded DRAM",
+     .refusal = ONLY_MCHBAR(0x594c) ", on the CPUs that have eDRAM"},
     {"misc:package_temperature", 0, "The temperature of the package",
-     .refusal = NO_EVENT HINT("the thermal zone x86_pkg_temp")},
-    {"misc:ia_temperature", 0, "The temperature of the cores",
-     .refusal = NO_EVENT HINT("the hwmon device coretemp")},
-    {"misc:gt_temperature", 0, "The temperature of the graphics", .refusal = NO_EVENT},
+     .source = "package-temperature"},
+    {"misc:ia_temperature", 0, "The temperature of the hottest core", .source = "core-temperature"},
+    {"misc:gt_temperature", 0, "The temperature of the graphics", .refusal = ONLY_MCHBAR(0x5980)},
     {0},
 };
 

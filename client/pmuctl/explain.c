@@ -2,9 +2,9 @@
 
 static void describe_details(const json_t *encoding, struct buffer *out)
 {
-    static const char *const names[] = {"config1",        "config2",       "exclude_user",
-                                        "exclude_kernel", "exclude_guest", "exclude_host",
-                                        "unit",           "scale"};
+    static const char *const names[] = {"from_file",    "config1",        "config2",
+                                        "exclude_user", "exclude_kernel", "exclude_guest",
+                                        "exclude_host", "unit",           "scale"};
 
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
         const json_t *value = json_object_get(encoding, names[i]);

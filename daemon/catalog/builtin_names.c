@@ -58,6 +58,9 @@ static enum lookup resolve_model_event(struct event_builder *builder, const char
         return add_on_cores(
             builder, (struct event_code){.type = PERF_TYPE_RAW, .config = match.config}, error);
 
+    if (!strchr(match.event->source, '/'))
+        return file_provider.resolve(builder, match.event->source, error);
+
     enum lookup found = resolve_pmu_event(builder, match.event->source, error);
 
     if (found != LOOKUP_FOUND || match.event->scale == 0)

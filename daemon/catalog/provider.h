@@ -28,6 +28,6 @@ struct name_provider {
     bool (*walk)(const struct name_walk *walk);
 };
 
-extern const struct name_provider generic_provider, raw_provider, model_provider, sysfs_provider,
-    table_event_provider, libpfm_provider, table_metric_provider, other_model_provider,
-    other_table_provider;
+extern const struct name_provider generic_provider, file_provider, raw_provider, model_provider,
+    sysfs_provider, table_event_provider, libpfm_provider, table_metric_provider,
+    other_model_provider, other_table_provider;

@@ -13,11 +13,17 @@ static const struct name_provider pmu_provider = {resolve_pmu_event, NULL};
 /* In each list, the first that knows a name has it. An event stays an event, so perf's metrics come
  * late. */
 static const struct name_provider *const providers[] = {
-    &generic_provider,      &raw_provider,
-    &model_provider,        &sysfs_provider,
-    &table_event_provider,  &libpfm_provider,
-    &table_metric_provider, &other_model_provider,
-    &other_table_provider,  NULL,
+    &generic_provider,
+    &file_provider,
+    &raw_provider,
+    &model_provider,
+    &sysfs_provider,
+    &table_event_provider,
+    &libpfm_provider,
+    &table_metric_provider,
+    &other_model_provider,
+    &other_table_provider,
+    NULL,
 };
 static const struct name_provider *const providers_with_slash[] = {
     &pmu_provider, &table_metric_provider, &other_table_provider, NULL};

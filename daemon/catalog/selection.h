@@ -1,7 +1,7 @@
 /* What a list of names came to: events to count, and the metrics and categories over them. */
 #pragma once
 
-#include "daemon/machine/machine.h"
+#include "daemon/machine/temperature.h"
 #include "events/formula.h"
 
 struct selected_event {
@@ -20,7 +20,15 @@ struct selected_event {
      */
     struct encoding *parts;
     size_t part_count;
+    /* An event that is read from files has no parts. */
+    enum file_event file;
 };
+
+static inline bool selected_event_is_level(const struct selected_event *event)
+{
+    return event->file == FILE_EVENT_PACKAGE_TEMPERATURE ||
+           event->file == FILE_EVENT_CORE_TEMPERATURE;
+}
 
 struct selected_metric {
     char *name;

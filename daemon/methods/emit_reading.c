@@ -184,9 +184,11 @@ static void emit_counter(struct buffer *out, const struct reading *reading,
                          const struct reading_line *line)
 {
     open_line(out, reading, line);
+    if (line->is_level)
+        emit_text(out, "kind", "level");
     if (line->estimated)
         emit_quantity(out, "raw", line->raw);
-    if (line->total.status != READING_UNSUPPORTED) {
+    if (line->total.status != READING_UNSUPPORTED && !line->is_level) {
         emit_real(out, "enabled_s", line->total.enabled_s);
         emit_real(out, "running_s", line->total.running_s);
     }
@@ -195,7 +197,7 @@ static void emit_counter(struct buffer *out, const struct reading *reading,
         emit_units(out, line, reading->key_count);
     if (line->causes)
         emit_gap_counts(out, reading, line);
-    if (has_key_times(reading, line))
+    if (!line->is_level && has_key_times(reading, line))
         emit_key_times(out, line, reading->key_count);
     emit_close(out, '}');
 }

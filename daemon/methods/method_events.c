@@ -153,9 +153,13 @@ static void emit_parts(struct buffer *out, const struct selected_event *event)
 static void emit_event(struct buffer *out, const struct selected_event *event)
 {
     emit_open(out, event->name, '{');
-    emit_encoding(out, &event->parts[0]);
+    if (event->part_count)
+        emit_encoding(out, &event->parts[0]);
+    else
+        emit_bool(out, "from_file", true);
     emit_optional_text(out, "spelling", event->spelling);
-    if (event->parts[0].pmu->kind == PMU_UNCORE)
+    if (selected_event_is_level(event) ||
+        (event->part_count && event->parts[0].pmu->kind == PMU_UNCORE))
         emit_bool(out, "system_wide", true);
     emit_optional_text(out, "unit", event->unit);
     if (event->scale != 1)
@@ -179,9 +183,12 @@ static void emit_explanation(struct buffer *out, const struct explanation *expla
     const struct selection *selection = explanation->selection;
 
     emit_open(out, "events", '{');
-    for (size_t i = 0; i < selection->event_count; i++)
-        if (selection->events[i].part_count)
-            emit_event(out, &selection->events[i]);
+    for (size_t i = 0; i < selection->event_count; i++) {
+        const struct selected_event *event = &selection->events[i];
+
+        if (event->part_count || (event->file != FILE_EVENT_NONE && !event->reason))
+            emit_event(out, event);
+    }
     emit_close(out, '}');
     emit_open(out, "metrics", '{');
     for (size_t i = 0; i < selection->metric_count; i++) {

@@ -27,6 +27,7 @@ static const struct {
     [GAP_PRIVILEGE] = {"privilege", "a process ran a setuid or setgid program, which Linux does "
                                     "not let us count"},
     [GAP_THREADS] = {"threads", "threads were created too fast to attach to them all"},
+    [GAP_SENSOR] = {"sensor", "a sensor has gone, or cannot be read just now"},
     [GAP_NO_MATCH] =
         {"no_match",
          "the session waits for one (a path begins at the cgroup root, as in /proc/PID/cgroup)"},

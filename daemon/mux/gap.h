@@ -30,6 +30,7 @@ enum gap_cause {
     GAP_ATTRIBUTION_FULL,
     GAP_TOO_MANY_EVENTS,
     GAP_STALL,
+    GAP_SENSOR,
     GAP_CAUSE_COUNT,
 };
 

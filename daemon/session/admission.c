@@ -110,6 +110,16 @@ static bool runs_on(const struct selected_event *event, const struct cpuset *cpu
     return false;
 }
 
+static const char *file_event_reason(const struct session_target *target,
+                                     const struct selected_event *event)
+{
+    if (!target->tasks.count && !target->cgroup_count)
+        return NULL;
+    if (selected_event_is_level(event))
+        return "it is that of a whole package, not of a process or cgroup; read it on CPUs";
+    return "it is that of whole CPUs; for a process or cgroup, count task-clock";
+}
+
 static const char *target_reason(const struct sources *sources,
                                  const struct session_request *request,
                                  const struct selected_event *event)
@@ -117,6 +127,8 @@ static const char *target_reason(const struct sources *sources,
     const struct session_target *target = &request->target;
     struct kernel_cgroup root;
 
+    if (event->file != FILE_EVENT_NONE)
+        return file_event_reason(target, event);
     if ((target->tasks.count || target->cgroup_count) && event->parts[0].pmu->kind == PMU_UNCORE)
         return "it counts for a whole package, not for a process or cgroup; count it on CPUs";
     if (target->cpus && !request->standing && !runs_on(event, target->cpus)) {

@@ -2,7 +2,7 @@
 
 static bool counts_the_same(const struct selected_event *a, const struct selected_event *b)
 {
-    if (a->reason || b->reason || a->part_count != b->part_count)
+    if (a->reason || b->reason || a->file != b->file || a->part_count != b->part_count)
         return false;
     for (size_t i = 0; i < a->part_count; i++)
         if (!encodings_count_the_same(&a->parts[i], &b->parts[i]))

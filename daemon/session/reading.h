@@ -61,6 +61,8 @@ struct reading_line {
     /* One for each key. */
     const struct reading_cell *cells;
     bool statuses_differ;
+    /* Its value is the present one, and it has no times. */
+    bool is_level;
     /* For an uncore counter; otherwise NULL. If keys are CPUs or groups of them, each has the unit
      * that it counts, "" for none or "*" for several. */
     const char *scope;

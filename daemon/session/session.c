@@ -205,6 +205,28 @@ static bool add_cgroup_sources(struct session *session, struct error *error)
     return add_source(table, isolated_source_new(context, error));
 }
 
+/* They come after the source that keeps the CPUs' rows. */
+static bool add_file_sources(struct table *table, struct error *error)
+{
+    const struct selection *selection = table->selection;
+    bool has_level = false;
+    bool has_busy_time = false;
+
+    for (size_t i = 0; i < selection->event_count; i++) {
+        if (selection->events[i].reason)
+            continue;
+        if (selected_event_is_level(&selection->events[i]))
+            has_level = true;
+        if (selection->events[i].file == FILE_EVENT_BUSY_TIME)
+            has_busy_time = true;
+    }
+    if (has_busy_time && !add_source(table, busy_time_source_new(&table->context, selection,
+                                                                 table->columns.events, error)))
+        return false;
+    return !has_level || add_source(table, level_source_new(&table->context, selection,
+                                                            table->columns.events, error));
+}
+
 /* The one place that knows the kinds of source. */
 static bool add_sources(struct session *session, struct error *error)
 {
@@ -221,8 +243,9 @@ static bool add_sources(struct session *session, struct error *error)
     if (target->cgroup_count && context->events->count)
         return add_cgroup_sources(session, error);
     if (target->processes)
-        return add_source(table, attributed_source_new(context, &table->cgroups, error));
-    return add_source(table, cpu_source_new(context, error));
+        return add_source(table, attributed_source_new(context, &table->cgroups, error)) &&
+               add_file_sources(table, error);
+    return add_source(table, cpu_source_new(context, error)) && add_file_sources(table, error);
 }
 
 static bool choose_attribution(struct session *session, struct error *error)

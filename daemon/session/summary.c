@@ -120,6 +120,20 @@ static size_t find_keys(const struct table *table, const struct snapshot *since,
     return count;
 }
 
+static const struct selected_event *event_of(const struct table *table, size_t column)
+{
+    return &table->selection->events[table->columns.events[column]];
+}
+
+static void add_cell(const struct table *table, size_t column, struct sum *sum,
+                     const struct total *now, const struct total *earlier)
+{
+    if (selected_event_is_level(event_of(table, column)))
+        sum_add_level(sum, now);
+    else
+        sum_add(sum, now, earlier);
+}
+
 /* The first row of `sums` is the total, and one for each key follows. */
 static void add_up(const struct table *table, const struct snapshot *since,
                    const struct snapshot *now, const struct summary *summary, struct sum *sums)
@@ -144,16 +158,17 @@ static void add_up(const struct table *table, const struct snapshot *since,
             if (earlier_row && earlier_columns[column] != SIZE_MAX)
                 earlier = &earlier_row[earlier_columns[column]];
             if (in_total)
-                sum_add(&sums[column], cell, earlier);
+                add_cell(table, column, &sums[column], cell, earlier);
             if (row_keys[i] != NO_KEY)
-                sum_add(&sums[(row_keys[i] + 1) * now->columns + column], cell, earlier);
+                add_cell(table, column, &sums[(row_keys[i] + 1) * now->columns + column], cell,
+                         earlier);
         }
     }
 }
 
 static bool is_uncore(const struct table *table, size_t column)
 {
-    const struct selected_event *event = &table->selection->events[table->columns.events[column]];
+    const struct selected_event *event = event_of(table, column);
 
     return event->part_count && event->parts[0].pmu->kind == PMU_UNCORE;
 }
@@ -168,6 +183,8 @@ static void fill_absences(const struct table *table, struct sum *sums, size_t ke
     size_t columns = table->columns.event_list.column_count;
 
     for (size_t column = 0; column < columns; column++) {
+        if (event_of(table, column)->file != FILE_EVENT_NONE)
+            continue;
         if (sums[column].span.present && is_by_cpu(by))
             continue;
         if (is_uncore(table, column) && (sums[column].span.present || table->context.cpus.count))
@@ -177,18 +194,24 @@ static void fill_absences(const struct table *table, struct sum *sums, size_t ke
     }
 }
 
+/* Of an uncore event or a level. */
+static enum pmu_scope scope_of(const struct selected_event *event)
+{
+    return selected_event_is_level(event) ? SCOPE_PACKAGE : event->parts[0].pmu->scope;
+}
+
 static void name_units(const struct table *table, const struct snapshot *now,
                        const size_t *row_keys, size_t column, struct unit_name *units)
 {
-    const struct pmu *pmu = table->selection->events[column].parts[0].pmu;
+    const struct pmu_host *host = machine_pmu(table->context.sources->machine, 0)->host;
 
     for (size_t i = 0; i < now->rows; i++) {
         if (row_keys[i] == NO_KEY || !snapshot_row(now, i)[column].present)
             continue;
 
         struct unit_name *unit = &units[row_keys[i]];
-        struct unit_name name =
-            scope_unit_name(pmu->scope, &pmu->host->topology, (int)table->context.rows.all[i]->id);
+        struct unit_name name = scope_unit_name(scope_of(event_of(table, column)), &host->topology,
+                                                (int)table->context.rows.all[i]->id);
 
         *unit =
             unit->text[0] && strcmp(unit->text, name.text) != 0 ? (struct unit_name){"*"} : name;
@@ -205,9 +228,9 @@ static bool describe_scopes(struct summary *summary, const struct table *table,
     struct unit_name *units = NULL;
 
     for (size_t i = 0; i < selection->event_count; i++) {
-        if (!is_uncore(table, i) || selection->events[i].reason)
+        if (!(is_uncore(table, i) || lines[i].is_level) || selection->events[i].reason)
             continue;
-        lines[i].scope = scope_name(selection->events[i].parts[0].pmu->scope);
+        lines[i].scope = scope_name(scope_of(&selection->events[i]));
         if (!keys)
             continue;
         if (!units)

@@ -36,6 +36,29 @@ void sum_add(struct sum *sum, const struct total *now, const struct total *earli
         sum->due = true;
 }
 
+void sum_add_level(struct sum *sum, const struct total *now)
+{
+    int64_t level = (int64_t)now->value.low;
+
+    if (!now->present)
+        return;
+    sum->span.present = true;
+    gaps_add(&sum->span.gaps, &now->gaps);
+    if (now->gaps.count || (sum->has_level && level <= sum->level))
+        return;
+    sum->has_level = true;
+    sum->level = level;
+}
+
+/* In the event's unit. */
+static double value_of(const struct selected_event *event, const struct sum *sum)
+{
+    /* Dividing keeps a sensor's thousandths as they were written. */
+    if (selected_event_is_level(event))
+        return (double)sum->level / round(1 / event->scale);
+    return wide_to_double(sum->span.value) * event->scale;
+}
+
 static struct quantity real(double number)
 {
     return isfinite(number) ? (struct quantity){.kind = QUANTITY_REAL, .real = number}
@@ -87,6 +110,8 @@ static enum reading_status status_of(const struct selected_event *event, const s
 {
     if (event->reason || !sum->span.present)
         return READING_UNSUPPORTED;
+    if (selected_event_is_level(event) && !sum->has_level)
+        return READING_NOT_COUNTED;
     if (sum->due && sum->running_ns == 0)
         return READING_NOT_COUNTED;
     if (has_seen_too_little(sum) && wide_is_zero(sum->span.value))
@@ -106,7 +131,11 @@ struct reading_cell values_of_counter(const struct selected_event *event, const 
 
     cell.causes = causes_of(sum, cell.status);
     cell.gaps = sum->span.gaps.count;
-    if (cell.status < READING_NOT_COUNTED)
+    if (cell.status >= READING_NOT_COUNTED)
+        return cell;
+    if (selected_event_is_level(event))
+        cell.value = real(value_of(event, sum));
+    else
         cell.value = scaled(event, sum->span.value);
     return cell;
 }
@@ -132,6 +161,7 @@ void values_of_counter_line(const struct selected_event *event, const struct sum
         .name = event->name,
         .unit = event->unit,
         .reason = event->reason,
+        .is_level = selected_event_is_level(event),
         .total = values_of_counter(event, sum),
     };
     if (line->total.status >= READING_NOT_COUNTED || !sum->span.estimates)
@@ -165,7 +195,7 @@ static enum reading_status gather(const struct metric_inputs *inputs, const stru
         const struct sum *sum = &sums[inputs->columns[i]];
         enum reading_status status = status_of(input_event(inputs, i), sum);
 
-        values[i] = wide_to_double(sum->span.value) * input_event(inputs, i)->scale;
+        values[i] = value_of(input_event(inputs, i), sum);
         /* The event belongs to another type of core than this key's, and adds nothing. */
         if (inputs->metric->adds_core_types && !sum->span.present &&
             !input_event(inputs, i)->reason)

@@ -14,10 +14,15 @@ struct sum {
     gap_set obstacles;
     /* Its target ran in the span, or it has such obstacles. */
     bool due;
+    /* Of a level: the highest of those that could be read, in its raw unit. */
+    bool has_level;
+    int64_t level;
 };
 
 /* `earlier` is NULL for a span that begins at the opening. */
 void sum_add(struct sum *sum, const struct total *now, const struct total *earlier);
+/* A level has no span, and its sum is the highest. */
+void sum_add_level(struct sum *sum, const struct total *now);
 
 struct reading_cell values_of_counter(const struct selected_event *event, const struct sum *sum);
 /* Sets all but the line's cells. */

@@ -115,6 +115,7 @@ void source_free(struct source *source);
 /* The kinds */
 
 struct process_target;
+struct selection;
 
 /* Whole CPUs: those of the session's list. */
 struct source *cpu_source_new(struct source_context *context, struct error *error);
@@ -129,6 +130,15 @@ struct source *isolated_source_new(struct source_context *context, struct error 
 /* One process with its threads and descendants, in a row under no key. */
 struct source *pid_source_new(struct source_context *context, const struct process_target *target,
                               struct error *error);
+/*
+ * These two fill the columns of temperatures and of cpu-busy-time, in the CPUs' rows that another
+ * source keeps. `events` has the index in the selection of each column's event.
+ */
+struct source *level_source_new(struct source_context *context, const struct selection *selection,
+                                const size_t *events, struct error *error);
+struct source *busy_time_source_new(struct source_context *context,
+                                    const struct selection *selection, const size_t *events,
+                                    struct error *error);
 
 /* For the kinds to use */
 

@@ -46,7 +46,7 @@ static void add_row(struct buffer *out, const struct lines *lines, const char *t
     add_text(out, series->unit);
     add_text(out, pmud_status_name(result->status));
     add_number(out, result->error);
-    if (series->kind == SERIES_METRIC)
+    if (series->kind == SERIES_METRIC || series->kind == SERIES_LEVEL)
         add_number(out, NAN);
     else
         add_number(out, coverage_from(result->status, result->enabled_s, result->running_s));

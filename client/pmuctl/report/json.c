@@ -69,7 +69,9 @@ static void add_series(struct buffer *out, const struct lines *lines,
                   value_of(total));
     add_string(out, ",\"unit\":", series->unit);
     add_string(out, ",\"reason\":", series->reason);
-    if (total) {
+    if (series->kind == SERIES_LEVEL) {
+        add_string(out, ",\"kind\":", "level");
+    } else if (total) {
         add_number(out, "error", total->error);
         add_number(out, "enabled_s", total->enabled_s);
         add_number(out, "running_s", total->running_s);

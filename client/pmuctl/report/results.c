@@ -242,6 +242,8 @@ void results_add(struct results *results, const struct pmud_reading *reading,
             find_or_add_series(results, pmud_series_name(from), placement->cgroup);
 
         series->kind = i < pmud_reading_counter_count(reading) ? SERIES_COUNTER : SERIES_METRIC;
+        if (pmud_series_is_level(from))
+            series->kind = SERIES_LEVEL;
         copy_series(series, from, keys, key_count, placement);
     }
     notes_on_target(reading, &notes);

@@ -25,6 +25,8 @@ struct result {
 
 enum series_kind {
     SERIES_COUNTER,
+    /* A present value, such as a temperature. It has no rate and no coverage. */
+    SERIES_LEVEL,
     SERIES_METRIC,
     /* A time that pmuctl has taken itself. */
     SERIES_TIME,

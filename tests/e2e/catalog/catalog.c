@@ -111,8 +111,14 @@ START_TEST(generic_names_agree_with_perf)
     json_t *items = E2E_GET(listed, "items");
     json_auto_t *names = json_array();
 
-    for (size_t i = 0; i < json_array_size(items); i++)
-        json_array_append(names, E2E_GET(json_array_get(items, i), "name"));
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_t *name = E2E_GET(json_array_get(items, i), "name");
+        const char *text = json_string_value(name);
+
+        /* These are read from files, and perf does not have them. */
+        if (!strstr(text, "-temperature") && strcmp(text, "cpu-busy-time") != 0)
+            json_array_append(names, name);
+    }
     ck_assert_uint_eq(json_array_size(names), 52);
     assert_agrees_with_perf(names);
 }

@@ -26,8 +26,16 @@ static const char *text_of(json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+static bool is_level(const struct row *row)
+{
+    return strcmp(row->name, "misc:package_temperature") == 0 ||
+           strcmp(row->name, "misc:ia_temperature") == 0;
+}
+
 static bool is_countable(const struct row *row)
 {
+    if (is_level(row))
+        return true;
     return strcmp(row->config, "-") != 0 && strcmp(row->name, "arch:sw_incr") != 0;
 }
 
@@ -67,6 +75,10 @@ static void assert_explained(const char *model, const struct row *row, json_t *a
 {
     json_t *event = get(answer, "events", row->name);
 
+    if (is_level(row)) {
+        ck_assert(json_is_true(json_object_get(event, "from_file")));
+        return;
+    }
     if (strcmp(row->config, "-") == 0) {
         ck_assert_msg(!event, "%s became another event", row->name);
         return;
@@ -173,6 +185,9 @@ START_TEST(every_row_counts_its_own_event_or_is_unsupported)
             assert_refused_alone(harness, row.name);
             continue;
         }
+        /* tests/sim/counting/levels.c reads these. */
+        if (is_level(&row))
+            continue;
 
         double value = count_alone(harness, row.name, code_of(harness_sim(harness), &row),
                                    strstr(row.note, "bytes=count*64") ? 64 : 1);

@@ -23,6 +23,7 @@ void add_machine_tests(TCase *tests);
 void add_reload_tests(TCase *tests);
 void add_slots_tests(TCase *tests);
 void add_topdown_tests(TCase *tests);
+void add_level_tests(TCase *tests);
 void add_promise_tests(TCase *tests);
 
 #define STAGE CLEANUP(stage_free) struct stage

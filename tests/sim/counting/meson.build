@@ -4,7 +4,7 @@ counting_support = declare_dependency(
   dependencies: [sim_harness, libm])
 
 test('sim-counting',
-  executable('test-sim-counting', 'accuracy.c', 'causes.c', 'cgroups.c', 'harm.c', 'machines.c', 'mips.c',
+  executable('test-sim-counting', 'accuracy.c', 'causes.c', 'cgroups.c', 'harm.c', 'levels.c', 'machines.c', 'mips.c',
     'processes.c', 'promises.c', 'reloads.c', 'rivals.c', 'scopes.c', 'sharing.c', 'splitting.c', 'slots.c', 'suite.c', 'topdown.c',
     'attribution.c', 'cgroup_support.c', 'uncounted.c',
     'bounds.c', 'scaling.c',

@@ -166,7 +166,8 @@ static size_t open_topdown_events(const struct stage *stage)
 
 START_TEST(topdown_events_are_attributed_only_where_a_session_names_them)
 {
-    SCENE scene = scene_new((struct sim_machine){.model = SIM_SAPPHIRE_RAPIDS, .attribution = true});
+    SCENE scene =
+        scene_new((struct sim_machine){.model = SIM_SAPPHIRE_RAPIDS, .attribution = true});
     struct ticket shares = open_on(&scene, TARGET_CGROUP, "topdown", "", "");
 
     stage_wait_ms(&scene.stage, 1000);

@@ -103,6 +103,7 @@ Suite *test_suite(void)
         {"splitting", add_splitting_tests},
         {"slots", add_slots_tests},
         {"topdown", add_topdown_tests},
+        {"levels", add_level_tests},
     };
     Suite *suite = suite_create("counting in the simulator");
 

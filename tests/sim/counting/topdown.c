@@ -109,8 +109,9 @@ static struct stage stage_of(size_t machine, enum cgroup_method method, uint64_t
 {
     return stage_new((struct sim_machine){.model = machines[machine].model,
                                           .threads_per_core = machines[machine].threads_per_core,
-                                          .cpus = "0-1", .attribution = method == ATTRIBUTED,
-.seed = seed});
+                                          .cpus = "0-1",
+                                          .attribution = method == ATTRIBUTED,
+                                          .seed = seed});
 }
 
 static void recover_each_kind_of_work(size_t machine, enum target target, enum cgroup_method method)
