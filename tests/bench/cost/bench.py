@@ -2,13 +2,16 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 from pathlib import Path
 
 import host
 import scale
+import shipped
 import simulated
+import sizes
 import switches
 from lab import Lab, Setup
 from table import describe_machine, format_table
@@ -16,7 +19,7 @@ from table import describe_machine, format_table
 PARTS = {part.__name__: part for part in (
     host.reads, host.scrapes, host.crowd, host.commands, simulated.growth, host.cgroups,
     switches.switches, switches.guest, scale.jobs, scale.guest_jobs, scale.arrivals,
-    scale.services, simulated.waits)}
+    shipped.services, shipped.kubernetes, simulated.waits, sizes.sizes)}
 
 
 def parse_arguments():
@@ -24,6 +27,7 @@ def parse_arguments():
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--peers", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=9, choices=range(1, 100), metavar="1..99")
+    parser.add_argument("--rows", type=re.compile, default="", metavar="REGEX")
     parser.add_argument("parts", nargs="*", choices=[*PARTS, "all"], default="all")
     return parser.parse_args()
 
@@ -34,7 +38,8 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     machine = describe_machine()
     cpus = sorted(os.sched_getaffinity(0))
-    setup = Setup(arguments.build.resolve(), arguments.peers.resolve(), arguments.rounds, cpus[0])
+    setup = Setup(arguments.build.resolve(), arguments.peers.resolve(), arguments.rounds, cpus[0],
+                  arguments.rows)
     # The clients, which inherit this, stay off the servers' CPU.
     os.sched_setaffinity(0, cpus[-1:])
     rows = []

@@ -1,12 +1,12 @@
 """The measures that are taken on this machine's own kernel."""
 
 import os
+import signal
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
-from lab import LineClient, Scraper, cpu_us, free_port, request, require
+from lab import (Lab, LineClient, Scraper, cpu_ns, cpu_us, free_port, paced, request, require,
+                 wait_until)
 from pcp import Pcp
 from table import Row
 
@@ -21,14 +21,14 @@ NODE_EXPORTER_EVENTS = EVENTS[2:7] + """
     iTLB-load-misses LLC-loads LLC-load-misses LLC-stores LLC-store-misses branch-loads
     branch-load-misses""".split()
 CGROUPS = 200
+INTERVAL_MS, INTERVALS = 100, 5
 
 
 def start_daemon(lab, events):
     """Returns the server and a client. The events, if any, are counted as the session `bench`."""
-    config, path = lab.folder / "pmud.conf", lab.folder / "pmud.sock"
-    config.write_text(f"[session bench]\nevents = {', '.join(events)}\n" if events else "")
-    server = lab.start(lab.setup.build / "daemon/pmud", "--socket", path, "--config", config)
-    return server, server.until_ready(lambda: LineClient(path))
+    daemon = lab.start_daemon(f"[session bench]\nevents = {', '.join(events)}\n" if events else "")
+    wait_until(daemon.is_ready)
+    return daemon, daemon.client
 
 
 def count_values(client, session, by):
@@ -53,8 +53,8 @@ def reads(lab):
         cpu_us(lambda: require(floor_client.exchange(line), "the floor failed"), 2000, floor))
     memory, their_memory = (each.total("smaps_rollup", "Pss") for each in (daemon, pcp.server))
     measure = f"fresh read of {len(EVENTS)} software events by CPU"
-    return [Row(measure, "µs", ours, "PCP", theirs, 0.5),
-            Row("the same", "µs", ours, "the floor", least, 1.3),
+    return [Row(measure, "µs", ours, "PCP", theirs, 1 / 3),
+            Row("the same", "µs", ours, "the floor", least, 1.2),
             Row("memory (PSS) of daemon and helper", "KiB", memory, "PCP", their_memory, 0.5)]
 
 
@@ -68,11 +68,8 @@ def scrapes(lab):
     node_scraper = node.until_ready(lambda: Scraper(port))
     their_counts = node_scraper.series(b"node_perf_")
     require(their_counts, "node_exporter counts nothing")
-    daemon, client = start_daemon(lab, NODE_EXPORTER_EVENTS[:their_counts // os.cpu_count()])
-    port = free_port()
-    bridge = lab.start(lab.setup.build / "client/exporter/pmud-exporter", "--socket", client.path,
-                       "--listen", f"127.0.0.1:{port}")
-    scraper = bridge.until_ready(lambda: Scraper(port))
+    daemon, _ = start_daemon(lab, NODE_EXPORTER_EVENTS[:their_counts // os.cpu_count()])
+    bridge, scraper = lab.start_bridge(daemon)
     ours, theirs = lab.medians(cpu_us(scraper.scrape, 1000, daemon, bridge),
                                cpu_us(node_scraper.scrape, 1000, node))
     return [Row(f"scrape of {scraper.series(b'pmu_events_total')} counts, bridge and daemon", "µs",
@@ -127,37 +124,55 @@ def commands(lab):
             Row("20 runs with `-r`, CPU time", "ms", our_repeats[1], "perf stat", their_repeats[1])]
 
 
-def make_cgroups(lab):
-    """Returns a new cgroup, directly below the root, that has many children."""
-    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
-    roots = [Path(mount[1]) for mount in mounts if mount[2] == "cgroup2"]
-    require(roots, "cgroup v2 is not mounted")
-    parent = Path(tempfile.mkdtemp(prefix="pmud-bench-", dir=roots[0]))
-    lab.callback(parent.rmdir)
-    for number in range(CGROUPS):
-        (parent / str(number)).mkdir()
-        lab.callback((parent / str(number)).rmdir)
-    return parent
+def keep_busy(lab, cgroup):
+    """Puts a process there that wakes in each interval, so that no count is a cheap zero."""
+    pid = os.fork()
+    if pid == 0:
+        try:
+            while True:
+                time.sleep(INTERVAL_MS / 1000)
+        finally:
+            os._exit(0)
+    lab.callback(os.waitpid, pid, 0)
+    lab.callback(os.kill, pid, signal.SIGKILL)
+    (cgroup / "cgroup.procs").write_text(str(pid))
 
 
 def cgroups(lab):
-    parent = make_cgroups(lab)
+    parent = lab.make_cgroups(CGROUPS)
+    for number in range(CGROUPS):
+        keep_busy(lab, parent / str(number))
     daemon, client = start_daemon(lab, [])
+    names = ",".join(f"{parent.name}/{number}" for number in range(CGROUPS))
+    options = ("-a", "-x,", "-I", INTERVAL_MS, "-e", ",".join(EVENTS), "--for-each-cgroup", names)
 
-    def while_counting(measure, by, **target):
-        session = client.call("session.open", events=EVENTS, **target)["session"]
-        keys = CGROUPS if target else os.cpu_count()
-        require(count_values(client, session, by) == len(EVENTS) * keys,
+    def read_us():
+        session = client.call("session.open", events=EVENTS, cgroup=f"{parent.name}/*")["session"]
+        require(count_values(client, session, "cgroup") == len(EVENTS) * CGROUPS,
                 "not every cgroup is counted; raise the limit on descriptors")
-        result = measure(session)
+        result = cpu_us(paced(client.reader(session, "cgroup"), INTERVAL_MS), INTERVALS, daemon)()
         client.call("session.close", session=session)
         return result
 
-    def read_us(by):
-        return lambda session: cpu_us(client.reader(session, by), 50, daemon)()
+    def interval_us(*command, beside=()):
+        with Lab(lab.setup) as inner:
+            program = inner.start("prlimit", f"--nofile={2 * CGROUPS * len(EVENTS) * os.cpu_count()}",
+                                  *command, *options)
+            output = inner.enter_context(program.log.open("rb"))
+            lines = 0
 
-    glob = f"{parent.name}/*"
-    read, plain_read = lab.medians(
-        lambda: while_counting(read_us("cgroup"), "cgroup", cgroup=glob),
-        lambda: while_counting(read_us("cpu"), "cpu"))
-    return [Row(f"{CGROUPS} cgroups: a read by cgroup", "µs", read, "no cgroups", plain_read)]
+            def has_printed(intervals):
+                nonlocal lines
+                lines += output.read().count(f",{EVENTS[-1]},".encode())
+                return lines >= intervals * CGROUPS
+
+            wait_until(lambda: has_printed(2))
+            before, first = cpu_ns(program, *beside), lines // CGROUPS
+            wait_until(lambda: has_printed(first + INTERVALS))
+            return (cpu_ns(program, *beside) - before) / 1000 / (lines // CGROUPS - first)
+
+    pmuctl = (lab.setup.build / "client/pmuctl/pmuctl", "stat", "--socket", client.path)
+    read, ours, theirs = lab.medians(read_us, lambda: interval_us(*pmuctl, beside=[daemon]),
+                                     lambda: interval_us("perf", "stat"))
+    return [Row(f"{CGROUPS} cgroups: a read by cgroup", "µs", read, "perf stat -I", theirs, 0.25),
+            Row("the same through `pmuctl stat -I`", "µs", ours, "perf stat -I", theirs, 0.5)]

@@ -4,6 +4,9 @@ import contextlib
 import http.client
 import itertools
 import json
+import re
+import select
+import signal
 import socket
 import statistics
 import subprocess
@@ -12,6 +15,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+SOURCE = Path(__file__).resolve().parents[3]
 PATIENCE_S = 60
 
 
@@ -27,6 +31,8 @@ class Setup:
     rounds: int
     # All servers run on this one.
     server_cpu: int
+    # Chooses among the rows of the part `sizes`.
+    rows: re.Pattern
 
 
 class Lab(contextlib.ExitStack):
@@ -45,6 +51,34 @@ class Lab(contextlib.ExitStack):
         self.callback(process.wait)
         self.callback(process.terminate)
         return Server(process, Path(log.name))
+
+    def start_daemon(self, config, *simulated):
+        """Starts pmud, or pmud-sim with these options, and waits only until it takes a client."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        (folder / "pmud.conf").write_text(config)
+        program = "tests/sim/harness/pmud-sim" if simulated else "daemon/pmud"
+        server = self.start(self.setup.build / program, "--socket", folder / "pmud.sock",
+                            "--config", folder / "pmud.conf", *simulated)
+        return Daemon(server, folder)
+
+    def start_bridge(self, daemon):
+        """Returns the server and a scraper."""
+        port = free_port()
+        bridge = self.start(self.setup.build / "client/exporter/pmud-exporter",
+                            "--socket", daemon.client.path, "--listen", f"127.0.0.1:{port}")
+        return bridge, bridge.until_ready(lambda: Scraper(port))
+
+    def make_cgroups(self, children):
+        """Returns a new cgroup, directly below the root, with that many children."""
+        mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+        roots = [Path(mount[1]) for mount in mounts if mount[2] == "cgroup2"]
+        require(roots, "cgroup v2 is not mounted")
+        parent = Path(tempfile.mkdtemp(prefix="pmud-bench-", dir=roots[0]))
+        self.callback(parent.rmdir)
+        for number in range(children):
+            (parent / str(number)).mkdir()
+            self.callback((parent / str(number)).rmdir)
+        return parent
 
     def run(self, tool, *arguments):
         command = [self.setup.build / "tests/bench/cost" / tool, *map(str, arguments)]
@@ -93,7 +127,53 @@ class Server:
             except OSError as error:
                 require(self.process.poll() is None and time.monotonic() < deadline,
                         f"{self.process.args[3]} did not start: {error}\n{self.log.read_text()}")
-                time.sleep(0.02)
+                time.sleep(0.002)
+
+
+class Daemon(Server):
+    """pmud or pmud-sim, with a client."""
+
+    def __init__(self, server, folder):
+        super().__init__(server.process, server.log)
+        self.config = folder / "pmud.conf"
+        self.client = self.until_ready(lambda: LineClient(folder / "pmud.sock"))
+
+    def is_ready(self):
+        """Whether it has opened the sessions of its configuration."""
+        require(self.process.poll() is None, f"the daemon ended\n{self.log.read_text()}")
+        return "listening on" in self.log.read_text()
+
+    def reload(self, config):
+        """Returns a function that tells whether the reload has ended."""
+        def reloads():
+            log = self.log.read_text()
+            require("not reloaded" not in log, log)
+            return log.count("reloaded")
+
+        before = reloads()
+        self.config.write_text(config)
+        self.process.send_signal(signal.SIGHUP)
+        return lambda: reloads() > before
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        require(time.monotonic() < deadline, "a server took too long")
+        time.sleep(0.002)
+
+
+def paced(operation, period_ms):
+    """For costs that grow with the time since the last operation."""
+    def step():
+        due = time.monotonic() + period_ms / 1000
+        operation()
+        time.sleep(max(due - time.monotonic(), 0))
+    return step
+
+
+def cpu_ns(*servers):
+    return sum(server.cpu_ns() for server in servers)
 
 
 def cpu_us(operation, count, *servers):
@@ -101,10 +181,10 @@ def cpu_us(operation, count, *servers):
     def measure():
         for _ in range(count // 10 + 1):
             operation()
-        before = sum(server.cpu_ns() for server in servers)
+        before = cpu_ns(*servers)
         for _ in range(count):
             operation()
-        return (sum(server.cpu_ns() for server in servers) - before) / count / 1000
+        return (cpu_ns(*servers) - before) / count / 1000
     return measure
 
 
@@ -129,6 +209,9 @@ class LineClient:
     def exchange(self, line):
         self.socket.sendall(line)
         return self.replies.readline()
+
+    def has_reply(self):
+        return bool(select.select([self.socket], [], [], 0)[0])
 
     def result(self):
         reply = json.loads(self.replies.readline())
@@ -162,3 +245,14 @@ class Scraper:
     def series(self, prefix=b""):
         lines = self.scrape().splitlines()
         return sum(line.startswith(prefix) and not line.startswith(b"#") for line in lines)
+
+
+def longest_wait_ms(bystander, has_ended):
+    """The longest that small requests, one after another, wait until something has ended."""
+    small = request("session.list")
+    waits = []
+    while not waits or not has_ended():
+        began = time.perf_counter()
+        require(b'"result"' in bystander.exchange(small), "a small request failed")
+        waits.append(time.perf_counter() - began)
+    return max(waits) * 1000

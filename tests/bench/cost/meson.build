@@ -12,4 +12,5 @@ alias_target('bench-programs', pmud, pmuctl, pmud_exporter, pmud_sim,
   executable('bench-crowd', 'crowd.c',
     dependencies: [proto, dependency('threads')], build_by_default: false),
   executable('bench-floor', 'floor.c', dependencies: [base, libuv], build_by_default: false),
+  executable('bench-library', 'library.c', dependencies: libpmud, build_by_default: false),
   executable('bench-switches', 'switches.c', dependencies: base, build_by_default: false))

@@ -1,42 +1,22 @@
-"""Many cgroups: short jobs beside idle ones, the cost of a new one, and a large machine's services."""
+"""Many cgroups: short jobs beside idle ones, and the cost of a new one."""
 
 import contextlib
 import json
 import mmap
 import os
-import re
-import signal
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
-from lab import Lab, LineClient, Scraper, free_port, request, require
+from lab import SOURCE, Lab, require
 from table import Row
 
-SOURCE = Path(__file__).resolve().parents[3]
 JOBS, JOB_S, IDLE = 1000, 0.002, 2000
-SERVICES, SERVICE_CPUS = 500, 128
-
-
-def make_tree(lab, children):
-    """Returns a new cgroup, directly below the root, with that many children."""
-    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
-    roots = [Path(mount[1]) for mount in mounts if mount[2] == "cgroup2"]
-    require(roots, "cgroup v2 is not mounted")
-    parent = Path(tempfile.mkdtemp(prefix="pmud-bench-", dir=roots[0]))
-    lab.callback(parent.rmdir)
-    for number in range(children):
-        (parent / str(number)).mkdir()
-        lab.callback((parent / str(number)).rmdir)
-    return parent
 
 
 def start_daemon(lab, attribution):
-    config, path = lab.folder / f"{attribution}.conf", lab.folder / f"{attribution}.sock"
-    config.write_text(f"[daemon]\nattribution = {attribution}\n")
-    server = lab.start(lab.setup.build / "daemon/pmud", "--socket", path, "--config", config)
-    client = server.until_ready(lambda: LineClient(path))
+    server = lab.start_daemon(f"[daemon]\nattribution = {attribution}\n")
+    client = server.client
     info = client.call("daemon.info")
     require(attribution == "native" or info["attribution"] == "bpf", info.get("attribution_reason"))
     return server, client
@@ -74,7 +54,7 @@ def judge_jobs(place, truth, ours):
 
 def jobs(lab):
     """The truth is their parent's count, from native events that are open before the first job."""
-    parent = make_tree(lab, IDLE)
+    parent = lab.make_cgroups(IDLE)
     (_, attributing), (_, native) = start_daemon(lab, "auto"), start_daemon(lab, "native")
     targets = [(native, parent.name), (attributing, f"{parent.name}/*"), (native, f"{parent.name}/*")]
     sessions = [(client, client.call("session.open", events=["page-faults"], cgroup=path)["session"])
@@ -134,7 +114,7 @@ def arrival_measure(lab, attribution, idle):
                     change(parent / f"new-{number}")
                     time.sleep(0.002)
             return (daemon.cpu_ns() - before) / 200e3, client.call("daemon.info")["descriptors"]
-    parent = make_tree(lab, idle)
+    parent = lab.make_cgroups(idle)
     return measure
 
 
@@ -147,69 +127,3 @@ def arrivals(lab):
         if attribution == "auto":
             rows.append(Row("4,000 cgroups, attribution", "descriptors", many[1], "200", few[1], 1))
     return rows
-
-
-class Services:
-    """pmud-sim with the shipped example, and with every service busy for a tenth of the time."""
-
-    def __init__(self, lab, attribution):
-        self.config, self.path = lab.folder / "pmud.conf", lab.folder / "sim.sock"
-        self.text = f"[daemon]\nattribution = {attribution}\n" + re.sub(
-            r"(?m)^(\[daemon\]|socket_group.*)$", "", (SOURCE / "systemd/pmud.conf").read_text()
-        ) + (SOURCE / "monitoring/examples/systemd-services.conf").read_text()
-        self.config.write_text(self.text)
-        cgroups = [f"--cgroup=system.slice/{number}.service" for number in range(SERVICES)]
-        self.server = lab.start(lab.setup.build / "tests/sim/harness/pmud-sim", "--socket", self.path,
-                                "--config", self.config, "--cpus", SERVICE_CPUS, *cgroups)
-        self.client = self.server.until_ready(lambda: LineClient(self.path))
-
-    def events(self):
-        listed = self.client.call("session.list")["sessions"]
-        return [name for each in listed if each["session"] == "services" for name in each["events"]]
-
-    def longest_wait_ms(self, until):
-        waits = []
-        while not waits or not until():
-            began = time.perf_counter()
-            require(b'"result"' in self.client.exchange(request("session.list")), "a request failed")
-            waits.append(time.perf_counter() - began)
-            time.sleep(0.002)
-        return max(waits) * 1000
-
-    def reload(self):
-        self.config.write_text(self.text.replace("task-clock", "task-clock, page-faults"))
-        self.server.process.send_signal(signal.SIGHUP)
-
-
-def services_measure(lab):
-    with Lab(lab.setup) as inner:
-        machine = Services(inner, "auto")
-        start_wait_ms = machine.longest_wait_ms(machine.events)
-        start_ms = machine.server.cpu_ns() / 1e6
-        port = free_port()
-        bridge = inner.start(lab.setup.build / "client/exporter/pmud-exporter", "--socket", machine.path,
-                             "--listen", f"127.0.0.1:{port}")
-        scraper = bridge.until_ready(lambda: Scraper(port))
-        time.sleep(2)
-        pages = [scraper.scrape()]
-        machine.reload()
-        pages.append(scraper.scrape())
-        while "page-faults" not in machine.events():
-            pages.append(scraper.scrape())
-        time.sleep(2)
-        pages.append(scraper.scrape())
-        require(all(b"/499.service" in page for page in pages), "a scrape lacks the services")
-        findings = machine.client.call("daemon.diagnose")["findings"]
-        maps_kib = int(next(re.search(r"(\d+) KiB", each["summary"])[1]
-                            for each in findings if each["id"] == "attribution"))
-        memory_mb = (machine.server.total("status", "VmHWM") + maps_kib) * 1024 / 1e6
-        return start_ms, memory_mb, start_wait_ms, sum(b"\npmu_up 1\n" not in page for page in pages)
-
-
-def services(lab):
-    (start_ms, memory_mb, wait_ms, down), = lab.medians(lambda: services_measure(lab))
-    name = f"{SERVICES} services on {SERVICE_CPUS} simulated CPUs"
-    return [Row(f"{name}: start", "ms", start_ms, limit=29000 / 30),
-            Row("the same: peak memory, with the maps", "MB", memory_mb, limit=64),
-            Row("the same: a small request's longest wait during the start", "ms", wait_ms),
-            Row("the same: scrapes without `pmu_up 1` around a reload", "scrapes", down, limit=0)]

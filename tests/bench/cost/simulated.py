@@ -1,9 +1,6 @@
 """The measures that need more CPUs than are at hand. They run pmud-sim, in real time."""
 
-import select
-import time
-
-from lab import Lab, LineClient, cpu_us, request, require
+from lab import Lab, LineClient, cpu_us, longest_wait_ms, paced, request, require
 from table import Row
 
 # Raw codes, which the simulated Skylake takes whatever they are. They fill 8 rotating groups.
@@ -12,22 +9,11 @@ CALL_US = 20
 PERIOD_MS = 50
 
 
-def paced(operation):
-    """Rotation costs time between reads too, so both machines must be read equally often."""
-    def step():
-        due = time.monotonic() + PERIOD_MS / 1000
-        operation()
-        time.sleep(max(due - time.monotonic(), 0))
-    return step
-
-
 class Machine:
     def __init__(self, lab, cpus, call_us=0):
         self.cpus = cpus
-        path = lab.folder / f"sim-{cpus}.sock"
-        self.server = lab.start(lab.setup.build / "tests/sim/harness/pmud-sim", "--socket", path,
-                                "--model", "skylake", "--cpus", cpus, "--call-us", call_us)
-        self.client = self.server.until_ready(lambda: LineClient(path))
+        self.server = lab.start_daemon("", "--model", "skylake", "--cpus", cpus, "--call-us", call_us)
+        self.client = self.server.client
         self.client.call("daemon.info")
 
     def heap_kib(self):
@@ -52,7 +38,9 @@ def growth_measures(lab, cpus):
             session = machine.client.call("session.open", events=EVENTS)["session"]
             open_ms = (machine.server.cpu_ns() - idle_ns) / 1e6
             machine.await_counts(session)
-            read_us = cpu_us(paced(machine.client.reader(session, "cpu")), 15, machine.server)()
+            # Rotation costs time between reads too, so both machines must be read equally often.
+            read = paced(machine.client.reader(session, "cpu"), PERIOD_MS)
+            read_us = cpu_us(read, 15, machine.server)()
             return read_us, open_ms, machine.heap_kib() - idle_kib
     return measure
 
@@ -64,29 +52,17 @@ def growth(lab):
             for (name, unit), ours, base in zip(names, large, small)]
 
 
-def longest_wait_ms(client, bystander, line):
-    """Sends the line, and returns the longest of the waits for small requests until its reply."""
-    small = request("session.list")
-    waits = []
-    client.socket.sendall(line)
-    while not select.select([client.socket], [], [], 0)[0]:
-        began = time.perf_counter()
-        require(b'"result"' in bystander.exchange(small), "a small request failed")
-        waits.append(time.perf_counter() - began)
-    require(waits, "the large request ended before a small one was sent")
-    return max(waits) * 1000
-
-
 def waits(lab):
     machine = Machine(lab, 256, CALL_US)
     client, bystander = machine.client, LineClient(machine.client.path)
 
     def measure():
-        opening = longest_wait_ms(client, bystander, request("session.open", events=EVENTS))
+        client.socket.sendall(request("session.open", events=EVENTS))
+        opening = longest_wait_ms(bystander, client.has_reply)
         session = client.result()["session"]
         machine.await_counts(session)
-        sweeping = longest_wait_ms(client, bystander,
-                                   request("session.read", session=session, by="cpu"))
+        client.socket.sendall(request("session.read", session=session, by="cpu"))
+        sweeping = longest_wait_ms(bystander, client.has_reply)
         client.result()
         client.call("session.close", session=session)
         return sweeping, opening

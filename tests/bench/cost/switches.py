@@ -7,11 +7,11 @@ import subprocess
 import time
 from pathlib import Path
 
-from host import CGROUPS, EVENTS, count_values, make_cgroups, start_daemon
-from lab import require
+from host import CGROUPS, EVENTS, count_values, start_daemon
+from lab import SOURCE, require
 from table import Row
 
-SCRIPTS = Path(__file__).resolve().parents[3] / "scripts"
+SCRIPTS = SOURCE / "scripts"
 # Linux keeps its perf hooks in the scheduler for a second after the last event has closed.
 HOOKS_LINGER_S = 1.2
 RUNS = 7
@@ -22,8 +22,13 @@ def added(label, unit, none, pmud, perf, limit):
                "perf stat", perf - none, limit)
 
 
+def slowdown(label, none, pmud, perf):
+    return Row(f"{label}: slowdown of a program that only switches", "%", 100 * (pmud / none - 1),
+               "perf stat", 100 * (perf / none - 1))
+
+
 def switches(lab):
-    parent = make_cgroups(lab)
+    parent = lab.make_cgroups(CGROUPS)
     daemon, client = start_daemon(lab, [])
     pair = [parent / f"{number}/cgroup.procs" for number in (0, CGROUPS - 1)]
     program = lab.setup.build / "tests/bench/cost/bench-switches"
@@ -62,7 +67,8 @@ def switches(lab):
     none, *others = lab.medians(with_nothing, lambda: with_pmud(two), lambda: with_perf(two),
                                 lambda: with_pmud(EVENTS), lambda: with_perf(EVENTS))
     return [added("2 events", "µs", none, *others[:2], 0.5),
-            added("8 events", "µs", none, *others[2:], 0.5)]
+            added("8 events", "µs", none, *others[2:], 0.5),
+            slowdown("2 events", none, *others[:2])]
 
 
 def is_attached(daemon):
@@ -99,4 +105,5 @@ def guest(lab):
                              GUEST_SCRIPT, *(build / program for program in programs)],
                             check=True, stdout=subprocess.PIPE, text=True).stdout
     none, perf, pmud = (statistics.median(map(float, line.split())) for line in output.splitlines())
-    return [added("ipc, arm64 guest", "instructions", none, pmud, perf, 1 / 3)]
+    return [added("ipc, arm64 guest", "instructions", none, pmud, perf, 1 / 3),
+            slowdown("ipc, arm64 guest", none, pmud, perf)]
