@@ -49,17 +49,33 @@ size_t text_width(const char *text)
 {
     size_t width = 0;
 
-    for (; *text; text += utf8_decode(text).length)
-        width += width_of(utf8_decode(text));
-    return width;
+    for (;;) {
+        /* Asking the library about these would take a third of the time of printing a table. */
+        for (; *text >= ' ' && *text <= '~'; text++)
+            width++;
+        if (!*text)
+            return width;
+
+        struct character character = utf8_decode(text);
+
+        width += width_of(character);
+        text += character.length;
+    }
 }
 
 size_t text_fit(const char *text, size_t width)
 {
     const char *end = text;
 
-    for (; *end && width_of(utf8_decode(end)) <= width; end += utf8_decode(end).length)
-        width -= width_of(utf8_decode(end));
+    while (*end) {
+        struct character character = utf8_decode(end);
+        size_t needed = width_of(character);
+
+        if (needed > width)
+            break;
+        width -= needed;
+        end += character.length;
+    }
     return (size_t)(end - text);
 }
 
@@ -72,7 +88,8 @@ const char *text_tail(const char *text, size_t width)
 
 void text_append_spaces(struct buffer *out, size_t count)
 {
-    buffer_printf(out, "%*s", (int)count, "");
+    while (count--)
+        buffer_append(out, " ", 1);
 }
 
 /* A word that is longer than the line stays whole, as it may be a name to copy. */
@@ -86,10 +103,12 @@ static size_t line_length(const char *text, size_t width)
 
 void text_append_wrapped(struct buffer *out, const char *text, size_t indent, size_t limit)
 {
-    size_t width = limit >= indent + MIN_WRAP_WIDTH ? limit - indent : SIZE_MAX;
-
+    if (limit < indent + MIN_WRAP_WIDTH) {
+        buffer_append_text(out, text);
+        return;
+    }
     while (*text) {
-        size_t length = line_length(text, width);
+        size_t length = line_length(text, limit - indent);
 
         buffer_append(out, text, length);
         text += length + strspn(text + length, " ");
