@@ -5,14 +5,23 @@
 /* From an opening quote to the closing one, or to the last byte. */
 static size_t skip_string(struct span text, size_t position)
 {
-    while (++position < text.length && text.text[position] != '"') {
-        if (text.text[position] == '\\')
-            position++;
+    const char *end = text.text + text.length;
+    const char *quote = text.text + position;
+
+    while ((quote = memchr(quote + 1, '"', (size_t)(end - quote - 1)))) {
+        size_t backslashes = 0;
+
+        /* The opening quote ends this. */
+        while (*(quote - backslashes - 1) == '\\')
+            backslashes++;
+        if (backslashes % 2 == 0)
+            return (size_t)(quote - text.text);
     }
-    return position < text.length ? position : text.length - 1;
+    return text.length - 1;
 }
 
-enum byte_kind { BYTE_SCALAR, BYTE_SPACE, BYTE_QUOTE, BYTE_OPEN, BYTE_CLOSE, BYTE_SEPARATOR };
+/* Those from BYTE_QUOTE on begin or end something. */
+enum byte_kind { BYTE_SCALAR, BYTE_SPACE, BYTE_SEPARATOR, BYTE_QUOTE, BYTE_OPEN, BYTE_CLOSE };
 
 static enum byte_kind kind_at(struct span text, size_t position)
 {
@@ -25,6 +34,20 @@ static enum byte_kind kind_at(struct span text, size_t position)
     return kinds[(unsigned char)text.text[position]];
 }
 
+/*
+ * Inside a container, moves to the last byte before the next quote or bracket, and counts the commas
+ * on the way. Most of a reading is lists of numbers, and a branch at each one's end would be slow.
+ */
+static size_t skip_scalars(struct span text, size_t position, struct json_scan *scan)
+{
+    size_t commas = 0;
+
+    while (++position < text.length && kind_at(text, position) < BYTE_QUOTE)
+        commas += text.text[position] == ',';
+    scan->values += commas;
+    return position - 1;
+}
+
 /* Returns the position of what ends the first value. */
 static size_t measure(struct span text, struct json_scan *scan)
 {
@@ -34,8 +57,7 @@ static size_t measure(struct span text, struct json_scan *scan)
     for (size_t position = 0; position < text.length; position++) {
         enum byte_kind kind = kind_at(text, position);
 
-        /* Most of a reading is digits. */
-        if (kind == BYTE_SPACE || (kind == BYTE_SCALAR && previous == BYTE_SCALAR))
+        if (kind == BYTE_SPACE)
             continue;
         if (depth == 0 && (kind == BYTE_SEPARATOR || kind == BYTE_CLOSE))
             return position;
@@ -47,6 +69,8 @@ static size_t measure(struct span text, struct json_scan *scan)
             depth--;
         else if (kind == BYTE_OPEN && ++depth > scan->nesting)
             scan->nesting = depth;
+        if (depth > 0 && kind != BYTE_OPEN)
+            position = skip_scalars(text, position, scan);
         previous = kind;
     }
     return text.length;
