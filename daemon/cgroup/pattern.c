@@ -125,7 +125,9 @@ static bool has_step(const struct pattern_state *state, size_t step)
 
 static bool is_any_depth(const struct patterns *patterns, size_t step)
 {
-    return patterns->steps[step] && !strcmp(patterns->steps[step], "**");
+    const char *text = patterns->steps[step];
+
+    return text && text[0] == '*' && text[1] == '*' && !text[2];
 }
 
 /* "**" may stand for no level at all, so reaching it also reaches the step after it. */
@@ -159,10 +161,15 @@ bool patterns_enter(const struct patterns *patterns, const struct pattern_state 
 
     *child = (struct pattern_state){0};
     for (size_t step = 0; step < patterns->count; step++) {
-        if (has_step(parent, step) && patterns->steps[step] && fits(patterns->steps[step], name)) {
-            reach(patterns, child, is_any_depth(patterns, step) ? step : step + 1);
-            alive = true;
-        }
+        if (!has_step(parent, step) || !patterns->steps[step])
+            continue;
+        if (is_any_depth(patterns, step))
+            reach(patterns, child, step);
+        else if (fits(patterns->steps[step], name))
+            reach(patterns, child, step + 1);
+        else
+            continue;
+        alive = true;
     }
     return alive;
 }

@@ -6,13 +6,23 @@
  *
  * It starts by LOADING the kernel's program, then LISTING the matches, and then COUNTING.
  */
+#include <assert.h>
 #include <errno.h>
 #include <limits.h>
 
+#include "base/random.h"
 #include "daemon/source/cpu_sets.h"
 #include "daemon/source/pools.h"
 
 #define VERDICTS 256
+#define PLACES 2048
+
+/* What scan_relate() said of a cgroup. It holds for good, as a cgroup cannot be renamed. */
+struct cgroup_place {
+    uint64_t cgroup_id;
+    enum scan_relation relation;
+    uint32_t match_length;
+};
 
 struct attributed_source {
     struct source source;
@@ -30,6 +40,8 @@ struct attributed_source {
         uint64_t cgroup_id;
         bool allowed;
     } verdicts[VERDICTS];
+    /* By a hash of the id. A cgroup has a charge from each CPU that it ran on, in each read. */
+    struct cgroup_place places[PLACES];
 };
 
 static struct attributed_source *self_of(const struct source *source)
@@ -106,25 +118,38 @@ static void add_charge(struct attributed_source *self, const struct attribution_
     }
 }
 
+static struct cgroup_place find_place(struct attributed_source *self, const struct kernel_charge *charge)
+{
+    struct cgroup_place *place = &self->places[random_mix(charge->cgroup_id) % PLACES];
+
+    assert(charge->cgroup_id);
+    if (place->cgroup_id != charge->cgroup_id) {
+        size_t length;
+        enum scan_relation relation = scan_relate(self->scan, charge->cgroup, &length);
+
+        *place = (struct cgroup_place){charge->cgroup_id, relation, (uint32_t)length};
+    }
+    return *place;
+}
+
 /* Returns whether the charge is of a cgroup that the session counts. */
 static bool charge_cgroup(struct attributed_source *self, const struct attribution_client *client,
                           const struct kernel_charge *charge)
 {
     struct source_context *context = self->source.context;
     char match[PATH_MAX];
-    size_t length;
 
     if (!charge->cgroup)
         return false;
 
-    enum scan_relation relation = scan_relate(self->scan, charge->cgroup, &length);
+    struct cgroup_place place = find_place(self, charge);
 
-    if (relation == SCAN_OUTSIDE || length >= sizeof(match))
+    if (place.relation == SCAN_OUTSIDE || place.match_length >= sizeof(match))
         return false;
 
     struct row *cpu = rows_find(&context->rows, (uint64_t)client->attribution->cpu->id);
 
-    if (relation == SCAN_ABOVE_MATCHES) {
+    if (place.relation == SCAN_ABOVE_MATCHES) {
         if (charge->merged) {
             note_merged(self, charge->cgroup, cpu);
             if (self->listener.by_process)
@@ -132,8 +157,8 @@ static bool charge_cgroup(struct attributed_source *self, const struct attributi
         }
         return false;
     }
-    memcpy(match, charge->cgroup, length);
-    match[length] = '\0';
+    memcpy(match, charge->cgroup, place.match_length);
+    match[place.match_length] = '\0';
     if (!may_count(self, charge->cgroup_id, match))
         return false;
 
