@@ -53,7 +53,6 @@ struct settings {
     unsigned job_count;
 };
 
-/* run_daemon() asks kernel_new() for its kernel layer, and can pass it nothing. */
 static struct settings settings = {.daemon = {.config_path = "/dev/null"},
                                    .machine = {.model = SIM_SKYLAKE, .packages = 1},
                                    .cpus = 4,
@@ -89,12 +88,11 @@ static void add_job_load(struct kernel *sim, unsigned cpu, unsigned turn)
     sim_add_load(sim, (int)cpu, &load);
 }
 
-struct kernel *kernel_new(struct error *error)
+static struct kernel *build_machine(void)
 {
     struct sim_machine machine = settings.machine;
     char cpus[16];
 
-    (void)error;
     snprintf(cpus, sizeof(cpus), "0-%u", settings.cpus - 1);
     machine.cpus = cpus;
     machine.knows_real_processes = true;
@@ -109,6 +107,21 @@ struct kernel *kernel_new(struct error *error)
             add_job_load(sim, cpu, turn);
     }
     sim_set_call_cost(sim, settings.call_us * NS_PER_US);
+    return sim;
+}
+
+/*
+ * run_daemon() asks kernel_new() for its kernel layer, and can pass it nothing. A real machine exists
+ * before the socket does, so no client waits for this one to be built either.
+ */
+static struct kernel *waiting_machine;
+
+struct kernel *kernel_new(struct error *error)
+{
+    struct kernel *sim = waiting_machine;
+
+    (void)error;
+    waiting_machine = NULL;
     sim_follow_real_time(sim);
     return sim;
 }
@@ -251,8 +264,11 @@ int main(int argc, char **argv)
     settings.daemon.event_tables = EVENT_TABLES_FOLDER;
     if (jobs && !parse_arguments(argc, argv))
         return print_usage();
+    if (jobs)
+        waiting_machine = build_machine();
     if (jobs && run_daemon(&settings.daemon, &error))
         return EXIT_SUCCESS;
+    kernel_free(waiting_machine);
     fprintf(stderr, "pmud-sim: %s\n", error.message);
     return EXIT_FAILURE;
 }
