@@ -1,5 +1,5 @@
 base = declare_dependency(
   include_directories: root,
   link_with: static_library('base', 'buffer.c', 'cpuset.c', 'error.c', 'escape.c', 'files.c',
-    'log.c', 'spin.c',
+    'library.c', 'log.c', 'spin.c',
     include_directories: root, pic: true))

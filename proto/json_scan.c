@@ -35,8 +35,9 @@ static enum byte_kind kind_at(struct span text, size_t position)
 }
 
 /*
- * Inside a container, moves to the last byte before the next quote or bracket, and counts the commas
- * on the way. Most of a reading is lists of numbers, and a branch at each one's end would be slow.
+ * Inside a container, moves to the last byte before the next quote or bracket, and counts the
+ * commas on the way. Most of a reading is lists of numbers, and a branch at each one's end would be
+ * slow.
  */
 static size_t skip_scalars(struct span text, size_t position, struct json_scan *scan)
 {

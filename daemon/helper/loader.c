@@ -5,11 +5,11 @@
 #include "daemon/helper/loader.h"
 
 #include <bpf/libbpf.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 
 #include "base/files.h"
+#include "base/library.h"
 #include "daemon/helper/bpf/maps.h"
 #include "daemon/helper/protocol.h"
 
@@ -34,18 +34,13 @@ static const unsigned char program[] __attribute__((aligned(8))) = {
     X(bpf_program__fd)                                                                             \
     X(libbpf_set_print)
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member. */
-#define DECLARE(name) __typeof__(name) *name;
 #define LOOK_UP(name) {#name, (void **)&libbpf.name},
 
 static struct {
-    LIBBPF_FUNCTIONS(DECLARE)
+    LIBBPF_FUNCTIONS(LIBRARY_POINTER)
 } libbpf;
 
-static const struct {
-    const char *name;
-    void **address;
-} functions[] = {LIBBPF_FUNCTIONS(LOOK_UP)};
+static const struct library_function functions[] = {LIBBPF_FUNCTIONS(LOOK_UP)};
 
 static bool fail(struct loader_report *report, const char *what)
 {
@@ -71,16 +66,12 @@ static void quote_objection(struct loader_report *report, char *log)
 
 static bool open_library(struct loader_report *report)
 {
-    void *library = dlopen(LIBRARY, RTLD_NOW);
-    size_t found = 0;
+    struct error error;
 
-    while (library && found < ARRAY_LENGTH(functions) &&
-           (*functions[found].address = dlsym(library, functions[found].name)))
-        found++;
-    if (found == ARRAY_LENGTH(functions))
+    if (library_open(LIBRARY, functions, ARRAY_LENGTH(functions), &error))
         return true;
     report->status = -ELIBACC;
-    snprintf(report->problem, sizeof(report->problem), "%s; install libbpf 1", dlerror());
+    snprintf(report->problem, sizeof(report->problem), "%.170s; install libbpf 1", error.message);
     return false;
 }
 

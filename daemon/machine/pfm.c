@@ -3,11 +3,52 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
 
+#include "base/library.h"
+#include "base/log.h"
 #include "daemon/arch/cpuinfo.h"
 #include "events/name.h"
 
 /* More registers than any event is programmed with. */
 #define CODES_MAX 16
+
+#define LIBPFM_FUNCTIONS(X)                                                                        \
+    X(pfm_get_event_attr_info)                                                                     \
+    X(pfm_get_event_info)                                                                          \
+    X(pfm_get_event_next)                                                                          \
+    X(pfm_get_os_event_encoding)                                                                   \
+    X(pfm_get_pmu_info)                                                                            \
+    X(pfm_initialize)
+
+static struct {
+    LIBPFM_FUNCTIONS(LIBRARY_POINTER)
+} libpfm;
+
+#ifdef LIBPFM_STATIC
+#define ASSIGN(name) libpfm.name = name;
+
+static bool open_library(void)
+{
+    LIBPFM_FUNCTIONS(ASSIGN)
+    return true;
+}
+#else
+#define LOOK_UP(name) {#name, (void **)&libpfm.name},
+
+/* Its tables are full of pointers, so merely loading it would add half to the daemon's memory. */
+static bool open_library(void)
+{
+    static const struct library_function functions[] = {LIBPFM_FUNCTIONS(LOOK_UP)};
+    static bool reported;
+    struct error error;
+
+    if (library_open("libpfm.so.4", functions, ARRAY_LENGTH(functions), &error))
+        return true;
+    if (!reported)
+        log_line("some vendors' event names are unknown: %s; install libpfm4", error.message);
+    reported = true;
+    return false;
+}
+#endif
 
 /* The library's state is the process's, and so is this flag. */
 static bool start(void)
@@ -16,6 +57,8 @@ static bool start(void)
 
     if (started)
         return true;
+    if (!open_library())
+        return false;
     /*
      * It takes its settings from the environment, so we leave nothing there to chance. Inactive
      * tables answer for models. Its "perf" tables, which we do not need, would search tracefs.
@@ -25,7 +68,7 @@ static bool start(void)
     unsetenv("LIBPFM_DEBUG");
     started = setenv("LIBPFM_ENCODE_INACTIVE", "1", 1) == 0 &&
               setenv("LIBPFM_DISABLED_PMUS", "perf,perf_raw", 1) == 0 &&
-              pfm_initialize() == PFM_SUCCESS;
+              libpfm.pfm_initialize() == PFM_SUCCESS;
     return started;
 }
 
@@ -61,7 +104,7 @@ static bool next_table(struct tables *tables)
         int id = tables->next++;
 
         *table = (pfm_pmu_info_t){.size = sizeof(*table)};
-        if (pfm_get_pmu_info((pfm_pmu_t)(id % PFM_PMU_MAX), table) == PFM_SUCCESS &&
+        if (libpfm.pfm_get_pmu_info((pfm_pmu_t)(id % PFM_PMU_MAX), table) == PFM_SUCCESS &&
             (id < PFM_PMU_MAX ? is_detected(table, tables->pmu) : own && !strcmp(table->name, own)))
             return tables->found_any = true;
     }
@@ -74,7 +117,7 @@ static bool has_only_hardware_modifiers(const char *name)
     uint64_t codes[CODES_MAX];
     pfm_pmu_encode_arg_t argument = {.codes = codes, .count = CODES_MAX, .size = sizeof(argument)};
 
-    return pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument) ==
+    return libpfm.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument) ==
            PFM_SUCCESS;
 }
 
@@ -87,8 +130,8 @@ static enum pfm_outcome encode_in_table(const char *table, const char *name, str
 
     snprintf(qualified, sizeof(qualified), "%s::%s", table, separator ? separator + 2 : name);
     if ((separator && strcasecmp(qualified, name) != 0) ||
-        pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument) !=
-            PFM_SUCCESS)
+        libpfm.pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+                                         &argument) != PFM_SUCCESS)
         return PFM_NAME_UNKNOWN;
     *out = (struct event_code){attr.type,
                                attr.config,
@@ -130,13 +173,13 @@ static bool visit_event(int index, char initial, pfm_visitor *visit, void *conte
     char name[EVENT_NAME_MAX + 1];
     bool has_masks = false;
 
-    if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS ||
+    if (libpfm.pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS ||
         (initial && strncasecmp(event.name, &initial, 1) != 0))
         return true;
     for (int i = 0; i < event.nattrs; i++) {
         pfm_event_attr_info_t mask = {.size = sizeof(mask)};
 
-        if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+        if (libpfm.pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
             mask.type != PFM_ATTR_UMASK)
             continue;
         has_masks = true;
@@ -156,7 +199,7 @@ bool pfm_visit(const struct pmu *pmu, char initial, pfm_visitor *visit, void *co
     while (start() && next_table(&tables))
         if (tables.current.nevents > fullest.nevents)
             fullest = tables.current;
-    for (int index = fullest.first_event; index >= 0; index = pfm_get_event_next(index))
+    for (int index = fullest.first_event; index >= 0; index = libpfm.pfm_get_event_next(index))
         if (!visit_event(index, initial, visit, context))
             return false;
     return true;

@@ -118,7 +118,8 @@ static void add_charge(struct attributed_source *self, const struct attribution_
     }
 }
 
-static struct cgroup_place find_place(struct attributed_source *self, const struct kernel_charge *charge)
+static struct cgroup_place find_place(struct attributed_source *self,
+                                      const struct kernel_charge *charge)
 {
     struct cgroup_place *place = &self->places[random_mix(charge->cgroup_id) % PLACES];
 

@@ -17,8 +17,8 @@ add_libraries() {
         done
     done < <(
         sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' <<<"$dynamic"
-        # The helper's loader opens this one by itself.
-        grep -aoF -m 1 libbpf.so.1 "$file" || true
+        # The daemon opens these by itself.
+        grep -aoF -e libbpf.so.1 -e libpfm.so.4 "$file" || true
     )
 }
 

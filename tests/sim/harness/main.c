@@ -111,8 +111,8 @@ static struct kernel *build_machine(void)
 }
 
 /*
- * run_daemon() asks kernel_new() for its kernel layer, and can pass it nothing. A real machine exists
- * before the socket does, so no client waits for this one to be built either.
+ * run_daemon() asks kernel_new() for its kernel layer, and can pass it nothing. A real machine
+ * exists before the socket does, so no client waits for this one to be built either.
  */
 static struct kernel *waiting_machine;
 
