@@ -126,15 +126,20 @@ bool selector_add(struct selector *selector, const char *text, struct member *ou
     found = look_up(selector, out, &event);
     if (found == LOOKUP_MISSING && scope_of(selector) != SCOPE_TABLE)
         return fail_unknown_name(selector->resolver, out->name.base, selector->error);
-    /* perf's metrics name events that only some kernels and machines have. */
-    if (found == LOOKUP_MISSING) {
-        event.reason = strdup("this machine's kernel offers no such event");
-        if (!event.reason)
-            return FAIL_MEMORY(selector->error);
-    }
     if (found == LOOKUP_FAILED)
         return false;
-    return out->meaning.definition.name || append_event(selector, out, &event);
+    if (out->meaning.definition.name)
+        return true;
+    if (!append_event(selector, out, &event))
+        return false;
+    if (found == LOOKUP_FOUND)
+        return true;
+
+    /* perf's metrics name events that only some kernels and machines have. */
+    char **reason = &selector->selection->events[out->event].reason;
+
+    *reason = strdup("this machine's kernel offers no such event");
+    return *reason || FAIL_MEMORY(selector->error);
 }
 
 bool selector_enter(struct selector *selector, const struct member *member)

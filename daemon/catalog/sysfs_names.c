@@ -169,9 +169,8 @@ static enum lookup add_on_pmu(struct event_builder *builder, const struct pmu *p
         /* A lone word is meant as an event. Before other terms, it may be a flag such as `inv`. */
         if (base == LOOKUP_FOUND)
             used = 1;
-        else if (base == LOOKUP_FAILED || terms->count == 1)
-            return base;
-        else if (!is_meant_as_term(builder, pmu, terms->terms, &base, error))
+        else if (base == LOOKUP_FAILED || terms->count == 1 ||
+                 !is_meant_as_term(builder, pmu, terms->terms, &base, error))
             return base;
     }
     if (!apply_terms(pmu, terms->terms + used, terms->count - used, &alias, error))

@@ -67,7 +67,8 @@ class Bench:
 
     def stat(self, option, names):
         """The rows that perf prints. It leaves out the names that it refuses."""
-        run = self.perf("stat", "-a", "-j", "--metric-no-threshold", option, ",".join(names), "true")
+        # perf does not wait for a command that has ended, and its fake clock would stand still.
+        run = self.perf("stat", "-a", "-j", "--metric-no-threshold", option, ",".join(names), "sleep", "0.1")
         if run.returncode == 0:
             return [[json.loads(row) for row in re.findall(r"^\{.*\}$", re.sub(r": -?(nan|inf)", ": NaN", run.stderr), re.M)]]
         if len(names) == 1:
@@ -134,6 +135,12 @@ def find_flaw(reply):
     return None
 
 
+def agree(ours, theirs):
+    if math.isnan(ours) or math.isnan(theirs):
+        return math.isnan(ours) and math.isnan(theirs)
+    return math.isclose(ours, theirs, rel_tol=1e-3, abs_tol=2e-6)
+
+
 def compare_values(bench, replies, names):
     """For each metric that perf computes: None if the two agree, and otherwise both values."""
     verdicts = {}
@@ -144,7 +151,7 @@ def compare_values(bench, replies, names):
             continue
         theirs = float(row["metric-value"]) / (100 if unit.startswith(("%", "percent")) else 1)
         ours = [evaluate(bench, replies[name], metric) for metric in replies[name]["formulas"]]
-        if any(math.isclose(value, theirs, rel_tol=1e-3, abs_tol=2e-6) for value in ours):
+        if any(agree(value, theirs) for value in ours):
             verdicts.setdefault(name, None)
         else:
             verdicts[name] = f"perf has {theirs}, and pmud {ours[0]}"

@@ -71,8 +71,7 @@ long syscall(long number, ...) // NOLINT(readability-inconsistent-declaration-pa
     return real(number, first, rest[0], rest[1], rest[2], rest[3], rest[4]);
 }
 
-int ioctl(int file, unsigned long request,
-          ...) // NOLINT(readability-inconsistent-declaration-parameter-name)
+int ioctl(int fd, unsigned long request, ...)
 {
     int (*real)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
     va_list list;
@@ -83,9 +82,9 @@ int ioctl(int file, unsigned long request,
 
     va_end(list);
     if (_IOC_TYPE(request) != _IOC_TYPE(PERF_EVENT_IOC_ID))
-        return real(file, request, argument);
+        return real(fd, request, argument);
     if (request == PERF_EVENT_IOC_ID)
-        *(uint64_t *)argument = (uint64_t)file;
+        *(uint64_t *)argument = (uint64_t)fd;
     return 0;
 }
 
