@@ -18,7 +18,8 @@ static bool complete_model(struct resolver *resolver, const struct table *table,
         if (table_entry_is_for_cores(entry) || entry->compat || strcmp(entry->pmu, previous) == 0)
             continue;
         previous = entry->pmu;
-        if (!machine_add_model_pmu(resolver->machine, entry->pmu, error))
+        if (!entry_is_for_machine(entry, resolver->machine) &&
+            !machine_add_model_pmu(resolver->machine, entry->pmu, error))
             return false;
     }
     /* Intel's metrics also use these, whose events are in sysfs. */

@@ -90,6 +90,16 @@ START_TEST(an_uncore_event_is_summed_over_its_boxes)
     ck_assert_double_eq(fixture.selection->events->scale, 64);
     assert_unsupported("unc_upi.flits", "no PMU called uncore_upi");
 
+    const struct selected_event *of_model =
+        fixture_explain("skylakex",
+                        NAMES("llc_misses.mem_read", "imc/event=4/", "upi_0/unc_upi.flits/"))
+            ->selection->events;
+
+    ck_assert_uint_eq(of_model[0].part_count, of_model[1].part_count);
+    for (size_t i = 0; i < of_model[0].part_count; i++)
+        ck_assert_str_ne(of_model[0].parts[i].pmu->name, "uncore_imc");
+    ck_assert_ptr_null(of_model[2].reason);
+
     const struct encoding *part =
         fixture_explain("zen2", NAMES("l3_misses"))->selection->events->parts;
 
