@@ -32,7 +32,7 @@ struct cpu_context {
     bool needs_division;
     /* Some PMU context has failed to open its events. */
     bool needs_retry;
-    bool all_fit, tasks_fit;
+    bool all_fit, tasks_fit, tasks_starve;
     struct contention contention;
     bool suspects_contention;
     /* New groups await their test, however recent the last probe is. */
@@ -342,6 +342,7 @@ static void divide_counters(struct cpu_context *cpu_ctx)
     struct pmu_context *pmu_ctx;
 
     cpu_ctx->tasks_fit = true;
+    cpu_ctx->tasks_starve = false;
     if (!find_shares(cpu_ctx, &shares))
         return;
     if (shares_are_wanted(&shares) && probe_is_free(cpu_ctx)) {
@@ -358,6 +359,7 @@ static void divide_counters(struct cpu_context *cpu_ctx)
         allocate(cpu_ctx, pmu_ctx, &allocation);
     }
     cpu_ctx->tasks_fit = *cpu_ctx->owner->lent || shares_fit_tasks(&shares);
+    cpu_ctx->tasks_starve = shares_starve_tasks(&shares);
 }
 
 static bool all_have_stand_ins(const struct cpu_context *cpu_ctx)
@@ -497,6 +499,11 @@ void cpu_context_doubt_offline(struct cpu_context *cpu_ctx)
 bool cpu_context_fits_tasks(const struct cpu_context *cpu_ctx)
 {
     return cpu_ctx->tasks_fit;
+}
+
+bool cpu_context_starves_tasks(const struct cpu_context *cpu_ctx)
+{
+    return cpu_ctx->tasks_starve;
 }
 
 struct cpu_status cpu_context_status(const struct cpu_context *cpu_ctx)

@@ -50,6 +50,7 @@ void cpu_context_follow_hotplug(struct cpu_context *cpu_ctx);
 void cpu_context_doubt_offline(struct cpu_context *cpu_ctx);
 
 bool cpu_context_fits_tasks(const struct cpu_context *cpu_ctx);
+bool cpu_context_starves_tasks(const struct cpu_context *cpu_ctx);
 
 struct cpu_status {
     bool multiplexed;

@@ -21,7 +21,7 @@ struct cpu_entry {
     struct scheduler *scheduler;
     struct cpu_owner owner;
     struct cpu_context *context;
-    bool overcommitted;
+    bool overcommitted, starving;
     /* 0 while it is not in the queue. */
     uint64_t ticket;
     TAILQ_ENTRY(cpu_entry) link;
@@ -36,7 +36,7 @@ struct scheduler {
     struct cgroup_refs cgroups;
     struct task_list tasks;
     /* CPUs where the processes' events do not all fit. */
-    size_t overcommitted_cpus;
+    size_t overcommitted_cpus, starving_cpus;
     uint64_t probes;
 
     TAILQ_HEAD(, cpu_entry) queue;
@@ -118,6 +118,9 @@ static void take_flags(struct cpu_owner *owner)
     }
     if (flags & CPU_FLAG_PROBED)
         scheduler->probes++;
+    scheduler->starving_cpus -= entry->starving;
+    entry->starving = cpu_context_starves_tasks(entry->context);
+    scheduler->starving_cpus += entry->starving;
     scheduler->overcommitted_cpus -= entry->overcommitted;
     entry->overcommitted = !cpu_context_fits_tasks(entry->context);
     scheduler->overcommitted_cpus += entry->overcommitted;
@@ -352,6 +355,11 @@ const struct task_list *scheduler_tasks(const struct scheduler *scheduler)
 bool scheduler_tasks_overcommitted(const struct scheduler *scheduler)
 {
     return scheduler->overcommitted_cpus > 0;
+}
+
+bool scheduler_tasks_starved(const struct scheduler *scheduler)
+{
+    return scheduler->starving_cpus > 0;
 }
 
 counter_mask scheduler_counters_in_use(const struct scheduler *scheduler)

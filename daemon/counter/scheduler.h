@@ -63,6 +63,8 @@ void scheduler_remove_task(struct scheduler *scheduler, struct task_context *tas
 const struct task_list *scheduler_tasks(const struct scheduler *scheduler);
 /* Whether on some CPU the events of processes do not all fit. */
 bool scheduler_tasks_overcommitted(const struct scheduler *scheduler);
+/* Whether on some CPU an event of a process has been left no counter that it can use. */
+bool scheduler_tasks_starved(const struct scheduler *scheduler);
 /* The counters that, on any CPU, are given to it or to a cgroup, or held by other programs. */
 counter_mask scheduler_counters_in_use(const struct scheduler *scheduler);
 /* How many probes there have been. Each takes the counters from unpinned processes for a moment. */

@@ -90,6 +90,11 @@ bool shares_fit_tasks(const struct shares *shares)
     return shares->consumers[KIND_PROCESS].fits;
 }
 
+bool shares_starve_tasks(const struct shares *shares)
+{
+    return shares->consumers[KIND_PROCESS].starved;
+}
+
 static bool refuse(const struct shares *shares, int cpu, const char *why, enum error_kind kind,
                    struct error *error)
 {

@@ -28,5 +28,6 @@ bool shares_divide(struct shares *shares, enum placement_rule rule);
 bool shares_are_wanted(const struct shares *shares);
 struct allocation shares_allocation(const struct shares *shares, const struct pmu_context *pmu_ctx);
 bool shares_fit_tasks(const struct shares *shares);
+bool shares_starve_tasks(const struct shares *shares);
 /* Whether what is pinned fits, and leaves a counter for all that is not. */
 bool shares_admit_pinned(const struct shares *shares, int cpu, struct error *error);

@@ -19,6 +19,7 @@ struct column_delta {
     struct slice slice;
     const struct pmu *pmu;
     size_t parts;
+    bool needs_fixed_counter;
     bool interrupted;
     enum gap_cause cause;
 };
@@ -57,6 +58,8 @@ static struct column_delta sum_column(const struct plan *plan, const struct proc
             sum.cause = delta->cause;
         }
         sum.pmu = plan->list->items[i].encoding->pmu;
+        if (!(plan->list->items[i].encoding->counters & sum.pmu->general))
+            sum.needs_fixed_counter = true;
         sum.parts++;
     }
     return sum;
@@ -95,6 +98,11 @@ static unsigned update_core(struct column *column, struct column_delta *sum,
         enum gap_cause cause = sum->interrupted ? sum->cause : GAP_CORE_TYPE;
 
         account_unscaled(&column->estimator, slice, deltas->lent ? GAP_LENT : cause);
+        return 0;
+    }
+    /* Another kind of target has its one counter, which no probe would win back. */
+    if (causes->starved && sum->needs_fixed_counter && !slice->running_ns) {
+        account_unscaled(&column->estimator, slice, GAP_NO_COUNTER);
         return 0;
     }
     if (findings && !causes->overcommitted && !causes->sharing) {

@@ -13,6 +13,8 @@ struct wait_causes {
     size_t core_types;
     /* On some CPU the events of processes do not all fit. */
     bool overcommitted;
+    /* On some CPU one of them has been left no counter at all. */
+    bool starved;
     /* Its events are taking turns already, or another session counts the same threads. */
     bool sharing;
     /* Why some of its threads are not counted. */

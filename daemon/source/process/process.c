@@ -172,6 +172,7 @@ static void end_pass(struct process *process)
         .slack_ns = (int64_t)(NS_PER_MS * process->family.count),
         .probes = probes - process->pass.probes_before,
         .overcommitted = scheduler_tasks_overcommitted(process->scheduler),
+        .starved = scheduler_tasks_starved(process->scheduler),
         .sharing = process->overlaps || process->interval.sharing,
         .uncounted = process->family.uncounted,
     };

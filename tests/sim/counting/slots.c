@@ -288,7 +288,7 @@ void add_slots_tests(TCase *tests)
                         topdown_events_of_different_modes_take_turns_under_leaders_of_their_own, 0,
                         TARGET_COUNT);
     tcase_add_loop_test(tests, a_second_kind_of_target_is_told_that_slots_are_taken, TARGET_CGROUP,
-                        TARGET_PROCESS);
+                        TARGET_COUNT);
     tcase_add_test(tests, topdown_events_are_attributed_only_where_a_session_names_them);
     tcase_add_test(tests, topdown_events_return_after_hotplug_and_after_a_rival);
     tcase_add_test(tests, a_guest_is_told_that_it_lacks_the_topdown_events);
