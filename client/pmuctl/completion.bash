@@ -57,7 +57,11 @@ _pmuctl_offer_value() {
     --td-level) _pmuctl_offer 1 2 ;;
     --pre | --post) _pmuctl_offer_files -c ;;
     --by) _pmuctl_offer total cpu core package node cgroup process ;;
-    --model) _pmuctl_offer arm64 armv7 cortex-a9 skylake mips74k xtensa generic ;;
+    --model)
+        _pmuctl_offer arm64 cortex-a76 neoverse-{n1,v1,n2,n2-r0p2,v2} armv7 cortex-a9 skylake{,x} \
+            cascadelakex icelake{,x} tigerlake {sapphire,emerald,granite}rapids alderlake-{p,e} \
+            zen{1..5} mips74k xtensa generic
+        ;;
     --kubelet-logs) _pmuctl_offer_files -d ;;
     -o | --output | --socket) _pmuctl_offer_files -f ;;
     -[pt] | --pid | --tid) _pmuctl_offer_lines eval 'cd /proc && compgen -G "[0-9]*"' ;;

@@ -83,7 +83,8 @@ pmuctl - count CPU events through pmud
 	instruction cache and the TLBs, and three times prefetches.
 
 *--topdown*, *--td-level* _N_
-	Count the category *topdown*, and at level 2 also *topdown-l2*.
+	Count the category *topdown*, and at level 2 also *topdown-l2*. The table
+	draws their shares as a tree, and says what to count next.
 
 *-n*, *--null*
 	Count no event, and only time the command.
@@ -162,8 +163,8 @@ pmuctl - count CPU events through pmud
 	Sort *top* by this event or metric, or by *key*.
 
 *--model* _MODEL_
-	Answer for *arm64*, *armv7*, *cortex-a9*, *skylake*, *mips74k*, *xtensa* or
-	*generic* instead of this machine.
+	Answer for another CPU, such as *sapphirerapids*, *zen4*, *neoverse-v2* or
+	*generic*, instead of this machine. An unknown name gets the list of all.
 
 *--json*, *--csv*
 	Print the daemon's result, one object a line, or CSV with a heading. Both
