@@ -170,13 +170,13 @@ static void assert_top_down(const struct fleet *fleet, size_t host)
     assert_shares(fleet, host, "instance", "", true_breakdown(model, works, 3));
 }
 
-/* Arm's cores have no events for bandwidth or power, and a frequency only for what ran. */
+/* Arm's cores have no events for bandwidth or power. */
 static void assert_one_query_serves_every_cpu(const struct prometheus *prometheus)
 {
     static const struct {
         const char *metric;
         double hosts;
-    } metrics[] = {{"flops", 3}, {"llc-mpki", 3},         {"frequency", 2},
+    } metrics[] = {{"flops", 3}, {"llc-mpki", 3},         {"frequency", 3},
                    {"cpi", 3},   {"memory-bandwidth", 2}, {"package-power", 2}};
 
     for (size_t i = 0; i < ARRAY_LENGTH(metrics); i++) {
@@ -186,9 +186,9 @@ static void assert_one_query_serves_every_cpu(const struct prometheus *prometheu
         ck_assert_msg(found == metrics[i].hosts, "%g hosts have %s", found, metrics[i].metric);
     }
     ck_assert_double_eq(
-        prometheus_value(prometheus,
-                         "count(abs(unit:pmu_metric:rate5m{metric='frequency'} - 2e9) < 1e8)"),
-        3);
+        prometheus_value(prometheus, "count(abs({__name__=~'(unit|instance):pmu_metric:rate5m',"
+                                     "metric='frequency'} - 2e9) < 1e8)"),
+        6);
     ck_assert_double_eq(
         prometheus_value(prometheus, "count(pmu_metric_supported{metric='package-power'} == 0)"),
         1);
@@ -289,8 +289,8 @@ START_TEST(what_is_counted_outside_the_cores_is_labelled_by_its_scope)
     struct e2e_daemon daemon;
     struct bridge bridge;
 
-    e2e_daemon_init(&daemon,
-                    "[session s]\nevents = cycles, power/energy-pkg/, uncore_imc/data_reads/\n");
+    e2e_daemon_init(&daemon, "[session s]\nevents = cycles, power/energy-pkg/, "
+                             "package-temperature, uncore_imc/data_reads/\n");
     e2e_spawn(&daemon.process,
               E2E_ARGV(PMUD_SIM, "--socket", daemon.socket, "--config", daemon.config, "--cpus=4",
                        "--packages=2"),
@@ -310,6 +310,14 @@ START_TEST(what_is_counted_outside_the_cores_is_labelled_by_its_scope)
         bridge_sum(&bridge,
                    "pmu_bytes_total{session=\"s\",event=\"uncore_imc/data_reads/\",package=\"0\"}"),
         0);
+    ck_assert_uint_eq(bridge_count(&bridge, "pmu_temperature_celsius"), 2);
+    ck_assert_double_gt(
+        bridge_sum(
+            &bridge,
+            "pmu_temperature_celsius{session=\"s\",event=\"package-temperature\",package=\"1\"}"),
+        0);
+    ck_assert_uint_eq(bridge_count(&bridge, "pmu_event_enabled_seconds_total"), 3);
+    bridge_lint(&bridge, &daemon);
     bridge_stop(&bridge);
     e2e_daemon_stop(&daemon);
 }
