@@ -228,7 +228,7 @@ def compare(bench, name):
     for what, why in (wrong | other_wrong | flaws | differing).items():
         print(f"    {what}: {why}", file=sys.stderr)
     return (opened - len(wrong) >= EVENTS_TARGET * len(core_events) and len(flaws) <= (1 - METRICS_TARGET) * len(metrics)
-            and not any(flaw.startswith("ERROR") for flaw in flaws.values()))
+            and load <= perf_list and not any(flaw.startswith("ERROR") for flaw in flaws.values()))
 
 
 def main():
