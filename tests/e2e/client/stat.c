@@ -146,7 +146,8 @@ END_TEST
 
 START_TEST(cgroups_are_counted_by_name)
 {
-    SHELL(shell, "");
+    /* With attribution, a kernel that leaves a switch untraced would rightly cause a note. */
+    SHELL(shell, "[daemon]\nattribution = native\n");
     const char *text =
         shell_run(&shell, 0,
                   "name=pmud-test-$$; top=$(findmnt -nt cgroup2 -o TARGET | head -n 1)/$name\n"
