@@ -3,7 +3,6 @@
  * Usage: bench-library SOCKET open|read|subscribe COUNT EVENTS BY [cgroup GLOB | pid PID]
  */
 #include <err.h>
-#include <math.h>
 #include <pmud.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,20 +19,16 @@ static void require(bool succeeded)
 
 static void consume(struct pmud_reading *reading)
 {
-    size_t values = 0;
-
     require(reading);
+    if (!pmud_reading_counter_count(reading))
+        errx(EXIT_FAILURE, "a reading has no counters");
     for (size_t i = 0; i < pmud_reading_counter_count(reading); i++) {
         const struct pmud_series *series = pmud_reading_counter(reading, i);
 
-        if (!isnan(pmud_series_value(series, PMUD_TOTAL)))
-            values++;
         for (size_t key = 0; key < pmud_reading_key_count(reading); key++)
-            if (!isnan(pmud_series_value(series, key)))
-                values++;
+            if (pmud_series_value(series, key) < 0)
+                errx(EXIT_FAILURE, "a count is negative");
     }
-    if (!values)
-        errx(EXIT_FAILURE, "a reading has no counts");
     pmud_reading_free(reading);
 }
 

@@ -1,7 +1,7 @@
 """Each use of each kind of target, through each interface, at a usual size and at ten times that.
 
 A scene is a daemon with one target at one size. A use is a function of a scene, which does its
-work inside `scene.metered()`. Every use that a target allows makes a row of time and one of memory.
+work inside `scene.metered()`. Each use of each target makes a row of time and one of memory.
 """
 
 import contextlib
@@ -21,6 +21,7 @@ from table import Row
 
 GROWTH, LIMIT = 10, 12
 HARDWARE = ["ipc", "llc-mpki", "branch-mpki", "task-clock"]
+SOFTWARE = ["task-clock", "page-faults", "context-switches", "cpu-migrations"]
 REPEATS = 5
 SAMPLES, INTERVAL_MS = 3, 50
 TOP_S = 0.25
@@ -37,16 +38,14 @@ class Target:
     simulated: list = field(default_factory=list)
     events: list = field(default_factory=lambda: HARDWARE)
     keys: int = 0
-
-    def can_stand(self):
-        """Whether the configuration file can name it."""
-        return self.params.keys() <= {"cgroup"}
+    # The configuration's start. What follows it is the target, as that many standing sessions.
+    settings: str = ""
+    copies: int = 1
 
     def config(self, *more_events):
-        if not self.can_stand():
-            return ""
         lines = {"events": ", ".join([*self.events, *more_events]), **self.params}
-        return "[session bench]\n" + "".join(f"{key} = {value}\n" for key, value in lines.items())
+        body = "".join(f"{key} = {value}\n" for key, value in lines.items())
+        return self.settings + "".join(f"[session bench{copy}]\n{body}" for copy in range(self.copies))
 
 
 def cpus(_, scale):
@@ -59,6 +58,25 @@ def cgroups(_, scale):
     count = 90 * scale
     return Target(f"{count:,} cgroups", "cgroup", {"cgroup": POD_GLOB}, ["-G", POD_GLOB],
                   ["--cpus", 12 * scale, *pod_options(count)], keys=count)
+
+
+def native_cgroups(lab, scale):
+    """On the host, since the simulator itself looks at every cgroup's events at each switch."""
+    count = 45 * scale
+    glob = f"{lab.make_cgroups(count).name}/*"
+    return Target(f"{count} cgroups", "cgroup", {"cgroup": glob}, ["-G", glob], events=SOFTWARE,
+                  keys=count, settings="[daemon]\nattribution = native\n")
+
+
+def events(_, scale):
+    """Raw codes, which the simulated CPU takes whatever they are. They rotate at both sizes."""
+    codes = [f"r{code:02x}24" for code in range(1, 11 * scale + 1)]
+    return Target(f"{len(codes)} events", "cpu", {}, ["-a"], ["--cpus", 14], codes, keys=14)
+
+
+def sessions(_, scale):
+    count = 13 * scale
+    return Target(f"{count} sessions", "cpu", {}, ["-a"], ["--cpus", 14], keys=14, copies=count)
 
 
 def processes(_, scale):
@@ -74,14 +92,13 @@ def process(lab, scale):
                         f"for _ in range({count - 1}): threading.Thread(target=signal.pause).start()")
     pid = program.process.pid
     wait_until(lambda: len(os.listdir(f"/proc/{pid}/task")) == count)
-    return Target(f"{count} threads", "total", {"pid": pid}, ["-p", pid],
-                  events=["task-clock", "page-faults", "context-switches", "cpu-migrations"])
+    return Target(f"{count} threads", "total", {"pid": pid}, ["-p", pid], events=SOFTWARE)
 
 
 class Scene:
     def __init__(self, lab, target):
         self.lab, self.target = lab, target
-        self.daemon = self.start_daemon(lab, "")
+        self.daemon = self.start_daemon(lab, target.settings)
         self.client = self.daemon.client
         self.client_ns = self.client_kib = 0
         self.result = None
@@ -229,7 +246,7 @@ def pmuctl_top(scene):
 
 def pmuctl_read(scene):
     with scene.standing() as (_, daemon), scene.metered(daemon):
-        scene.pmuctl("read", "--socket", daemon.client.path, "--by", scene.target.by, "bench")
+        scene.pmuctl("read", "--socket", daemon.client.path, "--by", scene.target.by, "bench0")
 
 
 def start(scene):
@@ -239,7 +256,7 @@ def start(scene):
 
 def reload(scene):
     with scene.standing() as (_, daemon), scene.metered(daemon):
-        wait_until(daemon.reload(scene.target.config("page-faults")))
+        wait_until(daemon.reload(scene.target.config("minor-faults")))
 
 
 def scrape(scene):
@@ -251,7 +268,6 @@ def scrape(scene):
                 scraper.scrape()
 
 
-TARGETS = [cpus, cgroups, processes, process]
 USES = {
     "socket open": socket_open,
     "socket read": socket_read,
@@ -268,14 +284,25 @@ USES = {
 }
 STANDING_USES = {"daemon start": start, "daemon reload": reload, "pmuctl read": pmuctl_read,
                  "bridge scrape": scrape}
+TARGETS = {
+    cpus: USES | STANDING_USES,
+    cgroups: USES | STANDING_USES,
+    native_cgroups: USES | STANDING_USES,
+    events: USES | STANDING_USES,
+    sessions: STANDING_USES,
+    # The configuration file cannot name these.
+    processes: USES,
+    process: USES,
+}
 
 
 def rows_of(lab, make_target):
+    uses = {f"{make_target.__name__}: {name}": use for name, use in TARGETS[make_target].items()}
+    uses = {name: use for name, use in uses.items() if lab.setup.rows.search(name)}
+    if not uses:
+        return
     large, small = (Scene(lab, make_target(lab, scale)) for scale in (GROWTH, 1))
-    for name, use in (USES | STANDING_USES if small.target.can_stand() else USES).items():
-        name = f"{make_target.__name__}: {name}"
-        if not lab.setup.rows.search(name):
-            continue
+    for name, use in uses.items():
         results = lab.medians(lambda: large.measure(use), lambda: small.measure(use))
         for what, unit, figure, base in zip(("", ", memory"), ("ms", "KiB"), *results):
             yield Row(f"{name}{what} ({large.target.label})", unit, figure, small.target.label, base,
