@@ -15,6 +15,8 @@ struct checkpoint {
     const struct table *older;
     /* Both read the same virtual counters, so the two snapshots are of the same instant. */
     struct snapshot *old_snapshot, *new_snapshot;
+    /* For each row of `older`, the one that continues it, or NULL. */
+    struct row **successors;
 };
 
 static const struct selected_event *event_of(const struct table *table, size_t column)
@@ -119,7 +121,7 @@ static void carry_over(const struct checkpoint *checkpoint, size_t column, size_
     table->columns.ids[column].origin = older->columns.ids[old_column].origin;
     table->columns.births[column] = older->columns.births[old_column];
     for (size_t i = 0; i < older->context.rows.count; i++) {
-        struct row *row = find_same(table, older->context.rows.all[i]);
+        struct row *row = checkpoint->successors[i];
         struct total total = snapshot_row(checkpoint->old_snapshot, i)[old_column];
 
         if (!row)
@@ -180,11 +182,15 @@ bool checkpoint_restore(struct table *table, struct table *older)
     const struct selection *selection = table->selection;
     CLEANUP(snapshot_free) struct snapshot old_snapshot = {0};
     CLEANUP(snapshot_free) struct snapshot new_snapshot = {0};
-    struct checkpoint checkpoint = {table, older, &old_snapshot, &new_snapshot};
+    const struct rows *old_rows = &older->context.rows;
+    CLEANUP(free_pointer) struct row **successors = calloc(old_rows->count + 1, sizeof(struct row *));
+    struct checkpoint checkpoint = {table, older, &old_snapshot, &new_snapshot, successors};
 
-    if (!add_missing_rows(table, older) || !table_snapshot(older, &old_snapshot) ||
+    if (!successors || !add_missing_rows(table, older) || !table_snapshot(older, &old_snapshot) ||
         !table_snapshot(table, &new_snapshot))
         return false;
+    for (size_t i = 0; i < old_rows->count; i++)
+        successors[i] = find_same(table, old_rows->all[i]);
     for (size_t i = 0; i < selection->event_count; i++)
         carry_over(&checkpoint, i, find_predecessor(older, event_of(table, i)));
     for (size_t i = 0; i < selection->metric_count; i++)
