@@ -183,7 +183,8 @@ bool checkpoint_restore(struct table *table, struct table *older)
     CLEANUP(snapshot_free) struct snapshot old_snapshot = {0};
     CLEANUP(snapshot_free) struct snapshot new_snapshot = {0};
     const struct rows *old_rows = &older->context.rows;
-    CLEANUP(free_pointer) struct row **successors = calloc(old_rows->count + 1, sizeof(struct row *));
+    CLEANUP(free_pointer)
+    struct row **successors = calloc(old_rows->count + 1, sizeof(struct row *));
     struct checkpoint checkpoint = {table, older, &old_snapshot, &new_snapshot, successors};
 
     if (!successors || !add_missing_rows(table, older) || !table_snapshot(older, &old_snapshot) ||

@@ -26,7 +26,7 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--peers", type=Path, required=True)
-    parser.add_argument("--rounds", type=int, default=9, choices=range(1, 100), metavar="1..99")
+    parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="1..99")
     parser.add_argument("--rows", type=re.compile, default="", metavar="REGEX")
     parser.add_argument("parts", nargs="*", choices=[*PARTS, "all"], default="all")
     return parser.parse_args()

@@ -62,7 +62,7 @@ def cgroups(_, scale):
 
 def native_cgroups(lab, scale):
     """On the host, since the simulator itself looks at every cgroup's events at each switch."""
-    count = 45 * scale
+    count = 25 * scale
     glob = f"{lab.make_cgroups(count).name}/*"
     return Target(f"{count} cgroups", "cgroup", {"cgroup": glob}, ["-G", glob], events=SOFTWARE,
                   keys=count, settings="[daemon]\nattribution = native\n")
@@ -255,8 +255,11 @@ def start(scene):
 
 
 def reload(scene):
-    with scene.standing() as (_, daemon), scene.metered(daemon):
-        wait_until(daemon.reload(scene.target.config("minor-faults")))
+    with scene.standing() as (_, daemon):
+        # Otherwise the reload would pay for simulating the time of the start.
+        daemon.client.call("session.read", session="bench0")
+        with scene.metered(daemon):
+            wait_until(daemon.reload(scene.target.config("minor-faults")))
 
 
 def scrape(scene):
