@@ -183,12 +183,15 @@ bool checkpoint_restore(struct table *table, struct table *older)
     CLEANUP(snapshot_free) struct snapshot old_snapshot = {0};
     CLEANUP(snapshot_free) struct snapshot new_snapshot = {0};
     const struct rows *old_rows = &older->context.rows;
-    CLEANUP(free_pointer)
+
+    if (!add_missing_rows(table, older) || !table_snapshot(older, &old_snapshot) ||
+        !table_snapshot(table, &new_snapshot))
+        return false;
+
     struct row **successors = calloc(old_rows->count + 1, sizeof(struct row *));
     struct checkpoint checkpoint = {table, older, &old_snapshot, &new_snapshot, successors};
 
-    if (!successors || !add_missing_rows(table, older) || !table_snapshot(older, &old_snapshot) ||
-        !table_snapshot(table, &new_snapshot))
+    if (!successors)
         return false;
     for (size_t i = 0; i < old_rows->count; i++)
         successors[i] = find_same(table, old_rows->all[i]);
@@ -196,6 +199,7 @@ bool checkpoint_restore(struct table *table, struct table *older)
         carry_over(&checkpoint, i, find_predecessor(older, event_of(table, i)));
     for (size_t i = 0; i < selection->metric_count; i++)
         carry_inputs_over(&checkpoint, table->columns.inputs[i], selection->metrics[i].input_count);
+    free(successors);
     join_rows(table, older);
     /* Its total goes on, also if its own patterns match nothing. */
     if (older->context.rows.matched || !older->cgroups.pattern_count)
