@@ -52,7 +52,7 @@ perf stat -a -x, -e '{{{"},{".join(lists)}}}' {workload} 2>&1; echo ---
 echo '{config}' >/pmud.conf
 pmud --config /pmud.conf 2>/dev/null &
 until pmuctl status >/dev/null 2>&1; do sleep 0.1; done
-pmuctl stat -a --json -e {",".join(f"g{group}" for group in range(groups))} -- {workload}"""
+pmuctl stat -a --json -o - -e {",".join(f"g{group}" for group in range(groups))} -- {workload}"""
 
 
 def perf_errors(output, groups):
