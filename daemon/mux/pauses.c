@@ -1,5 +1,7 @@
 #include "daemon/mux/pauses.h"
 
+#include <assert.h>
+
 #include "base/macros.h"
 
 #define LONGEST_PAUSE_NS (120 * NS_PER_MS)
@@ -9,6 +11,7 @@
 void pauses_begin_interval(struct pauses *pauses, size_t groups, const struct pause_report *report,
                            struct random *random)
 {
+    assert(groups > 0);
     pauses->groups = groups;
     pauses->anchor = (size_t)random_below(random, groups);
     pauses->count = 0;

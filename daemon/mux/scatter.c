@@ -1,8 +1,7 @@
 /*
  * The schedule sees to it that the intervals' errors are independent, or else cancel, so they
  * show as scatter between their rates. Scatter is measured as the change from one rate to the next.
- * A change that is far larger than both the one before it and the usual ones is taken for a real
- * step in the load, and is clipped.
+ * A change that is far larger than the usual ones, and does not undo the one before it, is taken for a real step in the load and left out.
  */
 #include "daemon/mux/scatter.h"
 
@@ -12,8 +11,8 @@
 
 /* A change is judged against another, so the noise is known after this many intervals. */
 #define KNOWN_AFTER 3
-/* A change is clipped at this many times the larger of those. */
-#define CLIP 6
+/* A change of over this many times the usual is a step. */
+#define STEP 6
 /* The first changes need a wide margin, so the variance that they give stays open until this
  * many. */
 #define SETTLED_AFTER 5
@@ -46,19 +45,23 @@ static double weight_of(const struct interval *interval)
     return fmin(2 * interval->unseen_share, 1);
 }
 
-static void learn_noise(struct scatter *scatter, double squared_change, double seconds)
+static void learn_noise(struct scatter *scatter, double relative_change, double seconds)
 {
     if (scatter->intervals < 2)
         return;
 
     /* The variance of a rate falls with the length of its interval. */
-    double change = squared_change / (1 / scatter->seconds + 1 / seconds);
-    double limit = square(CLIP) * fmax(fmin(change, scatter->last_change), scatter->noise);
+    double change = relative_change / sqrt(1 / scatter->seconds + 1 / seconds);
+    double smaller = fmin(square(change), square(scatter->last_change));
+    double usual = scatter->noise;
 
+    /* A step inside an interval makes two changes the same way, and an error two that are opposed. */
+    if (change * scatter->last_change < 0)
+        usual = fmax(usual, smaller);
     if (scatter->intervals == KNOWN_AFTER)
-        scatter->noise = fmin(scatter->last_change, limit);
-    if (scatter->intervals >= KNOWN_AFTER)
-        average_in(&scatter->noise, fmin(change, limit), scatter->intervals - 1);
+        scatter->noise = (smaller + fmin(fmax(square(change), square(scatter->last_change)), square(STEP) * smaller)) / 2;
+    else if (scatter->intervals > KNOWN_AFTER && square(change) <= square(STEP) * usual)
+        average_in(&scatter->noise, square(change), scatter->intervals - 1);
     scatter->last_change = change;
 }
 
@@ -90,7 +93,7 @@ double scatter_add(struct scatter *scatter, const struct interval *interval)
 
     scatter->scale = level * interval->exposure;
     learn_edge(scatter, rate);
-    learn_noise(scatter, square((rate - scatter->rates[1]) / level), interval->seconds);
+    learn_noise(scatter, (rate - scatter->rates[1]) / level, interval->seconds);
 
     /* A step in the load falls somewhere in one round, which the groups then see unequally. */
     double variance =

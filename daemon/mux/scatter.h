@@ -28,7 +28,7 @@ struct scatter {
     /* Mean squares: of the error of a second's interval, and of the error from stopping inside one.
      */
     double noise, edge;
-    /* The last change of rate, as it would count towards `noise` unclipped. */
+    /* The last change of rate, scaled so that its square compares with `noise`. */
     double last_change;
     /* The exposure that the event missed of the first interval, if that was very short. */
     double first_unseen;

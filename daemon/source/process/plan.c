@@ -145,7 +145,7 @@ bool plan_init(struct plan *plan, const struct event_list *list, const struct en
 
     const struct pmu *overfull = find_overfull_pmu(plan);
 
-    if (overfull) {
+    if (overfull && plan->event_count > 1) {
         /* Several groups run at once, so only a reference that takes no counter will do. */
         plan->reference = pmu_free_reference(overfull, 0).encoding;
         /* The oldest groups see a program's start-up, and that must favour no event. */

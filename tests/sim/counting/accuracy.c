@@ -77,6 +77,8 @@ START_TEST(changing_phases_are_followed)
 
     (_i ? try_load_by_cycles : try_load)(&(struct sim_load){.shape = SIM_PHASES}, SEEDS, &outcome);
     ck_assert_double_le(errors_percentile(&outcome.pmud.errors, 95), 0.015);
+    /* Steps in the load are not taken for noise. */
+    ck_assert_double_le(errors_percentile(&outcome.pmud.bounds, 50), 0.03);
     assert_bounds_hold(&outcome);
 }
 END_TEST
