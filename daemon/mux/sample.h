@@ -25,7 +25,7 @@ static inline double sample_unseen(const struct sample *sample)
  */
 static inline double sample_shortfall(const struct sample *sample)
 {
-    return fmax(sample->due * 2 / 3 - sample->seen, 0);
+    return fmax(sample->due * 0.8 - sample->seen, 0);
 }
 
 /* Fading sums of earlier samples, from which a shortfall is borrowed. Zeroed, it is empty. */

@@ -1,7 +1,8 @@
 /*
  * The schedule sees to it that the intervals' errors are independent, or else cancel, so they
  * show as scatter between their rates. Scatter is measured as the change from one rate to the next.
- * A change that is far larger than the usual ones, and does not undo the one before it, is taken for a real step in the load and left out.
+ * A change that is far larger than the usual ones, and does not undo the one before it, is taken
+ * for a real step in the load and left out.
  */
 #include "daemon/mux/scatter.h"
 
@@ -55,11 +56,14 @@ static void learn_noise(struct scatter *scatter, double relative_change, double 
     double smaller = fmin(square(change), square(scatter->last_change));
     double usual = scatter->noise;
 
-    /* A step inside an interval makes two changes the same way, and an error two that are opposed. */
+    /* A step inside an interval makes two changes the same way, and an error two that are opposed.
+     */
     if (change * scatter->last_change < 0)
         usual = fmax(usual, smaller);
     if (scatter->intervals == KNOWN_AFTER)
-        scatter->noise = (smaller + fmin(fmax(square(change), square(scatter->last_change)), square(STEP) * smaller)) / 2;
+        scatter->noise = (smaller + fmin(fmax(square(change), square(scatter->last_change)),
+                                         square(STEP) * smaller)) /
+                         2;
     else if (scatter->intervals > KNOWN_AFTER && square(change) <= square(STEP) * usual)
         average_in(&scatter->noise, square(change), scatter->intervals - 1);
     scatter->last_change = change;

@@ -104,12 +104,12 @@ static uint64_t plain_config(enum sim_model model, unsigned index)
     switch (model) {
     case SIM_ARM64_FULL:
     case SIM_CORTEX_A7:
-    case SIM_CORTEX_A15:
         return arm;
     case SIM_ARM64:
     case SIM_CORTEX_A5:
     case SIM_CORTEX_A8:
     case SIM_CORTEX_A9:
+    case SIM_CORTEX_A15:
     case SIM_CORTEX_A17:
     case SIM_BIG_LITTLE:
     case SIM_NEOVERSE_V2:
