@@ -42,7 +42,7 @@ struct backend {
     /* `constrain` knows the counters of every raw code, so that no test open has to find them. */
     bool knows_constraints;
     /* As in struct pmu, where that matters: some events suit all counters, and others only some. */
-    bool seats_in_order;
+    bool assigns_in_order;
     /* Where its model says that a generic event's code varies, the code given is that of old
      * kernels. */
     bool maps_as_old_kernels;

@@ -187,7 +187,7 @@ static void examine(struct contention *contention, struct probe *probe,
     bool all_taken = contention->busy & general && !(probe->vacant & general) && !probe->no_queue;
 
     /* Which of equal counters are the daemon's own is a guess, and no reason to plan again. */
-    if (!all_taken && (kind == PROBE_FREE || probe->pmu->seats_in_order ||
+    if (!all_taken && (kind == PROBE_FREE || probe->pmu->assigns_in_order ||
                        !are_alike(probe->pmu, contention->busy, before)))
         contention->held = contention->busy;
     if ((all_taken || has_pinned_tasks) && is_starved(probe) &&

@@ -66,5 +66,5 @@ bool in_order_stays_on_share(const struct group_plan *plan, const struct group *
 
 bool in_order_must_precede_cgroups(const struct pmu *pmu, const struct place *place)
 {
-    return pmu->seats_in_order && place->cgroup == KERNEL_NO_HANDLE;
+    return pmu->assigns_in_order && place->cgroup == KERNEL_NO_HANDLE;
 }

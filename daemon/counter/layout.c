@@ -90,7 +90,7 @@ void layout_close_groups(struct layout *layout)
     close_group(layout, &layout->clock);
     close_group(layout, &layout->pinned);
     close_group(layout, &layout->steady);
-    close_group(layout, &layout->led);
+    close_group(layout, &layout->slots);
 }
 
 /* Returns false if groups of that size cannot be split. */
@@ -160,16 +160,16 @@ static bool plan_steady(const struct layout *layout, const struct placement *pla
     return !layout->size_limit || plan->assignment.count <= layout->size_limit;
 }
 
-static bool plan_led(const struct layout *layout, const struct placement *placement,
-                     struct layout_change *change)
+static bool plan_slots(const struct layout *layout, const struct placement *placement,
+                       struct layout_change *change)
 {
     /* They all need the same counter, so beside pinned ones the others have none. */
-    change->led_role = GROUP_PINNED;
-    placement_plan_led(placement, GROUP_PINNED, layout->allocation.pinned_share, &change->led);
-    if (change->led.count)
+    change->slots_role = GROUP_PINNED;
+    placement_plan_slots(placement, GROUP_PINNED, layout->allocation.pinned_share, &change->slots);
+    if (change->slots.count)
         return true;
-    change->led_role = GROUP_STEADY;
-    return placement_plan_led(placement, GROUP_STEADY, layout->allocation.share, &change->led);
+    change->slots_role = GROUP_STEADY;
+    return placement_plan_slots(placement, GROUP_STEADY, layout->allocation.share, &change->slots);
 }
 
 static int plan_groups(struct layout *layout, struct layout_change *change)
@@ -180,7 +180,7 @@ static int plan_groups(struct layout *layout, struct layout_change *change)
     const struct vcounter *vcounter;
 
     if (placement_plan(&placement, GROUP_PINNED, allocation->pinned_share, &change->pinned) &&
-        plan_steady(layout, &placement, &change->steady) && plan_led(layout, &placement, change))
+        plan_steady(layout, &placement, &change->steady) && plan_slots(layout, &placement, change))
         return 0;
     /* An event without a counter misses the time that its cgroup ran. */
     TAILQ_FOREACH (vcounter, layout->vcounters, link)
@@ -189,11 +189,11 @@ static int plan_groups(struct layout *layout, struct layout_change *change)
             change->needs_clock = true;
     placement.rule = PLACEMENT_AFRESH;
     placement_plan(&placement, GROUP_PINNED, allocation->pinned_share, &change->pinned);
-    if (plan_led(layout, &placement, change) && plan_steady(layout, &placement, &change->steady))
+    if (plan_slots(layout, &placement, change) && plan_steady(layout, &placement, &change->steady))
         return 0;
     group_plan_init(&change->steady, 0);
-    if (change->led_role == GROUP_STEADY)
-        group_plan_init(&change->led, 0);
+    if (change->slots_role == GROUP_STEADY)
+        group_plan_init(&change->slots, 0);
     return prepare_rotation(layout, change);
 }
 
@@ -208,12 +208,12 @@ static bool must_reopen(const struct layout *layout, const struct group *group,
 }
 
 /* Linux only starts slots from 0, as topdown-* events need, if it has one of them by then. */
-static bool must_reopen_led(const struct layout *layout, const struct layout_change *change)
+static bool must_reopen_slots(const struct layout *layout, const struct layout_change *change)
 {
-    if (!layout->led)
+    if (!layout->slots)
         return false;
-    return layout->must_reopen || layout->led->role != change->led_role ||
-           (layout->led->count == 1 && change->led.count > 1);
+    return layout->must_reopen || layout->slots->role != change->slots_role ||
+           (layout->slots->count == 1 && change->slots.count > 1);
 }
 
 static bool is_as_planned(const struct layout *layout, const struct layout_change *change)
@@ -222,7 +222,8 @@ static bool is_as_planned(const struct layout *layout, const struct layout_chang
         return false;
     return group_plan_matches(&change->pinned, layout->pinned) &&
            group_plan_matches(&change->steady, layout->steady) &&
-           group_plan_matches(&change->led, layout->led) && !must_reopen_led(layout, change) &&
+           group_plan_matches(&change->slots, layout->slots) &&
+           !must_reopen_slots(layout, change) &&
            !must_reopen(layout, layout->pinned, &change->pinned) &&
            !must_reopen(layout, layout->steady, &change->steady);
 }
@@ -231,7 +232,7 @@ static void attach(const struct layout *layout, struct vcounter *vcounter)
 {
     if (!vcounter_rotates(vcounter) && vcounter_attach(vcounter, vcounter->group))
         return;
-    if (vcounter_attach(vcounter, layout->led) || vcounter_attach(vcounter, layout->pinned) ||
+    if (vcounter_attach(vcounter, layout->slots) || vcounter_attach(vcounter, layout->pinned) ||
         vcounter->pinned)
         return;
     if (!layout->rotation)
@@ -327,12 +328,12 @@ void layout_switch(struct layout *layout, struct layout_change *change)
     change->standby = change->keeps_rotation ? NULL : stop_rotation(layout);
     prune(layout, &layout->steady, &change->steady);
     prune(layout, &layout->pinned, &change->pinned);
-    if (must_reopen_led(layout, change))
-        close_group(layout, &layout->led);
-    prune(layout, &layout->led, &change->led);
+    if (must_reopen_slots(layout, change))
+        close_group(layout, &layout->slots);
+    prune(layout, &layout->slots, &change->slots);
     fill(layout, change, &layout->pinned, GROUP_PINNED, &change->pinned);
     fill(layout, change, &layout->steady, GROUP_STEADY, &change->steady);
-    fill(layout, change, &layout->led, change->led_role, &change->led);
+    fill(layout, change, &layout->slots, change->slots_role, &change->slots);
     if (change->failure == EINVAL && !group_plan_matches(&change->steady, layout->steady))
         change->refused = limit_size(layout, change->steady.assignment.count);
     if (next) {
@@ -364,7 +365,7 @@ void layout_finish(struct layout *layout, struct layout_change *change)
 
 bool layout_holds_counters(const struct layout *layout)
 {
-    return layout->pinned || layout->steady || layout->led || layout->rotation;
+    return layout->pinned || layout->steady || layout->slots || layout->rotation;
 }
 
 static bool is_doubtful(const struct layout *layout, const struct group *group)

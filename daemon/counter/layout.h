@@ -16,7 +16,7 @@ struct layout {
     /* The owner reads these. The pointers below are into this list, or NULL. */
     struct group_list *groups;
 
-    struct group *pinned, *steady, *led, *clock;
+    struct group *pinned, *steady, *slots, *clock;
     struct rotation *rotation;
     struct allocation allocation;
     /* Of enum reopen. */
@@ -27,8 +27,8 @@ struct layout {
 
 /* One change of the layout, from layout_prepare() to layout_finish(). */
 struct layout_change {
-    struct group_plan pinned, steady, led;
-    enum group_role led_role;
+    struct group_plan pinned, steady, slots;
+    enum group_role slots_role;
     /* The rotation that is open but not running: the next one, and later the last. Or NULL. */
     struct rotation *standby;
     bool keeps_rotation;

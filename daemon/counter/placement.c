@@ -132,8 +132,8 @@ bool placement_plan(const struct placement *placement, enum group_role role, cou
     return fits;
 }
 
-bool placement_plan_led(const struct placement *placement, enum group_role role, counter_mask share,
-                        struct group_plan *plan)
+bool placement_plan_slots(const struct placement *placement, enum group_role role,
+                          counter_mask share, struct group_plan *plan)
 {
     return add_events(placement, role, WITH_LEADER, share, plan);
 }

@@ -29,5 +29,5 @@ void placement_demand(const struct placement *placement, struct demand *pinned,
 bool placement_plan(const struct placement *placement, enum group_role role, counter_mask share,
                     struct group_plan *plan);
 /* The same for the events that need a leader, which that leaves out. */
-bool placement_plan_led(const struct placement *placement, enum group_role role, counter_mask share,
-                        struct group_plan *plan);
+bool placement_plan_slots(const struct placement *placement, enum group_role role,
+                          counter_mask share, struct group_plan *plan);

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "daemon/counter/attribution.h"
-#include "daemon/counter/plain.h"
+#include "daemon/counter/noncore.h"
 #include "daemon/counter/update.h"
 #include "daemon/mux/accounting.h"
 
@@ -284,12 +284,12 @@ static void apply_layout(struct pmu_context *pmu_ctx)
         pmu_ctx->flags |= PMU_FLAG_NEW_FLEXIBLE;
 }
 
-static void apply_plain(struct pmu_context *pmu_ctx)
+static void apply_noncore(struct pmu_context *pmu_ctx)
 {
     struct place place = place_of(pmu_ctx);
     const struct vcounter *vcounter;
 
-    pmu_ctx->failure = -plain_apply(&place, &pmu_ctx->vcounters, &pmu_ctx->groups);
+    pmu_ctx->failure = -noncore_apply(&place, &pmu_ctx->vcounters, &pmu_ctx->groups);
     TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
         if (vcounter->change == SOURCE_FIRST)
             pmu_context_read(pmu_ctx);
@@ -343,7 +343,7 @@ void pmu_context_apply(struct pmu_context *pmu_ctx)
     else if (pmu_ctx->pmu->kind == PMU_CORE)
         apply_layout(pmu_ctx);
     else
-        apply_plain(pmu_ctx);
+        apply_noncore(pmu_ctx);
     if (!(pmu_ctx->flags & PMU_FLAG_NEEDS_APPLY))
         explain_absences(pmu_ctx);
 }

@@ -38,7 +38,7 @@ bool shares_divide(struct shares *shares, enum placement_rule rule)
     task_list_demand(shares->tasks, shares->pmu, &unpinned[KIND_PROCESS], &pinned[KIND_PROCESS]);
     return divide(shares->consumers, ARRAY_LENGTH(shares->consumers),
                   (struct counter_pool){shares->available, shares->pmu->general,
-                                        shares->pmu->seats_in_order});
+                                        shares->pmu->assigns_in_order});
 }
 
 /* The events of the kinds from `first` on. */
@@ -81,7 +81,7 @@ struct allocation shares_allocation(const struct shares *shares, const struct pm
         .room_is_shared = count_events(shares, UNPINNED, KIND_PROCESS) ||
                           count_events(shares, PINNED, KIND_PROCESS),
         .has_cgroups = count_events(shares, UNPINNED, KIND_CGROUP) > 0,
-        .order_matters = shares->pmu->seats_in_order && count_users(shares) > 1,
+        .order_matters = shares->pmu->assigns_in_order && count_users(shares) > 1,
     };
 }
 

@@ -30,7 +30,7 @@ void pmu_set_model(struct pmu *pmu, const struct backend *backend, const struct 
     pmu->backend = backend;
     pmu->core = (struct core_type){.pmu_name = pmu->name, .pmu_type = pmu->type, .model = model};
     pmu->model = model->name;
-    pmu->seats_in_order = backend->seats_in_order;
+    pmu->assigns_in_order = backend->assigns_in_order;
 }
 
 bool pmu_is_real(const struct pmu *pmu)

@@ -103,7 +103,7 @@ struct pmu {
     /* Its driver accepts hardware events under a software leader, which MIPS's does not. */
     bool takes_software_leader;
     /* Its driver gives each event the highest free counter that suits it, and never moves one. */
-    bool seats_in_order;
+    bool assigns_in_order;
 };
 
 /* NULL when out of memory. Release it with free(). */

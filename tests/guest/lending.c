@@ -9,29 +9,29 @@
 #define MOST_COUNTERS 6
 
 /* Events that this process opens itself, on CPU 0. */
-struct rival {
+struct competitor {
     int events[MOST_COUNTERS];
     unsigned count;
 };
 
-static struct rival rival_open(struct guest *guest, unsigned count, bool pinned)
+static struct competitor competitor_open(struct guest *guest, unsigned count, bool pinned)
 {
-    struct rival rival = {.count = count};
+    struct competitor competitor = {.count = count};
 
     ck_assert_uint_le(count, MOST_COUNTERS);
     for (unsigned i = 0; i < count; i++) {
         struct perf_event_attr attr = {
             .type = PERF_TYPE_RAW, .config = guest_next_filler(guest), .pinned = pinned};
 
-        rival.events[i] = e2e_event_open(attr, 0);
+        competitor.events[i] = e2e_event_open(attr, 0);
     }
-    return rival;
+    return competitor;
 }
 
-static void rival_close_having_always_run(const struct rival *rival)
+static void competitor_close_having_always_run(const struct competitor *competitor)
 {
-    for (unsigned i = 0; i < rival->count; i++)
-        e2e_event_close(rival->events[i]);
+    for (unsigned i = 0; i < competitor->count; i++)
+        e2e_event_close(competitor->events[i]);
 }
 
 START_TEST(another_programs_pinned_events_give_partial_then_a_repack_then_growth)
@@ -42,7 +42,7 @@ START_TEST(another_programs_pinned_events_give_partial_then_a_repack_then_growth
 
     struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
     uint64_t before = spin(WORK);
-    struct rival rival = rival_open(&guest, 2, true);
+    struct competitor competitor = competitor_open(&guest, 2, true);
 
     spin(WORK);
 
@@ -51,7 +51,7 @@ START_TEST(another_programs_pinned_events_give_partial_then_a_repack_then_growth
     assert_instructions(starved, before, "partial", 0.01);
     guest_await_status(&guest, &session, "estimated");
     guest_assert_window(&guest, &session, "estimated", 0.05);
-    rival_close_having_always_run(&rival);
+    competitor_close_having_always_run(&competitor);
     guest_await_status(&guest, &session, "exact");
     guest_assert_window(&guest, &session, "exact", 0.01);
 }
@@ -63,7 +63,7 @@ START_TEST(a_daemon_that_starts_beside_pinned_events_grows_when_they_go)
 
     guest_start(&guest);
 
-    struct rival rival = rival_open(&guest, 1, true);
+    struct competitor competitor = competitor_open(&guest, 1, true);
 
     e2e_disconnect(&guest.client);
     e2e_daemon_terminate(&guest.daemon);
@@ -73,7 +73,7 @@ START_TEST(a_daemon_that_starts_beside_pinned_events_grows_when_they_go)
     struct e2e_session session = guest_open_instructions(&guest, guest.counters, "");
 
     guest_await_status(&guest, &session, "estimated");
-    rival_close_having_always_run(&rival);
+    competitor_close_having_always_run(&competitor);
     guest_await_status(&guest, &session, "exact");
 }
 END_TEST
@@ -97,9 +97,9 @@ START_TEST(a_pinned_process_whose_child_loses_the_counter_is_partial)
     if (child == 0) {
         spin(SECOND_OF_WORK);
 
-        struct rival rival = rival_open(&guest, guest.counters, true);
+        struct competitor competitor = competitor_open(&guest, guest.counters, true);
 
-        rival_close_having_always_run(&rival);
+        competitor_close_having_always_run(&competitor);
         spin(SECOND_OF_WORK);
         _exit(EXIT_SUCCESS);
     }
@@ -114,10 +114,10 @@ END_TEST
 
 static void profile_with_every_counter(struct guest *guest)
 {
-    struct rival profiler = rival_open(guest, guest->counters, false);
+    struct competitor profiler = competitor_open(guest, guest->counters, false);
 
     spin(WORK);
-    rival_close_having_always_run(&profiler);
+    competitor_close_having_always_run(&profiler);
 }
 
 START_TEST(reserved_counters_are_free_and_their_time_is_missing)

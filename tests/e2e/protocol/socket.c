@@ -79,19 +79,19 @@ static size_t count_running(const struct e2e_process *processes, size_t count)
 START_TEST(of_daemons_that_start_at_once_over_a_stale_socket_one_wins)
 {
     CLEANUP(e2e_daemon_stop) struct e2e_daemon daemon;
-    struct e2e_process rivals[6];
+    struct e2e_process competitors[6];
 
     e2e_daemon_start(&daemon, NULL);
     e2e_daemon_kill(&daemon);
-    for (size_t i = 0; i < ARRAY_LENGTH(rivals); i++)
-        e2e_spawn(&rivals[i], PMUD(&daemon), NULL, NULL);
-    E2E_AWAIT(count_running(rivals, ARRAY_LENGTH(rivals)) <= 1);
-    for (size_t i = 0; i < ARRAY_LENGTH(rivals); i++)
-        E2E_AWAIT(strstr(e2e_peek(&rivals[i])->err, "listening on") ||
-                  strstr(rivals[i].err, "already running"));
+    for (size_t i = 0; i < ARRAY_LENGTH(competitors); i++)
+        e2e_spawn(&competitors[i], PMUD(&daemon), NULL, NULL);
+    E2E_AWAIT(count_running(competitors, ARRAY_LENGTH(competitors)) <= 1);
+    for (size_t i = 0; i < ARRAY_LENGTH(competitors); i++)
+        E2E_AWAIT(strstr(e2e_peek(&competitors[i])->err, "listening on") ||
+                  strstr(competitors[i].err, "already running"));
     json_decref(ask_instance(&daemon));
-    for (size_t i = 0; i < ARRAY_LENGTH(rivals); i++)
-        e2e_process_free(&rivals[i]);
+    for (size_t i = 0; i < ARRAY_LENGTH(competitors); i++)
+        e2e_process_free(&competitors[i]);
 }
 END_TEST
 

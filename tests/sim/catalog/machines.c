@@ -49,9 +49,9 @@ static counter_mask free_counters(void)
 
 static unsigned hold(unsigned events, const struct event_code *code)
 {
-    return sim_add_rival(
-        fixture.sim,
-        (struct sim_rival){.cpu = SIM_ALL_CPUS, .events = events, .code = code, .pinned = true});
+    return sim_add_competitor(
+        fixture.sim, (struct sim_competitor){
+                         .cpu = SIM_ALL_CPUS, .events = events, .code = code, .pinned = true});
 }
 
 static void set_online(int cpu, bool online)
@@ -78,10 +78,10 @@ START_TEST(a_busy_pmu_has_its_full_size)
     counter_mask counters = machines[_i].counters;
 
     fixture_prepare((struct sim_machine){.model = machines[_i].sim, .cpus = "0-3"});
-    sim_add_rival(fixture.sim,
-                  (struct sim_rival){.cpu = 0,
-                                     .events = counter_count(counters & GENERAL_COUNTERS),
-                                     .pinned = true});
+    sim_add_competitor(fixture.sim,
+                       (struct sim_competitor){.cpu = 0,
+                                               .events = counter_count(counters & GENERAL_COUNTERS),
+                                               .pinned = true});
     fixture_attach();
     ck_assert_uint_eq(core(0)->counters, counters);
     ck_assert_uint_eq(free_counters() & GENERAL_COUNTERS, 0);
@@ -89,18 +89,18 @@ START_TEST(a_busy_pmu_has_its_full_size)
 }
 END_TEST
 
-START_TEST(a_pmu_that_checks_no_groups_grows_when_a_rival_leaves)
+START_TEST(a_pmu_that_checks_no_groups_grows_when_a_competitor_leaves)
 {
     fixture_prepare((struct sim_machine){.model = SIM_XTENSA});
 
-    unsigned rival = hold(8, NULL);
+    unsigned competitor = hold(8, NULL);
 
     fixture_attach();
     ck_assert_uint_eq(free_counters(), 0);
 
     struct encoding early = fixture_part("cycles");
 
-    sim_remove_rival(fixture.sim, rival);
+    sim_remove_competitor(fixture.sim, competitor);
     ck_assert_uint_eq(free_counters(), 0xff);
     ck_assert_uint_eq(core(0)->counters, 0xff);
     ck_assert_uint_eq(early.counters & 0xff, 0xff);
@@ -304,12 +304,12 @@ START_TEST(trials_take_no_counter_and_are_remembered)
 {
     fixture_start(machines[_i].sim);
 
-    unsigned rival = sim_add_rival(
-        fixture.sim, (struct sim_rival){.cpu = 0, .events = counter_count(core(0)->general)});
+    unsigned competitor = sim_add_competitor(
+        fixture.sim, (struct sim_competitor){.cpu = 0, .events = counter_count(core(0)->general)});
 
     sim_set_call_cost(fixture.sim, 5 * NS_PER_MS);
     fixture_select(NAMES("basic", "cache", "branch", "tlb"));
-    ck_assert_double_eq(sim_rival_coverage(fixture.sim, rival), 1);
+    ck_assert_double_eq(sim_competitor_coverage(fixture.sim, competitor), 1);
 
     uint64_t opens = sim_counts(fixture.sim).opens;
 
@@ -323,7 +323,7 @@ void add_machine_tests(TCase *tests)
     tcase_add_loop_test(tests, each_model_is_detected_with_its_counters, 0, ARRAY_LENGTH(machines));
     /* All but Xtensa, which has the next test. */
     tcase_add_loop_test(tests, a_busy_pmu_has_its_full_size, 0, ARRAY_LENGTH(machines) - 1);
-    tcase_add_test(tests, a_pmu_that_checks_no_groups_grows_when_a_rival_leaves);
+    tcase_add_test(tests, a_pmu_that_checks_no_groups_grows_when_a_competitor_leaves);
     tcase_add_test(tests, the_free_counters_are_of_the_right_class);
     tcase_add_loop_test(tests, without_a_pmu_the_software_events_remain, 0, 2);
     tcase_add_loop_test(tests, a_pmu_that_misses_known_work_counts_nothing, 0,

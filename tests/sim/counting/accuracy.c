@@ -123,44 +123,44 @@ static const struct sim_load polled_loads[] = {
 #define POLLED_MS 5000
 
 /* Returns the value and error at the end. With `every_ms`, it checks each window on the way. */
-static struct figure poll(enum sim_model model, const struct sim_load *load, unsigned every_ms)
+static struct series poll(enum sim_model model, const struct sim_load *load, unsigned every_ms)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = model, .seed = 5});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = model, .seed = 5});
     struct plain_event event = plain_event(model, 0);
 
-    sim_set_load(stage.sim, 0, load);
+    sim_set_load(fixture.sim, 0, load);
 
-    struct ticket others =
-        stage_open(&stage, "'events':[%s]", plain_list(model, 0, 4 * general_counters(model)).text);
-    struct ticket ticket = stage_open(&stage, "'events':['%s']", event.name);
+    struct test_session others = fixture_open(
+        &fixture, "'events':[%s]", plain_list(model, 0, 4 * general_counters(model)).text);
+    struct test_session session = fixture_open(&fixture, "'events':['%s']", event.name);
     double windows = 0;
 
-    sim_set_call_cost(stage.sim, 0);
+    sim_set_call_cost(fixture.sim, 0);
     for (unsigned ms = 0; ms < POLLED_MS; ms += every_ms) {
-        stage_wait_ms(&stage, every_ms);
+        fixture_wait_ms(&fixture, every_ms);
 
-        json_auto_t *reading = stage_read(&stage, &ticket, SINCE_LAST);
-        struct figure window = figure_of(reading, event.name);
+        json_auto_t *reading = fixture_read(&fixture, &session, SINCE_LAST);
+        struct series window = series_of(reading, event.name);
 
         ck_assert(isnan(window.value) || (window.value >= 0 && window.value < 1e12));
         windows += isnan(window.value) ? 0 : window.value;
     }
 
-    json_auto_t *reading = stage_read(&stage, &ticket, "");
-    struct figure whole = figure_of(reading, event.name);
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
+    struct series whole = series_of(reading, event.name);
 
     ck_assert_double_eq(windows, whole.value);
-    ck_assert_double_le(fabs(whole.value - truth_since(&stage, &ticket, event.code, EVERYWHERE)),
+    ck_assert_double_le(fabs(whole.value - truth_since(&fixture, &session, event.code, EVERYWHERE)),
                         2 * whole.error);
-    stage_close(&stage, &others);
-    return (struct figure){.value = whole.value, .error = whole.error};
+    fixture_close(&fixture, &others);
+    return (struct series){.value = whole.value, .error = whole.error};
 }
 
 START_TEST(polling_biases_nothing_and_no_value_falls)
 {
     enum sim_model model = _i % 2 ? SIM_AMD : SIM_CORTEX_A7;
-    struct figure often = poll(model, &polled_loads[_i / 2], 1);
-    struct figure once = poll(model, &polled_loads[_i / 2], POLLED_MS);
+    struct series often = poll(model, &polled_loads[_i / 2], 1);
+    struct series once = poll(model, &polled_loads[_i / 2], POLLED_MS);
 
     /* After a drop, the polled value may be held above the estimate, and its error says so. */
     ck_assert_double_le(fabs(often.value - once.value), often.error);
@@ -169,17 +169,17 @@ END_TEST
 
 START_TEST(four_groups_cost_at_most_45_calls_a_second_and_share_wakeups)
 {
-    STAGE stage =
-        stage_new((struct sim_machine){.model = SIM_ARM64_FULL, .cpus = "0-63", .seed = 3});
+    FIXTURE fixture =
+        fixture_new((struct sim_machine){.model = SIM_ARM64_FULL, .cpus = "0-63", .seed = 3});
 
-    sim_set_load(stage.sim, SIM_ALL_CPUS, STEADY);
-    stage_open(&stage, "'events':[%s]", plain_list(SIM_ARM64_FULL, 0, 24).text);
+    sim_set_load(fixture.sim, SIM_ALL_CPUS, STEADY);
+    fixture_open(&fixture, "'events':[%s]", plain_list(SIM_ARM64_FULL, 0, 24).text);
 
-    struct sim_counts before = sim_counts(stage.sim);
+    struct sim_counts before = sim_counts(fixture.sim);
 
-    stage_wait_ms(&stage, 10000);
+    fixture_wait_ms(&fixture, 10000);
 
-    struct sim_counts after = sim_counts(stage.sim);
+    struct sim_counts after = sim_counts(fixture.sim);
 
     ck_assert_uint_le(after.reads + after.ioctls - before.reads - before.ioctls, 45 * 64 * 10);
     ck_assert_uint_eq(after.opens, before.opens);
@@ -193,23 +193,24 @@ START_TEST(errors_of_many_cpus_add_up_honestly_on_one_frame_clock)
     unsigned held = 0;
 
     for (unsigned seed = 0; seed < 10; seed++) {
-        STAGE stage =
-            stage_new((struct sim_machine){.model = SIM_AMD, .cpus = "0-7", .seed = seed});
+        FIXTURE fixture =
+            fixture_new((struct sim_machine){.model = SIM_AMD, .cpus = "0-7", .seed = seed});
 
-        sim_set_load(stage.sim, SIM_ALL_CPUS, &polled_loads[1]);
+        sim_set_load(fixture.sim, SIM_ALL_CPUS, &polled_loads[1]);
 
-        struct ticket ticket = stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 24).text);
+        struct test_session session =
+            fixture_open(&fixture, "'events':[%s]", plain_list(SIM_AMD, 0, 24).text);
 
-        stage_wait_ms(&stage, 8000);
+        fixture_wait_ms(&fixture, 8000);
 
-        json_auto_t *reading = stage_read(&stage, &ticket, "");
+        json_auto_t *reading = fixture_read(&fixture, &session, "");
 
         for (unsigned group = 0; group < 4; group++) {
             struct plain_event event = plain_event(SIM_AMD, 6 * group);
-            struct figure figure = figure_of(reading, event.name);
+            struct series series = series_of(reading, event.name);
 
-            held += fabs(figure.value - truth_since(&stage, &ticket, event.code, EVERYWHERE)) <=
-                    figure.error;
+            held += fabs(series.value - truth_since(&fixture, &session, event.code, EVERYWHERE)) <=
+                    series.error;
         }
     }
     ck_assert_uint_ge(held, 36);
@@ -218,26 +219,27 @@ END_TEST
 
 START_TEST(clients_that_come_and_go_bias_nothing)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .seed = 9});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_AMD, .seed = 9});
 
-    sim_set_load(stage.sim, 0, STEADY);
+    sim_set_load(fixture.sim, 0, STEADY);
 
-    struct ticket ticket = stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 24).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s]", plain_list(SIM_AMD, 0, 24).text);
 
     /* Each repacks, sooner than the kernel gets round the groups. */
     for (unsigned i = 0; i < 400; i++) {
-        struct ticket visitor =
-            stage_open(&stage, "'events':['%s']", plain_event(SIM_AMD, 30).name);
+        struct test_session visitor =
+            fixture_open(&fixture, "'events':['%s']", plain_event(SIM_AMD, 30).name);
 
-        stage_wait_ms(&stage, 7);
-        stage_close(&stage, &visitor);
-        stage_wait_ms(&stage, 6);
+        fixture_wait_ms(&fixture, 7);
+        fixture_close(&fixture, &visitor);
+        fixture_wait_ms(&fixture, 6);
     }
     for (unsigned i = 0; i < 24; i++) {
         struct plain_event event = plain_event(SIM_AMD, i);
 
-        ASSERT_COUNT(&stage, &ticket, event.name, "estimated",
-                     truth_since(&stage, &ticket, event.code, EVERYWHERE), 0.01);
+        ASSERT_COUNT(&fixture, &session, event.name, "estimated",
+                     truth_since(&fixture, &session, event.code, EVERYWHERE), 0.01);
     }
 }
 END_TEST

@@ -9,29 +9,30 @@
 #define ALICE 61000
 #define BOB 61001
 
-static struct stage attributing(struct sim_machine machine)
+static struct fixture attributing(struct sim_machine machine)
 {
     machine.attribution = true;
-    return stage_new(machine);
+    return fixture_new(machine);
 }
 
 /* The daemon does not run meanwhile. */
-static void run_process(const struct stage *stage, pid_t process, const char *cgroup, uint64_t ms)
+static void run_process(const struct fixture *fixture, pid_t process, const char *cgroup,
+                        uint64_t ms)
 {
     unsigned load =
-        sim_add_load(stage->sim, 0, &(struct sim_load){.thread = process, .cgroup = cgroup});
+        sim_add_load(fixture->sim, 0, &(struct sim_load){.thread = process, .cgroup = cgroup});
 
-    sim_advance(stage->sim, ms * NS_PER_MS);
-    sim_stop_load(stage->sim, load);
+    sim_advance(fixture->sim, ms * NS_PER_MS);
+    sim_stop_load(fixture->sim, load);
 }
 
-static void run_jobs(const struct stage *stage, const char *folder, uid_t owner, unsigned count)
+static void run_jobs(const struct fixture *fixture, const char *folder, uid_t owner, unsigned count)
 {
     char path[64];
 
     for (unsigned i = 0; i < count; i++) {
         snprintf(path, sizeof(path), "%s/%u", folder, i);
-        run_unseen_job(stage, path, owner);
+        run_unseen_job(fixture, path, owner);
     }
 }
 
@@ -53,170 +54,172 @@ static double sum_of_values(const json_t *reading, const char *name)
 
 START_TEST(jobs_that_are_gone_before_the_daemon_looks_are_exact_and_have_keys)
 {
-    STAGE stage = attributing((struct sim_machine){.cpus = "0-1"});
-    struct ticket ticket = stage_open(&stage, "'events':['ipc','page-faults'],'cgroup':'jobs/*'");
+    FIXTURE fixture = attributing((struct sim_machine){.cpus = "0-1"});
+    struct test_session session =
+        fixture_open(&fixture, "'events':['ipc','page-faults'],'cgroup':'jobs/*'");
 
-    run_jobs(&stage, "jobs", 0, 200);
-    run_unseen_job(&stage, "jobs/nested/deep/er", 0);
-    run_unseen_job(&stage, "elsewhere", 0);
+    run_jobs(&fixture, "jobs", 0, 200);
+    run_unseen_job(&fixture, "jobs/nested/deep/er", 0);
+    run_unseen_job(&fixture, "elsewhere", 0);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
 
     ck_assert_uint_eq(key_count(reading), 201);
     ASSERT_NEAR(value_under(reading, "cycles", "\"jobs/7\""),
-                truth_since(&stage, &ticket, CYCLES, IN("jobs/7")), 1e-9);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
-                 truth_since(&stage, &ticket, CYCLES, IN("jobs")), 1e-9);
-    ASSERT_COUNT(&stage, &ticket, "page-faults", "exact",
-                 truth_since(&stage, &ticket, PAGE_FAULTS, IN("jobs")), 1e-9);
+                truth_since(&fixture, &session, CYCLES, IN("jobs/7")), 1e-9);
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact",
+                 truth_since(&fixture, &session, CYCLES, IN("jobs")), 1e-9);
+    ASSERT_COUNT(&fixture, &session, "page-faults", "exact",
+                 truth_since(&fixture, &session, PAGE_FAULTS, IN("jobs")), 1e-9);
 }
 END_TEST
 
 START_TEST(only_the_latest_removed_cgroups_keep_their_keys_and_all_stay_in_the_total)
 {
-    STAGE stage = attributing((struct sim_machine){0});
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*/*'");
+    FIXTURE fixture = attributing((struct sim_machine){0});
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'*/*'");
 
     for (char folder[] = "a"; *folder <= 'f'; ++*folder) {
-        run_jobs(&stage, folder, 0, 500);
-        json_decref(stage_read(&stage, &ticket, ""));
+        run_jobs(&fixture, folder, 0, 500);
+        json_decref(fixture_read(&fixture, &session, ""));
     }
 
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
 
     ck_assert_uint_eq(key_count(reading), 2000);
     ck_assert(isnan(value_under(reading, "cycles", "\"a/0\"")));
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact",
                  3000 * value_under(reading, "cycles", "\"f/0\""), 1e-6);
 }
 END_TEST
 
 START_TEST(descriptors_and_reads_do_not_depend_on_the_number_of_cgroups)
 {
-    STAGE stage = attributing((struct sim_machine){.cpus = "0-3"});
+    FIXTURE fixture = attributing((struct sim_machine){.cpus = "0-3"});
     char path[16];
 
-    stage_open(&stage, "'events':['ipc','page-faults']");
+    fixture_open(&fixture, "'events':['ipc','page-faults']");
 
-    size_t handles = kernel_handle_count(stage.sim);
+    size_t handles = kernel_handle_count(fixture.sim);
 
     for (unsigned i = 0; i < 500; i++) {
         snprintf(path, sizeof(path), "s/%u", i);
-        sim_create_cgroup(stage.sim, path, 0);
+        sim_create_cgroup(fixture.sim, path, 0);
     }
 
-    struct ticket ticket = stage_open(&stage, "'events':['ipc','page-faults'],'cgroup':'s/*'");
+    struct test_session session =
+        fixture_open(&fixture, "'events':['ipc','page-faults'],'cgroup':'s/*'");
 
-    stage_wait_ms(&stage, 10);
+    fixture_wait_ms(&fixture, 10);
 
-    struct sim_counts before = sim_counts(stage.sim);
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+    struct sim_counts before = sim_counts(fixture.sim);
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
 
     ck_assert_uint_eq(key_count(reading), 500);
-    ck_assert_uint_eq(kernel_handle_count(stage.sim), handles);
-    ck_assert_uint_eq(sim_counts(stage.sim).reads - before.reads, 8);
-    ck_assert_uint_eq(sim_counts(stage.sim).collections - before.collections, 4);
+    ck_assert_uint_eq(kernel_handle_count(fixture.sim), handles);
+    ck_assert_uint_eq(sim_counts(fixture.sim).reads - before.reads, 8);
+    ck_assert_uint_eq(sim_counts(fixture.sim).collections - before.collections, 4);
 }
 END_TEST
 
 START_TEST(the_program_is_loaded_only_while_a_session_needs_it)
 {
-    STAGE stage = attributing((struct sim_machine){0});
+    FIXTURE fixture = attributing((struct sim_machine){0});
 
-    stage_open(&stage, "'events':['ipc']");
-    ck_assert_uint_eq(sim_counts(stage.sim).loads, 0);
+    fixture_open(&fixture, "'events':['ipc']");
+    ck_assert_uint_eq(sim_counts(fixture.sim).loads, 0);
 
-    struct ticket first = stage_open(&stage, "'events':['ipc'],'cgroup':'*'");
-    struct ticket second = stage_open(&stage, "'events':['ipc'],'processes':true");
+    struct test_session first = fixture_open(&fixture, "'events':['ipc'],'cgroup':'*'");
+    struct test_session second = fixture_open(&fixture, "'events':['ipc'],'processes':true");
 
-    ck_assert_uint_eq(sim_counts(stage.sim).loads, 1);
-    stage_close(&stage, &first);
-    ck_assert_uint_gt(kernel_attribution_cost(stage.sim).map_bytes, 0);
-    stage_close(&stage, &second);
-    ck_assert_uint_eq(kernel_attribution_cost(stage.sim).map_bytes, 0);
+    ck_assert_uint_eq(sim_counts(fixture.sim).loads, 1);
+    fixture_close(&fixture, &first);
+    ck_assert_uint_gt(kernel_attribution_cost(fixture.sim).map_bytes, 0);
+    fixture_close(&fixture, &second);
+    ck_assert_uint_eq(kernel_attribution_cost(fixture.sim).map_bytes, 0);
 }
 END_TEST
 
 START_TEST(others_are_served_while_it_loads_and_a_failed_load_falls_back_to_native_events)
 {
-    STAGE stage = attributing((struct sim_machine){0});
-    struct harness_client *other = harness_connect(stage.harness);
+    FIXTURE fixture = attributing((struct sim_machine){0});
+    struct harness_client *other = harness_connect(fixture.harness);
 
-    sim_create_cgroup(stage.sim, "a", 0);
-    sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
-    sim_pause_loading(stage.sim, true);
+    sim_create_cgroup(fixture.sim, "a", 0);
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.cgroup = "a"});
+    sim_pause_loading(fixture.sim, true);
     harness_send(other, "session.open", "{'events':['cycles'],'cgroup':'a'}");
-    harness_settle(stage.harness);
+    harness_settle(fixture.harness);
 
-    json_auto_t *before = harness_call(stage.client, "daemon.info", NULL);
+    json_auto_t *before = harness_call(fixture.client, "daemon.info", NULL);
 
     ck_assert_str_eq(json_string_value(json_object_get(before, "attribution")), "bpf");
     ck_assert_ptr_null(json_object_get(before, "attribution_reason"));
-    sim_pause_loading(stage.sim, false);
-    sim_fail_calls(stage.sim, 1, 1, EPERM);
+    sim_pause_loading(fixture.sim, false);
+    sim_fail_calls(fixture.sim, 1, 1, EPERM);
 
     json_auto_t *reply = harness_receive(other);
-    json_auto_t *after = harness_call(stage.client, "daemon.info", NULL);
-    struct ticket ticket = {.opened_at = kernel_now(stage.sim)};
+    json_auto_t *after = harness_call(fixture.client, "daemon.info", NULL);
+    struct test_session session = {.opened_at = kernel_now(fixture.sim)};
 
-    snprintf(ticket.id, sizeof(ticket.id), "%s",
+    snprintf(session.id, sizeof(session.id), "%s",
              json_string_value(json_object_get(json_object_get(reply, "result"), "session")));
     ck_assert_str_eq(json_string_value(json_object_get(after, "attribution")), "native");
     ck_assert_ptr_nonnull(json_object_get(after, "attribution_reason"));
-    stage_wait_ms(&stage, 1000);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth_since(&stage, &ticket, CYCLES, IN("a")),
-                 EXACTLY);
-    assert_refused(&stage, "unsupported", "needs attribution",
+    fixture_wait_ms(&fixture, 1000);
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact",
+                 truth_since(&fixture, &session, CYCLES, IN("a")), EXACTLY);
+    assert_refused(&fixture, "unsupported", "needs attribution",
                    "'events':['cycles'],'processes':true");
 }
 END_TEST
 
 START_TEST(a_reload_changes_between_attribution_and_native_events_and_the_counts_go_on)
 {
-    STAGE stage = attributing((struct sim_machine){0});
-    struct ticket ticket = {.id = "s"};
+    FIXTURE fixture = attributing((struct sim_machine){0});
+    struct test_session session = {.id = "s"};
     size_t handles[3];
     struct error error;
 
-    sim_create_cgroup(stage.sim, "a", 0);
-    sim_create_cgroup(stage.sim, "b", 0);
+    sim_create_cgroup(fixture.sim, "a", 0);
+    sim_create_cgroup(fixture.sim, "b", 0);
     for (size_t i = 0; i < ARRAY_LENGTH(handles); i++) {
         char config[128];
 
         snprintf(config, sizeof(config),
                  "[daemon]\nattribution = %s\n[session s]\nevents = cycles\ncgroup = *\n",
                  i % 2 ? "native" : "auto");
-        ck_assert_msg(harness_reload(stage.harness, config, &error), "%s", error.message);
-        handles[i] = kernel_handle_count(stage.sim);
-        sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
-        stage_wait_ms(&stage, 1000);
+        ck_assert_msg(harness_reload(fixture.harness, config, &error), "%s", error.message);
+        handles[i] = kernel_handle_count(fixture.sim);
+        sim_set_load(fixture.sim, 0, &(struct sim_load){.cgroup = "a"});
+        fixture_wait_ms(&fixture, 1000);
     }
     ck_assert_uint_gt(handles[1], 2 * handles[0]);
     ck_assert_uint_eq(handles[2], handles[0]);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", sim_truth(stage.sim, CYCLES, IN("a")),
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact", sim_truth(fixture.sim, CYCLES, IN("a")),
                  EXACTLY);
-    ck_assert(!harness_reload(stage.harness, "[daemon]\nattribution = bpf\n", &error));
+    ck_assert(!harness_reload(fixture.harness, "[daemon]\nattribution = bpf\n", &error));
     ck_assert_ptr_nonnull(strstr(error.message, "write auto or native"));
 }
 END_TEST
 
 START_TEST(a_missed_switch_makes_the_two_cgroups_partial_and_no_other)
 {
-    STAGE stage = attributing((struct sim_machine){0});
+    FIXTURE fixture = attributing((struct sim_machine){0});
 
-    sim_create_cgroup(stage.sim, "a", 0);
-    sim_create_cgroup(stage.sim, "b", 0);
-    sim_create_cgroup(stage.sim, "c", 0);
+    sim_create_cgroup(fixture.sim, "a", 0);
+    sim_create_cgroup(fixture.sim, "b", 0);
+    sim_create_cgroup(fixture.sim, "c", 0);
 
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*'");
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'*'");
 
-    run_process(&stage, 0, "c", 5);
-    sim_add_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
-    stage_wait_ms(&stage, 5);
-    sim_miss_switch(stage.sim, 0);
-    run_process(&stage, 0, "b", 5);
+    run_process(&fixture, 0, "c", 5);
+    sim_add_load(fixture.sim, 0, &(struct sim_load){.cgroup = "a"});
+    fixture_wait_ms(&fixture, 5);
+    sim_miss_switch(fixture.sim, 0);
+    run_process(&fixture, 0, "b", 5);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
 
     assert_causes(reading, "cycles", "[\"switch_missed\"]", "switch was missed");
     assert_statuses(reading, "cycles", "[\"partial\",\"partial\",\"exact\"]");
@@ -225,75 +228,76 @@ END_TEST
 
 START_TEST(a_filling_buffer_is_collected_before_it_loses_anything)
 {
-    STAGE stage = attributing((struct sim_machine){.attribution_buffer = 16384});
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*/*'");
+    FIXTURE fixture = attributing((struct sim_machine){.attribution_buffer = 16384});
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'*/*'");
 
     for (char folder[] = "a"; *folder <= 'z'; ++*folder) {
-        run_jobs(&stage, folder, 0, 20);
-        harness_settle(stage.harness);
+        run_jobs(&fixture, folder, 0, 20);
+        harness_settle(fixture.harness);
     }
 
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
 
-    ck_assert_str_eq(figure_of(reading, "cycles").status, "exact");
+    ck_assert_str_eq(series_of(reading, "cycles").status, "exact");
     ck_assert_uint_eq(key_count(reading), 520);
 }
 END_TEST
 
 START_TEST(one_users_churn_makes_only_that_users_jobs_partial)
 {
-    STAGE stage = attributing((struct sim_machine){.attribution_buffer = 32768});
+    FIXTURE fixture = attributing((struct sim_machine){.attribution_buffer = 32768});
 
-    sim_create_cgroup(stage.sim, "alice", ALICE);
-    sim_create_cgroup(stage.sim, "bob", BOB);
+    sim_create_cgroup(fixture.sim, "alice", ALICE);
+    sim_create_cgroup(fixture.sim, "bob", BOB);
 
-    struct ticket whole = stage_open(&stage, "'events':['cycles'],'cgroup':'alice'");
-    struct ticket alice = stage_open(&stage, "'events':['cycles'],'cgroup':'alice/*'");
-    struct ticket bob = stage_open(&stage, "'events':['cycles'],'cgroup':'bob/*'");
+    struct test_session whole = fixture_open(&fixture, "'events':['cycles'],'cgroup':'alice'");
+    struct test_session alice = fixture_open(&fixture, "'events':['cycles'],'cgroup':'alice/*'");
+    struct test_session bob = fixture_open(&fixture, "'events':['cycles'],'cgroup':'bob/*'");
 
-    run_jobs(&stage, "alice", ALICE, 1000);
-    run_jobs(&stage, "bob", BOB, 10);
+    run_jobs(&fixture, "alice", ALICE, 1000);
+    run_jobs(&fixture, "bob", BOB, 10);
 
-    json_auto_t *reading = stage_read(&stage, &alice, "");
+    json_auto_t *reading = fixture_read(&fixture, &alice, "");
 
     assert_causes(reading, "cycles", "[\"attribution_full\"]", "too many cgroups");
-    ASSERT_COUNT(&stage, &whole, "cycles", "exact", sim_truth(stage.sim, CYCLES, IN("alice")),
+    ASSERT_COUNT(&fixture, &whole, "cycles", "exact", sim_truth(fixture.sim, CYCLES, IN("alice")),
                  1e-9);
-    ASSERT_COUNT(&stage, &bob, "cycles", "exact", sim_truth(stage.sim, CYCLES, IN("bob")), 1e-9);
+    ASSERT_COUNT(&fixture, &bob, "cycles", "exact", sim_truth(fixture.sim, CYCLES, IN("bob")),
+                 1e-9);
 }
 END_TEST
 
 START_TEST(a_vanished_cgroup_is_a_users_own_only_below_one_that_is)
 {
-    STAGE stage = attributing((struct sim_machine){0});
+    FIXTURE fixture = attributing((struct sim_machine){0});
 
-    sim_create_cgroup(stage.sim, "alice", ALICE);
-    sim_create_cgroup(stage.sim, "bob", BOB);
-    sim_create_cgroup(stage.sim, "system", 0);
-    sim_create_cgroup(stage.sim, "system/delegated", ALICE);
-    stage_become(&stage, ALICE);
+    sim_create_cgroup(fixture.sim, "alice", ALICE);
+    sim_create_cgroup(fixture.sim, "bob", BOB);
+    sim_create_cgroup(fixture.sim, "system", 0);
+    sim_create_cgroup(fixture.sim, "system/delegated", ALICE);
+    fixture_become(&fixture, ALICE);
 
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*/*'");
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'*/*'");
 
-    run_unseen_job(&stage, "alice/job", ALICE);
-    run_unseen_job(&stage, "bob/job", BOB);
-    run_unseen_job(&stage, "system/job", ALICE);
-    run_unseen_job(&stage, "system/delegated", ALICE);
-    sim_create_cgroup(stage.sim, "bob/lasting", BOB);
-    run_process(&stage, 0, "bob/lasting", 2);
-    harness_settle(stage.harness);
-    run_unseen_job(&stage, "system/delegated", BOB);
+    run_unseen_job(&fixture, "alice/job", ALICE);
+    run_unseen_job(&fixture, "bob/job", BOB);
+    run_unseen_job(&fixture, "system/job", ALICE);
+    run_unseen_job(&fixture, "system/delegated", ALICE);
+    sim_create_cgroup(fixture.sim, "bob/lasting", BOB);
+    run_process(&fixture, 0, "bob/lasting", 2);
+    harness_settle(fixture.harness);
+    run_unseen_job(&fixture, "system/delegated", BOB);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
 
     ck_assert_uint_eq(key_count(reading), 2);
     ASSERT_NEAR(value_under(reading, "cycles", "\"system/delegated\""),
                 value_under(reading, "cycles", "\"alice/job\""), 1e-6);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", 2 * sim_truth(stage.sim, CYCLES, IN("alice")),
-                 1e-6);
-    assert_refused(&stage, "permission_denied", "not yours",
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact",
+                 2 * sim_truth(fixture.sim, CYCLES, IN("alice")), 1e-6);
+    assert_refused(&fixture, "permission_denied", "not yours",
                    "'events':['cycles'],'cgroup':'bob/*'");
-    assert_refused(&stage, "permission_denied", "by process",
+    assert_refused(&fixture, "permission_denied", "by process",
                    "'events':['cycles'],'processes':true");
 }
 END_TEST
@@ -301,79 +305,79 @@ END_TEST
 START_TEST(multiplexed_counts_add_up_alike_by_cgroup_and_by_cpu)
 {
     enum sim_model model = _i ? SIM_SKYLAKE : SIM_CORTEX_A7;
-    STAGE stage = attributing((struct sim_machine){.model = model, .cpus = "0-3", .seed = 5});
+    FIXTURE fixture = attributing((struct sim_machine){.model = model, .cpus = "0-3", .seed = 5});
     struct plain_event event = plain_event(model, 1);
 
-    sim_create_cgroup(stage.sim, "s/a", 0);
-    sim_create_cgroup(stage.sim, "s/b", 0);
+    sim_create_cgroup(fixture.sim, "s/a", 0);
+    sim_create_cgroup(fixture.sim, "s/b", 0);
     for (int cpu = 0; cpu < 3; cpu++) {
-        sim_add_load(stage.sim, cpu, &(struct sim_load){.cgroup = "s/a", .scale = 1 + cpu});
-        sim_add_load(stage.sim, cpu, &(struct sim_load){.shape = SIM_BURSTS, .cgroup = "s/b"});
+        sim_add_load(fixture.sim, cpu, &(struct sim_load){.cgroup = "s/a", .scale = 1 + cpu});
+        sim_add_load(fixture.sim, cpu, &(struct sim_load){.shape = SIM_BURSTS, .cgroup = "s/b"});
     }
     /* CPU 0 has more groups than the others. */
-    stage_open(&stage, "'events':[%s],'cpus':'0'", plain_list(model, 12, 12).text);
+    fixture_open(&fixture, "'events':[%s],'cpus':'0'", plain_list(model, 12, 12).text);
 
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s],'cgroup':'s/*'", plain_list(model, 0, 12).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s],'cgroup':'s/*'", plain_list(model, 0, 12).text);
 
-    stage_wait_ms(&stage, 15000);
+    fixture_wait_ms(&fixture, 15000);
 
-    json_auto_t *by_cgroup = stage_read(&stage, &ticket, BY_CGROUP);
-    json_auto_t *by_cpu = stage_read(&stage, &ticket, ",'by':'cpu'");
-    struct figure total = figure_of(by_cgroup, event.name);
-    double truth = truth_since(&stage, &ticket, event.code, IN("s"));
+    json_auto_t *by_cgroup = fixture_read(&fixture, &session, BY_CGROUP);
+    json_auto_t *by_cpu = fixture_read(&fixture, &session, ",'by':'cpu'");
+    struct series total = series_of(by_cgroup, event.name);
+    double truth = truth_since(&fixture, &session, event.code, IN("s"));
 
     ck_assert_str_eq(total.status, "estimated");
     ck_assert_double_le(fabs(total.value - truth), total.error);
     ck_assert_double_le(total.error, 0.05 * truth);
     ASSERT_NEAR(sum_of_values(by_cgroup, event.name), total.value, 1e-12);
     ASSERT_NEAR(value_under(by_cgroup, event.name, "\"s/b\""),
-                truth_since(&stage, &ticket, event.code, IN("s/b")), 0.05);
+                truth_since(&fixture, &session, event.code, IN("s/b")), 0.05);
     ASSERT_NEAR(value_under(by_cpu, event.name, "2"),
-                truth_since(&stage, &ticket, event.code, (struct sim_scope){.cpus = "2"}), 0.03);
+                truth_since(&fixture, &session, event.code, (struct sim_scope){.cpus = "2"}), 0.03);
     ck_assert_double_eq(value_under(by_cpu, event.name, "3"), 0);
 }
 END_TEST
 
 START_TEST(events_that_a_cpu_has_no_room_to_attribute_are_counted_natively_or_partial)
 {
-    STAGE stage = attributing((struct sim_machine){.model = SIM_SKYLAKE});
-    struct ticket tickets[3];
+    FIXTURE fixture = attributing((struct sim_machine){.model = SIM_SKYLAKE});
+    struct test_session sessions[3];
 
-    sim_create_cgroup(stage.sim, "a", 0);
-    sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "a"});
+    sim_create_cgroup(fixture.sim, "a", 0);
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.cgroup = "a"});
 
-    struct ticket wide =
-        stage_open(&stage, "'events':[%s],'cgroup':'a'", plain_list(SIM_SKYLAKE, 0, 49).text);
+    struct test_session wide =
+        fixture_open(&fixture, "'events':[%s],'cgroup':'a'", plain_list(SIM_SKYLAKE, 0, 49).text);
 
-    ck_assert_uint_eq(sim_counts(stage.sim).loads, 0);
-    stage_close(&stage, &wide);
-    for (unsigned i = 0; i < ARRAY_LENGTH(tickets); i++) {
+    ck_assert_uint_eq(sim_counts(fixture.sim).loads, 0);
+    fixture_close(&fixture, &wide);
+    for (unsigned i = 0; i < ARRAY_LENGTH(sessions); i++) {
         CLEANUP(buffer_free) struct buffer events = {0};
 
         for (unsigned event = 0; event < 20; event++)
             buffer_printf(&events, "%s'r%x24'", event ? "," : "", 1 + 20 * i + event);
-        tickets[i] = stage_open(&stage, "'events':[%s],'cgroup':'a'", buffer_text(&events));
+        sessions[i] = fixture_open(&fixture, "'events':[%s],'cgroup':'a'", buffer_text(&events));
     }
-    stage_wait_ms(&stage, 3000);
+    fixture_wait_ms(&fixture, 3000);
 
-    json_auto_t *oldest = stage_read(&stage, &tickets[0], "");
-    json_auto_t *newest = stage_read(&stage, &tickets[2], "");
+    json_auto_t *oldest = fixture_read(&fixture, &sessions[0], "");
+    json_auto_t *newest = fixture_read(&fixture, &sessions[2], "");
 
-    ck_assert_str_eq(figure_of(oldest, "r1424").status, "estimated");
+    ck_assert_str_eq(series_of(oldest, "r1424").status, "estimated");
     assert_causes(newest, "r3c24", "[\"too_many_events\"]", "attribution = native");
 }
 END_TEST
 
 START_TEST(doctor_says_how_cgroups_are_counted_and_what_it_costs)
 {
-    STAGE stage = stage_new((struct sim_machine){.attribution = _i});
+    FIXTURE fixture = fixture_new((struct sim_machine){.attribution = _i});
 
-    sim_create_cgroup(stage.sim, "a", 0);
-    stage_open(&stage, "'events':['cycles'],'cgroup':'a'");
-    run_process(&stage, 0, "a", 10);
+    sim_create_cgroup(fixture.sim, "a", 0);
+    fixture_open(&fixture, "'events':['cycles'],'cgroup':'a'");
+    run_process(&fixture, 0, "a", 10);
 
-    json_auto_t *result = harness_call(stage.client, "daemon.diagnose", NULL);
+    json_auto_t *result = harness_call(fixture.client, "daemon.diagnose", NULL);
     CLEANUP(free_pointer) char *text = json_dumps(result, 0);
 
     ck_assert_ptr_nonnull(
@@ -383,19 +387,19 @@ END_TEST
 
 START_TEST(processes_are_told_apart_after_their_end_and_when_a_pid_is_reused)
 {
-    STAGE stage = attributing((struct sim_machine){0});
-    struct ticket ticket = stage_open(&stage, "'events':['ipc'],'processes':true");
+    FIXTURE fixture = attributing((struct sim_machine){0});
+    struct test_session session = fixture_open(&fixture, "'events':['ipc'],'processes':true");
 
     for (uint64_t life = 1; life <= 2; life++) {
-        pid_t process = sim_spawn_process(stage.sim, (struct sim_process){.id = 700});
+        pid_t process = sim_spawn_process(fixture.sim, (struct sim_process){.id = 700});
 
-        run_process(&stage, process, NULL, life * 10);
-        run_process(&stage, sim_spawn_thread(stage.sim, process), NULL, life * 10);
-        sim_exit(stage.sim, process);
-        sim_reap(stage.sim, process);
+        run_process(&fixture, process, NULL, life * 10);
+        run_process(&fixture, sim_spawn_thread(fixture.sim, process), NULL, life * 10);
+        sim_exit(fixture.sim, process);
+        sim_reap(fixture.sim, process);
     }
 
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_PROCESS);
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_PROCESS);
     const json_t *values =
         json_object_get(json_object_get(json_object_get(reading, "counters"), "cycles"), "values");
     double lives[2];
@@ -413,62 +417,64 @@ START_TEST(processes_are_told_apart_after_their_end_and_when_a_pid_is_reused)
     }
     ck_assert_uint_eq(found, 2);
     ASSERT_NEAR(fmax(lives[0], lives[1]),
-                sim_truth(stage.sim, CYCLES, (struct sim_scope){.process = 700}), 1e-9);
+                sim_truth(fixture.sim, CYCLES, (struct sim_scope){.process = 700}), 1e-9);
     ASSERT_NEAR(fmax(lives[0], lives[1]), 2 * fmin(lives[0], lives[1]), 1e-6);
-    ASSERT_NEAR(sum_of_values(reading, "cycles"), figure_of(reading, "cycles").value, EXACTLY);
+    ASSERT_NEAR(sum_of_values(reading, "cycles"), series_of(reading, "cycles").value, EXACTLY);
 }
 END_TEST
 
 START_TEST(a_cgroups_processes_are_keys_in_the_spans_in_which_they_ran)
 {
-    STAGE stage = attributing((struct sim_machine){0});
-    pid_t inside = sim_spawn_process(stage.sim, (struct sim_process){.id = 10});
-    pid_t later = sim_spawn_process(stage.sim, (struct sim_process){.id = 11});
-    pid_t outside = sim_spawn_process(stage.sim, (struct sim_process){.id = 12});
+    FIXTURE fixture = attributing((struct sim_machine){0});
+    pid_t inside = sim_spawn_process(fixture.sim, (struct sim_process){.id = 10});
+    pid_t later = sim_spawn_process(fixture.sim, (struct sim_process){.id = 11});
+    pid_t outside = sim_spawn_process(fixture.sim, (struct sim_process){.id = 12});
 
-    sim_create_cgroup(stage.sim, "a/b", 0);
+    sim_create_cgroup(fixture.sim, "a/b", 0);
 
-    struct ticket plain = stage_open(&stage, "'events':['cycles'],'cgroup':'a'");
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'a','processes':true");
+    struct test_session plain = fixture_open(&fixture, "'events':['cycles'],'cgroup':'a'");
+    struct test_session session =
+        fixture_open(&fixture, "'events':['cycles'],'cgroup':'a','processes':true");
 
-    run_process(&stage, inside, "a/b", 5);
-    run_process(&stage, outside, NULL, 5);
+    run_process(&fixture, inside, "a/b", 5);
+    run_process(&fixture, outside, NULL, 5);
 
-    json_auto_t *first = stage_read(&stage, &ticket, BY_PROCESS);
+    json_auto_t *first = fixture_read(&fixture, &session, BY_PROCESS);
 
-    run_process(&stage, later, "a", 5);
+    run_process(&fixture, later, "a", 5);
 
-    json_auto_t *second = stage_read(&stage, &ticket, BY_PROCESS SINCE_LAST);
+    json_auto_t *second = fixture_read(&fixture, &session, BY_PROCESS SINCE_LAST);
     json_auto_t *refusal =
-        harness_refusal(stage.client, "session.read", "{'session':'%s'" BY_PROCESS "}", plain.id);
+        harness_refusal(fixture.client, "session.read", "{'session':'%s'" BY_PROCESS "}", plain.id);
 
     assert_list(first, "keys", "[10]");
     assert_list(second, "keys", "[11]");
-    ASSERT_NEAR(value_under(second, "cycles", "11"), figure_of(second, "cycles").value, 1e-12);
+    ASSERT_NEAR(value_under(second, "cycles", "11"), series_of(second, "cycles").value, 1e-12);
     ck_assert_ptr_nonnull(
         strstr(json_string_value(json_object_get(refusal, "message")), "`processes`"));
-    assert_refused(&stage, NULL, "cannot go with", "'events':['cycles'],'pid':10,'processes':true");
+    assert_refused(&fixture, NULL, "cannot go with",
+                   "'events':['cycles'],'pid':10,'processes':true");
 }
 END_TEST
 
 START_TEST(processes_are_told_apart_only_while_someone_asks)
 {
-    STAGE stage = attributing((struct sim_machine){0});
-    pid_t first = sim_spawn_process(stage.sim, (struct sim_process){0});
-    pid_t second = sim_spawn_process(stage.sim, (struct sim_process){0});
-    struct ticket ticket = {0};
+    FIXTURE fixture = attributing((struct sim_machine){0});
+    pid_t first = sim_spawn_process(fixture.sim, (struct sim_process){0});
+    pid_t second = sim_spawn_process(fixture.sim, (struct sim_process){0});
+    struct test_session session = {0};
     uint64_t switches[3];
 
-    stage_open(&stage, "'events':['cycles'],'cgroup':'/'");
+    fixture_open(&fixture, "'events':['cycles'],'cgroup':'/'");
     for (size_t round = 0; round < 3; round++) {
         if (round == 1)
-            ticket = stage_open(&stage, "'events':['cycles'],'processes':true");
+            session = fixture_open(&fixture, "'events':['cycles'],'processes':true");
         if (round == 2)
-            stage_close(&stage, &ticket);
-        switches[round] = kernel_attribution_cost(stage.sim).switches;
-        run_process(&stage, first, NULL, 1);
-        run_process(&stage, second, NULL, 1);
-        switches[round] = kernel_attribution_cost(stage.sim).switches - switches[round];
+            fixture_close(&fixture, &session);
+        switches[round] = kernel_attribution_cost(fixture.sim).switches;
+        run_process(&fixture, first, NULL, 1);
+        run_process(&fixture, second, NULL, 1);
+        switches[round] = kernel_attribution_cost(fixture.sim).switches - switches[round];
     }
     ck_assert(switches[0] == 0 && switches[1] > 0 && switches[2] == 0);
 }

@@ -13,38 +13,38 @@
 /* Returns whether it has a value that covers the whole span. */
 static bool assert_honest(const json_t *reading, unsigned event, double truth)
 {
-    struct figure figure = figure_of(reading, plain_event(MODEL, event).name);
+    struct series series = series_of(reading, plain_event(MODEL, event).name);
 
-    if (strcmp(figure.status, "not_counted") == 0 || strcmp(figure.status, "partial") == 0)
+    if (strcmp(series.status, "not_counted") == 0 || strcmp(series.status, "partial") == 0)
         return false;
-    ck_assert_msg(fabs(figure.value - truth) <= fmax(figure.error, 0.005 * truth),
-                  "event %u is %s, %.0f ± %.0f, and the truth %.0f", event, figure.status,
-                  figure.value, figure.error, truth);
+    ck_assert_msg(fabs(series.value - truth) <= fmax(series.error, 0.005 * truth),
+                  "event %u is %s, %.0f ± %.0f, and the truth %.0f", event, series.status,
+                  series.value, series.error, truth);
     return true;
 }
 
 /* Its events come after a tick, when other groups have the counters. */
 START_TEST(a_command_too_brief_to_estimate_gives_no_bare_zero)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = MODEL});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = MODEL});
     double rows[] = {8e6, 8e6, _i ? 40 : 0, 8e6, 8e6, 52000};
     struct sim_recording recording = {2, 3, rows};
-    pid_t process = sim_spawn_process(stage.sim, (struct sim_process){0});
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s],'pid':%d", plain_list(MODEL, 0, 11).text, process);
+    pid_t process = sim_spawn_process(fixture.sim, (struct sim_process){0});
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s],'pid':%d", plain_list(MODEL, 0, 11).text, process);
     unsigned valued = 0;
 
-    harness_advance(stage.harness, 7 * NS_PER_MS - kernel_now(stage.sim) % (4 * NS_PER_MS));
-    sim_set_load(stage.sim, 0,
+    harness_advance(fixture.harness, 7 * NS_PER_MS - kernel_now(fixture.sim) % (4 * NS_PER_MS));
+    sim_set_load(fixture.sim, 0,
                  &(struct sim_load){SIM_RECORDED, .thread = process, .recording = &recording});
-    stage_wait_ms(&stage, 2);
-    sim_exit(stage.sim, process);
+    fixture_wait_ms(&fixture, 2);
+    sim_exit(fixture.sim, process);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, "");
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
 
     for (unsigned i = 0; i < 11; i++)
         valued += assert_honest(reading, i,
-                                truth_since(&stage, &ticket, plain_event(MODEL, i).code,
+                                truth_since(&fixture, &session, plain_event(MODEL, i).code,
                                             (struct sim_scope){.process = process}));
     ck_assert_uint_eq(valued, _i ? 7 : 6);
 }
@@ -60,31 +60,31 @@ START_TEST(a_change_of_phase_while_the_daemon_is_stopped_is_partial_or_within_th
     unsigned valued = 0;
 
     for (uint64_t seed = 0; seed < 6; seed++) {
-        STAGE stage = stage_new((struct sim_machine){
+        FIXTURE fixture = fixture_new((struct sim_machine){
             .model = MODEL, .seed = seed, .attribution = stalled[_i].attribution});
-        struct sim_load load = {.cgroup = "work",
-                                .scale = 0.01,
-                                .thread =
-                                    sim_spawn_process(stage.sim, (struct sim_process){.id = 4242})};
+        struct sim_load load = {
+            .cgroup = "work",
+            .scale = 0.01,
+            .thread = sim_spawn_process(fixture.sim, (struct sim_process){.id = 4242})};
 
-        sim_create_cgroup(stage.sim, "work", 0);
-        sim_set_load(stage.sim, 0, &load);
+        sim_create_cgroup(fixture.sim, "work", 0);
+        sim_set_load(fixture.sim, 0, &load);
 
-        struct ticket ticket = stage_open(&stage, "'events':[%s]%s",
-                                          plain_list(MODEL, 0, EVENTS).text, stalled[_i].target);
+        struct test_session session = fixture_open(
+            &fixture, "'events':[%s]%s", plain_list(MODEL, 0, EVENTS).text, stalled[_i].target);
 
-        stage_wait_ms(&stage, 6100);
+        fixture_wait_ms(&fixture, 6100);
         load.scale = 1;
-        sim_set_load(stage.sim, 0, &load);
-        sim_advance(stage.sim, 5 * NS_PER_S);
+        sim_set_load(fixture.sim, 0, &load);
+        sim_advance(fixture.sim, 5 * NS_PER_S);
         load.scale = 0.01;
-        sim_set_load(stage.sim, 0, &load);
-        stage_wait_ms(&stage, 6000);
+        sim_set_load(fixture.sim, 0, &load);
+        fixture_wait_ms(&fixture, 6000);
 
-        json_auto_t *reading = stage_read(&stage, &ticket, "");
+        json_auto_t *reading = fixture_read(&fixture, &session, "");
 
         for (unsigned i = 0; i < EVENTS; i++) {
-            double truth = truth_since(&stage, &ticket, plain_event(MODEL, i).code,
+            double truth = truth_since(&fixture, &session, plain_event(MODEL, i).code,
                                        (struct sim_scope){.cgroup = "work"});
 
             if (assert_honest(reading, i, truth))
@@ -99,48 +99,50 @@ END_TEST
 
 START_TEST(a_stall_in_which_the_rotation_may_have_locked_widens_the_bound)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = MODEL, .cycles_run_while_idle = true});
+    FIXTURE fixture =
+        fixture_new((struct sim_machine){.model = MODEL, .cycles_run_while_idle = true});
     struct plain_event event = plain_event(MODEL, 0);
 
-    sim_set_load(stage.sim, 0, STEADY);
+    sim_set_load(fixture.sim, 0, STEADY);
 
-    struct ticket ticket = stage_open(&stage, "'events':[%s]", plain_list(MODEL, 0, EVENTS).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s]", plain_list(MODEL, 0, EVENTS).text);
 
-    stage_wait_ms(&stage, 10000);
-    sim_advance(stage.sim, 5 * NS_PER_S);
+    fixture_wait_ms(&fixture, 10000);
+    sim_advance(fixture.sim, 5 * NS_PER_S);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, "");
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
 
-    ck_assert(assert_honest(reading, 0, truth_since(&stage, &ticket, event.code, EVERYWHERE)));
-    ck_assert_double_ge(figure_of(reading, event.name).error,
-                        figure_of(reading, event.name).value / 3);
+    ck_assert(assert_honest(reading, 0, truth_since(&fixture, &session, event.code, EVERYWHERE)));
+    ck_assert_double_ge(series_of(reading, event.name).error,
+                        series_of(reading, event.name).value / 3);
 }
 END_TEST
 
 /* The first cgroups count for a while before the last are open. */
 START_TEST(a_sum_of_many_cgroups_leaves_out_what_came_before_the_session)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = MODEL, .cpus = "0-3"});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = MODEL, .cpus = "0-3"});
     char paths[12][16];
     struct sim_load loads[ARRAY_LENGTH(paths)];
 
     for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
         snprintf(paths[i], sizeof(paths[i]), "work/%zu", i);
-        sim_create_cgroup(stage.sim, paths[i], 0);
+        sim_create_cgroup(fixture.sim, paths[i], 0);
         loads[i] = (struct sim_load){.cgroup = paths[i]};
     }
     for (size_t cpu = 0; cpu < 4; cpu++)
-        sim_share_cpu(stage.sim, (int)cpu, &loads[3 * cpu], 3, 10 * NS_PER_S);
-    sim_set_call_cost(stage.sim, 100 * NS_PER_US);
+        sim_share_cpu(fixture.sim, (int)cpu, &loads[3 * cpu], 3, 10 * NS_PER_S);
+    sim_set_call_cost(fixture.sim, 100 * NS_PER_US);
 
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s],'cgroup':'work/*'", plain_list(MODEL, 0, EVENTS).text);
+    struct test_session session = fixture_open(&fixture, "'events':[%s],'cgroup':'work/*'",
+                                               plain_list(MODEL, 0, EVENTS).text);
 
-    sim_set_call_cost(stage.sim, 0);
-    stage_wait_ms(&stage, 5000);
+    sim_set_call_cost(fixture.sim, 0);
+    fixture_wait_ms(&fixture, 5000);
     for (unsigned i = 0; i < EVENTS; i += 6)
-        ASSERT_COUNT(&stage, &ticket, plain_event(MODEL, i).name, "estimated",
-                     truth_since(&stage, &ticket, plain_event(MODEL, i).code,
+        ASSERT_COUNT(&fixture, &session, plain_event(MODEL, i).name, "estimated",
+                     truth_since(&fixture, &session, plain_event(MODEL, i).code,
                                  (struct sim_scope){.cgroup = "work"}),
                      0.004);
 }
@@ -148,25 +150,25 @@ END_TEST
 
 START_TEST(a_cgroup_that_ran_once_briefly_is_an_exact_zero_afterwards)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = MODEL, .attribution = _i});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = MODEL, .attribution = _i});
 
-    sim_create_cgroup(stage.sim, "work", 0);
+    sim_create_cgroup(fixture.sim, "work", 0);
 
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s],'cgroup':'work'", plain_list(MODEL, 0, EVENTS).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s],'cgroup':'work'", plain_list(MODEL, 0, EVENTS).text);
 
-    sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "work"});
-    stage_wait_ms(&stage, 2);
-    sim_set_load(stage.sim, 0, NULL);
-    json_decref(stage_read(&stage, &ticket, SINCE_LAST));
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.cgroup = "work"});
+    fixture_wait_ms(&fixture, 2);
+    sim_set_load(fixture.sim, 0, NULL);
+    json_decref(fixture_read(&fixture, &session, SINCE_LAST));
     for (unsigned window = 0; window < 6; window++) {
-        stage_wait_ms(&stage, 500);
+        fixture_wait_ms(&fixture, 500);
 
-        json_auto_t *reading = stage_read(&stage, &ticket, SINCE_LAST);
+        json_auto_t *reading = fixture_read(&fixture, &session, SINCE_LAST);
 
         for (unsigned i = 0; i < EVENTS; i++) {
-            ck_assert_str_eq(figure_of(reading, plain_event(MODEL, i).name).status, "exact");
-            ck_assert_double_eq(figure_of(reading, plain_event(MODEL, i).name).value, 0);
+            ck_assert_str_eq(series_of(reading, plain_event(MODEL, i).name).status, "exact");
+            ck_assert_double_eq(series_of(reading, plain_event(MODEL, i).name).value, 0);
         }
     }
 }

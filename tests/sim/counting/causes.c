@@ -20,47 +20,48 @@ void assert_causes(const json_t *reading, const char *name, const char *causes, 
         ck_assert_ptr_null(reason);
 }
 
-static void assert_window(const struct stage *stage, const struct ticket *ticket, const char *name,
-                          const char *causes, const char *words)
+static void assert_window(const struct fixture *fixture, const struct test_session *session,
+                          const char *name, const char *causes, const char *words)
 {
-    json_auto_t *reading = stage_read(stage, ticket, SINCE_LAST);
+    json_auto_t *reading = fixture_read(fixture, session, SINCE_LAST);
 
     assert_causes(reading, name, causes, words);
 }
 
-static void skip_window(const struct stage *stage, const struct ticket *ticket)
+static void skip_window(const struct fixture *fixture, const struct test_session *session)
 {
-    json_decref(stage_read(stage, ticket, SINCE_LAST));
+    json_decref(fixture_read(fixture, session, SINCE_LAST));
 }
 
 START_TEST(a_window_has_only_its_own_causes_and_the_whole_span_has_all)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD});
-    pid_t process = sim_spawn_process(stage.sim, (struct sim_process){0});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_AMD});
+    pid_t process = sim_spawn_process(fixture.sim, (struct sim_process){0});
     static const char *const targets[] = {"", ",'pinned':true", ",'cgroup':'work'"};
 
-    sim_create_cgroup(stage.sim, "work", 0);
-    sim_set_load(stage.sim, 0, &(struct sim_load){.thread = process, .cgroup = "work"});
+    sim_create_cgroup(fixture.sim, "work", 0);
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.thread = process, .cgroup = "work"});
 
-    struct ticket ticket = _i < (int)ARRAY_LENGTH(targets)
-                               ? stage_open(&stage, "'events':['ipc','cs']%s", targets[_i])
-                               : stage_open(&stage, "'events':['ipc','cs'],'pid':%d", process);
+    struct test_session session =
+        _i < (int)ARRAY_LENGTH(targets)
+            ? fixture_open(&fixture, "'events':['ipc','cs']%s", targets[_i])
+            : fixture_open(&fixture, "'events':['ipc','cs'],'pid':%d", process);
 
-    stage_wait_ms(&stage, 1000);
-    assert_window(&stage, &ticket, "ipc", NULL, NULL);
-    json_decref(harness_call(stage.client, "pmu.reserve", NULL));
-    stage_wait_ms(&stage, 1000);
-    assert_window(&stage, &ticket, "cycles", "[\"lent\"]", "lent");
+    fixture_wait_ms(&fixture, 1000);
+    assert_window(&fixture, &session, "ipc", NULL, NULL);
+    json_decref(harness_call(fixture.client, "pmu.reserve", NULL));
+    fixture_wait_ms(&fixture, 1000);
+    assert_window(&fixture, &session, "cycles", "[\"lent\"]", "lent");
 
     /* The borrower leaves pinned events behind. */
-    sim_add_rival(stage.sim, (struct sim_rival){.events = 6, .pinned = true});
-    stage_wait_ms(&stage, 1000);
-    json_decref(harness_call(stage.client, "pmu.release", NULL));
-    skip_window(&stage, &ticket);
-    stage_wait_ms(&stage, 1000);
-    assert_window(&stage, &ticket, "ipc", "[\"other_program\"]", "another program");
+    sim_add_competitor(fixture.sim, (struct sim_competitor){.events = 6, .pinned = true});
+    fixture_wait_ms(&fixture, 1000);
+    json_decref(harness_call(fixture.client, "pmu.release", NULL));
+    skip_window(&fixture, &session);
+    fixture_wait_ms(&fixture, 1000);
+    assert_window(&fixture, &session, "ipc", "[\"other_program\"]", "another program");
 
-    json_auto_t *whole = stage_read(&stage, &ticket, "");
+    json_auto_t *whole = fixture_read(&fixture, &session, "");
 
     assert_causes(whole, "ipc", "[\"lent\",\"other_program\"]", "reserved them; another program");
     assert_causes(whole, "cs", NULL, NULL);
@@ -69,15 +70,16 @@ END_TEST
 
 START_TEST(each_key_has_its_own_causes)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .cpus = "0-2", .offline = "2"});
-    struct ticket ticket = stage_open(&stage, "'events':['ipc']");
+    FIXTURE fixture =
+        fixture_new((struct sim_machine){.model = SIM_AMD, .cpus = "0-2", .offline = "2"});
+    struct test_session session = fixture_open(&fixture, "'events':['ipc']");
 
-    stage_wait_ms(&stage, 1000);
-    sim_add_rival(stage.sim, (struct sim_rival){.cpu = 1, .events = 6});
-    sim_set_cpu_online(stage.sim, 2, true);
-    stage_wait_ms(&stage, 1000);
+    fixture_wait_ms(&fixture, 1000);
+    sim_add_competitor(fixture.sim, (struct sim_competitor){.cpu = 1, .events = 6});
+    sim_set_cpu_online(fixture.sim, 2, true);
+    fixture_wait_ms(&fixture, 1000);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, ",'by':'cpu'");
+    json_auto_t *reading = fixture_read(&fixture, &session, ",'by':'cpu'");
     const json_t *ipc = json_object_get(json_object_get(reading, "metrics"), "ipc");
     CLEANUP(free_pointer)
     char *keys = json_dumps(json_object_get(ipc, "cause_values"), JSON_COMPACT);
@@ -89,35 +91,35 @@ END_TEST
 
 START_TEST(an_event_whose_only_counter_another_session_has_blames_no_other_program)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_SKYLAKE});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_SKYLAKE});
 
-    sim_create_cgroup(stage.sim, "work", 0);
-    sim_set_load(stage.sim, 0, &(struct sim_load){.cgroup = "work"});
-    stage_open(&stage, "'events':['ref-cycles']");
+    sim_create_cgroup(fixture.sim, "work", 0);
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.cgroup = "work"});
+    fixture_open(&fixture, "'events':['ref-cycles']");
 
-    struct ticket ticket = stage_open(&stage, "'events':['ref-cycles'],'cgroup':'work'");
+    struct test_session session = fixture_open(&fixture, "'events':['ref-cycles'],'cgroup':'work'");
 
-    stage_wait_ms(&stage, 1000);
-    assert_window(&stage, &ticket, "ref-cycles", "[\"no_counter\"]", "other sessions");
-    sim_set_load(stage.sim, 0, NULL);
-    skip_window(&stage, &ticket);
-    stage_wait_ms(&stage, 1000);
-    assert_window(&stage, &ticket, "ref-cycles", "[\"no_counter\"]", "other sessions");
+    fixture_wait_ms(&fixture, 1000);
+    assert_window(&fixture, &session, "ref-cycles", "[\"no_counter\"]", "other sessions");
+    sim_set_load(fixture.sim, 0, NULL);
+    skip_window(&fixture, &session);
+    fixture_wait_ms(&fixture, 1000);
+    assert_window(&fixture, &session, "ref-cycles", "[\"no_counter\"]", "other sessions");
 }
 END_TEST
 
 START_TEST(an_event_that_waits_for_its_first_turn_says_so)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7});
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s]", plain_list(SIM_CORTEX_A7, 0, 20).text);
-    json_auto_t *reading = stage_read(&stage, &ticket, "");
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_CORTEX_A7});
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s]", plain_list(SIM_CORTEX_A7, 0, 20).text);
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
     unsigned waiting = 0;
 
     for (unsigned i = 0; i < 20; i++) {
         struct plain_event event = plain_event(SIM_CORTEX_A7, i);
 
-        if (strcmp(figure_of(reading, event.name).status, "not_counted") != 0)
+        if (strcmp(series_of(reading, event.name).status, "not_counted") != 0)
             continue;
         waiting++;
         assert_causes(reading, event.name, "[\"no_turn\"]", "count for longer");
@@ -128,35 +130,36 @@ END_TEST
 
 START_TEST(events_that_cannot_be_opened_again_give_the_kernels_cause)
 {
-    STAGE stage = stage_new((struct sim_machine){0});
-    struct ticket ticket = stage_open(&stage, "'events':['cycles']");
+    FIXTURE fixture = fixture_new((struct sim_machine){0});
+    struct test_session session = fixture_open(&fixture, "'events':['cycles']");
 
-    stage_wait_ms(&stage, 1000);
-    json_decref(harness_call(stage.client, "pmu.reserve", NULL));
-    sim_fail_calls(stage.sim, 1, UINT32_MAX, _i ? EMFILE : EIO);
-    json_decref(harness_call(stage.client, "pmu.release", NULL));
-    skip_window(&stage, &ticket);
-    stage_wait_ms(&stage, 500);
-    assert_window(&stage, &ticket, "cycles", _i ? "[\"descriptors\"]" : "[\"kernel_error\"]",
+    fixture_wait_ms(&fixture, 1000);
+    json_decref(harness_call(fixture.client, "pmu.reserve", NULL));
+    sim_fail_calls(fixture.sim, 1, UINT32_MAX, _i ? EMFILE : EIO);
+    json_decref(harness_call(fixture.client, "pmu.release", NULL));
+    skip_window(&fixture, &session);
+    fixture_wait_ms(&fixture, 500);
+    assert_window(&fixture, &session, "cycles", _i ? "[\"descriptors\"]" : "[\"kernel_error\"]",
                   _i ? "LimitNOFILE" : "the kernel refused");
 }
 END_TEST
 
 START_TEST(a_reload_and_a_setuid_program_are_named)
 {
-    STAGE stage = stage_new((struct sim_machine){0});
-    pid_t process = sim_spawn_process(stage.sim, (struct sim_process){.owner = 1000});
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'pid':%d", process);
+    FIXTURE fixture = fixture_new((struct sim_machine){0});
+    pid_t process = sim_spawn_process(fixture.sim, (struct sim_process){.owner = 1000});
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'pid':%d", process);
     struct error error;
 
-    sim_set_load(stage.sim, 0, &(struct sim_load){.thread = process});
-    ck_assert(harness_reload(stage.harness, "[session s]\nevents = cycles\n", &error));
-    stage_wait_ms(&stage, 1000);
-    ck_assert(harness_reload(stage.harness, "[session s]\nevents = ipc\n", &error));
-    sim_exec_setuid(stage.sim, process);
-    stage_wait_ms(&stage, 1000);
-    assert_window(&stage, &ticket, "cycles", "[\"privilege\"]", "setuid");
-    assert_window(&stage, &(struct ticket){.id = "s"}, "ipc", "[\"reload\"]", "a reload added");
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.thread = process});
+    ck_assert(harness_reload(fixture.harness, "[session s]\nevents = cycles\n", &error));
+    fixture_wait_ms(&fixture, 1000);
+    ck_assert(harness_reload(fixture.harness, "[session s]\nevents = ipc\n", &error));
+    sim_exec_setuid(fixture.sim, process);
+    fixture_wait_ms(&fixture, 1000);
+    assert_window(&fixture, &session, "cycles", "[\"privilege\"]", "setuid");
+    assert_window(&fixture, &(struct test_session){.id = "s"}, "ipc", "[\"reload\"]",
+                  "a reload added");
 }
 END_TEST
 

@@ -20,11 +20,11 @@ int fake_getsockopt(int socket, int level, int name, void *value, socklen_t *len
     return status;
 }
 
-void stage_become(struct stage *stage, uid_t uid)
+void fixture_become(struct fixture *fixture, uid_t uid)
 {
     next_uid = uid;
-    stage->client = harness_connect(stage->harness);
-    harness_settle(stage->harness);
+    fixture->client = harness_connect(fixture->harness);
+    harness_settle(fixture->harness);
     next_uid = 0;
 }
 
@@ -41,10 +41,10 @@ void assert_statuses(const json_t *reading, const char *counter, const char *exp
                 expected);
 }
 
-void run_unseen_job(const struct stage *stage, const char *path, uid_t owner)
+void run_unseen_job(const struct fixture *fixture, const char *path, uid_t owner)
 {
-    sim_create_cgroup(stage->sim, path, owner);
-    sim_add_load(stage->sim, 0, &(struct sim_load){.cgroup = path});
-    sim_advance(stage->sim, 2 * NS_PER_MS);
-    sim_remove_cgroup(stage->sim, path);
+    sim_create_cgroup(fixture->sim, path, owner);
+    sim_add_load(fixture->sim, 0, &(struct sim_load){.cgroup = path});
+    sim_advance(fixture->sim, 2 * NS_PER_MS);
+    sim_remove_cgroup(fixture->sim, path);
 }

@@ -16,6 +16,6 @@ void assert_list(const json_t *object, const char *field, const char *expected);
 void assert_statuses(const json_t *reading, const char *counter, const char *expected);
 
 /* Makes a cgroup, works in it for 2 ms on CPU 0 and removes it, while the daemon does not run. */
-void run_unseen_job(const struct stage *stage, const char *path, uid_t owner);
+void run_unseen_job(const struct fixture *fixture, const char *path, uid_t owner);
 /* Replaces the client with one of an ordinary user. */
-void stage_become(struct stage *stage, uid_t uid);
+void fixture_become(struct fixture *fixture, uid_t uid);

@@ -18,22 +18,22 @@ static void end_attributing(void)
     attributing = false;
 }
 
-static struct stage stage_of(struct sim_machine machine)
+static struct fixture fixture_of(struct sim_machine machine)
 {
     machine.attribution = attributing;
-    return stage_new(machine);
+    return fixture_new(machine);
 }
 
-static void create(const struct stage *stage, const char *path)
+static void create(const struct fixture *fixture, const char *path)
 {
-    sim_create_cgroup(stage->sim, path, 0);
-    harness_settle(stage->harness);
+    sim_create_cgroup(fixture->sim, path, 0);
+    harness_settle(fixture->harness);
 }
 
-static void keep_busy(const struct stage *stage, const char *cgroup, uint64_t period_ms,
+static void keep_busy(const struct fixture *fixture, const char *cgroup, uint64_t period_ms,
                       double duty)
 {
-    sim_add_load(stage->sim, 0,
+    sim_add_load(fixture->sim, 0,
                  &(struct sim_load){.shape = SIM_PERIODIC,
                                     .period_ns = period_ms * NS_PER_MS,
                                     .duty = duty,
@@ -43,77 +43,80 @@ static void keep_busy(const struct stage *stage, const char *cgroup, uint64_t pe
 START_TEST(a_busy_cgroup_does_not_bias_the_cpu_groups)
 {
     enum sim_model model = models[_i / 2];
-    STAGE stage =
-        stage_of((struct sim_machine){.model = model, .seed = 12, .cycles_run_while_idle = true});
+    FIXTURE fixture =
+        fixture_of((struct sim_machine){.model = model, .seed = 12, .cycles_run_while_idle = true});
     bool crowded = _i % 2;
     /* An attributed cgroup shares the groups of its CPU. */
     bool is_shared = crowded || attributing;
     struct plain_event event = plain_event(model, 2);
 
-    create(&stage, "work");
-    keep_busy(&stage, "work", 100, 0.2);
+    create(&fixture, "work");
+    keep_busy(&fixture, "work", 100, 0.2);
 
-    struct ticket machine = stage_open(&stage, "'events':[%s]", plain_list(model, 0, 12).text);
-    struct ticket ticket = stage_open(&stage, "'events':[%s],'cgroup':'work'",
-                                      plain_list(model, 2, crowded ? 6 : 1).text);
+    struct test_session machine =
+        fixture_open(&fixture, "'events':[%s]", plain_list(model, 0, 12).text);
+    struct test_session session = fixture_open(&fixture, "'events':[%s],'cgroup':'work'",
+                                               plain_list(model, 2, crowded ? 6 : 1).text);
 
-    stage_wait_ms(&stage, 15000);
-    ASSERT_COUNT(&stage, &ticket, event.name, is_shared ? "estimated" : "exact",
-                 truth_since(&stage, &ticket, event.code, IN("work")), is_shared ? 0.02 : EXACTLY);
-    ASSERT_COUNT(&stage, &machine, event.name, "estimated",
-                 truth_since(&stage, &machine, event.code, EVERYWHERE), 0.05);
+    fixture_wait_ms(&fixture, 15000);
+    ASSERT_COUNT(&fixture, &session, event.name, is_shared ? "estimated" : "exact",
+                 truth_since(&fixture, &session, event.code, IN("work")),
+                 is_shared ? 0.02 : EXACTLY);
+    ASSERT_COUNT(&fixture, &machine, event.name, "estimated",
+                 truth_since(&fixture, &machine, event.code, EVERYWHERE), 0.05);
 }
 END_TEST
 
 START_TEST(nested_cgroups_each_get_a_share)
 {
     enum sim_model model = models[_i];
-    STAGE stage = stage_of((struct sim_machine){.model = model, .seed = 13});
+    FIXTURE fixture = fixture_of((struct sim_machine){.model = model, .seed = 13});
     struct plain_event event = plain_event(model, 0);
     const char *paths[] = {"a/b", "a", "a/b/c"};
-    struct ticket tickets[ARRAY_LENGTH(paths)];
+    struct test_session sessions[ARRAY_LENGTH(paths)];
 
-    create(&stage, "a/b/c");
-    sim_set_load(stage.sim, 0, STEADY);
-    keep_busy(&stage, "a", 70, 0.5);
-    keep_busy(&stage, "a/b/c", 100, 0.2);
+    create(&fixture, "a/b/c");
+    sim_set_load(fixture.sim, 0, STEADY);
+    keep_busy(&fixture, "a", 70, 0.5);
+    keep_busy(&fixture, "a/b/c", 100, 0.2);
 
-    struct ticket machine = stage_open(&stage, "'events':[%s]", plain_list(model, 0, 8).text);
+    struct test_session machine =
+        fixture_open(&fixture, "'events':[%s]", plain_list(model, 0, 8).text);
 
     for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
-        tickets[i] = stage_open(&stage, "'events':[%s],'cgroup':'%s'", plain_list(model, 0, 4).text,
-                                paths[i]);
-    stage_wait_ms(&stage, 15000);
+        sessions[i] = fixture_open(&fixture, "'events':[%s],'cgroup':'%s'",
+                                   plain_list(model, 0, 4).text, paths[i]);
+    fixture_wait_ms(&fixture, 15000);
     for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
-        ASSERT_COUNT(&stage, &tickets[i], event.name, "estimated",
-                     truth_since(&stage, &tickets[i], event.code, IN(paths[i])), 0.03);
-    ASSERT_COUNT(&stage, &machine, event.name, "estimated",
-                 truth_since(&stage, &machine, event.code, EVERYWHERE), 0.03);
+        ASSERT_COUNT(&fixture, &sessions[i], event.name, "estimated",
+                     truth_since(&fixture, &sessions[i], event.code, IN(paths[i])), 0.03);
+    ASSERT_COUNT(&fixture, &machine, event.name, "estimated",
+                 truth_since(&fixture, &machine, event.code, EVERYWHERE), 0.03);
 }
 END_TEST
 
 START_TEST(sibling_cgroups_need_only_one_share)
 {
-    STAGE stage = stage_of((struct sim_machine){.model = SIM_CORTEX_A7});
+    FIXTURE fixture = fixture_of((struct sim_machine){.model = SIM_CORTEX_A7});
 
-    create(&stage, "s/one");
-    create(&stage, "s/two");
-    create(&stage, "s/idle");
-    keep_busy(&stage, "s/one", 10, 0.9);
-    keep_busy(&stage, "s/two", 30, 0.5);
-    stage_open(&stage, "'events':['basic']");
+    create(&fixture, "s/one");
+    create(&fixture, "s/two");
+    create(&fixture, "s/idle");
+    keep_busy(&fixture, "s/one", 10, 0.9);
+    keep_busy(&fixture, "s/two", 30, 0.5);
+    fixture_open(&fixture, "'events':['basic']");
 
-    struct ticket ticket = stage_open(&stage, "'events':['ipc'],'cgroup':'s/*'");
+    struct test_session session = fixture_open(&fixture, "'events':['ipc'],'cgroup':'s/*'");
 
-    stage_wait_ms(&stage, 1000);
+    fixture_wait_ms(&fixture, 1000);
 
-    double truth = truth_since(&stage, &ticket, CYCLES, IN("s/two"));
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+    double truth = truth_since(&fixture, &session, CYCLES, IN("s/two"));
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
 
-    ck_assert_str_eq(figure_of(reading, "ipc").status, "exact");
+    ck_assert_str_eq(series_of(reading, "ipc").status, "exact");
     ASSERT_NEAR(value_under(reading, "cycles", "\"s/two\""), truth, EXACTLY);
     ck_assert_double_eq(value_under(reading, "cycles", "\"s/idle\""), 0);
-    ck_assert_uint_eq(sim_alarm(stage.sim), KERNEL_NEVER);
+    ck_assert_uint_eq(sim_alarm(fixture.sim), KERNEL_NEVER);
 }
 END_TEST
 
@@ -132,105 +135,106 @@ static const char *const globs[][2] = {
 
 START_TEST(globs_match_outermost_cgroups)
 {
-    STAGE stage = stage_of((struct sim_machine){0});
+    FIXTURE fixture = fixture_of((struct sim_machine){0});
 
-    create(&stage, "system.slice/a.service/inner.service");
-    create(&stage, "system.slice/deep/er/b\\x2d.service");
-    create(&stage, "user.slice/u[1]");
+    create(&fixture, "system.slice/a.service/inner.service");
+    create(&fixture, "system.slice/deep/er/b\\x2d.service");
+    create(&fixture, "user.slice/u[1]");
 
-    struct ticket ticket = stage_open(&stage, "'events':['page-faults'],'cgroup':%s", globs[_i][0]);
-    json_auto_t *reading = stage_read(&stage, &ticket, BY_CGROUP);
+    struct test_session session =
+        fixture_open(&fixture, "'events':['page-faults'],'cgroup':%s", globs[_i][0]);
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
 
     assert_list(reading, "keys", globs[_i][1]);
-    ck_assert_str_eq(figure_of(reading, "page-faults").status,
+    ck_assert_str_eq(series_of(reading, "page-faults").status,
                      strcmp(globs[_i][1], "[]") ? "exact" : "not_counted");
 }
 END_TEST
 
-static void live_for_a_second(const struct stage *stage, const char *path)
+static void live_for_a_second(const struct fixture *fixture, const char *path)
 {
-    create(stage, path);
-    keep_busy(stage, path, 10, 0.5);
-    stage_wait_ms(stage, 1000);
-    sim_remove_cgroup(stage->sim, path);
-    harness_settle(stage->harness);
+    create(fixture, path);
+    keep_busy(fixture, path, 10, 0.5);
+    fixture_wait_ms(fixture, 1000);
+    sim_remove_cgroup(fixture->sim, path);
+    harness_settle(fixture->harness);
 }
 
 START_TEST(a_removed_cgroup_keeps_its_key_for_five_minutes_and_its_counts_for_good)
 {
-    STAGE stage = stage_of((struct sim_machine){.cpus = "0-1"});
-    struct ticket ticket = stage_open(&stage, "'events':['basic'],'cgroup':'jobs/*'");
-    size_t handles = attributing ? kernel_handle_count(stage.sim) : 0;
+    FIXTURE fixture = fixture_of((struct sim_machine){.cpus = "0-1"});
+    struct test_session session = fixture_open(&fixture, "'events':['basic'],'cgroup':'jobs/*'");
+    size_t handles = attributing ? kernel_handle_count(fixture.sim) : 0;
 
-    live_for_a_second(&stage, "jobs/x");
-    ck_assert_uint_eq(kernel_handle_count(stage.sim), handles);
-    json_decref(stage_read(&stage, &ticket, ""));
-    stage_wait_ms(&stage, 200000);
-    live_for_a_second(&stage, "jobs/x");
-    json_decref(stage_read(&stage, &ticket, ""));
-    stage_wait_ms(&stage, 299000);
+    live_for_a_second(&fixture, "jobs/x");
+    ck_assert_uint_eq(kernel_handle_count(fixture.sim), handles);
+    json_decref(fixture_read(&fixture, &session, ""));
+    fixture_wait_ms(&fixture, 200000);
+    live_for_a_second(&fixture, "jobs/x");
+    json_decref(fixture_read(&fixture, &session, ""));
+    fixture_wait_ms(&fixture, 299000);
 
-    double truth = truth_since(&stage, &ticket, CYCLES, IN("jobs/x"));
-    json_auto_t *kept = stage_read(&stage, &ticket, BY_CGROUP);
+    double truth = truth_since(&fixture, &session, CYCLES, IN("jobs/x"));
+    json_auto_t *kept = fixture_read(&fixture, &session, BY_CGROUP);
 
     ASSERT_NEAR(value_under(kept, "cycles", "\"jobs/x\""), truth, EXACTLY);
-    stage_wait_ms(&stage, 2000);
+    fixture_wait_ms(&fixture, 2000);
 
-    json_auto_t *expired = stage_read(&stage, &ticket, BY_CGROUP SINCE_LAST);
+    json_auto_t *expired = fixture_read(&fixture, &session, BY_CGROUP SINCE_LAST);
 
     assert_list(expired, "keys", "[]");
-    ck_assert_double_eq(figure_of(expired, "cycles").value, 0);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth, EXACTLY);
+    ck_assert_double_eq(series_of(expired, "cycles").value, 0);
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact", truth, EXACTLY);
 }
 END_TEST
 
 START_TEST(a_cgroup_replaced_between_two_notices_is_counted_again)
 {
-    STAGE stage = stage_of((struct sim_machine){0});
+    FIXTURE fixture = fixture_of((struct sim_machine){0});
 
-    create(&stage, "x");
-    keep_busy(&stage, "x", 10, 0.5);
+    create(&fixture, "x");
+    keep_busy(&fixture, "x", 10, 0.5);
 
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'x'");
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'x'");
 
-    stage_wait_ms(&stage, 1000);
-    sim_remove_cgroup(stage.sim, "x");
-    live_for_a_second(&stage, "x");
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", truth_since(&stage, &ticket, CYCLES, IN("x")),
-                 EXACTLY);
+    fixture_wait_ms(&fixture, 1000);
+    sim_remove_cgroup(fixture.sim, "x");
+    live_for_a_second(&fixture, "x");
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact",
+                 truth_since(&fixture, &session, CYCLES, IN("x")), EXACTLY);
 }
 END_TEST
 
 START_TEST(cgroups_past_the_budget_are_skipped_until_there_is_room)
 {
-    STAGE stage = stage_of((struct sim_machine){.cpus = "0-3", .descriptor_limit = 64});
+    FIXTURE fixture = fixture_of((struct sim_machine){.cpus = "0-3", .descriptor_limit = 64});
     char path[8];
 
     for (unsigned i = 0; i < 5; i++) {
         snprintf(path, sizeof(path), "s/%u", i);
-        create(&stage, path);
+        create(&fixture, path);
     }
 
-    struct ticket ticket = stage_open(&stage, "'events':['page-faults'],'cgroup':'s/*'");
-    json_auto_t *crowded = stage_read(&stage, &ticket, BY_CGROUP);
+    struct test_session session = fixture_open(&fixture, "'events':['page-faults'],'cgroup':'s/*'");
+    json_auto_t *crowded = fixture_read(&fixture, &session, BY_CGROUP);
 
     assert_list(crowded, "skipped", "[\"s/3\",\"s/4\"]");
-    assert_refused(&stage, "limit", "already holds 27 of its budget of 40",
+    assert_refused(&fixture, "limit", "already holds 27 of its budget of 40",
                    "'events':['os'],'cgroup':'s/4'");
-    sim_remove_cgroup(stage.sim, "s/0");
-    sim_remove_cgroup(stage.sim, "s/1");
-    harness_settle(stage.harness);
+    sim_remove_cgroup(fixture.sim, "s/0");
+    sim_remove_cgroup(fixture.sim, "s/1");
+    harness_settle(fixture.harness);
 
-    json_auto_t *roomy = stage_read(&stage, &ticket, BY_CGROUP);
+    json_auto_t *roomy = fixture_read(&fixture, &session, BY_CGROUP);
 
     assert_list(roomy, "skipped", NULL);
     assert_list(roomy, "keys", "[\"s/0\",\"s/1\",\"s/2\",\"s/3\",\"s/4\"]");
 
-    json_auto_t *later = stage_read(&stage, &ticket, SINCE_LAST);
+    json_auto_t *later = fixture_read(&fixture, &session, SINCE_LAST);
 
-    ck_assert_str_eq(figure_of(crowded, "page-faults").status, "partial");
-    ck_assert_str_eq(figure_of(roomy, "page-faults").status, "partial");
-    ck_assert_str_eq(figure_of(later, "page-faults").status, "exact");
+    ck_assert_str_eq(series_of(crowded, "page-faults").status, "partial");
+    ck_assert_str_eq(series_of(roomy, "page-faults").status, "partial");
+    ck_assert_str_eq(series_of(later, "page-faults").status, "exact");
     assert_statuses(crowded, "page-faults", "[\"exact\",\"exact\",\"exact\"]");
     assert_statuses(roomy, "page-faults",
                     "[\"exact\",\"exact\",\"exact\",\"partial\",\"partial\"]");
@@ -239,99 +243,102 @@ END_TEST
 
 START_TEST(a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn)
 {
-    STAGE stage = stage_of((struct sim_machine){.model = SIM_CORTEX_A7, .cpus = "0-1", .seed = 3});
+    FIXTURE fixture =
+        fixture_of((struct sim_machine){.model = SIM_CORTEX_A7, .cpus = "0-1", .seed = 3});
     size_t partial = 0;
 
-    create(&stage, "s/0");
-    create(&stage, "s/1");
-    sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "s/0"});
-    sim_set_load(stage.sim, 1, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "s/1"});
+    create(&fixture, "s/0");
+    create(&fixture, "s/1");
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "s/0"});
+    sim_set_load(fixture.sim, 1, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "s/1"});
 
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s],'cgroup':'s/*'", plain_list(SIM_CORTEX_A7, 0, 16).text);
+    struct test_session session = fixture_open(&fixture, "'events':[%s],'cgroup':'s/*'",
+                                               plain_list(SIM_CORTEX_A7, 0, 16).text);
     struct plain_event event = plain_event(SIM_CORTEX_A7, 0);
 
     for (int reads = 0; reads < 30; reads++) {
-        stage_wait_ms(&stage, 20);
+        fixture_wait_ms(&fixture, 20);
 
-        double truth = truth_since(&stage, &ticket, event.code, IN("s"));
-        json_auto_t *reading = stage_read(&stage, &ticket, "");
-        struct figure figure = figure_of(reading, event.name);
+        double truth = truth_since(&fixture, &session, event.code, IN("s"));
+        json_auto_t *reading = fixture_read(&fixture, &session, "");
+        struct series series = series_of(reading, event.name);
 
-        partial += !strcmp(figure.status, "partial");
-        if (!strcmp(figure.status, "estimated"))
-            ASSERT_NEAR(figure.value, truth, 0.1);
+        partial += !strcmp(series.status, "partial");
+        if (!strcmp(series.status, "estimated"))
+            ASSERT_NEAR(series.value, truth, 0.1);
     }
     ck_assert_uint_gt(partial, 0);
-    ASSERT_COUNT(&stage, &ticket, event.name, "estimated",
-                 truth_since(&stage, &ticket, event.code, IN("s")), 0.1);
+    ASSERT_COUNT(&fixture, &session, event.name, "estimated",
+                 truth_since(&fixture, &session, event.code, IN("s")), 0.1);
 }
 END_TEST
 
 START_TEST(missing_cgroups_and_cgroup_v1_are_refused)
 {
-    STAGE stage = stage_of((struct sim_machine){0});
-    STAGE old = stage_of((struct sim_machine){.cgroup_v1_only = true});
+    FIXTURE fixture = fixture_of((struct sim_machine){0});
+    FIXTURE old = fixture_of((struct sim_machine){.cgroup_v1_only = true});
 
-    assert_refused(&stage, "no_such_target", "no cgroup \"nope\"",
+    assert_refused(&fixture, "no_such_target", "no cgroup \"nope\"",
                    "'events':['os'],'cgroup':'nope'");
-    assert_refused(&stage, NULL, "\"..\"", "'events':['os'],'cgroup':'a/../../etc'");
-    assert_refused(&stage, NULL, "mount point", "'events':['os'],'cgroup':'/sys/fs/cgroup/*'");
+    assert_refused(&fixture, NULL, "\"..\"", "'events':['os'],'cgroup':'a/../../etc'");
+    assert_refused(&fixture, NULL, "mount point", "'events':['os'],'cgroup':'/sys/fs/cgroup/*'");
     assert_refused(&old, "unsupported", "cgroup v2 is not mounted", "'events':['os'],'cgroup':'*'");
 }
 END_TEST
 
 START_TEST(a_cgroup_that_returns_and_cannot_be_pinned_is_skipped)
 {
-    STAGE stage = stage_of((struct sim_machine){.model = SIM_CORTEX_A7});
+    FIXTURE fixture = fixture_of((struct sim_machine){.model = SIM_CORTEX_A7});
 
-    create(&stage, "job");
+    create(&fixture, "job");
 
-    struct ticket ticket = stage_open(&stage, "'events':[%s],'cgroup':'j*','pinned':true",
-                                      plain_list(SIM_CORTEX_A7, 0, 4).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s],'cgroup':'j*','pinned':true",
+                     plain_list(SIM_CORTEX_A7, 0, 4).text);
 
-    sim_remove_cgroup(stage.sim, "job");
-    harness_settle(stage.harness);
-    stage_open(&stage, "'events':['%s']", plain_event(SIM_CORTEX_A7, 4).name);
-    create(&stage, "job");
+    sim_remove_cgroup(fixture.sim, "job");
+    harness_settle(fixture.harness);
+    fixture_open(&fixture, "'events':['%s']", plain_event(SIM_CORTEX_A7, 4).name);
+    create(&fixture, "job");
 
-    json_auto_t *reading = stage_read(&stage, &ticket, "");
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
 
     assert_list(reading, "skipped", "[\"job\"]");
-    ck_assert_str_eq(figure_of(reading, plain_event(SIM_CORTEX_A7, 0).name).status, "partial");
+    ck_assert_str_eq(series_of(reading, plain_event(SIM_CORTEX_A7, 0).name).status, "partial");
 }
 END_TEST
 
 START_TEST(the_bound_holds_in_the_window_that_makes_up_for_a_late_first_turn)
 {
-    STAGE stage = stage_of((struct sim_machine){.model = SIM_CORTEX_A7, .seed = 1});
+    FIXTURE fixture = fixture_of((struct sim_machine){.model = SIM_CORTEX_A7, .seed = 1});
 
-    create(&stage, "a");
-    sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "a"});
-    stage_open(&stage, "'events':[%s]", plain_list(SIM_CORTEX_A7, 0, 4).text);
+    create(&fixture, "a");
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "a"});
+    fixture_open(&fixture, "'events':[%s]", plain_list(SIM_CORTEX_A7, 0, 4).text);
 
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s],'cgroup':'a'", plain_list(SIM_CORTEX_A7, 0, 10).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s],'cgroup':'a'", plain_list(SIM_CORTEX_A7, 0, 10).text);
     size_t late = 0;
 
-    stage_wait_ms(&stage, 400);
+    fixture_wait_ms(&fixture, 400);
 
-    json_auto_t *first = stage_read(&stage, &ticket, "");
+    json_auto_t *first = fixture_read(&fixture, &session, "");
 
-    ticket.opened_at = kernel_now(stage.sim);
-    stage_wait_ms(&stage, 5000);
+    session.opened_at = kernel_now(fixture.sim);
+    fixture_wait_ms(&fixture, 5000);
 
-    json_auto_t *second = stage_read(&stage, &ticket, SINCE_LAST);
+    json_auto_t *second = fixture_read(&fixture, &session, SINCE_LAST);
 
     for (unsigned i = 0; i < 10; i++) {
         struct plain_event event = plain_event(SIM_CORTEX_A7, i);
-        struct figure figure = figure_of(second, event.name);
+        struct series series = series_of(second, event.name);
 
-        if (!isnan(figure_of(first, event.name).value))
+        if (!isnan(series_of(first, event.name).value))
             continue;
         late++;
-        ck_assert_double_le(fabs(figure.value - truth_since(&stage, &ticket, event.code, IN("a"))),
-                            figure.error);
+        ck_assert_double_le(
+            fabs(series.value - truth_since(&fixture, &session, event.code, IN("a"))),
+            series.error);
     }
     ck_assert_uint_gt(late, 0);
 }

@@ -60,22 +60,22 @@ double score_bias(const struct score *score)
     return score->signed_sum / (double)score->errors.count;
 }
 
-static void score_add(struct score *score, struct figure figure, double truth)
+static void score_add(struct score *score, struct series series, double truth)
 {
-    double error = ((isnan(figure.value) ? 0 : figure.value) - truth) / truth;
+    double error = ((isnan(series.value) ? 0 : series.value) - truth) / truth;
 
     if (truth == 0)
         return;
     errors_add(&score->errors, fabs(error));
     score->signed_sum += error;
-    if (!figure.status || strcmp(figure.status, "estimated") != 0)
+    if (!series.status || strcmp(series.status, "estimated") != 0)
         return;
-    if (isnan(figure.error)) {
+    if (isnan(series.error)) {
         score->unbounded++;
         return;
     }
-    errors_add(&score->bounds, figure.error / truth);
-    score->held += fabs(figure.value - truth) <= figure.error;
+    errors_add(&score->bounds, series.error / truth);
+    score->held += fabs(series.value - truth) <= series.error;
 }
 
 static void score_free(struct score *score)
@@ -160,58 +160,60 @@ static double truth_of_window(struct run *run, unsigned scope, unsigned event, u
     return truth;
 }
 
-static struct ticket open_scope(const struct stage *stage, const struct run *run, unsigned scope)
+static struct test_session open_scope(const struct fixture *fixture, const struct run *run,
+                                      unsigned scope)
 {
     const struct experiment *experiment = run->experiment;
     enum sim_model model = experiment->machine.model;
     struct plain_list events = plain_list(model, 0, experiment->groups * general_counters(model));
 
     if (experiment->target == TARGET_PROCESS)
-        return stage_open(stage, "'events':[%s],'pid':%d", events.text, run->process);
+        return fixture_open(fixture, "'events':[%s],'pid':%d", events.text, run->process);
     if (experiment->target == TARGET_EACH_CGROUP)
-        return stage_open(stage, "'events':[%s],'cgroup':'%s'", events.text, run->cgroups[scope]);
+        return fixture_open(fixture, "'events':[%s],'cgroup':'%s'", events.text,
+                            run->cgroups[scope]);
     if (experiment->target == TARGET_CPUS)
-        return stage_open(stage, "'events':[%s]", events.text);
+        return fixture_open(fixture, "'events':[%s]", events.text);
 
-    struct ticket all = stage_open(stage, "'events':[%s],'cgroup':'work/*'", events.text);
+    struct test_session all = fixture_open(fixture, "'events':[%s],'cgroup':'work/*'", events.text);
 
     if (experiment->target == TARGET_ALL_CGROUPS)
         return all;
-    return stage_open(stage, "'events':[%s]", events.text);
+    return fixture_open(fixture, "'events':[%s]", events.text);
 }
 
 static void run_pmud(const struct experiment *experiment, struct outcome *outcome)
 {
-    struct stage stage = stage_new(experiment->machine);
-    CLEANUP(free_pointer) struct run *run = start_run(experiment, stage.sim);
-    struct ticket tickets[LOADS_MAX];
+    struct fixture fixture = fixture_new(experiment->machine);
+    CLEANUP(free_pointer) struct run *run = start_run(experiment, fixture.sim);
+    struct test_session sessions[LOADS_MAX];
     uint64_t read_at[LOADS_MAX];
 
     for (unsigned scope = 0; scope < run->scopes; scope++) {
-        tickets[scope] = open_scope(&stage, run, scope);
-        read_at[scope] = tickets[scope].opened_at;
+        sessions[scope] = open_scope(&fixture, run, scope);
+        read_at[scope] = sessions[scope].opened_at;
     }
     for (unsigned second = 1; second <= EXPERIMENT_SECONDS; second++) {
-        stage_wait_ms(&stage, 1000);
+        fixture_wait_ms(&fixture, 1000);
         for (unsigned scope = 0; scope < run->scopes; scope++) {
-            json_auto_t *window = stage_read(&stage, &tickets[scope], SINCE_LAST);
+            json_auto_t *window = fixture_read(&fixture, &sessions[scope], SINCE_LAST);
 
             for (unsigned i = 0; i < run->events; i++)
                 score_add(&outcome->pmud_windows,
-                          figure_of(window, compared_event(experiment, i).name),
+                          series_of(window, compared_event(experiment, i).name),
                           truth_of_window(run, scope, i, read_at[scope]));
-            read_at[scope] = kernel_now(stage.sim);
+            read_at[scope] = kernel_now(fixture.sim);
             if (second < EXPERIMENT_SECONDS)
                 continue;
 
-            json_auto_t *whole = stage_read(&stage, &tickets[scope], "");
+            json_auto_t *whole = fixture_read(&fixture, &sessions[scope], "");
 
             for (unsigned i = 0; i < run->events; i++)
-                score_add(&outcome->pmud, figure_of(whole, compared_event(experiment, i).name),
+                score_add(&outcome->pmud, series_of(whole, compared_event(experiment, i).name),
                           run->truths[scope][i]);
         }
     }
-    stage_free(&stage);
+    fixture_free(&fixture);
 }
 
 /*
@@ -315,10 +317,10 @@ static void run_perf(const struct experiment *experiment, struct outcome *outcom
             for (unsigned i = scope; i < count; i += run->scopes)
                 read_perf_place(run, &places[i], window, whole);
             for (unsigned i = 0; i < run->events; i++) {
-                score_add(&outcome->perf_windows, (struct figure){.value = window[i]},
+                score_add(&outcome->perf_windows, (struct series){.value = window[i]},
                           truth_of_window(run, scope, i, from));
                 if (second == EXPERIMENT_SECONDS)
-                    score_add(&outcome->perf, (struct figure){.value = whole[i]},
+                    score_add(&outcome->perf, (struct series){.value = whole[i]},
                               run->truths[scope][i]);
             }
         }

@@ -42,20 +42,21 @@ START_TEST(starting_diagnosing_and_probing_spare_a_pinned_thread)
     kernel_handle on_cpu = pin(sim, model, 0);
     kernel_handle on_thread = pin(sim, model, thread);
     struct harness *harness = harness_start(sim, NULL, &error);
-    struct stage stage = {harness, sim, harness_connect(harness)};
+    struct fixture fixture = {harness, sim, harness_connect(harness)};
     struct plain_event event = plain_event(model, 1);
 
-    json_decref(harness_call(stage.client, "daemon.diagnose", NULL));
+    json_decref(harness_call(fixture.client, "daemon.diagnose", NULL));
 
-    struct ticket ticket = stage_open(&stage, "'events':[%s]", plain_list(model, 1, 12).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s]", plain_list(model, 1, 12).text);
 
-    stage_wait_ms(&stage, 10000);
-    json_decref(harness_call(stage.client, "daemon.diagnose", NULL));
+    fixture_wait_ms(&fixture, 10000);
+    json_decref(harness_call(fixture.client, "daemon.diagnose", NULL));
     if (model != SIM_MIPS74K)
-        ASSERT_NEXT_WINDOW(&stage, &ticket, event.name, event.code, "estimated", 0.02);
+        ASSERT_NEXT_WINDOW(&fixture, &session, event.name, event.code, "estimated", 0.02);
     close_unharmed(sim, on_cpu);
     close_unharmed(sim, on_thread);
-    stage_free(&stage);
+    fixture_free(&fixture);
     kernel_free(sim);
 }
 END_TEST
@@ -63,99 +64,101 @@ END_TEST
 START_TEST(a_cgroup_that_fills_the_counters_gives_way_to_pinned_events)
 {
     enum sim_model model = models[_i / 2];
-    STAGE stage = stage_new((struct sim_machine){.model = model});
-    pid_t thread = sim_spawn_process(stage.sim, (struct sim_process){0});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = model});
+    pid_t thread = sim_spawn_process(fixture.sim, (struct sim_process){0});
     unsigned events = general_counters(model) * (_i % 2 ? 2 : 1);
     struct plain_event event = plain_event(model, 1);
 
-    sim_create_cgroup(stage.sim, "work", 0);
-    sim_set_load(stage.sim, 0, &(struct sim_load){.thread = thread, .cgroup = "work"});
+    sim_create_cgroup(fixture.sim, "work", 0);
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.thread = thread, .cgroup = "work"});
 
-    struct ticket ticket =
-        stage_open(&stage, "'events':[%s],'cgroup':'work'", plain_list(model, 0, events).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s],'cgroup':'work'", plain_list(model, 0, events).text);
 
-    stage_wait_ms(&stage, 1000);
+    fixture_wait_ms(&fixture, 1000);
 
-    kernel_handle other = pin(stage.sim, model, _i % 2 ? 0 : thread);
+    kernel_handle other = pin(fixture.sim, model, _i % 2 ? 0 : thread);
 
-    stage_wait_ms(&stage, 1000);
-    json_decref(stage_read(&stage, &ticket, ""));
-    stage_wait_ms(&stage, 3000);
-    ASSERT_NEXT_WINDOW(&stage, &ticket, event.name, event.code, "estimated", 0.03);
-    close_unharmed(stage.sim, other);
+    fixture_wait_ms(&fixture, 1000);
+    json_decref(fixture_read(&fixture, &session, ""));
+    fixture_wait_ms(&fixture, 3000);
+    ASSERT_NEXT_WINDOW(&fixture, &session, event.name, event.code, "estimated", 0.03);
+    close_unharmed(fixture.sim, other);
 }
 END_TEST
 
 /* No probe gets a counter here, so only waiting shows that one of them is gone for good. */
 START_TEST(a_pinned_holder_behind_a_program_that_takes_turns_is_planned_around)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .nmi_watchdog = true});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_AMD, .nmi_watchdog = true});
     struct plain_event event = plain_event(SIM_AMD, 0);
 
-    sim_set_load(stage.sim, 0, STEADY);
-    sim_add_rival(stage.sim, (struct sim_rival){.events = 5});
+    sim_set_load(fixture.sim, 0, STEADY);
+    sim_add_competitor(fixture.sim, (struct sim_competitor){.events = 5});
 
-    struct ticket ticket = stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 6).text);
+    struct test_session session =
+        fixture_open(&fixture, "'events':[%s]", plain_list(SIM_AMD, 0, 6).text);
 
     for (int second = 0; second < 5; second++) {
-        stage_wait_ms(&stage, 1000);
-        json_decref(stage_read(&stage, &ticket, ""));
+        fixture_wait_ms(&fixture, 1000);
+        json_decref(fixture_read(&fixture, &session, ""));
     }
-    stage_wait_ms(&stage, 2000);
+    fixture_wait_ms(&fixture, 2000);
 
-    json_auto_t *window = stage_read(&stage, &ticket, SINCE_LAST);
-    struct figure figure = figure_of(window, event.name);
+    json_auto_t *window = fixture_read(&fixture, &session, SINCE_LAST);
+    struct series series = series_of(window, event.name);
 
     assert_causes(window, event.name, "[\"other_program\"]", "another program");
-    ck_assert_double_gt(figure.running_s, 0.25 * figure.enabled_s);
+    ck_assert_double_gt(series.running_s, 0.25 * series.enabled_s);
 }
 END_TEST
 
 /* These start and stop while the daemon looks for free counters, as it does every 2 s. */
 START_TEST(busy_cgroups_are_not_taken_for_a_holder_that_has_left)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .nmi_watchdog = true});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_AMD, .nmi_watchdog = true});
     struct plain_event event = plain_event(SIM_AMD, 0);
     static const char *const paths[] = {"s/a", "s/b"};
 
     for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
-        sim_create_cgroup(stage.sim, paths[i], 0);
-        sim_add_load(stage.sim, 0,
+        sim_create_cgroup(fixture.sim, paths[i], 0);
+        sim_add_load(fixture.sim, 0,
                      &(struct sim_load){.shape = SIM_PERIODIC,
                                         .period_ns = (3 + 4 * i) * NS_PER_MS,
                                         .duty = 0.2,
                                         .cgroup = paths[i]});
     }
 
-    struct ticket cpus = stage_open(&stage, "'events':[%s]", plain_list(SIM_AMD, 0, 12).text);
+    struct test_session cpus =
+        fixture_open(&fixture, "'events':[%s]", plain_list(SIM_AMD, 0, 12).text);
 
-    stage_open(&stage, "'events':[%s],'cgroup':'s/*'", plain_list(SIM_AMD, 0, _i ? 6 : 1).text);
-    sim_set_call_cost(stage.sim, 50 * NS_PER_US);
-    stage_wait_ms(&stage, 30000);
+    fixture_open(&fixture, "'events':[%s],'cgroup':'s/*'", plain_list(SIM_AMD, 0, _i ? 6 : 1).text);
+    sim_set_call_cost(fixture.sim, 50 * NS_PER_US);
+    fixture_wait_ms(&fixture, 30000);
 
-    json_auto_t *reading = stage_read(&stage, &cpus, "");
+    json_auto_t *reading = fixture_read(&fixture, &cpus, "");
 
-    ck_assert_str_eq(figure_of(reading, event.name).status, "estimated");
+    ck_assert_str_eq(series_of(reading, event.name).status, "estimated");
 }
 END_TEST
 
 /* Calls are so slow here that ticks come while the probe's events wait for a counter. */
 START_TEST(a_tick_during_a_diagnosis_leaves_no_gap)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_AMD, .nmi_watchdog = true});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_AMD, .nmi_watchdog = true});
 
-    sim_set_load(stage.sim, 0, STEADY);
+    sim_set_load(fixture.sim, 0, STEADY);
 
-    struct ticket ticket = stage_open(&stage, "'events':['instructions']");
+    struct test_session session = fixture_open(&fixture, "'events':['instructions']");
 
-    sim_set_call_cost(stage.sim, NS_PER_MS);
+    sim_set_call_cost(fixture.sim, NS_PER_MS);
     for (int i = 0; i < 20; i++) {
-        stage_wait_ms(&stage, 501);
-        json_decref(harness_call(stage.client, "daemon.diagnose", NULL));
+        fixture_wait_ms(&fixture, 501);
+        json_decref(harness_call(fixture.client, "daemon.diagnose", NULL));
     }
-    sim_set_call_cost(stage.sim, CALL_COST_NS);
-    ASSERT_COUNT(&stage, &ticket, "instructions", "estimated",
-                 truth_since(&stage, &ticket, INSTRUCTIONS, EVERYWHERE), 0.002);
+    sim_set_call_cost(fixture.sim, CALL_COST_NS);
+    ASSERT_COUNT(&fixture, &session, "instructions", "estimated",
+                 truth_since(&fixture, &session, INSTRUCTIONS, EVERYWHERE), 0.002);
 }
 END_TEST
 

@@ -28,43 +28,43 @@ static const struct kind {
 } kinds[] = {
     {WHOLE_CPU, false}, {PROCESS, false}, {CGROUP, false}, {WHOLE_CPU, true}, {PROCESS, true}};
 
-static struct stage busy_stage(pid_t *process)
+static struct fixture busy_fixture(pid_t *process)
 {
-    struct stage stage = stage_new((struct sim_machine){.model = SIM_MIPS74K, .seed = 11});
+    struct fixture fixture = fixture_new((struct sim_machine){.model = SIM_MIPS74K, .seed = 11});
 
-    *process = sim_spawn_process(stage.sim, (struct sim_process){0});
-    sim_create_cgroup(stage.sim, "work", 0);
-    sim_set_load(stage.sim, 0,
+    *process = sim_spawn_process(fixture.sim, (struct sim_process){0});
+    sim_create_cgroup(fixture.sim, "work", 0);
+    sim_set_load(fixture.sim, 0,
                  &(struct sim_load){.shape = SIM_STEADY, .thread = *process, .cgroup = "work"});
-    return stage;
+    return fixture;
 }
 
-static struct ticket open_kind(const struct stage *stage, struct kind kind, const char *list,
-                               pid_t process)
+static struct test_session open_kind(const struct fixture *fixture, struct kind kind,
+                                     const char *list, pid_t process)
 {
     char target[32] = "";
 
     if (kind.target != WHOLE_CPU)
         snprintf(target, sizeof(target), kind.target == PROCESS ? ",'pid':%d" : ",'cgroup':'work'",
                  process);
-    return stage_open(stage, "'events':[%s],'pinned':%s%s", list, kind.pinned ? "true" : "false",
-                      target);
+    return fixture_open(fixture, "'events':[%s],'pinned':%s%s", list,
+                        kind.pinned ? "true" : "false", target);
 }
 
-static void assert_all_count(const struct stage *stage, const struct ticket *ticket, bool pinned,
-                             const char *scene)
+static void assert_all_count(const struct fixture *fixture, const struct test_session *session,
+                             bool pinned, const char *scene)
 {
-    json_auto_t *reading = stage_read(stage, ticket, SINCE_LAST);
+    json_auto_t *reading = fixture_read(fixture, session, SINCE_LAST);
     const char *name;
     json_t *counter;
 
     ck_assert_uint_gt(json_object_size(json_object_get(reading, "counters")), 0);
     json_object_foreach (json_object_get(reading, "counters"), name, counter) {
-        struct figure figure = figure_of(reading, name);
-        bool shared = !pinned && !strcmp(figure.status, "estimated") && figure.running_s > 0.1;
+        struct series series = series_of(reading, name);
+        bool shared = !pinned && !strcmp(series.status, "estimated") && series.running_s > 0.1;
 
-        ck_assert_msg(shared || !strcmp(figure.status, "exact"), "%s: %s is %s after %g s", scene,
-                      name, figure.status, figure.running_s);
+        ck_assert_msg(shared || !strcmp(series.status, "exact"), "%s: %s is %s after %g s", scene,
+                      name, series.status, series.running_s);
     }
 }
 
@@ -72,18 +72,18 @@ static void try_pair(struct kind first, const char *first_list, struct kind seco
                      const char *second_list)
 {
     pid_t process;
-    STAGE stage = busy_stage(&process);
-    struct ticket earlier = open_kind(&stage, first, first_list, process);
-    struct ticket later = open_kind(&stage, second, second_list, process);
+    FIXTURE fixture = busy_fixture(&process);
+    struct test_session earlier = open_kind(&fixture, first, first_list, process);
+    struct test_session later = open_kind(&fixture, second, second_list, process);
     char scene[128];
 
     snprintf(scene, sizeof(scene), "%s, then %s", first_list, second_list);
-    stage_wait_ms(&stage, 500);
-    json_decref(stage_read(&stage, &earlier, SINCE_LAST));
-    json_decref(stage_read(&stage, &later, SINCE_LAST));
-    stage_wait_ms(&stage, 3000);
-    assert_all_count(&stage, &earlier, first.pinned, scene);
-    assert_all_count(&stage, &later, second.pinned, scene);
+    fixture_wait_ms(&fixture, 500);
+    json_decref(fixture_read(&fixture, &earlier, SINCE_LAST));
+    json_decref(fixture_read(&fixture, &later, SINCE_LAST));
+    fixture_wait_ms(&fixture, 3000);
+    assert_all_count(&fixture, &earlier, first.pinned, scene);
+    assert_all_count(&fixture, &later, second.pinned, scene);
 }
 
 static size_t lists_for(struct kind kind)
@@ -105,51 +105,51 @@ END_TEST
 START_TEST(members_move_aside_and_a_closed_leader_stays)
 {
     pid_t process;
-    STAGE stage = busy_stage(&process);
-    struct ticket leader = stage_open(&stage, "'events':['ICACHE_MISSES']");
-    struct ticket ticket = stage_open(&stage, "'events':['cycles']");
+    FIXTURE fixture = busy_fixture(&process);
+    struct test_session leader = fixture_open(&fixture, "'events':['ICACHE_MISSES']");
+    struct test_session session = fixture_open(&fixture, "'events':['cycles']");
 
-    stage_wait_ms(&stage, 300);
+    fixture_wait_ms(&fixture, 300);
 
-    struct ticket more = stage_open(&stage, "'events':['LOAD_INSNS','NOP_INSNS']");
+    struct test_session more = fixture_open(&fixture, "'events':['LOAD_INSNS','NOP_INSNS']");
 
-    stage_wait_ms(&stage, 300);
-    stage_close(&stage, &leader);
-    stage_wait_ms(&stage, 300);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
-                 truth_since(&stage, &ticket, CYCLES, EVERYWHERE), EXACTLY);
-    stage_close(&stage, &more);
-    stage_wait_ms(&stage, 300);
-    stage_open(&stage, "'events':['r4']");
-    stage_wait_ms(&stage, 300);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact",
-                 truth_since(&stage, &ticket, CYCLES, EVERYWHERE), EXACTLY);
+    fixture_wait_ms(&fixture, 300);
+    fixture_close(&fixture, &leader);
+    fixture_wait_ms(&fixture, 300);
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact",
+                 truth_since(&fixture, &session, CYCLES, EVERYWHERE), EXACTLY);
+    fixture_close(&fixture, &more);
+    fixture_wait_ms(&fixture, 300);
+    fixture_open(&fixture, "'events':['r4']");
+    fixture_wait_ms(&fixture, 300);
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact",
+                 truth_since(&fixture, &session, CYCLES, EVERYWHERE), EXACTLY);
 }
 END_TEST
 
 START_TEST(an_event_whose_pinned_twin_has_no_counter_takes_no_other_events_count)
 {
     pid_t process;
-    STAGE stage = busy_stage(&process);
+    FIXTURE fixture = busy_fixture(&process);
 
-    stage_open(&stage, "'events':['r97','r98'],'pinned':true");
+    fixture_open(&fixture, "'events':['r97','r98'],'pinned':true");
 
-    struct ticket crowd = stage_open(&stage, "'events':['r97','r98','r4','r6','rd']");
+    struct test_session crowd = fixture_open(&fixture, "'events':['r97','r98','r4','r6','rd']");
 
-    json_decref(harness_call(stage.client, "pmu.reserve", NULL));
-    sim_add_rival(stage.sim,
-                  (struct sim_rival){.events = 1,
-                                     .code = &(struct event_code){.type = PERF_TYPE_HARDWARE},
-                                     .pinned = true});
-    json_decref(harness_call(stage.client, "pmu.release", NULL));
-    stage_wait_ms(&stage, 3000);
-    json_decref(stage_read(&stage, &crowd, SINCE_LAST));
-    stage_wait_ms(&stage, 1000);
+    json_decref(harness_call(fixture.client, "pmu.reserve", NULL));
+    sim_add_competitor(
+        fixture.sim,
+        (struct sim_competitor){
+            .events = 1, .code = &(struct event_code){.type = PERF_TYPE_HARDWARE}, .pinned = true});
+    json_decref(harness_call(fixture.client, "pmu.release", NULL));
+    fixture_wait_ms(&fixture, 3000);
+    json_decref(fixture_read(&fixture, &crowd, SINCE_LAST));
+    fixture_wait_ms(&fixture, 1000);
 
-    json_auto_t *reading = stage_read(&stage, &crowd, SINCE_LAST);
+    json_auto_t *reading = fixture_read(&fixture, &crowd, SINCE_LAST);
 
-    ck_assert_double_gt(figure_of(reading, "r97").running_s, 0.9);
-    ck_assert_double_eq(figure_of(reading, "r98").running_s, 0);
+    ck_assert_double_gt(series_of(reading, "r97").running_s, 0.9);
+    ck_assert_double_eq(series_of(reading, "r98").running_s, 0);
 }
 END_TEST
 

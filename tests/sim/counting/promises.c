@@ -1,6 +1,7 @@
 /*
- * Random opens, closes, reads, loans, rivals and hotplug, with the daemon's promises checked after
- * each. Half of the runs are calm: they have only sessions on CPUs, so exactness can be predicted.
+ * Random opens, closes, reads, loans, competitors and hotplug, with the daemon's promises checked
+ * after each. Half of the runs are calm: they have only sessions on CPUs, so exactness can be
+ * predicted.
  */
 #include "base/random.h"
 #include "tests/sim/counting/cases.h"
@@ -20,7 +21,7 @@ static const enum sim_model models[] = {SIM_ARM64_FULL, SIM_CORTEX_A7, SIM_SKYLA
 
 struct slot {
     bool open, pinned;
-    struct ticket ticket;
+    struct test_session session;
     struct sim_scope scope;
     unsigned first, count;
     double values[EVENTS], windows[EVENTS];
@@ -30,14 +31,14 @@ struct slot {
 };
 
 struct world {
-    struct stage stage;
+    struct fixture fixture;
     struct random random;
     enum sim_model model;
     bool calm;
     struct slot slots[SLOTS];
     pid_t process;
-    bool lent, has_rival, offline;
-    unsigned rival;
+    bool lent, has_competitor, offline;
+    unsigned competitor;
     uint64_t disturbed_at;
     /* A tenth of a second after the loads began. */
     uint64_t warm;
@@ -88,21 +89,21 @@ static void open_slot(struct world *world, struct slot *slot)
         buffer_printf(&more, ",'cgroup':'%s'", slot->scope.cgroup);
     if (slot->scope.process)
         buffer_printf(&more, ",'pid':%d", world->process);
-    harness_send(world->stage.client, "session.open", "{'events':[%s],'pinned':%s%s}",
+    harness_send(world->fixture.client, "session.open", "{'events':[%s],'pinned':%s%s}",
                  plain_list(world->model, slot->first, slot->count).text,
                  slot->pinned ? "true" : "false", buffer_text(&more));
 
-    json_auto_t *reply = harness_receive(world->stage.client);
+    json_auto_t *reply = harness_receive(world->fixture.client);
     const char *id =
         json_string_value(json_object_get(json_object_get(reply, "result"), "session"));
 
     ck_assert(id || slot->pinned);
     slot->open = id;
-    strncpy(slot->ticket.id, id ? id : "", sizeof(slot->ticket.id) - 1);
-    slot->scope.from = slot->ticket.opened_at = kernel_now(world->stage.sim);
+    strncpy(slot->session.id, id ? id : "", sizeof(slot->session.id) - 1);
+    slot->scope.from = slot->session.opened_at = kernel_now(world->fixture.sim);
 }
 
-static void check_window(const struct world *world, const struct slot *slot, struct figure window,
+static void check_window(const struct world *world, const struct slot *slot, struct series window,
                          double truth, double rate)
 {
     double slack = SLACK_S * rate;
@@ -127,25 +128,25 @@ static void check_window(const struct world *world, const struct slot *slot, str
 
 static void read_slot(struct world *world, struct slot *slot)
 {
-    struct kernel *sim = world->stage.sim;
+    struct kernel *sim = world->fixture.sim;
     uint64_t cost = sim_call_cost(sim);
 
     /* With the clock stopped, these reads are of one instant. The first may set off a repack. */
     sim_set_call_cost(sim, 0);
 
-    json_auto_t *window = stage_read(&world->stage, &slot->ticket, SINCE_LAST);
-    json_auto_t *rest = stage_read(&world->stage, &slot->ticket, SINCE_LAST);
-    json_auto_t *whole = stage_read(&world->stage, &slot->ticket, "");
+    json_auto_t *window = fixture_read(&world->fixture, &slot->session, SINCE_LAST);
+    json_auto_t *rest = fixture_read(&world->fixture, &slot->session, SINCE_LAST);
+    json_auto_t *whole = fixture_read(&world->fixture, &slot->session, "");
 
-    bool settled = kernel_now(sim) - slot->ticket.opened_at > 50 * NS_PER_MS;
+    bool settled = kernel_now(sim) - slot->session.opened_at > 50 * NS_PER_MS;
 
     sim_set_call_cost(sim, cost);
     for (unsigned i = 0; i < slot->count; i++) {
         struct plain_event event = plain_event(world->model, slot->first + i);
-        double value = figure_of(whole, event.name).value;
+        double value = series_of(whole, event.name).value;
         double rate = sim_truth(sim, event.code, (struct sim_scope){.to = world->warm}) * 10;
 
-        check_window(world, slot, figure_of(window, event.name),
+        check_window(world, slot, series_of(window, event.name),
                      sim_truth(sim, event.code, slot->scope), rate);
         if (isnan(value))
             continue;
@@ -153,7 +154,7 @@ static void read_slot(struct world *world, struct slot *slot)
         ck_assert_double_ge(value, slot->values[i]);
         slot->values[i] = value;
         slot->windows[i] +=
-            fmax(figure_of(window, event.name).value, 0) + figure_of(rest, event.name).value;
+            fmax(series_of(window, event.name).value, 0) + series_of(rest, event.name).value;
         ck_assert_double_eq(slot->windows[i], value);
     }
     slot->scope.from = kernel_now(sim);
@@ -163,38 +164,39 @@ static void read_slot(struct world *world, struct slot *slot)
 
 static void disturb(struct world *world)
 {
-    struct stage *stage = &world->stage;
+    struct fixture *fixture = &world->fixture;
 
     switch (below(world, 3)) {
     case 0:
         world->lent = !world->lent;
-        json_decref(harness_call(stage->client, world->lent ? "pmu.reserve" : "pmu.release", NULL));
+        json_decref(
+            harness_call(fixture->client, world->lent ? "pmu.reserve" : "pmu.release", NULL));
         break;
     case 1:
-        world->has_rival = !world->has_rival;
-        if (!world->has_rival)
-            sim_remove_rival(stage->sim, world->rival);
+        world->has_competitor = !world->has_competitor;
+        if (!world->has_competitor)
+            sim_remove_competitor(fixture->sim, world->competitor);
         else
-            world->rival =
-                sim_add_rival(stage->sim, (struct sim_rival){.cpu = SIM_ALL_CPUS,
-                                                             .events = 1 + below(world, 4),
-                                                             .pinned = below(world, 4)});
+            world->competitor = sim_add_competitor(
+                fixture->sim, (struct sim_competitor){.cpu = SIM_ALL_CPUS,
+                                                      .events = 1 + below(world, 4),
+                                                      .pinned = below(world, 4)});
         break;
     default:
         world->offline = !world->offline;
-        sim_set_cpu_online(stage->sim, 1, !world->offline);
-        harness_settle(stage->harness);
+        sim_set_cpu_online(fixture->sim, 1, !world->offline);
+        harness_settle(fixture->harness);
         if (!world->offline)
-            sim_set_load(stage->sim, 1, STEADY);
+            sim_set_load(fixture->sim, 1, STEADY);
     }
-    world->disturbed_at = kernel_now(stage->sim);
+    world->disturbed_at = kernel_now(fixture->sim);
 }
 
 static void note_conditions(struct world *world)
 {
-    /* The daemon takes a while to find that a rival has left. */
-    bool deprived = world->lent || world->has_rival ||
-                    kernel_now(world->stage.sim) < world->disturbed_at + 3 * NS_PER_S;
+    /* The daemon takes a while to find that a competitor has left. */
+    bool deprived = world->lent || world->has_competitor ||
+                    kernel_now(world->fixture.sim) < world->disturbed_at + 3 * NS_PER_S;
 
     for (struct slot *slot = world->slots; slot < world->slots + SLOTS; slot++) {
         slot->shared |= !everything_fits(world);
@@ -203,9 +205,9 @@ static void note_conditions(struct world *world)
     if (!world->calm || !everything_fits(world))
         return;
     /* 5 and 7. A MIPS group may keep a leader that nobody wants. */
-    ck_assert_uint_le(hardware_events(&world->stage),
+    ck_assert_uint_le(hardware_events(&world->fixture),
                       needed_events(world) + (world->model == SIM_MIPS74K ? CPUS : 0));
-    ck_assert_uint_eq(sim_alarm(world->stage.sim), KERNEL_NEVER);
+    ck_assert_uint_eq(sim_alarm(world->fixture.sim), KERNEL_NEVER);
 }
 
 static void move(struct world *world)
@@ -216,15 +218,15 @@ static void move(struct world *world)
     if (choice == 0 && !world->calm) {
         disturb(world);
     } else if (choice < 7) {
-        stage_wait_ms(&world->stage, below(world, 3) ? below(world, 30) : below(world, 1500));
+        fixture_wait_ms(&world->fixture, below(world, 3) ? below(world, 30) : below(world, 1500));
     } else if (!slot->open) {
         /* A MIPS group is opened anew when the counter of its unwanted leader is needed. */
         for (struct slot *other = world->slots; other < world->slots + SLOTS; other++)
             other->shared |= world->model == SIM_MIPS74K &&
-                             hardware_events(&world->stage) > needed_events(world);
+                             hardware_events(&world->fixture) > needed_events(world);
         open_slot(world, slot);
     } else if (choice < 11) {
-        stage_close(&world->stage, &slot->ticket);
+        fixture_close(&world->fixture, &slot->session);
         slot->open = false;
     } else {
         read_slot(world, slot);
@@ -234,7 +236,7 @@ static void move(struct world *world)
 
 static void populate(struct world *world)
 {
-    struct kernel *sim = world->stage.sim;
+    struct kernel *sim = world->fixture.sim;
 
     world->process = sim_spawn_process(sim, (struct sim_process){0});
     sim_create_cgroup(sim, "outer/inner", 0);
@@ -249,9 +251,9 @@ static void populate(struct world *world)
                                     .duty = 0.5,
                                     .cgroup = "outer/inner",
                                     .thread = world->process});
-    stage_wait_ms(&world->stage, 100);
+    fixture_wait_ms(&world->fixture, 100);
     world->warm = kernel_now(sim);
-    stage_wait_ms(&world->stage, 3000);
+    fixture_wait_ms(&world->fixture, 3000);
 }
 
 START_TEST(random_use_keeps_the_promises)
@@ -262,18 +264,18 @@ START_TEST(random_use_keeps_the_promises)
         .calm = _i % 2 && _i < SEEDS,
     };
 
-    world.stage = stage_new((struct sim_machine){
+    world.fixture = fixture_new((struct sim_machine){
         .model = world.model, .cpus = "0-1", .seed = (uint64_t)_i, .attribution = _i >= SEEDS});
     populate(&world);
     for (unsigned i = 0; i < MOVES; i++)
         move(&world);
     for (struct slot *slot = world.slots; slot < world.slots + SLOTS; slot++)
         if (slot->open)
-            stage_close(&world.stage, &slot->ticket);
-    ck_assert_uint_eq(kernel_handle_count(world.stage.sim), 0);
-    stage_wait_ms(&world.stage, 3000);
-    ck_assert_uint_eq(sim_alarm(world.stage.sim), KERNEL_NEVER);
-    stage_free(&world.stage);
+            fixture_close(&world.fixture, &slot->session);
+    ck_assert_uint_eq(kernel_handle_count(world.fixture.sim), 0);
+    fixture_wait_ms(&world.fixture, 3000);
+    ck_assert_uint_eq(sim_alarm(world.fixture.sim), KERNEL_NEVER);
+    fixture_free(&world.fixture);
 }
 END_TEST
 

@@ -1,80 +1,80 @@
 /* What an edit adds to a standing session begins late, and says so. */
 #include "tests/sim/counting/cases.h"
 
-static const struct ticket standing = {.id = "s"};
+static const struct test_session standing = {.id = "s"};
 
-static void reload(const struct stage *stage, const char *config)
+static void reload(const struct fixture *fixture, const char *config)
 {
     struct error error;
 
-    ck_assert_msg(harness_reload(stage->harness, config, &error), "%s", error.message);
+    ck_assert_msg(harness_reload(fixture->harness, config, &error), "%s", error.message);
 }
 
-static double ratio_since(const struct stage *stage, uint64_t from)
+static double ratio_since(const struct fixture *fixture, uint64_t from)
 {
     struct sim_scope scope = {.from = from};
 
-    return sim_truth(stage->sim, INSTRUCTIONS, scope) / sim_truth(stage->sim, CYCLES, scope);
+    return sim_truth(fixture->sim, INSTRUCTIONS, scope) / sim_truth(fixture->sim, CYCLES, scope);
 }
 
-static void assert_ipc(const struct stage *stage, const char *more, const char *status,
+static void assert_ipc(const struct fixture *fixture, const char *more, const char *status,
                        double truth)
 {
-    json_auto_t *reading = stage_read(stage, &standing, more);
+    json_auto_t *reading = fixture_read(fixture, &standing, more);
 
-    ck_assert_str_eq(figure_of(reading, "ipc").status, status);
-    ASSERT_NEAR(figure_of(reading, "ipc").value, truth, 0.01);
+    ck_assert_str_eq(series_of(reading, "ipc").status, status);
+    ASSERT_NEAR(series_of(reading, "ipc").value, truth, 0.01);
 }
 
 START_TEST(an_added_event_is_partial_and_a_metric_takes_its_inputs_over_the_same_time)
 {
-    STAGE stage = stage_new((struct sim_machine){0});
+    FIXTURE fixture = fixture_new((struct sim_machine){0});
 
-    sim_set_load(stage.sim, 0, STEADY);
-    reload(&stage, "[session s]\nevents = cycles\n");
+    sim_set_load(fixture.sim, 0, STEADY);
+    reload(&fixture, "[session s]\nevents = cycles\n");
 
-    struct sim_scope whole = {.from = kernel_now(stage.sim)};
+    struct sim_scope whole = {.from = kernel_now(fixture.sim)};
 
-    stage_wait_ms(&stage, 9000);
-    reload(&stage, "[session s]\nevents = ipc\n");
+    fixture_wait_ms(&fixture, 9000);
+    reload(&fixture, "[session s]\nevents = ipc\n");
 
-    struct sim_scope late = {.from = kernel_now(stage.sim)};
+    struct sim_scope late = {.from = kernel_now(fixture.sim)};
 
-    stage_wait_ms(&stage, 1000);
-    assert_ipc(&stage, "", "partial", ratio_since(&stage, late.from));
-    reload(&stage, "[session s]\nevents = page-faults, ipc\n");
-    stage_wait_ms(&stage, 1000);
-    assert_ipc(&stage, SINCE_LAST, "exact", ratio_since(&stage, late.from));
-    assert_ipc(&stage, "", "partial", ratio_since(&stage, late.from));
-    ASSERT_COUNT(&stage, &standing, "cycles", "exact", sim_truth(stage.sim, CYCLES, whole),
+    fixture_wait_ms(&fixture, 1000);
+    assert_ipc(&fixture, "", "partial", ratio_since(&fixture, late.from));
+    reload(&fixture, "[session s]\nevents = page-faults, ipc\n");
+    fixture_wait_ms(&fixture, 1000);
+    assert_ipc(&fixture, SINCE_LAST, "exact", ratio_since(&fixture, late.from));
+    assert_ipc(&fixture, "", "partial", ratio_since(&fixture, late.from));
+    ASSERT_COUNT(&fixture, &standing, "cycles", "exact", sim_truth(fixture.sim, CYCLES, whole),
                  EXACTLY);
-    ASSERT_COUNT(&stage, &standing, "instructions", "partial",
-                 sim_truth(stage.sim, INSTRUCTIONS, late), EXACTLY);
+    ASSERT_COUNT(&fixture, &standing, "instructions", "partial",
+                 sim_truth(fixture.sim, INSTRUCTIONS, late), EXACTLY);
 }
 END_TEST
 
 START_TEST(a_metric_over_events_that_were_there_all_along_is_exact)
 {
-    STAGE stage = stage_new((struct sim_machine){0});
+    FIXTURE fixture = fixture_new((struct sim_machine){0});
 
-    sim_set_load(stage.sim, 0, STEADY);
-    reload(&stage, "[session s]\nevents = basic\n");
-    stage_wait_ms(&stage, 1000);
+    sim_set_load(fixture.sim, 0, STEADY);
+    reload(&fixture, "[session s]\nevents = basic\n");
+    fixture_wait_ms(&fixture, 1000);
 
-    size_t events = hardware_events(&stage);
+    size_t events = hardware_events(&fixture);
 
-    reload(&stage, "[session s]\nevents = basic, ipc\n");
-    sim_set_load(stage.sim, 0, NULL);
-    assert_ipc(&stage, "", "exact", ratio_since(&stage, 0));
-    ck_assert_uint_eq(hardware_events(&stage), events);
+    reload(&fixture, "[session s]\nevents = basic, ipc\n");
+    sim_set_load(fixture.sim, 0, NULL);
+    assert_ipc(&fixture, "", "exact", ratio_since(&fixture, 0));
+    ck_assert_uint_eq(hardware_events(&fixture), events);
 }
 END_TEST
 
-static void work_in_b_on_cpu_1(const struct stage *stage)
+static void work_in_b_on_cpu_1(const struct fixture *fixture)
 {
-    sim_create_cgroup(stage->sim, "a", 0);
-    sim_create_cgroup(stage->sim, "b", 0);
-    sim_set_load(stage->sim, 1, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "b"});
+    sim_create_cgroup(fixture->sim, "a", 0);
+    sim_create_cgroup(fixture->sim, "b", 0);
+    sim_set_load(fixture->sim, 1, &(struct sim_load){.shape = SIM_STEADY, .cgroup = "b"});
 }
 
 static const char *const wider_targets[][2] = {
@@ -84,40 +84,41 @@ static const char *const wider_targets[][2] = {
 
 START_TEST(an_added_cpu_or_cgroup_makes_the_total_partial)
 {
-    STAGE stage = stage_new((struct sim_machine){.cpus = "0-1"});
+    FIXTURE fixture = fixture_new((struct sim_machine){.cpus = "0-1"});
 
-    work_in_b_on_cpu_1(&stage);
-    reload(&stage, wider_targets[_i][0]);
-    stage_wait_ms(&stage, 1000);
-    reload(&stage, wider_targets[_i][1]);
+    work_in_b_on_cpu_1(&fixture);
+    reload(&fixture, wider_targets[_i][0]);
+    fixture_wait_ms(&fixture, 1000);
+    reload(&fixture, wider_targets[_i][1]);
 
-    struct sim_scope late = {.from = kernel_now(stage.sim)};
+    struct sim_scope late = {.from = kernel_now(fixture.sim)};
 
-    stage_wait_ms(&stage, 1000);
-    ASSERT_COUNT(&stage, &standing, "cycles", "partial", sim_truth(stage.sim, CYCLES, late), 0.01);
-    ASSERT_NEXT_WINDOW(&stage, &standing, "cycles", CYCLES, "exact", EXACTLY);
+    fixture_wait_ms(&fixture, 1000);
+    ASSERT_COUNT(&fixture, &standing, "cycles", "partial", sim_truth(fixture.sim, CYCLES, late),
+                 0.01);
+    ASSERT_NEXT_WINDOW(&fixture, &standing, "cycles", CYCLES, "exact", EXACTLY);
 }
 END_TEST
 
 START_TEST(a_dropped_cpu_or_cgroup_keeps_its_counts_and_returns_as_partial)
 {
-    STAGE stage = stage_new((struct sim_machine){.cpus = "0-1"});
+    FIXTURE fixture = fixture_new((struct sim_machine){.cpus = "0-1"});
 
-    work_in_b_on_cpu_1(&stage);
-    reload(&stage, wider_targets[_i][1]);
-    stage_wait_ms(&stage, 1000);
+    work_in_b_on_cpu_1(&fixture);
+    reload(&fixture, wider_targets[_i][1]);
+    fixture_wait_ms(&fixture, 1000);
 
-    double counted = sim_truth(stage.sim, CYCLES, EVERYWHERE);
+    double counted = sim_truth(fixture.sim, CYCLES, EVERYWHERE);
 
-    reload(&stage, wider_targets[_i][0]);
-    stage_wait_ms(&stage, 1000);
-    ASSERT_COUNT(&stage, &standing, "cycles", "exact", counted, 0.01);
+    reload(&fixture, wider_targets[_i][0]);
+    fixture_wait_ms(&fixture, 1000);
+    ASSERT_COUNT(&fixture, &standing, "cycles", "exact", counted, 0.01);
 
-    json_auto_t *by_key = stage_read(&stage, &standing, _i ? ",'by':'cgroup'" : ",'by':'cpu'");
+    json_auto_t *by_key = fixture_read(&fixture, &standing, _i ? ",'by':'cgroup'" : ",'by':'cpu'");
 
     ck_assert_uint_eq(json_array_size(json_object_get(by_key, "keys")), 1);
-    reload(&stage, wider_targets[_i][1]);
-    ASSERT_COUNT(&stage, &standing, "cycles", "partial", counted, 0.01);
+    reload(&fixture, wider_targets[_i][1]);
+    ASSERT_COUNT(&fixture, &standing, "cycles", "partial", counted, 0.01);
 }
 END_TEST
 
@@ -130,15 +131,15 @@ static const char *const pinned_edits[][2] = {
 
 START_TEST(a_pinned_edit_that_does_not_fit_changes_nothing)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7, .cpus = "0-1"});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_CORTEX_A7, .cpus = "0-1"});
     struct plain_event event = plain_event(SIM_CORTEX_A7, 0);
     struct error error;
 
-    work_in_b_on_cpu_1(&stage);
-    reload(&stage, pinned_edits[_i][0]);
-    ck_assert(!harness_reload(stage.harness, pinned_edits[_i][1], &error));
+    work_in_b_on_cpu_1(&fixture);
+    reload(&fixture, pinned_edits[_i][0]);
+    ck_assert(!harness_reload(fixture.harness, pinned_edits[_i][1], &error));
     ck_assert_ptr_nonnull(strstr(error.message, "in a reload of their own"));
-    ASSERT_NEXT_WINDOW(&stage, &standing, event.name, event.code, "exact", EXACTLY);
+    ASSERT_NEXT_WINDOW(&fixture, &standing, event.name, event.code, "exact", EXACTLY);
 }
 END_TEST
 
@@ -149,22 +150,23 @@ END_TEST
 
 START_TEST(two_spellings_with_different_estimates_are_not_mixed_up)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_CORTEX_A7, .seed = (unsigned)_i});
+    FIXTURE fixture =
+        fixture_new((struct sim_machine){.model = SIM_CORTEX_A7, .seed = (unsigned)_i});
 
-    sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_BURSTS});
-    reload(&stage, TWO_METRICS "instructions\n");
-    reload(&stage, TWO_METRICS "m, n\n");
-    stage_wait_ms(&stage, 60000);
-    json_decref(stage_read(&stage, &standing, SINCE_LAST));
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.shape = SIM_BURSTS});
+    reload(&fixture, TWO_METRICS "instructions\n");
+    reload(&fixture, TWO_METRICS "m, n\n");
+    fixture_wait_ms(&fixture, 60000);
+    json_decref(fixture_read(&fixture, &standing, SINCE_LAST));
 
-    struct sim_scope window = {.from = kernel_now(stage.sim)};
+    struct sim_scope window = {.from = kernel_now(fixture.sim)};
 
-    reload(&stage, TWO_METRICS "m, n, page-faults\n");
-    stage_wait_ms(&stage, 200);
+    reload(&fixture, TWO_METRICS "m, n, page-faults\n");
+    fixture_wait_ms(&fixture, 200);
 
-    json_auto_t *reading = stage_read(&stage, &standing, SINCE_LAST);
+    json_auto_t *reading = fixture_read(&fixture, &standing, SINCE_LAST);
 
-    ASSERT_NEAR(figure_of(reading, "r8").value, sim_truth(stage.sim, INSTRUCTIONS, window), 0.5);
+    ASSERT_NEAR(series_of(reading, "r8").value, sim_truth(fixture.sim, INSTRUCTIONS, window), 0.5);
 }
 END_TEST
 

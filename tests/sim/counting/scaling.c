@@ -56,29 +56,29 @@ END_TEST
 
 START_TEST(a_counter_is_not_spent_on_cycles_if_that_splits_a_metric)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_MIPS74K});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_MIPS74K});
 
-    sim_set_load(stage.sim, 0, &(struct sim_load){.shape = SIM_BURSTS});
+    sim_set_load(fixture.sim, 0, &(struct sim_load){.shape = SIM_BURSTS});
 
-    struct ticket ticket =
-        stage_open(&stage, "'events':['all',%s],'metrics':{'all':'{rd} + {r8d} + {re} + {r8e}'}",
-                   plain_list(SIM_MIPS74K, 4, 4).text);
+    struct test_session session = fixture_open(
+        &fixture, "'events':['all',%s],'metrics':{'all':'{rd} + {r8d} + {re} + {r8e}'}",
+        plain_list(SIM_MIPS74K, 4, 4).text);
 
-    stage_wait_ms(&stage, 2000);
+    fixture_wait_ms(&fixture, 2000);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, "");
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
 
     for (unsigned i = 0; i < 4; i++)
-        ck_assert_double_eq(figure_of(reading, plain_event(SIM_MIPS74K, i).name).running_s,
-                            figure_of(reading, "rd").running_s);
-    ck_assert_uint_eq(hardware_events(&stage) % 4, 1);
+        ck_assert_double_eq(series_of(reading, plain_event(SIM_MIPS74K, i).name).running_s,
+                            series_of(reading, "rd").running_s);
+    ck_assert_uint_eq(hardware_events(&fixture) % 4, 1);
 }
 END_TEST
 
 START_TEST(an_explanation_shows_the_groups_that_a_spent_counter_makes)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_XTENSA});
-    json_auto_t *result = harness_call(stage.client, "events.explain", "{'events':[%s]}",
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_XTENSA});
+    json_auto_t *result = harness_call(fixture.client, "events.explain", "{'events':[%s]}",
                                        plain_list(SIM_XTENSA, 0, _i ? 16 : 8).text);
 
     ck_assert_uint_eq(json_array_size(json_object_get(result, "groups")), _i ? 3 : 1);

@@ -56,7 +56,7 @@ START_TEST(each_unit_that_a_session_touches_is_counted_once)
     struct kernel *sim = machine_with(cases[_i].pmu, cases[_i].cpumask);
     struct error error;
     struct harness *harness = harness_start(sim, NULL, &error);
-    struct stage stage = {harness, sim, harness_connect(harness)};
+    struct fixture fixture = {harness, sim, harness_connect(harness)};
     CLEANUP(buffer_free) struct buffer opened = {0};
     struct cpuset cpus = {0};
     struct sim_event events[16];
@@ -66,21 +66,22 @@ START_TEST(each_unit_that_a_session_touches_is_counted_once)
     snprintf(name, sizeof(name), "%s/config=4/", cases[_i].pmu);
     snprintf(by, sizeof(by), ",'by':'%s'", cases[_i].by);
 
-    struct ticket ticket = stage_open(&stage, "'events':['%s'],'cpus':'%s'", name, cases[_i].cpus);
+    struct test_session session =
+        fixture_open(&fixture, "'events':['%s'],'cpus':'%s'", name, cases[_i].cpus);
 
-    stage_wait_ms(&stage, 1000);
+    fixture_wait_ms(&fixture, 1000);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, by);
+    json_auto_t *reading = fixture_read(&fixture, &session, by);
     const json_t *line = json_object_get(json_object_get(reading, "counters"), name);
 
     for (size_t i = sim_list_events(sim, events, ARRAY_LENGTH(events)); i--;)
         cpuset_add(&cpus, events[i].request.cpu);
     cpuset_format(&cpus, &opened);
     ck_assert_str_eq(buffer_text(&opened), cases[_i].opened);
-    ASSERT_NEAR(figure_of(reading, name).running_s, (double)cpuset_count(&cpus), EXACTLY);
+    ASSERT_NEAR(series_of(reading, name).running_s, (double)cpuset_count(&cpus), EXACTLY);
     assert_member(line, "scope", cases[_i].scope);
     assert_member(line, "units", cases[_i].units);
-    stage_free(&stage);
+    fixture_free(&fixture);
     kernel_free(sim);
 }
 END_TEST
@@ -91,16 +92,16 @@ START_TEST(a_unit_of_another_package_is_unsupported_and_not_zero)
     struct error error;
     struct harness *harness =
         harness_start(sim, "[session s]\nevents = amd_umc_7/config=4/\ncpus = 5\n", &error);
-    struct stage stage = {harness, sim, harness_connect(harness)};
+    struct fixture fixture = {harness, sim, harness_connect(harness)};
 
-    assert_refused(&stage, "unsupported", "serves none of the session's CPUs",
+    assert_refused(&fixture, "unsupported", "serves none of the session's CPUs",
                    "'events':['amd_umc_7/config=4/'],'cpus':'5'");
 
-    json_auto_t *reading = stage_read(&stage, &(struct ticket){.id = "s"}, "");
+    json_auto_t *reading = fixture_read(&fixture, &(struct test_session){.id = "s"}, "");
 
-    ck_assert_str_eq(figure_of(reading, "amd_umc_7/config=4/").status, "unsupported");
+    ck_assert_str_eq(series_of(reading, "amd_umc_7/config=4/").status, "unsupported");
     assert_causes(reading, "amd_umc_7/config=4/", NULL, "serves none");
-    stage_free(&stage);
+    fixture_free(&fixture);
     kernel_free(sim);
 }
 END_TEST

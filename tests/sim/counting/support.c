@@ -7,28 +7,28 @@
 
 #include "tests/sim/kernel/driver.h"
 
-struct stage stage_new(struct sim_machine machine)
+struct fixture fixture_new(struct sim_machine machine)
 {
     struct harness *harness = harness_new(&machine, NULL);
 
     sim_set_call_cost(harness_sim(harness), CALL_COST_NS);
-    return (struct stage){harness, harness_sim(harness), harness_connect(harness)};
+    return (struct fixture){harness, harness_sim(harness), harness_connect(harness)};
 }
 
-void stage_free(struct stage *stage)
+void fixture_free(struct fixture *fixture)
 {
-    harness_free(stage->harness);
+    harness_free(fixture->harness);
 }
 
-void stage_wait_ms(const struct stage *stage, uint64_t milliseconds)
+void fixture_wait_ms(const struct fixture *fixture, uint64_t milliseconds)
 {
-    harness_advance(stage->harness, milliseconds * NS_PER_MS);
+    harness_advance(fixture->harness, milliseconds * NS_PER_MS);
 }
 
-struct ticket stage_open(const struct stage *stage, const char *params, ...)
+struct test_session fixture_open(const struct fixture *fixture, const char *params, ...)
 {
     CLEANUP(free_pointer) char *text = NULL;
-    struct ticket ticket;
+    struct test_session session;
     va_list arguments;
 
     va_start(arguments, params);
@@ -36,22 +36,23 @@ struct ticket stage_open(const struct stage *stage, const char *params, ...)
         abort();
     va_end(arguments);
 
-    json_auto_t *result = harness_call(stage->client, "session.open", "{%s}", text);
+    json_auto_t *result = harness_call(fixture->client, "session.open", "{%s}", text);
 
-    snprintf(ticket.id, sizeof(ticket.id), "%s",
+    snprintf(session.id, sizeof(session.id), "%s",
              json_string_value(json_object_get(result, "session")));
-    ticket.opened_at = kernel_now(stage->sim);
-    return ticket;
+    session.opened_at = kernel_now(fixture->sim);
+    return session;
 }
 
-void stage_close(const struct stage *stage, const struct ticket *ticket)
+void fixture_close(const struct fixture *fixture, const struct test_session *session)
 {
-    json_decref(harness_call(stage->client, "session.close", "{'session':'%s'}", ticket->id));
+    json_decref(harness_call(fixture->client, "session.close", "{'session':'%s'}", session->id));
 }
 
-json_t *stage_read(const struct stage *stage, const struct ticket *ticket, const char *more)
+json_t *fixture_read(const struct fixture *fixture, const struct test_session *session,
+                     const char *more)
 {
-    return harness_call(stage->client, "session.read", "{'session':'%s'%s}", ticket->id, more);
+    return harness_call(fixture->client, "session.read", "{'session':'%s'%s}", session->id, more);
 }
 
 static double number(const json_t *json)
@@ -71,11 +72,11 @@ static const json_t *line_of(const json_t *reading, const char *name)
     return line;
 }
 
-struct figure figure_of(const json_t *reading, const char *name)
+struct series series_of(const json_t *reading, const char *name)
 {
     const json_t *line = line_of(reading, name);
 
-    return (struct figure){
+    return (struct series){
         .status = json_string_value(json_object_get(line, "status")),
         .value = number(json_object_get(line, "value")),
         .raw = number(json_object_get(line, "raw")),
@@ -166,9 +167,9 @@ struct event_code software_code(uint64_t config)
     return (struct event_code){.type = PERF_TYPE_SOFTWARE, .config = config};
 }
 
-double truth_since(const struct stage *stage, const struct ticket *ticket, struct event_code code,
-                   struct sim_scope scope)
+double truth_since(const struct fixture *fixture, const struct test_session *session,
+                   struct event_code code, struct sim_scope scope)
 {
-    scope.from = ticket->opened_at;
-    return sim_truth(stage->sim, code, scope);
+    scope.from = session->opened_at;
+    return sim_truth(fixture->sim, code, scope);
 }

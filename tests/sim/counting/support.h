@@ -6,38 +6,40 @@
 /* Every kernel call takes this long, so that changing a group is not instantaneous. */
 #define CALL_COST_NS (2 * NS_PER_US)
 
-struct stage {
+struct fixture {
     struct harness *harness;
     struct kernel *sim;
     struct harness_client *client;
 };
 
-struct stage stage_new(struct sim_machine machine);
-void stage_free(struct stage *stage);
-void stage_wait_ms(const struct stage *stage, uint64_t milliseconds);
+struct fixture fixture_new(struct sim_machine machine);
+void fixture_free(struct fixture *fixture);
+void fixture_wait_ms(const struct fixture *fixture, uint64_t milliseconds);
 
-struct ticket {
+struct test_session {
     char id[64];
     /* The virtual time when the reply came. */
     uint64_t opened_at;
 };
 
 /* `params` are the inside of a JSON object, as a printf format in which ' stands for ". */
-PRINTF_LIKE(2, 3) struct ticket stage_open(const struct stage *stage, const char *params, ...);
-void stage_close(const struct stage *stage, const struct ticket *ticket);
+PRINTF_LIKE(2, 3)
+struct test_session fixture_open(const struct fixture *fixture, const char *params, ...);
+void fixture_close(const struct fixture *fixture, const struct test_session *session);
 /* `more` is further parameters, each after a comma. The caller owns the reading. */
-json_t *stage_read(const struct stage *stage, const struct ticket *ticket, const char *more);
+json_t *fixture_read(const struct fixture *fixture, const struct test_session *session,
+                     const char *more);
 
 #define SINCE_LAST ",'since':'last'"
 
-struct figure {
+struct series {
     const char *status;
     /* NaN where the reading has null or nothing. */
     double value, raw, error, enabled_s, running_s;
 };
 
 /* A counter or a metric. The status lasts as long as the reading. */
-struct figure figure_of(const json_t *reading, const char *name);
+struct series series_of(const json_t *reading, const char *name);
 /* The value under a key, which is JSON text. NaN if there is no such key. */
 double value_under(const json_t *reading, const char *name, const char *key);
 
@@ -62,5 +64,5 @@ unsigned general_counters(enum sim_model model);
 struct event_code hardware_code(uint64_t config);
 struct event_code software_code(uint64_t config);
 /* What happened in the scope since the session opened. */
-double truth_since(const struct stage *stage, const struct ticket *ticket, struct event_code code,
-                   struct sim_scope scope);
+double truth_since(const struct fixture *fixture, const struct test_session *session,
+                   struct event_code code, struct sim_scope scope);

@@ -58,83 +58,84 @@ static void assert_breakdown(const json_t *reading, const struct sim_breakdown *
     double sum = 0;
 
     for (size_t i = 0; i < count; i++) {
-        struct figure figure = figure_of(reading, shares[i].name);
+        struct series series = series_of(reading, shares[i].name);
 
-        ck_assert_msg(fabs(figure.value - true_share(truth, i)) < ONE_POINT,
-                      "%s is %.4f (%s), and the truth %.4f", shares[i].name, figure.value,
-                      figure.status, true_share(truth, i));
-        ck_assert_str_ne(figure.status, "partial");
+        ck_assert_msg(fabs(series.value - true_share(truth, i)) < ONE_POINT,
+                      "%s is %.4f (%s), and the truth %.4f", shares[i].name, series.value,
+                      series.status, true_share(truth, i));
+        ck_assert_str_ne(series.status, "partial");
         if (i < FIRST_LEVEL)
-            sum += figure.value;
+            sum += series.value;
     }
     ck_assert_double_eq_tol(sum, 1, ONE_POINT);
 }
 
 /* A service with work of its own kind shares both CPUs with ordinary work. Returns its process. */
-static pid_t start_service(const struct stage *stage, enum sim_work work)
+static pid_t start_service(const struct fixture *fixture, enum sim_work work)
 {
-    pid_t process = sim_spawn_process(stage->sim, (struct sim_process){0});
+    pid_t process = sim_spawn_process(fixture->sim, (struct sim_process){0});
 
-    sim_create_cgroup(stage->sim, "service", 0);
-    sim_add_load(stage->sim, SIM_ALL_CPUS, &(struct sim_load){.shape = SIM_PHASES});
+    sim_create_cgroup(fixture->sim, "service", 0);
+    sim_add_load(fixture->sim, SIM_ALL_CPUS, &(struct sim_load){.shape = SIM_PHASES});
     for (int cpu = 0; cpu < 2; cpu++)
         sim_add_load(
-            stage->sim, cpu,
+            fixture->sim, cpu,
             &(struct sim_load){.shape = SIM_PERIODIC,
                                .period_ns = 37 * NS_PER_MS,
                                .duty = 0.6,
-                               .thread = cpu ? sim_spawn_thread(stage->sim, process) : process,
+                               .thread = cpu ? sim_spawn_thread(fixture->sim, process) : process,
                                .cgroup = "service",
                                .work = work});
     return process;
 }
 
-static struct ticket open_on(const struct stage *stage, enum target target, pid_t process,
-                             const char *events)
+static struct test_session open_on(const struct fixture *fixture, enum target target, pid_t process,
+                                   const char *events)
 {
     if (target == TARGET_PROCESS)
-        return stage_open(stage, "'events':[%s],'pid':%d", events, process);
-    return stage_open(stage, "'events':[%s]%s", events,
-                      target == TARGET_CGROUP ? ",'cgroup':'service'" : "");
+        return fixture_open(fixture, "'events':[%s],'pid':%d", events, process);
+    return fixture_open(fixture, "'events':[%s]%s", events,
+                        target == TARGET_CGROUP ? ",'cgroup':'service'" : "");
 }
 
-static struct sim_scope scope_of(enum target target, pid_t process, const struct ticket *ticket)
+static struct sim_scope scope_of(enum target target, pid_t process,
+                                 const struct test_session *session)
 {
     return (struct sim_scope){.cgroup = target == TARGET_CGROUP ? "service" : NULL,
                               .process = target == TARGET_PROCESS ? process : 0,
-                              .from = ticket->opened_at};
+                              .from = session->opened_at};
 }
 
-static struct stage stage_of(size_t machine, enum cgroup_method method, uint64_t seed)
+static struct fixture fixture_of(size_t machine, enum cgroup_method method, uint64_t seed)
 {
-    return stage_new((struct sim_machine){.model = machines[machine].model,
-                                          .threads_per_core = machines[machine].threads_per_core,
-                                          .cpus = "0-1",
-                                          .attribution = method == ATTRIBUTED,
-                                          .seed = seed});
+    return fixture_new((struct sim_machine){.model = machines[machine].model,
+                                            .threads_per_core = machines[machine].threads_per_core,
+                                            .cpus = "0-1",
+                                            .attribution = method == ATTRIBUTED,
+                                            .seed = seed});
 }
 
 static void recover_each_kind_of_work(size_t machine, enum target target, enum cgroup_method method)
 {
     for (enum sim_work work = 0; work < SIM_WORK_COUNT; work++) {
-        STAGE stage = stage_of(machine, method, work);
-        pid_t process = start_service(&stage, work);
-        struct ticket ticket = open_on(&stage, target, process, "'topdown-l2'," CROWD);
-        struct sim_scope scope = scope_of(target, process, &ticket);
+        FIXTURE fixture = fixture_of(machine, method, work);
+        pid_t process = start_service(&fixture, work);
+        struct test_session session = open_on(&fixture, target, process, "'topdown-l2'," CROWD);
+        struct sim_scope scope = scope_of(target, process, &session);
 
-        stage_wait_ms(&stage, 20000);
+        fixture_wait_ms(&fixture, 20000);
 
-        struct sim_breakdown truth = sim_true_breakdown(stage.sim, scope);
-        double instructions = sim_truth(stage.sim, INSTRUCTIONS, scope);
-        json_auto_t *reading = stage_read(&stage, &ticket, "");
+        struct sim_breakdown truth = sim_true_breakdown(fixture.sim, scope);
+        double instructions = sim_truth(fixture.sim, INSTRUCTIONS, scope);
+        json_auto_t *reading = fixture_read(&fixture, &session, "");
 
-        ck_assert_str_eq(figure_of(reading, "topdown-frontend").status, "estimated");
+        ck_assert_str_eq(series_of(reading, "topdown-frontend").status, "estimated");
         assert_breakdown(reading, &truth, machines[machine].shares);
         /* Ordinary work's events each have phases of their own, which the truth does not follow. */
         if (target == TARGET_CPUS)
             continue;
-        ASSERT_NEAR(figure_of(reading, "flops").value, truth.flops / 20, 0.05);
-        ASSERT_NEAR(figure_of(reading, "llc-mpki").value, 1000 * truth.llc_misses / instructions,
+        ASSERT_NEAR(series_of(reading, "flops").value, truth.flops / 20, 0.05);
+        ASSERT_NEAR(series_of(reading, "llc-mpki").value, 1000 * truth.llc_misses / instructions,
                     0.05);
     }
 }
@@ -151,17 +152,18 @@ END_TEST
 
 START_TEST(cpus_a_cgroup_and_a_process_have_their_breakdowns_at_the_same_time)
 {
-    STAGE stage = stage_of((size_t)_i / METHOD_COUNT, (enum cgroup_method)(_i % METHOD_COUNT), 7);
-    pid_t process = start_service(&stage, SIM_MEMORY_BOUND);
-    struct ticket tickets[TARGET_COUNT];
+    FIXTURE fixture =
+        fixture_of((size_t)_i / METHOD_COUNT, (enum cgroup_method)(_i % METHOD_COUNT), 7);
+    pid_t process = start_service(&fixture, SIM_MEMORY_BOUND);
+    struct test_session sessions[TARGET_COUNT];
 
     for (enum target target = 0; target < TARGET_COUNT; target++)
-        tickets[target] = open_on(&stage, target, process, "'topdown'");
-    stage_wait_ms(&stage, 30000);
+        sessions[target] = open_on(&fixture, target, process, "'topdown'");
+    fixture_wait_ms(&fixture, 30000);
     for (enum target target = 0; target < TARGET_COUNT; target++) {
         struct sim_breakdown truth =
-            sim_true_breakdown(stage.sim, scope_of(target, process, &tickets[target]));
-        json_auto_t *reading = stage_read(&stage, &tickets[target], "");
+            sim_true_breakdown(fixture.sim, scope_of(target, process, &sessions[target]));
+        json_auto_t *reading = fixture_read(&fixture, &sessions[target], "");
 
         assert_breakdown(reading, &truth, FIRST_LEVEL);
     }
@@ -170,27 +172,27 @@ END_TEST
 
 START_TEST(a_hybrid_cpu_weighs_each_type_of_core_by_its_slots)
 {
-    STAGE stage = stage_new((struct sim_machine){.model = SIM_INTEL_HYBRID, .cpus = "0-1"});
+    FIXTURE fixture = fixture_new((struct sim_machine){.model = SIM_INTEL_HYBRID, .cpus = "0-1"});
 
-    sim_add_load(stage.sim, 0, &(struct sim_load){.work = SIM_COMPUTE_BOUND});
-    sim_add_load(stage.sim, 1, &(struct sim_load){.work = SIM_MEMORY_BOUND});
+    sim_add_load(fixture.sim, 0, &(struct sim_load){.work = SIM_COMPUTE_BOUND});
+    sim_add_load(fixture.sim, 1, &(struct sim_load){.work = SIM_MEMORY_BOUND});
 
-    struct ticket whole = stage_open(&stage, "'events':['topdown','llc-mpki','flops']");
-    struct ticket small = stage_open(&stage, "'events':['topdown'],'cpus':'1'");
+    struct test_session whole = fixture_open(&fixture, "'events':['topdown','llc-mpki','flops']");
+    struct test_session small = fixture_open(&fixture, "'events':['topdown'],'cpus':'1'");
 
-    stage_wait_ms(&stage, 2000);
+    fixture_wait_ms(&fixture, 2000);
 
-    struct sim_breakdown both = sim_true_breakdown(stage.sim, EVERYWHERE);
-    struct sim_breakdown atom = sim_true_breakdown(stage.sim, (struct sim_scope){.cpus = "1"});
-    json_auto_t *by_cpu = stage_read(&stage, &whole, ",'by':'cpu'");
-    json_auto_t *of_atom = stage_read(&stage, &small, "");
+    struct sim_breakdown both = sim_true_breakdown(fixture.sim, EVERYWHERE);
+    struct sim_breakdown atom = sim_true_breakdown(fixture.sim, (struct sim_scope){.cpus = "1"});
+    json_auto_t *by_cpu = fixture_read(&fixture, &whole, ",'by':'cpu'");
+    json_auto_t *of_atom = fixture_read(&fixture, &small, "");
 
     assert_breakdown(by_cpu, &both, FIRST_LEVEL);
     assert_breakdown(of_atom, &atom, FIRST_LEVEL);
     ASSERT_NEAR(value_under(by_cpu, "topdown-retiring", "0"), 0.70, 0.01);
     ASSERT_NEAR(value_under(by_cpu, "topdown-retiring", "1"), 0.10, 0.01);
     ASSERT_NEAR(value_under(by_cpu, "llc-mpki", "1"), 40, 0.01);
-    ck_assert_str_eq(figure_of(by_cpu, "flops").status, "unsupported");
+    ck_assert_str_eq(series_of(by_cpu, "flops").status, "unsupported");
     assert_causes(by_cpu, "flops", NULL, "E-cores");
 }
 END_TEST
@@ -199,18 +201,18 @@ START_TEST(bandwidth_and_power_are_those_of_the_packages)
 {
     static const enum sim_model models[] = {SIM_SKYLAKE, SIM_SKYLAKE_SERVER, SIM_SAPPHIRE_RAPIDS,
                                             SIM_ZEN4};
-    STAGE stage =
-        stage_new((struct sim_machine){.model = models[_i], .cpus = "0-3", .packages = 2});
+    FIXTURE fixture =
+        fixture_new((struct sim_machine){.model = models[_i], .cpus = "0-3", .packages = 2});
 
-    sim_add_load(stage.sim, 3, &(struct sim_load){.work = SIM_MEMORY_BOUND});
+    sim_add_load(fixture.sim, 3, &(struct sim_load){.work = SIM_MEMORY_BOUND});
 
-    struct ticket ticket =
-        stage_open(&stage, "'events':['memory-read-bandwidth','memory-bandwidth','package-power']");
+    struct test_session session = fixture_open(
+        &fixture, "'events':['memory-read-bandwidth','memory-bandwidth','package-power']");
 
-    stage_wait_ms(&stage, 2000);
+    fixture_wait_ms(&fixture, 2000);
 
-    double misses = sim_true_breakdown(stage.sim, EVERYWHERE).llc_misses / 2;
-    json_auto_t *reading = stage_read(&stage, &ticket, ",'by':'package'");
+    double misses = sim_true_breakdown(fixture.sim, EVERYWHERE).llc_misses / 2;
+    json_auto_t *reading = fixture_read(&fixture, &session, ",'by':'package'");
     double reads = value_under(reading, "memory-read-bandwidth", "1") -
                    value_under(reading, "memory-read-bandwidth", "0");
     double all = value_under(reading, "memory-bandwidth", "1") -
@@ -218,8 +220,8 @@ START_TEST(bandwidth_and_power_are_those_of_the_packages)
 
     ASSERT_NEAR(reads, 64 * 1.5 * misses, 0.01);
     ASSERT_NEAR(all, 64 * 2 * misses, 0.01);
-    ASSERT_NEAR(figure_of(reading, "package-power").value, 2 * 20, EXACTLY);
-    assert_refused(&stage, "unsupported", "count it on CPUs",
+    ASSERT_NEAR(series_of(reading, "package-power").value, 2 * 20, EXACTLY);
+    assert_refused(&fixture, "unsupported", "count it on CPUs",
                    "'events':['memory-bandwidth'],'cgroup':'/'");
 }
 END_TEST

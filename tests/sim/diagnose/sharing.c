@@ -17,11 +17,11 @@ START_TEST(another_holder_is_found_with_its_cpus_until_it_leaves)
 {
     struct harness *harness = harness_new(&(struct sim_machine){.cpus = "0-3"}, NULL);
     struct harness_client *client = harness_connect(harness);
-    unsigned rival = sim_add_rival(harness_sim(harness),
-                                   (struct sim_rival){.cpu = 2, .events = 2, .pinned = true});
+    unsigned competitor = sim_add_competitor(
+        harness_sim(harness), (struct sim_competitor){.cpu = 2, .events = 2, .pinned = true});
     json_auto_t *during = findings_of(client);
 
-    sim_remove_rival(harness_sim(harness), rival);
+    sim_remove_competitor(harness_sim(harness), competitor);
     harness_advance(harness, 10 * NS_PER_S);
 
     json_auto_t *after = findings_of(client);
@@ -37,7 +37,7 @@ START_TEST(a_holder_that_starves_a_session_is_found)
     struct harness *harness = harness_new(&(struct sim_machine){0}, FULL_PMU);
     struct harness_client *client = harness_connect(harness);
 
-    sim_add_rival(harness_sim(harness), (struct sim_rival){.events = 3, .pinned = true});
+    sim_add_competitor(harness_sim(harness), (struct sim_competitor){.events = 3, .pinned = true});
     harness_advance(harness, NS_PER_S);
     json_decref(harness_call(client, "session.read", "{'session':'s'}"));
     harness_advance(harness, 3 * NS_PER_S);
@@ -57,11 +57,12 @@ START_TEST(lent_counters_are_named_and_the_borrower_is_left_alone)
     json_decref(harness_call(client, "pmu.reserve", NULL));
     sim_set_call_cost(harness_sim(harness), 20 * NS_PER_US);
 
-    unsigned profiler = sim_add_rival(harness_sim(harness), (struct sim_rival){.events = 6});
+    unsigned profiler =
+        sim_add_competitor(harness_sim(harness), (struct sim_competitor){.events = 6});
     json_auto_t *findings = findings_of(client);
 
     assert_problems(findings, "counters_lent ");
-    ck_assert(sim_rival_coverage(harness_sim(harness), profiler) == 1);
+    ck_assert(sim_competitor_coverage(harness_sim(harness), profiler) == 1);
     harness_free(harness);
 }
 END_TEST
@@ -103,7 +104,7 @@ START_TEST(the_watchdogs_setting_alone_is_no_finding)
 
     json_auto_t *alone = findings_of(client);
 
-    sim_add_rival(harness_sim(harness), (struct sim_rival){.cpu = 1, .pinned = true});
+    sim_add_competitor(harness_sim(harness), (struct sim_competitor){.cpu = 1, .pinned = true});
 
     json_auto_t *with_holder = findings_of(client);
 
@@ -120,10 +121,11 @@ START_TEST(holders_that_come_and_go_beside_an_exact_session_are_followed)
         harness_new(&(struct sim_machine){.cpus = "0-7"}, "[session s]\nevents = ipc\n");
     struct harness_client *client = harness_connect(harness);
     struct kernel *sim = harness_sim(harness);
-    unsigned rival = sim_add_rival(sim, (struct sim_rival){.cpu = SIM_ALL_CPUS, .pinned = true});
+    unsigned competitor =
+        sim_add_competitor(sim, (struct sim_competitor){.cpu = SIM_ALL_CPUS, .pinned = true});
     json_auto_t *during = findings_of(client);
 
-    sim_remove_rival(sim, rival);
+    sim_remove_competitor(sim, competitor);
     harness_advance(harness, NS_PER_S);
     /* Too slow to look for new holders everywhere. */
     sim_set_call_cost(sim, 100 * NS_PER_US);

@@ -189,8 +189,8 @@ static struct sim_record *record_of_running(struct cpu *cpu)
 static struct kernel_charge_delta read_event(struct event *event)
 {
     sim_update_times(event);
-    return (struct kernel_charge_delta){event->tally.count, event->tally.enabled_ns,
-                                        event->tally.running_ns};
+    return (struct kernel_charge_delta){event->totals.count, event->totals.enabled_ns,
+                                        event->totals.running_ns};
 }
 
 static bool is_believed_running(const struct cpu *cpu)

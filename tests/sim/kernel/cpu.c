@@ -14,7 +14,7 @@ static void count_group(const struct cpu *cpu, struct event *leader, uint64_t un
                             : sim_amount(cpu->sim, &cpu->span, &event->meaning, cpu->time, until);
 
         /* The kernel's counts wrap. */
-        event->tally.count += (uint64_t)(amount < 0x1p64 ? amount : fmod(amount, 0x1p64));
+        event->totals.count += (uint64_t)(amount < 0x1p64 ? amount : fmod(amount, 0x1p64));
     }
 }
 

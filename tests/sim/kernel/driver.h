@@ -171,7 +171,7 @@ struct model {
 const struct model *sim_find_model(enum sim_model model);
 
 /* The events that hold a core's counters. Zeroed, there are none. */
-struct seats {
+struct assignment {
     size_t count;
     uint32_t taken;
     const struct meaning *events[20];
@@ -179,5 +179,5 @@ struct seats {
 };
 
 /* Gives an event a counter by its driver's rule, or changes nothing and returns false. */
-bool sim_seats_add(struct seats *seats, const struct meaning *event);
-void sim_seats_remove(struct seats *seats, const struct meaning *event);
+bool sim_assign(struct assignment *assignment, const struct meaning *event);
+void sim_unassign(struct assignment *assignment, const struct meaning *event);

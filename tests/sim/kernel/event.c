@@ -28,9 +28,9 @@ void sim_update_times(struct event *event)
 
     event->stamp = *event->clock;
     if (event->state >= EVENT_INACTIVE && event->leader->state >= EVENT_INACTIVE)
-        event->tally.enabled_ns += passed;
+        event->totals.enabled_ns += passed;
     if (event->state == EVENT_ACTIVE)
-        event->tally.running_ns += passed;
+        event->totals.running_ns += passed;
 }
 
 void sim_set_state(struct event *event, enum event_state state)
@@ -132,9 +132,9 @@ static void bequeath(struct event *copy)
     struct event *original = copy->original;
 
     sim_update_times(copy);
-    original->heirs.count += copy->tally.count;
-    original->heirs.enabled_ns += copy->tally.enabled_ns;
-    original->heirs.running_ns += copy->tally.running_ns;
+    original->heirs.count += copy->totals.count;
+    original->heirs.enabled_ns += copy->totals.enabled_ns;
+    original->heirs.running_ns += copy->totals.running_ns;
     TAILQ_REMOVE(&original->copies, copy, copy_link);
 }
 

@@ -39,7 +39,7 @@ struct context {
     bool needs_rotation;
 };
 
-struct tally {
+struct totals {
     uint64_t count;
     uint64_t enabled_ns;
     uint64_t running_ns;
@@ -48,8 +48,8 @@ struct tally {
 struct event {
     struct meaning meaning;
     enum event_state state;
-    struct tally tally;
-    /* The time of its CPU, thread or cgroup, and how far the tally has followed it. */
+    struct totals totals;
+    /* The time of its CPU, thread or cgroup, and how far the totals has followed it. */
     const uint64_t *clock;
     uint64_t stamp;
 
@@ -70,7 +70,7 @@ struct event {
     struct event *original;
     struct event_list copies;
     TAILQ_ENTRY(event) copy_link;
-    struct tally heirs;
+    struct totals heirs;
 };
 
 /* Visits a leader and then its members. */

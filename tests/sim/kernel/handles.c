@@ -94,10 +94,10 @@ static void add_group(struct event *leader, struct kernel_group_values *out)
 
     sim_settle_context(leader->context);
     sim_update_times(leader);
-    out->enabled_ns += leader->tally.enabled_ns + leader->heirs.enabled_ns;
-    out->running_ns += leader->tally.running_ns + leader->heirs.running_ns;
+    out->enabled_ns += leader->totals.enabled_ns + leader->heirs.enabled_ns;
+    out->running_ns += leader->totals.running_ns + leader->heirs.running_ns;
     FOR_EACH_IN_GROUP (event, leader)
-        *value++ += event->tally.count + event->heirs.count;
+        *value++ += event->totals.count + event->heirs.count;
 }
 
 static int read_group(struct event *leader, struct kernel_group_values *out)

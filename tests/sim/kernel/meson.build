@@ -2,7 +2,7 @@ sim_kernel_sources = files(
   'attribution.c',
   'amd.c', 'amount.c', 'arena.c', 'arm.c', 'cgroup.c', 'clock.c', 'cpu.c', 'decode.c', 'event.c',
   'files.c', 'handles.c', 'hotplug.c', 'inherit.c', 'intel.c', 'load.c', 'machine.c', 'mips.c',
-  'models.c', 'noncore.c', 'open.c', 'power.c', 'rates.c', 'riscv.c', 'rival.c', 'schedule.c', 'seats.c', 'sensors.c',
+  'models.c', 'noncore.c', 'open.c', 'power.c', 'rates.c', 'riscv.c', 'competitor.c', 'schedule.c', 'assignment.c', 'sensors.c',
   'shape.c', 'sysfs.c', 'task.c', 'truth.c', 'work.c', 'xtensa.c')
 
 # Linked whole, so that it satisfies the daemon's library wherever that stands on the link line. A

@@ -5,7 +5,7 @@
 #include "tests/sim/kernel/state.h"
 
 /* Whether a driver's check of a group finds room for one more of its events. */
-static bool passes_check(struct seats *seats, const struct event *event,
+static bool passes_check(struct assignment *assignment, const struct event *event,
                          const struct driver *driver)
 {
     /* The MIPS driver looks for a counter for software events too, and finds none. */
@@ -17,13 +17,13 @@ static bool passes_check(struct seats *seats, const struct event *event,
     if (driver->family == FAMILY_ARM && event->state <= EVENT_OFF &&
         !(event->state == EVENT_OFF && event->request.enable_on_exec))
         return true;
-    return sim_seats_add(seats, &event->meaning);
+    return sim_assign(assignment, &event->meaning);
 }
 
 static bool fits_group(const struct event *event, struct event *leader)
 {
     const struct driver *driver = event->meaning.driver;
-    struct seats seats = {0};
+    struct assignment assignment = {0};
 
     if (driver->kind == KIND_SOFTWARE || driver->family == FAMILY_XTENSA ||
         driver->family == FAMILY_RISCV)
@@ -36,10 +36,10 @@ static bool fits_group(const struct event *event, struct event *leader)
         return true;
     }
     FOR_EACH_IN_GROUP (other, leader) {
-        if (!passes_check(&seats, other, driver))
+        if (!passes_check(&assignment, other, driver))
             return false;
     }
-    return passes_check(&seats, event, driver);
+    return passes_check(&assignment, event, driver);
 }
 
 static bool may_join(const struct event *event, const struct context *context)

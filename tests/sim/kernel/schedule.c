@@ -32,7 +32,7 @@ void sim_stop_event(struct event *event)
     if (event->state != EVENT_ACTIVE)
         return;
     if (event->meaning.counters)
-        sim_seats_remove(&sim_running_on(event->context)->seats, &event->meaning);
+        sim_unassign(&sim_running_on(event->context)->assignment, &event->meaning);
     if (event == event->leader)
         TAILQ_REMOVE(&event->context->active[priority_of(event)], event, active_link);
     sim_set_state(event, EVENT_INACTIVE);
@@ -46,14 +46,14 @@ void sim_stop_group(struct event *leader)
 
 static bool start_group(struct event *leader, struct cpu *cpu)
 {
-    struct seats seats = cpu->seats;
+    struct assignment assignment = cpu->assignment;
 
     FOR_EACH_IN_GROUP (event, leader) {
         if (event->state == EVENT_INACTIVE && event->meaning.counters &&
-            !sim_seats_add(&seats, &event->meaning))
+            !sim_assign(&assignment, &event->meaning))
             return false;
     }
-    cpu->seats = seats;
+    cpu->assignment = assignment;
     FOR_EACH_IN_GROUP (event, leader) {
         if (event->state == EVENT_INACTIVE)
             sim_set_state(event, EVENT_ACTIVE);

@@ -321,7 +321,7 @@ void sim_pause_loading(struct kernel *sim, bool paused);
 
 /* Other programs' events */
 
-struct sim_rival {
+struct sim_competitor {
     /* Or SIM_ALL_CPUS. */
     int cpu;
     /* The size of its group, whose events each take a general counter unless `code` is given. */
@@ -330,11 +330,11 @@ struct sim_rival {
     bool pinned;
 };
 
-/* Returns a number for sim_remove_rival(). */
-unsigned sim_add_rival(struct kernel *sim, struct sim_rival rival);
-void sim_remove_rival(struct kernel *sim, unsigned rival);
+/* Returns a number for sim_remove_competitor(). */
+unsigned sim_add_competitor(struct kernel *sim, struct sim_competitor competitor);
+void sim_remove_competitor(struct kernel *sim, unsigned competitor);
 /* The share of the time since it was added in which it had its counters, over all its CPUs. */
-double sim_rival_coverage(struct kernel *sim, unsigned rival);
+double sim_competitor_coverage(struct kernel *sim, unsigned competitor);
 
 /* What the daemon did */
 

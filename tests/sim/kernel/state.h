@@ -68,7 +68,7 @@ struct cpu {
     /* Every load that it ever had, the newest first. */
     struct load *loads;
     struct context contexts[KIND_COUNT];
-    struct seats seats;
+    struct assignment assignment;
 };
 
 /* One of the two is set while the handle is open. */
@@ -96,7 +96,7 @@ struct kernel {
     size_t cgroup_change_count;
     struct task *tasks;
     pid_t last_pid;
-    struct rival *rivals;
+    struct competitor *competitors;
     unsigned last_number;
     const double *noise;
 
@@ -190,7 +190,7 @@ void sim_publish_hotplug(struct kernel *sim, const struct cpu *cpu);
 struct cpu *sim_uncore_reader(struct kernel *sim, unsigned package);
 void sim_start_cpu(struct cpu *cpu);
 
-/* rival.c */
+/* competitor.c */
 void sim_start_watchdog(struct cpu *cpu);
 
 /* task.c */

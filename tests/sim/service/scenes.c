@@ -110,7 +110,7 @@ static void multiplex(struct run *run)
     wait_and_read(run, &cgroup, "");
 }
 
-static void pin_beside_a_rival(struct run *run)
+static void pin_beside_a_competitor(struct run *run)
 {
     struct probe pinned = instructions((struct sim_scope){.cpus = "0"});
     struct probe rest = {
@@ -119,11 +119,11 @@ static void pin_beside_a_rival(struct run *run)
     open_probe(run, &pinned, "{'events':['instructions'],'cpus':'0','pinned':true}");
     open_probe(run, &rest, "{'events':['r40','r41','r42'],'cpus':'0'}");
 
-    unsigned rival = sim_add_rival(run->sim, (struct sim_rival){.pinned = true});
+    unsigned competitor = sim_add_competitor(run->sim, (struct sim_competitor){.pinned = true});
 
     wait_and_read(run, &rest, "");
     wait_and_read(run, &pinned, "");
-    sim_remove_rival(run->sim, rival);
+    sim_remove_competitor(run->sim, competitor);
 }
 
 static void subscribe(struct run *run)
@@ -208,7 +208,7 @@ const struct scene scenes[] = {
     {"process", SIM_ARM64, false, count_process, check_counting},
     {"cgroups", SIM_ARM64, false, count_cgroups, check_counting},
     {"multiplex", SIM_CORTEX_A7, false, multiplex, check_counting},
-    {"rival", SIM_CORTEX_A7, false, pin_beside_a_rival, check_counting},
+    {"competitor", SIM_CORTEX_A7, false, pin_beside_a_competitor, check_counting},
     {"subscribe", SIM_ARM64, false, subscribe, NULL},
     {"lend", SIM_ARM64, false, lend, check_counting},
     {"hotplug", SIM_SKYLAKE, false, hotplug, check_counting},

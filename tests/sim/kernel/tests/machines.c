@@ -175,16 +175,16 @@ START_TEST(hibernation_kills_events_without_a_notice)
 }
 END_TEST
 
-START_TEST(rivals_and_the_watchdog_take_counters)
+START_TEST(competitors_and_the_watchdog_take_counters)
 {
     SIM(sim, .model = SIM_AMD, .nmi_watchdog = true);
-    unsigned flexible = sim_add_rival(sim, (struct sim_rival){.events = 5});
+    unsigned flexible = sim_add_competitor(sim, (struct sim_competitor){.events = 5});
     kernel_handle event = open_alone(sim, HARDWARE(CPU_CYCLES), 0);
 
     sim_advance(sim, NS_PER_S);
-    ck_assert_double_eq(sim_rival_coverage(sim, flexible), 0.5);
-    sim_remove_rival(sim, flexible);
-    sim_add_rival(sim, (struct sim_rival){.events = 5, .pinned = true});
+    ck_assert_double_eq(sim_competitor_coverage(sim, flexible), 0.5);
+    sim_remove_competitor(sim, flexible);
+    sim_add_competitor(sim, (struct sim_competitor){.events = 5, .pinned = true});
     sim_advance(sim, NS_PER_S);
     ck_assert_uint_eq(read_values(sim, event).running_ns, NS_PER_S / 2);
 }
@@ -247,7 +247,7 @@ void add_machine_tests(TCase *tests)
     tcase_add_test(tests, a_threads_event_counts_on_its_own_type_of_core);
     tcase_add_test(tests, uncore_events_move_within_their_package_and_die_with_it);
     tcase_add_test(tests, hibernation_kills_events_without_a_notice);
-    tcase_add_test(tests, rivals_and_the_watchdog_take_counters);
+    tcase_add_test(tests, competitors_and_the_watchdog_take_counters);
     tcase_add_loop_test(tests, privilege_follows_the_paranoid_level, SIM_SYS_ADMIN,
                         SIM_UNPRIVILEGED + 1);
     tcase_add_test(tests, calls_cost_time_are_counted_and_fail_on_request);

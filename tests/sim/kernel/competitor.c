@@ -1,14 +1,14 @@
 /* Events that are not the daemon's: other programs', and the NMI watchdog's. */
 #include "tests/sim/kernel/state.h"
 
-struct rival {
+struct competitor {
     unsigned number;
     uint64_t since;
     /* Its events, `size` for each CPU that it is on, each group's leader first. */
     struct event **events;
     size_t count;
     unsigned size;
-    struct rival *next;
+    struct competitor *next;
 };
 
 static const struct event_code cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES};
@@ -23,7 +23,7 @@ static struct event *open_foreign(struct cpu *cpu, struct event_code code, struc
     int status = sim_open_event(cpu->sim, &request, leader, &event);
 
     if (status < 0)
-        sim_abort("a rival's event does not open on CPU %d: %s", cpu->id, strerror(-status));
+        sim_abort("a competitor's event does not open on CPU %d: %s", cpu->id, strerror(-status));
     return event;
 }
 
@@ -45,69 +45,71 @@ static struct event_code filler(const struct kernel *sim)
     return misses;
 }
 
-static void open_group(struct rival *rival, struct cpu *cpu, struct event_code code, bool pinned)
+static void open_group(struct competitor *competitor, struct cpu *cpu, struct event_code code,
+                       bool pinned)
 {
     struct event *leader = NULL;
 
-    for (unsigned i = 0; i < rival->size; i++) {
+    for (unsigned i = 0; i < competitor->size; i++) {
         struct event *event = open_foreign(cpu, code, leader, pinned);
 
-        rival->events[rival->count++] = event;
+        competitor->events[competitor->count++] = event;
         leader = event->leader;
     }
 }
 
-unsigned sim_add_rival(struct kernel *sim, struct sim_rival rival)
+unsigned sim_add_competitor(struct kernel *sim, struct sim_competitor competitor)
 {
-    struct rival *added = arena_allocate(&sim->arena, sizeof(*added));
+    struct competitor *added = arena_allocate(&sim->arena, sizeof(*added));
 
-    sim_require_cpu(sim, rival.cpu);
-    *added = (struct rival){.number = ++sim->last_number,
-                            .since = sim->now,
-                            .size = rival.events ? rival.events : 1,
-                            .next = sim->rivals};
+    sim_require_cpu(sim, competitor.cpu);
+    *added = (struct competitor){.number = ++sim->last_number,
+                                 .since = sim->now,
+                                 .size = competitor.events ? competitor.events : 1,
+                                 .next = sim->competitors};
     added->events = arena_allocate(&sim->arena, sim->cpu_count * added->size * sizeof(void *));
-    sim->rivals = added;
+    sim->competitors = added;
     FOR_EACH_CPU (cpu, sim) {
-        if (sim_cpu_is_chosen(cpu, rival.cpu))
-            open_group(added, cpu, rival.code ? *rival.code : filler(sim), rival.pinned);
+        if (sim_cpu_is_chosen(cpu, competitor.cpu))
+            open_group(added, cpu, competitor.code ? *competitor.code : filler(sim),
+                       competitor.pinned);
     }
     return added->number;
 }
 
-static struct rival **find_rival(struct kernel *sim, unsigned number)
+static struct competitor **find_competitor(struct kernel *sim, unsigned number)
 {
-    struct rival **place = &sim->rivals;
+    struct competitor **place = &sim->competitors;
 
     while (*place && (*place)->number != number)
         place = &(*place)->next;
     if (!*place)
-        sim_abort("there is no rival %u", number);
+        sim_abort("there is no competitor %u", number);
     return place;
 }
 
-void sim_remove_rival(struct kernel *sim, unsigned rival)
+void sim_remove_competitor(struct kernel *sim, unsigned competitor)
 {
-    struct rival **place = find_rival(sim, rival);
+    struct competitor **place = find_competitor(sim, competitor);
 
     while ((*place)->count)
         sim_destroy_event(sim, (*place)->events[--(*place)->count]);
     *place = (*place)->next;
 }
 
-double sim_rival_coverage(struct kernel *sim, unsigned rival)
+double sim_competitor_coverage(struct kernel *sim, unsigned competitor)
 {
-    const struct rival *found = *find_rival(sim, rival);
+    const struct competitor *found = *find_competitor(sim, competitor);
     uint64_t running_ns = 0;
     uint64_t span_ns = 0;
 
     for (size_t i = 0; i < found->count; i += found->size) {
         sim_settle_context(found->events[i]->context);
         sim_update_times(found->events[i]);
-        running_ns += found->events[i]->tally.running_ns;
+        running_ns += found->events[i]->totals.running_ns;
         span_ns += sim->now - found->since;
     }
     if (!span_ns)
-        sim_abort("a rival has no coverage until time has passed");
+        sim_abort("a competitor has no coverage until time has passed");
     return (double)running_ns / (double)span_ns;
 }

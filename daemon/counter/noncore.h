@@ -4,5 +4,5 @@
 #include "daemon/counter/vcounter.h"
 
 /* Makes the groups match the virtual counters. Returns 0 or a negative errno. */
-int plain_apply(const struct place *place, struct vcounter_list *vcounters,
-                struct group_list *groups);
+int noncore_apply(const struct place *place, struct vcounter_list *vcounters,
+                  struct group_list *groups);

@@ -2,7 +2,7 @@
  * A software event added to a running group can read 0, so each batch of new ones gets a group of
  * its own. Other PMUs' events stand alone, which lets the kernel rotate them if it must.
  */
-#include "daemon/counter/plain.h"
+#include "daemon/counter/noncore.h"
 
 static void prune(const struct vcounter_list *vcounters, struct group_list *groups)
 {
@@ -55,8 +55,8 @@ static int open_group(const struct place *place, const struct vcounter *vcounter
     return status;
 }
 
-int plain_apply(const struct place *place, struct vcounter_list *vcounters,
-                struct group_list *groups)
+int noncore_apply(const struct place *place, struct vcounter_list *vcounters,
+                  struct group_list *groups)
 {
     struct vcounter *vcounter;
     int status = 0;
