@@ -131,7 +131,8 @@ int command_stat(struct context *context)
         return EXIT_FAILURE;
     report.events = request.events;
     report.event_count = request.event_count;
-    report.can_be_exact = options->word_count && !options->exact && !options->interval_ms;
+    report.can_be_exact =
+        request_counts_command(options) && !options->exact && !options->interval_ms;
     describe_subject(options, &report.subject);
 
     bool succeeded = measure(&runner);

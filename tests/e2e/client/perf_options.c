@@ -218,6 +218,10 @@ START_TEST(exact_keeps_the_order_and_estimates_nothing)
         "cut -d, -f4 exact | diff order -\n"
         "test $(grep -c ,exact, exact) = $(($(wc -l <order) - 1))\n"
         "test $(wc -l <runs) -ge 3 -a $(wc -l <runs) -le 5");
+    /* It is suggested only where the command is what is counted. */
+    assert_matches(shell_run(&shell, 0, "pmuctl stat -a -e tlb,cache,branch -o - sleep 0.1"),
+                   "estimated|not_counted");
+    ck_assert_ptr_null(strstr(shell.run.out, "--exact"));
 }
 END_TEST
 
