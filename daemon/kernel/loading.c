@@ -74,6 +74,7 @@ static int start_loader(struct kernel *kernel)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
     kernel->loading.under_way = true;
+    kernel->loading.announced = false;
     kernel->loading.socket = ends[0];
 
     int status = helper_set_loader(&kernel->helper, ends[1]);
@@ -138,6 +139,8 @@ int kernel_attribution_start(struct kernel *kernel)
         return 0;
     if (!loading->under_way && kernel_attribution_obstacle(kernel))
         return -ENOTSUP;
+    if (loading->under_way && !loading->announced)
+        return -EINPROGRESS;
 
     int status = loading->under_way ? take_report(kernel, &report) : start_loader(kernel);
 

@@ -8,6 +8,8 @@ struct loading {
     bool under_way;
     /* While it is under way: where the loader reports. */
     int socket;
+    /* The report's notice has been taken. To take the report sooner would cancel the notice. */
+    bool announced;
     /* Why it last failed, and until when that is taken to hold. */
     char failure[sizeof(((struct loader_report *)NULL)->problem)];
     uint64_t failed_until;

@@ -1,6 +1,7 @@
 #include "daemon/kernel/notices.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/timerfd.h>
@@ -102,8 +103,9 @@ int notices_inotify(struct notices *notices)
 static bool take_cgroup_events(struct notices *notices)
 {
     size_t before = notices->cgroup_events.length;
-    char events[4096];
     struct inotify_event event;
+    /* A read fails for good unless the next event fits, and a cgroup's name may be a path long. */
+    char events[2 * sizeof(event) + PATH_MAX];
 
     for (ssize_t length; (length = read(notices->inotify, events, sizeof(events))) > 0;) {
         for (size_t offset = 0; offset < (size_t)length; offset += sizeof(event) + event.len) {
@@ -151,5 +153,7 @@ unsigned kernel_take_notices(struct kernel *kernel)
     for (int i = 0; i < count; i++)
         if (take_source(&kernel->notices, (enum kernel_notice)ready[i].data.u32))
             taken |= ready[i].data.u32;
+    if (taken & KERNEL_NOTICE_ATTRIBUTION)
+        kernel->loading.announced = true;
     return taken;
 }

@@ -1,6 +1,7 @@
 /* What the BPF program charges to whom, held against the kernel's own events. */
 #include "daemon/kernel/attribution.h"
 
+#include <poll.h>
 #include <stdio.h>
 
 #include "tests/contract/contract.h"
@@ -485,6 +486,20 @@ START_TEST(it_can_be_stopped_while_it_loads_and_started_again)
 }
 END_TEST
 
+/* The first caller waits for the notice, and would otherwise wait for good. */
+START_TEST(a_second_start_does_not_cancel_the_notice_that_loading_has_ended)
+{
+    struct pollfd notices = {kernel_notice_descriptor(kernel), POLLIN, 0};
+
+    ck_assert_int_eq(kernel_attribution_start(kernel), -EINPROGRESS);
+    while (poll(&notices, 1, 0) != 1)
+        pass_time(NS_PER_MS);
+    kernel_attribution_start(kernel);
+    ck_assert(await_notices(NS_PER_S) & KERNEL_NOTICE_ATTRIBUTION);
+    ck_assert_int_eq(kernel_attribution_start(kernel), 0);
+}
+END_TEST
+
 void add_attribution_tests(TCase *tests)
 {
     const unsigned needs = NEED_CGROUPS | NEED_ATTRIBUTION;
@@ -506,4 +521,5 @@ void add_attribution_tests(TCase *tests)
     add_test(tests, an_offline_cpu_gives_up_its_charges_once_and_counts_again_when_planned,
              needs | NEED_HOTPLUG);
     add_test(tests, it_can_be_stopped_while_it_loads_and_started_again, needs);
+    add_test(tests, a_second_start_does_not_cancel_the_notice_that_loading_has_ended, needs);
 }

@@ -1,7 +1,9 @@
 /* Sessions on cgroups. */
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/e2e/counting/parts.h"
@@ -182,6 +184,25 @@ START_TEST(cgroups_that_are_removed_at_once_are_no_failure)
 }
 END_TEST
 
+START_TEST(a_cgroup_with_the_longest_name_does_not_hide_later_ones)
+{
+    CLEANUP(scene_stop) struct scene scene;
+    char name[PATH_MAX] = "";
+
+    scene_start(&scene, NATIVE);
+
+    struct e2e_session session = e2e_open(&scene.client, OF_CGROUP, "job-*");
+    int folder = open(scene.tree.root, O_DIRECTORY | O_CLOEXEC);
+
+    memset(name, 'x', sizeof(name) - 1);
+    ck_assert_int_eq(mkdirat(folder, name, 0755), 0);
+    ck_assert_int_eq(unlinkat(folder, name, AT_REMOVEDIR), 0);
+    close(folder);
+    tree_create(&scene.tree, "job-1");
+    E2E_AWAIT(count_of(&scene, &session, "job-1") == 0);
+}
+END_TEST
+
 #define JOBS 1000
 #define JOB_PAGES 300
 #define IDLE_CGROUPS 2000
@@ -295,6 +316,7 @@ void add_cgroup_tests(TCase *tests)
 {
     tree_add_test(tests, cgroups_with_different_loads_are_told_apart_and_include_their_descendants);
     tree_add_test(tests, a_removed_cgroup_keeps_its_count_and_goes_on_when_it_is_made_again);
+    tree_add_test(tests, a_cgroup_with_the_longest_name_does_not_hide_later_ones);
     tree_add_test(tests, a_thousand_cgroups_come_and_go_and_leak_nothing);
     tree_add_test(tests, cgroups_that_are_removed_at_once_are_no_failure);
     tree_add_test(tests, short_jobs_that_native_events_miss_are_partial);
