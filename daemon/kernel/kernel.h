@@ -156,6 +156,8 @@ typedef int kernel_thread_visitor(void *context, pid_t thread);
 
 /* -ESRCH if there is no such thread or process. */
 int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task *out);
+/* 0 if it is no pidfd, or its task has ended or is outside the daemon's pid namespace. */
+pid_t kernel_pid_of_pidfd(int fd);
 /* Visits every thread of a process and of its living descendants. -ESRCH if it does not exist. */
 int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_visitor *visit,
                             void *context);

@@ -7,6 +7,8 @@
 #include "base/files.h"
 #include "base/random.h"
 
+#define PID_LINE "\nPid:\t"
+
 /* Numbered as in proc(5). */
 enum {
     STAT_STATE = 3,
@@ -144,4 +146,24 @@ int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task
     out->usage = facts.usage;
     out->zombie = facts.zombie;
     return task_is_gone(status) ? -ESRCH : status;
+}
+
+pid_t kernel_pid_of_pidfd(int fd)
+{
+    CLEANUP(buffer_free) struct buffer info = {0};
+    char path[48];
+    char kind[32] = "";
+
+    /* Other kinds of descriptor put their user's text into fdinfo, which could imitate the line. */
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+    if (readlink(path, kind, sizeof(kind) - 1) < 0 || strcmp(kind, "anon_inode:[pidfd]") != 0)
+        return 0;
+    snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
+    if (file_read(AT_FDCWD, path, &info) < 0)
+        return 0;
+
+    const char *line = strstr(buffer_text(&info), PID_LINE);
+    long pid = line ? strtol(line + strlen(PID_LINE), NULL, 10) : 0;
+
+    return pid > 0 ? (pid_t)pid : 0;
 }

@@ -1,33 +1,12 @@
 #include "daemon/rpc/pidfds.h"
 
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/files.h"
+#include "daemon/kernel/kernel.h"
 #include "proto/protocol.h"
-
-#define PID_LINE "\nPid:\t"
-
-static pid_t pid_of(int fd)
-{
-    CLEANUP(buffer_free) struct buffer info = {0};
-    char path[48];
-    char kind[32] = "";
-
-    /* Other kinds of descriptor put their user's text into fdinfo, which could imitate the line. */
-    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-    if (readlink(path, kind, sizeof(kind) - 1) < 0 || strcmp(kind, "anon_inode:[pidfd]") != 0)
-        return 0;
-    snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-    if (file_read(AT_FDCWD, path, &info) < 0)
-        return 0;
-
-    const char *line = strstr(buffer_text(&info), PID_LINE);
-    long pid = line ? strtol(line + strlen(PID_LINE), NULL, 10) : 0;
-
-    return pid > 0 ? (pid_t)pid : 0;
-}
 
 /* Short of memory it keeps none, and the request that needs them is refused. */
 static void take_descriptors(struct pidfds *pidfds, const struct cmsghdr *header)
@@ -41,7 +20,7 @@ static void take_descriptors(struct pidfds *pidfds, const struct cmsghdr *header
 
         memcpy(&fd, CMSG_DATA(header) + i * sizeof(fd), sizeof(fd));
         if (pidfds->pids)
-            pidfds->pids[pidfds->count++] = pid_of(fd);
+            pidfds->pids[pidfds->count++] = kernel_pid_of_pidfd(fd);
         close(fd);
     }
 }

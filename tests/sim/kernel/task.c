@@ -159,3 +159,10 @@ int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_
     }
     return status;
 }
+
+/* No descriptor names a simulated task. */
+pid_t kernel_pid_of_pidfd(int fd)
+{
+    (void)fd;
+    return 0;
+}
