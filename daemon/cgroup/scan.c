@@ -237,30 +237,64 @@ static bool is_gone(int status)
     return status == -ENOENT || status == -ENODEV || status == -ENAMETOOLONG;
 }
 
-bool scan_may_count(const struct scan *scan, const char *path)
+/*
+ * Asks the nearest cgroup at or above the path that the daemon can see. Ids only rise, so one whose
+ * id is above `latest_id` is a later namesake, and is passed over.
+ */
+static int check_owner(const struct scan *scan, const char *path, uint64_t latest_id)
 {
     struct kernel_cgroup cgroup;
     char ancestor[PATH_MAX];
 
-    if (scan->request.any_owner)
-        return true;
     snprintf(ancestor, sizeof(ancestor), "%s", path);
     for (;;) {
         int status = kernel_cgroup_describe(scan->tree->kernel, ancestor, &cgroup);
         char *slash = strrchr(ancestor, '/');
 
-        if (status == 0)
-            return cgroup.owner == scan->request.owner;
-        if (!is_gone(status) || !*ancestor)
-            return false;
+        if (status == 0 && cgroup.id <= latest_id)
+            return cgroup.owner == scan->request.owner ? 0 : -EPERM;
+        if (status && status != -EACCES && !is_gone(status))
+            return status;
+        if (!*ancestor)
+            return -EPERM;
         *(slash ? slash : ancestor) = '\0';
     }
+}
+
+bool scan_may_count(const struct scan *scan, const char *path)
+{
+    return scan->request.any_owner || check_owner(scan, path, UINT64_MAX) != -EPERM;
+}
+
+/* Whether the cgroup is the node's own or a descendant of it, rather than of a namesake. */
+static bool holds(const struct node *node, const char *path, uint64_t id)
+{
+    struct kernel_cgroup present;
+
+    if (!strcmp(path, node->path) || id < node->match.id)
+        return id == node->match.id;
+
+    int status = kernel_cgroup_describe(node->scan->tree->kernel, node->path, &present);
+
+    if (status)
+        return is_gone(status);
+    return present.id == node->match.id || present.id > id;
+}
+
+int scan_check_owner(const struct scan *scan, const char *match, const char *path, uint64_t id)
+{
+    const struct node *node = find(scan, match);
+
+    if (scan->request.any_owner || (node && node->kind == NODE_REPORTED && holds(node, path, id)))
+        return 0;
+    return check_owner(scan, match, id);
 }
 
 enum scan_relation scan_relate(const struct scan *scan, const char *path, size_t *length)
 {
     struct pattern_state state = patterns_at_root(&scan->patterns);
-    char name[NAME_MAX + 1];
+    /* The cgroup filesystem does not hold names to NAME_MAX. */
+    char name[PATH_MAX];
 
     for (*length = 0; !patterns_match(&scan->patterns, &state);) {
         struct pattern_state parent = state;
@@ -400,6 +434,13 @@ static struct node *take_pending(struct scan *scan)
     return scan->pending[--scan->pending_count];
 }
 
+static bool is_given_away(const struct node *node, uid_t owner)
+{
+    const struct scan_request *request = &node->scan->request;
+
+    return node->kind == NODE_REPORTED && !request->any_owner && owner != request->owner;
+}
+
 /* By now the path may name a later cgroup than the one that the change was about. */
 static int apply_change(struct scan *scan, enum kernel_cgroup_change kind, char *path)
 {
@@ -426,6 +467,8 @@ static int apply_change(struct scan *scan, enum kernel_cgroup_change kind, char 
         report_missed(scan, path);
     else if (node_is_gone)
         return 0; /* Its removal is still to come. */
+    else if (node && !status && is_given_away(node, cgroup.owner))
+        remove_node(node);
     if (!status)
         status = meet_child(folder, slash ? slash + 1 : path, cgroup.id);
     if (!status || is_gone(status))

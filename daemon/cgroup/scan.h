@@ -68,8 +68,17 @@ enum scan_relation { SCAN_OUTSIDE, SCAN_ABOVE_MATCHES, SCAN_WITHIN_MATCH };
 
 /*
  * Where a path lies, whether or not it exists. Within a match, `length` is that of the match's own
- * path. Ask scan_may_count() about its owner.
+ * path. Ask scan_check_owner() about its owner.
  */
 enum scan_relation scan_relate(const struct scan *scan, const char *path, size_t *length);
-/* A cgroup that is gone belongs to the owner of its nearest ancestor that is not. */
+/*
+ * False if the cgroup is known to be another user's. One that is gone, or in a folder that the
+ * daemon may not read, belongs to the owner of its nearest ancestor that is neither.
+ */
 bool scan_may_count(const struct scan *scan, const char *path);
+/*
+ * For work that the cgroup with this path and id did at some time, within `match`. Returns 0 if the
+ * match was the user's, -EPERM if it was not, or another negative errno if that cannot be found
+ * out.
+ */
+int scan_check_owner(const struct scan *scan, const char *match, const char *path, uint64_t id);

@@ -249,6 +249,11 @@ const struct cpuset *machine_online(const struct machine *machine)
     return &machine->host.topology.online;
 }
 
+struct cpuset machine_online_now(const struct machine *machine)
+{
+    return topology_online_now(&machine->host.topology, machine->host.kernel);
+}
+
 const struct cpuset *machine_isolated(const struct machine *machine)
 {
     return &machine->host.topology.isolated;

@@ -36,6 +36,8 @@ enum lookup machine_confirm_pmu(struct machine *machine, const struct pmu *pmu,
 bool machine_check_access(struct machine *machine, struct error *error);
 
 const struct cpuset *machine_online(const struct machine *machine);
+/* With those whose return has not been announced yet. It reads a file while any CPU is offline. */
+struct cpuset machine_online_now(const struct machine *machine);
 /* The CPUs of `isolcpus` and `nohz_full`. */
 const struct cpuset *machine_isolated(const struct machine *machine);
 /* Remembered while the CPU is offline. */

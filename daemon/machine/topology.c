@@ -153,6 +153,27 @@ static bool read_online(struct kernel *kernel, struct cpuset *online, struct err
     return found == LOOKUP_FOUND;
 }
 
+static bool find_offline(struct topology *topology, struct kernel *kernel, struct error *error)
+{
+    struct cpuset offline = topology->seen;
+
+    if (sysfs_read_cpus(kernel, &offline, error, CPU_FOLDER "/present") == LOOKUP_FAILED)
+        return false;
+    cpuset_subtract(&offline, &topology->online);
+    topology->has_offline = cpuset_count(&offline) > 0;
+    return true;
+}
+
+struct cpuset topology_online_now(const struct topology *topology, struct kernel *kernel)
+{
+    struct cpuset online = topology->online;
+    struct error ignored;
+
+    if (topology->has_offline)
+        read_online(kernel, &online, &ignored);
+    return online;
+}
+
 bool topology_update(struct topology *topology, struct kernel *kernel, struct error *error)
 {
     struct cpuset fresh;
@@ -164,7 +185,7 @@ bool topology_update(struct topology *topology, struct kernel *kernel, struct er
     CPUSET_FOREACH (cpu, &fresh)
         if (!place_cpu(topology, kernel, cpu, error))
             return false;
-    return read_isolated(topology, kernel, error) &&
+    return find_offline(topology, kernel, error) && read_isolated(topology, kernel, error) &&
            sysfs_list(kernel, place_node, &(struct update){topology, kernel}, error, NODE_FOLDER) !=
                LOOKUP_FAILED;
 }

@@ -16,6 +16,8 @@ struct cpu_place {
 /* Only topology.c writes to it. */
 struct topology {
     struct cpuset online;
+    /* Some CPU that the machine has is not among them. */
+    bool has_offline;
     /* The CPUs of `isolcpus` and `nohz_full`. */
     struct cpuset isolated;
     /* The CPUs that have been online at some time. */
@@ -26,6 +28,8 @@ struct topology {
 };
 
 bool topology_update(struct topology *topology, struct kernel *kernel, struct error *error);
+/* Looks whether offline CPUs have come online, which the kernel announces a little later. */
+struct cpuset topology_online_now(const struct topology *topology, struct kernel *kernel);
 /* Remembered while the CPU is offline. */
 struct cpu_place topology_place(const struct topology *topology, int cpu);
 void topology_clear(struct topology *topology);

@@ -40,6 +40,7 @@ bool table_snapshot(struct table *table, struct snapshot *snapshot)
     struct read_times times;
 
     source_context_note_gaps(context);
+    cpu_list_note_returns(&context->cpus);
     if (!rows_snapshot(&context->rows, snapshot))
         return false;
     memcpy(snapshot->column_ids, table->columns.ids, snapshot->columns * sizeof(struct column_id));

@@ -38,7 +38,7 @@ struct attributed_source {
     /* Whether the client may count a charge's cgroup, by its id. 0 is no id. */
     struct {
         uint64_t cgroup_id;
-        bool allowed;
+        int status;
     } verdicts[VERDICTS];
     /* By a hash of the id. A cgroup has a charge from each CPU that it ran on, in each read. */
     struct cgroup_place places[PLACES];
@@ -51,30 +51,24 @@ static struct attributed_source *self_of(const struct source *source)
 
 /* Charges */
 
-static bool is_allowed(struct attributed_source *self, const char *match)
+/* As scan_check_owner(). */
+static int check_owner(struct attributed_source *self, const struct kernel_charge *charge,
+                       const char *match)
 {
-    const struct source_context *context = self->source.context;
-    const struct row *row = rows_find_cgroup(&context->rows, match);
-    struct kernel_cgroup cgroup;
-
-    /* The user's cgroup has just been removed, and these are its last counts. */
-    if (row && row->state == ROW_LIVE &&
-        kernel_cgroup_describe(context->sources->kernel, match, &cgroup) == -ENOENT)
-        return true;
-    return scan_may_count(self->scan, match);
-}
-
-static bool may_count(struct attributed_source *self, uint64_t cgroup_id, const char *match)
-{
-    size_t place = (size_t)(cgroup_id % VERDICTS);
+    size_t place = (size_t)(charge->cgroup_id % VERDICTS);
 
     if (self->source.context->administrator)
-        return true;
-    if (self->verdicts[place].cgroup_id != cgroup_id) {
-        self->verdicts[place].cgroup_id = cgroup_id;
-        self->verdicts[place].allowed = is_allowed(self, match);
+        return 0;
+    if (self->verdicts[place].cgroup_id == charge->cgroup_id)
+        return self->verdicts[place].status;
+
+    int status = scan_check_owner(self->scan, match, charge->cgroup, charge->cgroup_id);
+
+    if (status == 0 || status == -EPERM) {
+        self->verdicts[place].cgroup_id = charge->cgroup_id;
+        self->verdicts[place].status = status;
     }
-    return self->verdicts[place].allowed;
+    return status;
 }
 
 static bool is_below(const char *path, const char *ancestor)
@@ -160,7 +154,17 @@ static bool charge_cgroup(struct attributed_source *self, const struct attributi
     }
     memcpy(match, charge->cgroup, place.match_length);
     match[place.match_length] = '\0';
-    if (!may_count(self, charge->cgroup_id, match))
+
+    int status = check_owner(self, charge, match);
+
+    if (status && status != -EPERM) {
+        struct row *known = rows_find_cgroup(&context->rows, match);
+
+        if (known)
+            rows_add_gap(&context->rows, known, gap_cause_of_errno(-status));
+        rows_add_gap(&context->rows, cpu, gap_cause_of_errno(-status));
+    }
+    if (status)
         return false;
 
     struct row *row = rows_touch_cgroup(&context->rows, match, loop_now(context->sources->loop));
@@ -233,11 +237,16 @@ static void on_gone(struct scan_listener *listener, struct match *match)
     rows_trim(&context->rows, self->step_began);
 }
 
-/* Whatever ran in it has been charged. */
+/* Whatever ran in it has been charged, unless it ran on a CPU that the session leaves alone. */
 static void on_missed(struct scan_listener *listener, const char *path)
 {
-    (void)listener;
-    (void)path;
+    struct source_context *context = owner_of(listener)->source.context;
+
+    if (!context->cpus.avoids_isolated)
+        return;
+    context->rows.lost_accounts = true;
+    if (path)
+        rows_touch_cgroup(&context->rows, path, loop_now(context->sources->loop));
 }
 
 static int step_scan(struct attributed_source *self, struct error *error)
@@ -328,6 +337,8 @@ static void add_to(const struct source *source, struct snapshot *snapshot)
         cpu_sets_mark_present(&self->sets, snapshot);
     else
         cpu_sets_add_to(&self->sets, NULL, snapshot);
+    if (self->scan && scan_blindness(self->scan) != SCAN_SEES_ALL)
+        source->context->rows.lost_accounts = true;
     pools_add_to(&self->pools, &source->context->cpus, snapshot);
 }
 

@@ -51,3 +51,24 @@ void cpu_list_add_gap(const struct cpu_list *list, enum gap_cause cause)
     for (size_t i = 0; i < list->count; i++)
         rows_add_gap(list->table, list->rows[i], cause);
 }
+
+void cpu_list_note_returns(const struct cpu_list *list)
+{
+    if (!list->count)
+        return;
+
+    struct cpuset returned = machine_online_now(list->machine);
+    struct cpuset counted = *machine_online(list->machine);
+
+    cpuset_intersect(&counted, &list->members);
+    cpuset_subtract(&returned, &counted);
+    CPUSET_FOREACH (cpu, &returned) {
+        if (!cpu_list_wants(list, cpu))
+            continue;
+        if (cpuset_has(&list->members, cpu))
+            rows_add_gap(list->table, rows_find(list->table, (uint64_t)cpu), GAP_HOTPLUG);
+        else
+            cpu_list_add_gap(list, GAP_HOTPLUG);
+        rows_add_gap_to_keys(list->table, GAP_HOTPLUG);
+    }
+}

@@ -27,5 +27,7 @@ struct cpu_list {
 bool cpu_list_wants(const struct cpu_list *list, int cpu);
 /* Adds the wanted CPUs that are online, if it is stale. Fails for want of memory. */
 bool cpu_list_update(struct cpu_list *list, struct error *error);
+/* Adds gaps for the wanted CPUs that are running already, but whose counters are not open yet. */
+void cpu_list_note_returns(const struct cpu_list *list);
 /* Makes the session's total partial. */
 void cpu_list_add_gap(const struct cpu_list *list, enum gap_cause cause);

@@ -126,13 +126,10 @@ static bool check(const struct isolated_source *self, struct row *row,
 {
     bool were_busy = self->busy_ticks != self->checked_ticks[0];
     struct row_usage *usage = &row->usage;
+    bool in_doubt = usage->lost && were_busy;
     double counted_ns = 0;
 
-    /* Its account went with it. */
-    if (row->state == ROW_REMOVED && !usage->closed) {
-        usage->closed = true;
-        return were_busy;
-    }
+    usage->lost = false;
     for (size_t i = 0; i < snapshot->columns; i++)
         counted_ns =
             fmax(counted_ns, wide_to_double(snapshot_row(snapshot, row->index)[i].enabled_ns));
@@ -143,17 +140,18 @@ static bool check(const struct isolated_source *self, struct row *row,
     usage->counted_ns = counted_ns;
     usage->credit_ns = fmin(-missing_ns, most_lag_ns(self->source.context));
     if (missing_ns <= (double)TOLERANCE_NS)
-        return false;
+        return in_doubt;
     usage->credit_ns = 0;
     return were_busy || missing_ns > GROSS_RATIO * gained_ns;
 }
 
 static void add_to(const struct source *source, struct snapshot *snapshot)
 {
-    const struct source_context *context = source->context;
+    struct source_context *context = source->context;
     struct isolated_source *self = self_of(source);
-    bool missed = false;
+    bool missed = context->rows.lost_accounts && self->busy_ticks != self->checked_ticks[0];
 
+    context->rows.lost_accounts = false;
     for (size_t i = 0; i < context->rows.count; i++) {
         struct row *row = context->rows.all[i];
 

@@ -133,6 +133,8 @@ void rows_set_state(struct rows *rows, struct row *row, enum row_state state, ui
     }
     row->state = state;
     row->removed_at = now;
+    if (row->kind == ROW_CGROUP && state == ROW_REMOVED)
+        row->usage.lost = rows->lost_accounts = true;
     if (state != ROW_LIVE) {
         TAILQ_INSERT_TAIL(&queue->rows, row, link);
         queue->count++;
@@ -146,7 +148,7 @@ struct row *rows_open_cgroup(struct rows *rows, const char *path)
     if (!row)
         return rows_add(rows, ROW_CGROUP, ROW_NEW_ID, path);
     rows_set_state(rows, row, ROW_LIVE, 0);
-    row->usage = (struct row_usage){.counted_ns = row->usage.counted_ns};
+    row->usage = (struct row_usage){.counted_ns = row->usage.counted_ns, .lost = row->usage.lost};
     return row;
 }
 

@@ -30,7 +30,8 @@ struct row_usage {
     uint64_t read_at, cpu_ns;
     /* The time that was counted, and how far that is ahead of the account. */
     double counted_ns, credit_ns;
-    bool closed;
+    /* Since the last check the cgroup has been gone or out of sight, and its account with it. */
+    bool lost;
 };
 
 struct row {
@@ -78,6 +79,8 @@ struct rows {
     uint64_t forgotten_start;
     /* Since the last snapshot, some work was charged to no process. */
     bool lost_processes;
+    /* For isolated.c: since its last check, some cgroup's account could not be read. */
+    bool lost_accounts;
 };
 
 void rows_init(struct rows *rows, size_t columns, uint64_t *next_id);
