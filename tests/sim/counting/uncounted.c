@@ -325,144 +325,149 @@ END_TEST
 
 START_TEST(a_users_service_in_a_folder_of_theirs_that_the_daemon_may_not_read)
 {
-    STAGE stage = stage_new((struct sim_machine){.attribution = _i});
+    FIXTURE fixture = fixture_new((struct sim_machine){.attribution = _i});
 
-    sim_create_cgroup(stage.sim, "alice/open/a", ALICE);
-    sim_create_cgroup(stage.sim, "alice/private/b", ALICE);
-    sim_set_cgroup_rights(stage.sim, "alice/private", ALICE, false);
-    stage_become(&stage, ALICE);
+    sim_create_cgroup(fixture.sim, "alice/open/a", ALICE);
+    sim_create_cgroup(fixture.sim, "alice/private/b", ALICE);
+    sim_set_cgroup_rights(fixture.sim, "alice/private", ALICE, false);
+    fixture_become(&fixture, ALICE);
 
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'alice/*/*'");
+    struct test_session session =
+        fixture_open(&fixture, "'events':['cycles'],'cgroup':'alice/*/*'");
 
-    work(&stage, 0, "alice/private/b", 100);
-    assert_counted_or_partial(&stage, &ticket, _i, "alice", "[\"cgroups_unreadable\"]",
+    work(&fixture, 0, "alice/private/b", 100);
+    assert_counted_or_partial(&fixture, &session, _i, "alice", "[\"cgroups_unreadable\"]",
                               "may not read");
 }
 END_TEST
 
 START_TEST(work_whose_owner_cannot_be_looked_up_is_counted_or_partial)
 {
-    STAGE stage = stage_new((struct sim_machine){.attribution = true});
+    FIXTURE fixture = fixture_new((struct sim_machine){.attribution = true});
 
-    sim_create_cgroup(stage.sim, "alice/inner", ALICE);
-    stage_become(&stage, ALICE);
+    sim_create_cgroup(fixture.sim, "alice/inner", ALICE);
+    fixture_become(&fixture, ALICE);
 
-    struct ticket ticket = stage_open(&stage, "'events':['page-faults'],'cgroup':'alice'");
+    struct test_session session =
+        fixture_open(&fixture, "'events':['page-faults'],'cgroup':'alice'");
 
-    work(&stage, 0, "alice/inner", 100);
-    sim_fail_calls(stage.sim, (uint64_t)_i, 2, EMFILE);
+    work(&fixture, 0, "alice/inner", 100);
+    sim_fail_calls(fixture.sim, (uint64_t)_i, 2, EMFILE);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, "");
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
 
-    if (strcmp(figure_of(reading, "page-faults").status, "partial") != 0)
-        ASSERT_NEAR(figure_of(reading, "page-faults").value,
-                    sim_truth(stage.sim, PAGE_FAULTS, IN("alice")), EXACTLY);
+    if (strcmp(series_of(reading, "page-faults").status, "partial") != 0)
+        ASSERT_NEAR(series_of(reading, "page-faults").value,
+                    sim_truth(fixture.sim, PAGE_FAULTS, IN("alice")), EXACTLY);
 }
 END_TEST
 
 START_TEST(a_cgroup_that_is_given_to_another_user_is_counted_until_then)
 {
-    STAGE stage = stage_new((struct sim_machine){.attribution = _i});
+    FIXTURE fixture = fixture_new((struct sim_machine){.attribution = _i});
 
-    sim_create_cgroup(stage.sim, "given", ALICE);
-    stage_become(&stage, ALICE);
+    sim_create_cgroup(fixture.sim, "given", ALICE);
+    fixture_become(&fixture, ALICE);
 
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*'");
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'*'");
 
-    work(&stage, 0, "given", 100);
+    work(&fixture, 0, "given", 100);
 
-    double own = sim_truth(stage.sim, CYCLES, IN("given"));
+    double own = sim_truth(fixture.sim, CYCLES, IN("given"));
 
-    sim_set_cgroup_rights(stage.sim, "given", ALICE + 1, true);
-    harness_settle(stage.harness);
-    work(&stage, 0, "given", 100);
-    ASSERT_COUNT(&stage, &ticket, "cycles", "exact", own, EXACTLY);
+    sim_set_cgroup_rights(fixture.sim, "given", ALICE + 1, true);
+    harness_settle(fixture.harness);
+    work(&fixture, 0, "given", 100);
+    ASSERT_COUNT(&fixture, &session, "cycles", "exact", own, EXACTLY);
 }
 END_TEST
 
 START_TEST(a_user_gets_no_work_of_an_earlier_cgroup_of_the_same_name)
 {
-    STAGE stage = stage_new((struct sim_machine){.attribution = _i});
+    FIXTURE fixture = fixture_new((struct sim_machine){.attribution = _i});
 
-    sim_create_cgroup(stage.sim, "slots", 0);
-    stage_become(&stage, ALICE);
+    sim_create_cgroup(fixture.sim, "slots", 0);
+    fixture_become(&fixture, ALICE);
 
-    struct ticket ticket = stage_open(&stage, "'events':['page-faults'],'cgroup':'slots/*'");
+    struct test_session session =
+        fixture_open(&fixture, "'events':['page-faults'],'cgroup':'slots/*'");
 
-    run_unseen_job(&stage, "slots/1", ALICE + 1);
-    run_unseen_job(&stage, "slots/1/inner", ALICE + 1);
-    sim_remove_cgroup(stage.sim, "slots/1");
-    harness_settle(stage.harness);
+    run_unseen_job(&fixture, "slots/1", ALICE + 1);
+    run_unseen_job(&fixture, "slots/1/inner", ALICE + 1);
+    sim_remove_cgroup(fixture.sim, "slots/1");
+    harness_settle(fixture.harness);
 
-    struct sim_scope own = {.cgroup = "slots/1", .from = kernel_now(stage.sim)};
+    struct sim_scope own = {.cgroup = "slots/1", .from = kernel_now(fixture.sim)};
 
-    sim_create_cgroup(stage.sim, "slots/1", ALICE);
-    harness_settle(stage.harness);
-    work(&stage, 0, "slots/1", 10);
-    ASSERT_COUNT(&stage, &ticket, "page-faults", "exact", sim_truth(stage.sim, PAGE_FAULTS, own),
-                 EXACTLY);
+    sim_create_cgroup(fixture.sim, "slots/1", ALICE);
+    harness_settle(fixture.harness);
+    work(&fixture, 0, "slots/1", 10);
+    ASSERT_COUNT(&fixture, &session, "page-faults", "exact",
+                 sim_truth(fixture.sim, PAGE_FAULTS, own), EXACTLY);
 }
 END_TEST
 
 START_TEST(a_cgroup_whose_name_is_longer_than_a_files_may_be)
 {
-    STAGE stage = stage_new((struct sim_machine){.attribution = _i});
+    FIXTURE fixture = fixture_new((struct sim_machine){.attribution = _i});
     char name[320];
 
     snprintf(name, sizeof(name), "%0300d.service", 0);
-    sim_create_cgroup(stage.sim, name, 0);
+    sim_create_cgroup(fixture.sim, name, 0);
 
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*.service'");
+    struct test_session session =
+        fixture_open(&fixture, "'events':['cycles'],'cgroup':'*.service'");
 
-    assert_next_window_is_exact(&stage, &ticket, name);
+    assert_next_window_is_exact(&fixture, &session, name);
 }
 END_TEST
 
 START_TEST(work_on_an_isolated_cpu_is_partial_when_its_cgroups_account_is_out_of_reach)
 {
     enum { RESTARTED, UNSEEN, UNSEEN_FOLDER, UNREADABLE } story = _i / PATHS;
-    STAGE stage =
-        stage_new((struct sim_machine){.attribution = _i % PATHS, .cpus = "0-1", .isolated = "1"});
+    FIXTURE fixture = fixture_new(
+        (struct sim_machine){.attribution = _i % PATHS, .cpus = "0-1", .isolated = "1"});
     static const char *const paths[] = {"open/a", "open/b", "new/a", "private/a"};
 
-    sim_create_cgroup(stage.sim, "open/a", 0);
-    sim_create_cgroup(stage.sim, "private/a", 0);
-    sim_set_cgroup_rights(stage.sim, "private", 0, story != UNREADABLE);
+    sim_create_cgroup(fixture.sim, "open/a", 0);
+    sim_create_cgroup(fixture.sim, "private/a", 0);
+    sim_set_cgroup_rights(fixture.sim, "private", 0, story != UNREADABLE);
 
-    struct ticket ticket = stage_open(&stage, "'events':['cycles'],'cgroup':'*/*'");
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'*/*'");
 
-    sim_create_cgroup(stage.sim, paths[story], 0);
-    sim_set_load(stage.sim, 1, &(struct sim_load){.cgroup = paths[story]});
-    sim_advance(stage.sim, 100 * NS_PER_MS);
+    sim_create_cgroup(fixture.sim, paths[story], 0);
+    sim_set_load(fixture.sim, 1, &(struct sim_load){.cgroup = paths[story]});
+    sim_advance(fixture.sim, 100 * NS_PER_MS);
     if (story != UNREADABLE)
-        sim_remove_cgroup(stage.sim, paths[story]);
+        sim_remove_cgroup(fixture.sim, paths[story]);
     if (story == RESTARTED)
-        sim_create_cgroup(stage.sim, paths[story], 0);
-    harness_settle(stage.harness);
+        sim_create_cgroup(fixture.sim, paths[story], 0);
+    harness_settle(fixture.harness);
 
-    json_auto_t *reading = stage_read(&stage, &ticket, "");
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
 
-    ck_assert_str_eq(figure_of(reading, "cycles").status, "partial");
+    ck_assert_str_eq(series_of(reading, "cycles").status, "partial");
 }
 END_TEST
 
 START_TEST(a_cpu_that_has_returned_is_partial_before_the_kernel_announces_it)
 {
-    STAGE stage = stage_new((struct sim_machine){.attribution = _i % PATHS, .cpus = "0-1"});
-    struct ticket tickets[2];
+    FIXTURE fixture = fixture_new((struct sim_machine){.attribution = _i % PATHS, .cpus = "0-1"});
+    struct test_session sessions[2];
 
-    sim_create_cgroup(stage.sim, "a", 0);
-    for (size_t i = 0; i < ARRAY_LENGTH(tickets); i++) {
-        tickets[i] = stage_open(&stage, "'events':['cycles']%s", _i < PATHS ? ",'cgroup':'a'" : "");
-        sim_set_cpu_online(stage.sim, 1, false);
-        stage_wait_ms(&stage, 100);
-        json_decref(stage_read(&stage, &tickets[i], ""));
+    sim_create_cgroup(fixture.sim, "a", 0);
+    for (size_t i = 0; i < ARRAY_LENGTH(sessions); i++) {
+        sessions[i] =
+            fixture_open(&fixture, "'events':['cycles']%s", _i < PATHS ? ",'cgroup':'a'" : "");
+        sim_set_cpu_online(fixture.sim, 1, false);
+        fixture_wait_ms(&fixture, 100);
+        json_decref(fixture_read(&fixture, &sessions[i], ""));
     }
-    sim_set_cpu_online(stage.sim, 1, true);
-    kernel_take_notices(stage.sim);
-    work(&stage, 1, "a", 10);
-    for (size_t i = 0; i < ARRAY_LENGTH(tickets); i++) {
-        json_auto_t *reading = stage_read(&stage, &tickets[i], SINCE_LAST);
+    sim_set_cpu_online(fixture.sim, 1, true);
+    kernel_take_notices(fixture.sim);
+    work(&fixture, 1, "a", 10);
+    for (size_t i = 0; i < ARRAY_LENGTH(sessions); i++) {
+        json_auto_t *reading = fixture_read(&fixture, &sessions[i], SINCE_LAST);
 
         assert_causes(reading, "cycles", "[\"hotplug\"]", "CPU");
     }
