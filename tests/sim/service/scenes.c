@@ -43,7 +43,7 @@ static void check_counting(struct run *run)
 static void browse(struct run *run)
 {
     ask_same(run, "events.list", "{'match':'*energy*'}");
-    ask_same(run, "events.list", "{'kind':'metric'}");
+    ask_same(run, "events.list", "{'kind':'metric','match':'*mpki'}");
     ask_same(run, "events.list", "{'model':'armv7','kind':'category'}");
     check_machine(run);
     ask_same(run, "events.explain", "{'events':['INSN:JX+CALLX','ipc'],'model':'xtensa'}");
