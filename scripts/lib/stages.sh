@@ -182,6 +182,7 @@ stage_arm64() {
     check_in_guest cortex-a72 counting --cpu cortex-a72 arm64
     check perf-stat "$top/scripts/guest" --seed 1 --perf arm64 test-perf-stat \
         "${guest_programs[@]/#/$folder/}" "$folder/$perf_test"
+    check ci-recipe "$top/tests/guest/ci-recipe" "${guest_programs[@]/#/$folder/}"
     check_in_guest no-pmu no-pmu --cpu cortex-a53,pmu=off arm64
     check_in_guest hotplug hotplug --cpus 4 arm64
     check_in_guest cgroups cgroups --cpus 3 --append isolcpus=2 arm64

@@ -7,7 +7,7 @@ client_env.prepend('PATH', meson.current_build_dir(), meson.project_build_root()
 
 test('pmuctl',
   executable('test-pmuctl', 'commands.c', 'extras.c', 'output.c', 'perf_options.c',
-    'shell.c', 'stat.c', 'top.c',
+    'recipes.c', 'shell.c', 'stat.c', 'top.c',
     dependencies: [e2e_support, fake_daemon]),
   env: client_env,
   depends: [agent, pmuctl, pmud, pmud_sim],

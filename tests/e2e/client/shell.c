@@ -107,5 +107,6 @@ Suite *test_suite(void)
     add_output_tests(tests);
     add_top_tests(tests);
     add_extra_tests(tests);
+    add_recipe_tests(suite_add_case(suite, "recipes"));
     return suite;
 }

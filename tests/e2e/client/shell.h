@@ -41,3 +41,4 @@ void add_command_tests(TCase *tests);
 void add_output_tests(TCase *tests);
 void add_top_tests(TCase *tests);
 void add_extra_tests(TCase *tests);
+void add_recipe_tests(TCase *tests);
