@@ -14,28 +14,31 @@ cc agent.c $(pkg-config --cflags --libs libpmud)
 
 # DESCRIPTION
 
-libpmud opens and reads the sessions of *pmud*(8). It never exits, prints or
+libpmud opens and reads the sessions of *pmud*(8). A _session_ is a request to
+count some events on CPUs, in processes or in cgroups.
+
+The library never exits, prints or
 raises *SIGPIPE*. One thread at a time may use a connection. The comments in
 _pmud.h_ describe each function.
 
 *pmud_connect*(), *pmud_reconnect*(), *pmud_disconnect*()
-	A connection, and the time that each call on it may take.
+	Make and end a connection, and set the time that each call on it may take.
 
 *pmud_spec_new*(), *pmud_open*(), *pmud_close*(), *pmud_list*()
-	Sessions. One ends with its connection.
+	Describe, open, close and list sessions. A session ends with its connection.
 
 *pmud_read*(), *pmud_read_many*()
-	A reading of one session, or of several in one batch.
+	Get a reading of one session, or of several in one batch.
 
 *pmud_subscribe*(), *pmud_next_sample*(), *pmud_fd*()
-	A reading each interval, and a descriptor that polls as readable when one
+	Get a reading each interval, and a descriptor that polls as readable when one
 	is waiting.
 
 *pmud_reading_find*(), *pmud_series_value*(), *pmud_series_status*()
-	What a reading holds. A value that was not counted is NaN, never 0.
+	Look into a reading. A value that was not counted is NaN, never 0.
 
 *pmud_call*()
-	Any method, with JSON text.
+	Call any method, with JSON text.
 
 # ERRORS
 

@@ -15,17 +15,26 @@ pmuctl - count CPU events through pmud
 *pmuctl reserve --* _COMMAND_...++
 *pmuctl call* _METHOD_ [_PARAMS_]
 
+# DESCRIPTION
+
+*pmuctl* is the command-line client of *pmud*(8). It counts _events_, such as
+instructions and page faults. A _category_ is a name for a list of events, and a
+_metric_ is a number that is computed from counts. When there are more events
+than counters, the events are _multiplexed_: they take turns, and each count is
+an estimate with an error bound.
+
 # COMMANDS
 
 *stat*
 	Counts _COMMAND_ and its children from exec to exit. With *-a*, *-C*, *-p*
 	or *-G*, counts that target while _COMMAND_ runs. With no _COMMAND_, counts
-	until Ctrl-C, on every CPU by default. It takes the options and the event
-	syntax of *perf-stat*(1).
+	until Ctrl-C, on every CPU by default. It takes most of the options and the
+	event syntax of *perf-stat*(1).
 
 *top*
-	Shows live rates by CPU, cgroup or process, of a standing _SESSION_ or of its
-	own. Enter opens a cgroup to show its children and then its processes, *p*
+	Shows live rates by CPU, cgroup or process. It counts for itself, or shows a
+	_SESSION_ that *pmud.conf*(5) defines.
+	Enter opens a cgroup to show its children and then its processes, *p*
 	shows its processes at once, and Esc goes back.
 	Left and Right choose the column to sort by, *r* reverses, *b* groups CPUs
 	another way, Up, Down, PgUp, PgDn, Home and End scroll, and *q* quits.
@@ -42,7 +51,8 @@ pmuctl - count CPU events through pmud
 	Shows how each _NAME_ is encoded, and how the events would be grouped.
 
 *status*
-	Shows the daemon, the machine's PMUs and the sessions that you may see.
+	Shows the daemon, the machine's PMUs (its sets of counters) and the
+	sessions that you may see.
 
 *doctor*
 	Gives the cause and the remedy of each problem with the socket, the daemon

@@ -11,7 +11,8 @@ pmud-exporter - serve pmud's counts to Prometheus
 # DESCRIPTION
 
 *pmud-exporter* is an unprivileged client of *pmud*(8) that serves _/metrics_
-over HTTP. Without *--session* and *-e* it exports every standing session, or
+over HTTP. A _standing session_ is one that *pmud.conf*(5) defines.
+Without *--session* and *-e* it exports every standing session, or
 the category *basic* if there are none. It follows reloads and restarts of the
 daemon by itself. What is not counted has no series.
 

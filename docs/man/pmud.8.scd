@@ -11,17 +11,18 @@ pmud - share the CPU's performance counters
 # DESCRIPTION
 
 *pmud* owns a machine's performance counters. It merges its clients' requests,
-multiplexes them when they do not fit, and says how far each count can be
-trusted. Clients speak JSON-RPC 2.0 on a UNIX socket, one message a line;
-*pmuctl call rpc.discover* describes the methods.
+has the events take turns when they do not fit the counters, and says how far
+each count can be trusted. Clients speak JSON-RPC 2.0 on a UNIX socket, one
+message a line; *pmuctl call rpc.discover* describes the methods.
 
 It stays in the foreground and logs to standard error. It needs *CAP_PERFMON*,
-or *CAP_SYS_ADMIN* where _kernel.perf_event_paranoid_ is above 2. Only a small
-helper process keeps that capability.
+or *CAP_SYS_ADMIN* where _kernel.perf_event_paranoid_ is above 2. Beside
+*CAP_PERFMON* it needs *CAP_BPF* to count cgroups with its BPF program. Only a
+small helper process keeps these capabilities.
 
 Root and the daemon's own user may do everything. Other members of the socket's
-group may read standing sessions, count core and software events on CPUs, and
-count their own processes and cgroups.
+group may read the sessions that *pmud.conf*(5) defines, count core and software
+events on CPUs, and count their own processes and cgroups.
 
 # OPTIONS
 

@@ -27,8 +27,8 @@ of a list have commas between them.
 
 ## [session NAME]
 
-A standing session counts for as long as the daemon runs, and every client may
-read it.
+This defines a _standing session_, which counts for as long as the daemon runs.
+Every client may read it.
 
 *events* = _LIST_
 	Events, categories and metrics, as *pmuctl list* shows them. Required.
@@ -41,7 +41,8 @@ read it.
 	follows cgroups as they come and go.
 
 *pinned* = *yes* | *no*
-	Whether the session must never be multiplexed.
+	With *yes*, the session has counters to itself. Its events then never take
+	turns with others, so its counts are not estimates. The default is *no*.
 
 ## [category NAME]
 
