@@ -100,8 +100,8 @@ static _Noreturn void usage(void)
 
 int main(int argc, char **argv)
 {
-    static const enum sim_model models[] = {SIM_SKYLAKE, SIM_ZEN4,    SIM_NEOVERSE_V2,
-                                            SIM_AMD,     SIM_MIPS74K, SIM_XTENSA};
+    static const enum sim_model models[] = {SIM_SKYLAKE, SIM_ZEN4, SIM_NEOVERSE_V2, SIM_MIPS74K,
+                                            SIM_XTENSA};
     /* The others have no free reference. */
     const size_t usual_models = 3;
     static const struct option options[] = {
