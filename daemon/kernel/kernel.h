@@ -156,7 +156,8 @@ typedef int kernel_thread_visitor(void *context, pid_t thread);
 
 /* -ESRCH if there is no such thread or process. */
 int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task *out);
-/* 0 if it is no pidfd, or its task has ended or is outside the daemon's pid namespace. */
+/* -EBADF if it is no pidfd, and 0 if its task has ended or is outside the daemon's pid namespace.
+ */
 pid_t kernel_pid_of_pidfd(int fd);
 /* Visits every thread of a process and of its living descendants. -ESRCH if it does not exist. */
 int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_visitor *visit,
@@ -167,8 +168,11 @@ int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_
  * tree. Every call gives -ENOTSUP where cgroup v2 is not mounted, and -ENOENT for no such cgroup.
  */
 
+/* The daemon's root has another id if it is only part of the machine's tree, as in a container. */
+#define KERNEL_MACHINE_ROOT_ID 1
+
 struct kernel_cgroup {
-    /* Tells a cgroup from a later one of the same name. */
+    /* A later cgroup has a higher one. */
     uint64_t id;
     uid_t owner;
 };

@@ -157,7 +157,7 @@ pid_t kernel_pid_of_pidfd(int fd)
     /* Other kinds of descriptor put their user's text into fdinfo, which could imitate the line. */
     snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
     if (readlink(path, kind, sizeof(kind) - 1) < 0 || strcmp(kind, "anon_inode:[pidfd]") != 0)
-        return 0;
+        return -EBADF;
     snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
     if (file_read(AT_FDCWD, path, &info) < 0)
         return 0;

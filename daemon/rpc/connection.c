@@ -372,8 +372,8 @@ static void feed(struct connection *connection, const char *bytes, size_t length
 static void receive(struct connection *connection)
 {
     char *bytes = connection->set->arrivals;
-    ssize_t length =
-        pidfds_receive(&connection->call.pidfds, connection->output.socket, bytes, READ_SIZE);
+    ssize_t length = pidfds_receive(&connection->call.pidfds, user_uid(connection->call.user),
+                                    connection->output.socket, bytes, READ_SIZE);
 
     if (length > 0) {
         feed(connection, bytes, (size_t)length);

@@ -1,7 +1,7 @@
 /*
  * A client in another pid namespace names its processes by sending pidfds. Each is turned into a
- * pid of the daemon's namespace and closed as it arrives, so no client can make the daemon hold
- * descriptors.
+ * pid of the daemon's namespace and closed as it arrives. Any other descriptor goes to a closer,
+ * and a user for whom there is none has all descriptors dropped.
  */
 #pragma once
 
@@ -15,5 +15,5 @@ struct pidfds {
 };
 
 /* Like recv() without waiting. Descriptors that come with the bytes replace the earlier ones. */
-ssize_t pidfds_receive(struct pidfds *pidfds, int socket, void *bytes, size_t size);
+ssize_t pidfds_receive(struct pidfds *pidfds, uid_t uid, int socket, void *bytes, size_t size);
 void pidfds_clear(struct pidfds *pidfds);

@@ -33,6 +33,8 @@ struct attributed_source {
     /* NULL if the session counts whole CPUs, and only wants their processes. */
     struct scan *scan;
     struct scan_listener scan_listener;
+    /* Its match is the machine's root cgroup, so no task runs outside it. */
+    bool matches_all;
     /* When the scan's step began. */
     uint64_t step_began;
     /* Whether the client may count a charge's cgroup, by its id. 0 is no id. */
@@ -104,8 +106,7 @@ static void add_charge(struct attributed_source *self, const struct attribution_
 
         pools_add(&self->pools, row, cpu, &count);
     }
-    /* Whoever really ran, it was in the root. */
-    if (charge->uncertain && (row->kind == ROW_PROCESS || *row->path)) {
+    if (charge->uncertain && (row->kind == ROW_PROCESS || !self->matches_all)) {
         rows_add_gap(self->pools.rows, row, GAP_SWITCH_MISSED);
         if (cpu)
             rows_add_gap(self->pools.rows, cpu, GAP_SWITCH_MISSED);
@@ -221,7 +222,10 @@ static struct attributed_source *owner_of(struct scan_listener *listener)
 
 static bool on_found(struct scan_listener *listener, struct match *match)
 {
-    match->state = rows_open_cgroup(&owner_of(listener)->source.context->rows, match->path);
+    struct attributed_source *self = owner_of(listener);
+
+    self->matches_all = match->id == KERNEL_MACHINE_ROOT_ID;
+    match->state = rows_open_cgroup(&self->source.context->rows, match->path);
     return match->state;
 }
 

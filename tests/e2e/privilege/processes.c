@@ -1,6 +1,7 @@
 /* Whose processes an ordinary user may count. */
 #include <fcntl.h>
 #include <linux/sched.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -89,8 +90,8 @@ START_TEST(a_client_in_another_pid_namespace_counts_cpus_but_names_no_pid)
 }
 END_TEST
 
-/* Takes the descriptor, and returns the reply. */
-static json_t *open_by_descriptor(struct e2e_client *client, int fd)
+/* Takes the descriptor. */
+static void send_open(const struct e2e_client *client, int fd)
 {
     char request[] = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"session.open\",\"params\":"
                      "{\"events\":[\"page-faults\"],\"pid\":1,\"pidfd\":true}}\n";
@@ -110,6 +111,11 @@ static json_t *open_by_descriptor(struct e2e_client *client, int fd)
     memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
     ck_assert_int_gt(sendmsg(client->socket, &packet, 0), 0);
     close(fd);
+}
+
+static json_t *open_by_descriptor(struct e2e_client *client, int fd)
+{
+    send_open(client, fd);
     return e2e_receive(client);
 }
 
@@ -152,6 +158,58 @@ START_TEST(a_pidfd_names_a_process_with_the_same_rights)
 }
 END_TEST
 
+/* Its last close waits until the listener is closed, as it has bytes that nobody reads. */
+static int lingering_socket(int listener)
+{
+    static const char bytes[65536];
+    struct linger linger = {.l_onoff = 1, .l_linger = 3600};
+    struct sockaddr_in address;
+    socklen_t length = sizeof(address);
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    ck_assert_int_eq(getsockname(listener, (struct sockaddr *)&address, &length), 0);
+    ck_assert_int_eq(connect(fd, (struct sockaddr *)&address, length), 0);
+    ck_assert_int_eq(setsockopt(fd, SOL_SOCKET, SO_LINGER, &linger, sizeof(linger)), 0);
+    while (send(fd, bytes, sizeof(bytes), MSG_DONTWAIT) > 0)
+        continue;
+    return fd;
+}
+
+START_TEST(a_descriptor_whose_close_waits_holds_up_only_its_users_descriptors)
+{
+    struct sockaddr_in loopback = {.sin_family = AF_INET,
+                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    struct world world;
+
+    world_start(&world);
+
+    pid_t bobs = sleeper_start_as(BOB);
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    ck_assert_int_eq(bind(listener, (struct sockaddr *)&loopback, sizeof(loopback)), 0);
+    ck_assert_int_eq(listen(listener, 4), 0);
+    for (int i = 0; i < 2; i++) {
+        /* So that the daemon's close is the last. */
+        kill(world.daemon.process.pid, SIGSTOP);
+        send_open(&world.alice, lingering_socket(listener));
+        kill(world.daemon.process.pid, SIGCONT);
+
+        json_auto_t *refusal = e2e_receive(&world.alice);
+
+        e2e_assert_error(refusal, PROTO_NO_SUCH_TARGET, "no pidfd");
+    }
+
+    json_auto_t *dropped = open_by_descriptor(&world.alice, pidfd_of(bobs));
+    json_auto_t *opened = open_by_descriptor(&world.bob, pidfd_of(bobs));
+
+    e2e_assert_error(dropped, PROTO_INVALID_PARAMS, "0 for 1");
+    ck_assert_ptr_nonnull(E2E_TEXT(opened, "result", "session"));
+    close(listener);
+    sleeper_stop(bobs);
+    world_stop(&world);
+}
+END_TEST
+
 START_TEST(a_user_counts_only_lists_and_threads_that_are_all_its_own)
 {
     struct world world;
@@ -181,6 +239,7 @@ void add_process_rights_tests(TCase *tests)
     e2e_add_root_test(tests, a_user_counts_only_its_own_processes);
     e2e_add_root_test(tests, a_user_counts_only_lists_and_threads_that_are_all_its_own);
     e2e_add_root_test(tests, a_pidfd_names_a_process_with_the_same_rights);
+    e2e_add_root_test(tests, a_descriptor_whose_close_waits_holds_up_only_its_users_descriptors);
     add_namespace_test(tests, a_reused_pid_does_not_pass_for_the_users_own, CLONE_NEWPID);
     add_namespace_test(tests, a_client_in_another_pid_namespace_counts_cpus_but_names_no_pid,
                        CLONE_NEWPID);

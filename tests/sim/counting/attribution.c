@@ -226,6 +226,23 @@ START_TEST(a_missed_switch_makes_the_two_cgroups_partial_and_no_other)
 }
 END_TEST
 
+START_TEST(a_missed_switch_spares_the_root_only_if_nothing_can_run_outside_it)
+{
+    FIXTURE fixture = attributing((struct sim_machine){.cgroup_namespace = _i});
+
+    sim_create_cgroup(fixture.sim, "a", 0);
+
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'/'");
+
+    sim_miss_switch(fixture.sim, 0);
+    run_process(&fixture, 0, "a", 5);
+
+    json_auto_t *reading = fixture_read(&fixture, &session, "");
+
+    ck_assert_str_eq(series_of(reading, "cycles").status, _i ? "partial" : "exact");
+}
+END_TEST
+
 START_TEST(a_filling_buffer_is_collected_before_it_loses_anything)
 {
     FIXTURE fixture = attributing((struct sim_machine){.attribution_buffer = 16384});
@@ -492,6 +509,8 @@ void add_attribution_tests(TCase *tests)
     tcase_add_test(tests,
                    a_reload_changes_between_attribution_and_native_events_and_the_counts_go_on);
     tcase_add_test(tests, a_missed_switch_makes_the_two_cgroups_partial_and_no_other);
+    tcase_add_loop_test(tests, a_missed_switch_spares_the_root_only_if_nothing_can_run_outside_it,
+                        0, 2);
     tcase_add_test(tests, a_filling_buffer_is_collected_before_it_loses_anything);
     tcase_add_test(tests, one_users_churn_makes_only_that_users_jobs_partial);
     tcase_add_test(tests, a_vanished_cgroup_is_a_users_own_only_below_one_that_is);

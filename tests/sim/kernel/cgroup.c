@@ -115,6 +115,8 @@ static struct cgroup *create_child(struct kernel *sim, struct cgroup *parent, co
 
 void sim_create_root_cgroup(struct kernel *sim)
 {
+    if (sim->machine.cgroup_namespace)
+        sim->last_cgroup_id = KERNEL_MACHINE_ROOT_ID;
     sim->root_cgroup = create_child(sim, NULL, "", 0);
 }
 

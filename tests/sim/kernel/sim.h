@@ -92,6 +92,8 @@ struct sim_machine {
     /* Pins a cycles event on every CPU. */
     bool nmi_watchdog;
     bool cgroup_v1_only;
+    /* The root that the daemon sees is not the machine's. Nothing outside it is simulated. */
+    bool cgroup_namespace;
     /* Its driver refuses cycles and the other generic hardware events, but not their raw codes. */
     bool hides_generic_events;
     /* The kernel can run the BPF program. A process's command is then "job-PID". */

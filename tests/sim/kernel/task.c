@@ -164,5 +164,5 @@ int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_
 pid_t kernel_pid_of_pidfd(int fd)
 {
     (void)fd;
-    return 0;
+    return -EBADF;
 }
