@@ -460,15 +460,14 @@ static int apply_change(struct scan *scan, enum kernel_cgroup_change kind, char 
 
     int status = kernel_cgroup_describe(scan->tree->kernel, path, &cgroup);
     bool node_is_gone = node && (is_gone(status) || (!status && cgroup.id != node->match.id));
+    bool given_away = node && !status && !node_is_gone && is_given_away(node, cgroup.owner);
 
-    if (kind == KERNEL_CGROUP_REMOVED && node_is_gone)
+    if (given_away || (kind == KERNEL_CGROUP_REMOVED && node_is_gone))
         remove_node(node);
     else if (kind == KERNEL_CGROUP_REMOVED)
         report_missed(scan, path);
     else if (node_is_gone)
         return 0; /* Its removal is still to come. */
-    else if (node && !status && is_given_away(node, cgroup.owner))
-        remove_node(node);
     if (!status)
         status = meet_child(folder, slash ? slash + 1 : path, cgroup.id);
     if (!status || is_gone(status))

@@ -424,7 +424,8 @@ END_TEST
 
 START_TEST(work_on_an_isolated_cpu_is_partial_when_its_cgroups_account_is_out_of_reach)
 {
-    enum { RESTARTED, UNSEEN, UNSEEN_FOLDER, UNREADABLE } story = _i / PATHS;
+    enum { RESTARTED, UNSEEN, UNSEEN_FOLDER, UNREADABLE };
+    int story = _i / PATHS;
     FIXTURE fixture = fixture_new(
         (struct sim_machine){.attribution = _i % PATHS, .cpus = "0-1", .isolated = "1"});
     static const char *const paths[] = {"open/a", "open/b", "new/a", "private/a"};
