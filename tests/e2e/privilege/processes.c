@@ -188,12 +188,12 @@ START_TEST(a_descriptor_whose_close_waits_holds_up_only_its_users_descriptors)
 
     ck_assert_int_eq(bind(listener, (struct sockaddr *)&loopback, sizeof(loopback)), 0);
     ck_assert_int_eq(listen(listener, 4), 0);
-    for (int i = 0; i < 2; i++) {
-        /* So that the daemon's close is the last. */
-        kill(world.daemon.process.pid, SIGSTOP);
+    /* So that the daemon's closes are the last. A later signal would end their waiting. */
+    kill(world.daemon.process.pid, SIGSTOP);
+    for (int i = 0; i < 2; i++)
         send_open(&world.alice, lingering_socket(listener));
-        kill(world.daemon.process.pid, SIGCONT);
-
+    kill(world.daemon.process.pid, SIGCONT);
+    for (int i = 0; i < 2; i++) {
         json_auto_t *refusal = e2e_receive(&world.alice);
 
         e2e_assert_error(refusal, PROTO_NO_SUCH_TARGET, "no pidfd");
