@@ -6,6 +6,7 @@
 #include <pmud.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define INTERVAL_MS 50
 
@@ -74,6 +75,8 @@ int main(int argc, char **argv)
         if (!strcmp(use, "subscribe")) {
             consume(pmud_next_sample(pmud, PMUD_DEFAULT_TIMEOUT_MS, &error));
         } else if (!strcmp(use, "read")) {
+            /* As often at any size, since a read costs more the more has run before it. */
+            usleep(INTERVAL_MS * 1000);
             consume(pmud_read(pmud, &(struct pmud_query){.session = session, .by = by}, &error));
         } else {
             close_session(pmud, session);

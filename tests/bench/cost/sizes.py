@@ -15,14 +15,14 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lab import Lab, cpu_ns, request, require, wait_until
+from lab import Lab, cpu_ns, paced, request, require, wait_until
 from shipped import POD_GLOB, pod_options
 from table import Row
 
 GROWTH, LIMIT = 10, 12
 HARDWARE = ["ipc", "llc-mpki", "branch-mpki", "task-clock"]
 SOFTWARE = ["task-clock", "page-faults", "context-switches", "cpu-migrations"]
-REPEATS = 5
+# A read costs more the more has run since the last one, so both sizes are read equally often.
 SAMPLES, INTERVAL_MS = 3, 50
 TOP_S = 0.25
 
@@ -124,6 +124,13 @@ class Scene:
         self.result = ((cpu_ns(*servers) - before + self.client_ns) / 1e6 / count,
                        sum(server.total("status", "VmHWM") for server in servers) + self.client_kib)
 
+    def repeat(self, operation, *servers):
+        step = paced(operation, INTERVAL_MS)
+        step()
+        with self.metered(*servers, count=SAMPLES):
+            for _ in range(SAMPLES):
+                step()
+
     def open(self):
         return self.client.call("session.open", events=self.target.events,
                                 **self.target.params)["session"]
@@ -177,10 +184,8 @@ def socket_close(scene):
 
 
 def socket_read(scene):
-    with scene.session() as session, scene.metered(count=REPEATS):
-        read = scene.client.reader(session, scene.target.by)
-        for _ in range(REPEATS):
-            read()
+    with scene.session() as session:
+        scene.repeat(scene.client.reader(session, scene.target.by))
 
 
 def socket_subscribe(scene):
@@ -266,9 +271,7 @@ def scrape(scene):
     with scene.standing() as (lab, daemon):
         bridge, scraper = lab.start_bridge(daemon)
         require(scraper.series(b"pmu_events_total") >= scene.target.keys, "a scrape lacks keys")
-        with scene.metered(daemon, bridge, count=REPEATS):
-            for _ in range(REPEATS):
-                scraper.scrape()
+        scene.repeat(scraper.scrape, daemon, bridge)
 
 
 USES = {
@@ -278,7 +281,7 @@ USES = {
     "socket list": socket_list,
     "socket close": socket_close,
     "libpmud open and close": library("open", 2),
-    "libpmud read": library("read", 20),
+    "libpmud read": library("read", 2 * SAMPLES),
     "libpmud subscribe": library("subscribe", SAMPLES),
     "pmuctl stat": pmuctl_stat("--timeout", 110),
     "pmuctl stat -I": pmuctl_stat("-I", INTERVAL_MS, "--interval-count", SAMPLES),
