@@ -277,7 +277,10 @@ START_TEST(a_task_that_is_moved_while_it_runs_elsewhere_makes_both_cgroups_uncer
     struct watched away = {.ending = "/away"};
     struct watched home = {.ending = "/home", .also = &away};
 
-    for (int tries = 0; tries < 500 && !(home.uncertain && away.uncertain); tries++) {
+    /* On a busy machine, the spinner may be waiting for its CPU through many moves. */
+    uint64_t end_ms = e2e_now_ms() + E2E_PATIENCE_MS / 2;
+
+    while (!(home.uncertain && away.uncertain) && e2e_now_ms() < end_ms) {
         collect(kernel, 0, NULL);
         collect(kernel, 1, NULL);
         home.uncertain = away.uncertain = false;
