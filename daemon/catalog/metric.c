@@ -330,6 +330,11 @@ static bool bind_literal(struct binder *binder, const char *name, struct operand
     if (isnan(value))
         return refuse(binder, out, "it needs #%s, which this machine does not tell", name);
     *out = operand_constant(value);
+    if (strcasecmp(name, "core_wide") == 0 && value != 0) {
+        if (!literal_value(binder->selector->resolver, "smt_on", &value, error))
+            return false;
+        binder->metric->needs_whole_cores = value != 0;
+    }
     return true;
 }
 

@@ -44,6 +44,8 @@ struct selected_metric {
     size_t input_count;
     /* It adds up the types of core of a hybrid CPU, so on each CPU the others' events are 0. */
     bool adds_core_types;
+    /* Its formula was chosen by #core_wide, and holds only for all threads of a core together. */
+    bool needs_whole_cores;
 };
 
 struct selected_category {

@@ -301,9 +301,24 @@ static void set_cells(struct reading_line *line, const struct reading_cell *cell
     }
 }
 
-static void write_lines(const struct table *table, const struct sum *sums, size_t keys,
-                        double duration_s, struct reading_line *lines, struct reading_cell *cells)
+static bool splits_cores(enum reading_by by)
 {
+    return by == READING_BY_CPU || by == READING_BY_PROCESS;
+}
+
+static void refuse_keys(struct reading_line *line, struct reading_cell *cells, size_t keys)
+{
+    for (size_t key = 0; key < keys; key++)
+        cells[key] = (struct reading_cell){.status = READING_UNSUPPORTED};
+    if (!line->reason)
+        line->reason = "with SMT it holds only for whole cores; read it by core or in total";
+}
+
+static void write_lines(const struct table *table, const struct sum *sums, size_t keys,
+                        const struct reading *reading, struct reading_line *lines,
+                        struct reading_cell *cells)
+{
+    double duration_s = (double)reading->elapsed_ns / 1e9;
     const struct selection *selection = table->selection;
     size_t columns = table->columns.event_list.column_count;
 
@@ -320,6 +335,8 @@ static void write_lines(const struct table *table, const struct sum *sums, size_
         values_of_metric_line(&inputs, sums, lines);
         for (size_t key = 0; key < keys; key++)
             cells[key] = values_of_metric(&inputs, &sums[(key + 1) * columns]);
+        if (inputs.metric->needs_whole_cores && splits_cores(reading->by))
+            refuse_keys(lines, cells, keys);
         set_cells(lines, cells, keys);
     }
 }
@@ -346,7 +363,7 @@ bool summary_make(struct summary *summary, const struct table *table, const stru
     memset(sums, 0, (key_count + 1) * columns * sizeof(*sums));
     add_up(table, since, now, summary, sums);
     fill_absences(table, sums, key_count, reading->by);
-    write_lines(table, sums, key_count, (double)reading->elapsed_ns / 1e9, lines, cells);
+    write_lines(table, sums, key_count, reading, lines, cells);
     reading->keys = keys;
     reading->key_count = key_count;
     reading->counts_tasks = table->cgroups.pattern_count > 0 || reading->by == READING_BY_PROCESS;

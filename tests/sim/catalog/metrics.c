@@ -132,6 +132,45 @@ START_TEST(literals_describe_the_machine_and_the_target)
 }
 END_TEST
 
+START_TEST(a_metric_for_whole_cores_has_no_value_for_a_part_of_one)
+{
+    static const struct {
+        const char *by;
+        unsigned threads;
+        bool supported;
+    } cases[] = {{"cpu", 2, false},    {"process", 2, false}, {"core", 2, true},
+                 {"package", 2, true}, {"node", 2, true},     {"cpu", 1, true}};
+
+    start((struct sim_machine){.model = SIM_SKYLAKE,
+                               .cpus = "0-3",
+                               .threads_per_core = cases[_i].threads,
+                               .attribution = true},
+          NULL);
+
+    json_auto_t *opened = harness_call(
+        client, "session.open",
+        "{'processes':true,'metrics':{'wide':'{cs} * #core_wide','m':'2 * {wide}','any':'{cs}'}}");
+
+    harness_advance(harness, NS_PER_S);
+
+    json_auto_t *reading =
+        harness_call(client, "session.read", "{'session':'%s','by':'%s'}",
+                     json_string_value(json_object_get(opened, "session")), cases[_i].by);
+
+    ck_assert_str_eq(text(reading, "m", "status"), "exact");
+    ck_assert(json_is_number(json_array_get(member(reading, "metrics", "any", "values"), 0)));
+    ck_assert_int_eq(json_is_number(json_array_get(member(reading, "metrics", "m", "values"), 0)),
+                     cases[_i].supported);
+    if (!cases[_i].supported) {
+        ck_assert_pstr_eq(
+            json_string_value(json_array_get(member(reading, "metrics", "m", "statuses"), 0)),
+            "unsupported");
+        assert_holds(text(reading, "m", "reason"), "whole cores");
+    }
+    stop();
+}
+END_TEST
+
 START_TEST(a_metric_can_ask_about_an_event_and_undo_its_scale)
 {
     start((struct sim_machine){.model = SIM_SKYLAKE, .cpus = "0-1"}, NULL);
@@ -195,6 +234,7 @@ void add_metric_tests(TCase *tests)
     tcase_add_test(tests, a_sessions_own_metrics_need_no_events_and_are_its_alone);
     tcase_add_test(tests, a_session_may_have_metrics_and_no_event);
     tcase_add_test(tests, literals_describe_the_machine_and_the_target);
+    tcase_add_loop_test(tests, a_metric_for_whole_cores_has_no_value_for_a_part_of_one, 0, 6);
     tcase_add_test(tests, a_metric_can_ask_about_an_event_and_undo_its_scale);
     tcase_add_loop_test(tests, a_metric_that_can_never_have_a_value_is_unsupported_with_its_reason,
                         0, 4);
