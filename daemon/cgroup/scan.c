@@ -33,6 +33,8 @@ struct node {
     struct pattern_state state;
     struct cgroup_watcher watcher;
     enum scan_blindness blindness;
+    /* Its last listing was refused. That is no blindness if the folder is another user's. */
+    bool refused;
     /* It appeared after the first listing, and has not been listed itself. */
     bool fresh;
     bool queued;
@@ -369,6 +371,7 @@ static int list_folder(struct node *folder)
     if (folder->blindness != SCAN_SEES_ALL && !status)
         report_missed(scan, folder->path);
     set_blindness(folder, blindness_of(folder, status));
+    folder->refused = status == -EACCES;
     return status == -EACCES ? 0 : status;
 }
 
@@ -535,6 +538,36 @@ enum scan_blindness scan_blindness(const struct scan *scan)
     if (!scan->root || !LIST_EMPTY(&scan->blind[SCAN_UNWATCHED]))
         return SCAN_UNWATCHED;
     return LIST_EMPTY(&scan->blind[SCAN_UNREADABLE]) ? SCAN_SEES_ALL : SCAN_UNREADABLE;
+}
+
+/* The node at the path, or else the nearest one above it. NULL if there is no root. */
+static const struct node *find_nearest(const struct scan *scan, const char *path)
+{
+    const struct node *node;
+    char ancestor[PATH_MAX];
+
+    snprintf(ancestor, sizeof(ancestor), "%s", path);
+    while (!(node = find(scan, ancestor)) && *ancestor) {
+        char *slash = strrchr(ancestor, '/');
+
+        *(slash ? slash : ancestor) = '\0';
+    }
+    return node;
+}
+
+bool scan_is_hidden(const struct scan *scan, const char *path)
+{
+    const struct node *node = find_nearest(scan, path);
+    struct kernel_cgroup cgroup;
+    size_t length;
+
+    if (node && node->blindness == SCAN_SEES_ALL && !node->refused)
+        return false;
+    if (scan_relate(scan, path, &length) != SCAN_WITHIN_MATCH || path[length])
+        return false;
+    if (is_gone(kernel_cgroup_describe(scan->tree->kernel, path, &cgroup)))
+        return false;
+    return scan_may_count(scan, path);
 }
 
 void scan_retry(struct scan *scan)

@@ -63,6 +63,8 @@ enum scan_blindness {
 
 enum scan_blindness scan_blindness(const struct scan *scan);
 void scan_retry(struct scan *scan);
+/* Whether a match that the user may count could exist at this path without the scan's knowledge. */
+bool scan_is_hidden(const struct scan *scan, const char *path);
 
 enum scan_relation { SCAN_OUTSIDE, SCAN_ABOVE_MATCHES, SCAN_WITHIN_MATCH };
 

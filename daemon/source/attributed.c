@@ -353,6 +353,7 @@ static void release(struct source *source)
 
     cpu_sets_free(&self->sets);
     pools_free(&self->pools);
+    source->context->rows.scan = NULL;
     scan_free(self->scan);
     if (!--sources->attributed)
         kernel_attribution_stop(sources->kernel);
@@ -379,5 +380,6 @@ struct source *attributed_source_new(struct source_context *context,
         source_free(&self->source);
         return NULL;
     }
+    context->rows.scan = self->scan;
     return &self->source;
 }

@@ -5,10 +5,12 @@
 
 #include "base/array.h"
 #include "base/macros.h"
+#include "daemon/cgroup/scan.h"
 
 /* Long enough for any scraper to see a removed cgroup's final counts. */
 #define KEEP_REMOVED_NS (300 * NS_PER_S)
 #define REMOVED_CGROUPS_MAX 2000
+#define HIDDEN_CGROUPS_MAX 2000
 #define PROCESSES_MAX 16384
 
 void rows_init(struct rows *rows, size_t columns, uint64_t *next_id)
@@ -16,6 +18,7 @@ void rows_init(struct rows *rows, size_t columns, uint64_t *next_id)
     *rows = (struct rows){.columns = columns};
     rows->next_id = next_id;
     TAILQ_INIT(&rows->cgroups.rows);
+    TAILQ_INIT(&rows->hidden.rows);
     TAILQ_INIT(&rows->processes.rows);
 }
 
@@ -123,9 +126,16 @@ struct row *rows_add(struct rows *rows, enum row_kind kind, uint64_t id, const c
     return add_like(rows, &(struct row){.kind = kind, .id = id, .path = path});
 }
 
+static struct row_queue *queue_of(struct rows *rows, const struct row *row)
+{
+    if (row->kind == ROW_PROCESS)
+        return &rows->processes;
+    return row->state == ROW_HIDDEN ? &rows->hidden : &rows->cgroups;
+}
+
 void rows_set_state(struct rows *rows, struct row *row, enum row_state state, uint64_t now)
 {
-    struct row_queue *queue = row->kind == ROW_PROCESS ? &rows->processes : &rows->cgroups;
+    struct row_queue *queue = queue_of(rows, row);
 
     if (row->state != ROW_LIVE) {
         TAILQ_REMOVE(&queue->rows, row, link);
@@ -133,9 +143,10 @@ void rows_set_state(struct rows *rows, struct row *row, enum row_state state, ui
     }
     row->state = state;
     row->removed_at = now;
-    if (row->kind == ROW_CGROUP && state == ROW_REMOVED)
+    if (row->kind == ROW_CGROUP && (state == ROW_REMOVED || state == ROW_HIDDEN))
         row->usage.lost = rows->lost_accounts = true;
     if (state != ROW_LIVE) {
+        queue = queue_of(rows, row);
         TAILQ_INSERT_TAIL(&queue->rows, row, link);
         queue->count++;
     }
@@ -152,18 +163,30 @@ struct row *rows_open_cgroup(struct rows *rows, const char *path)
     return row;
 }
 
+static bool is_hidden(const struct rows *rows, const struct row *row)
+{
+    if (row->kind != ROW_CGROUP || row->state == ROW_DROPPED || !rows->scan)
+        return false;
+    return scan_is_hidden(rows->scan, row->path);
+}
+
 struct row *rows_touch_cgroup(struct rows *rows, const char *path, uint64_t now)
 {
     struct row *row = rows_find_cgroup(rows, path);
 
-    if (row && row->state == ROW_LIVE)
+    if (row) {
+        if (row->state != ROW_LIVE)
+            rows_set_state(rows, row, row->state == ROW_HIDDEN ? ROW_HIDDEN : ROW_REMOVED, now);
         return row;
-    if (!row) {
-        rows_trim(rows, now);
-        row = rows_add(rows, ROW_CGROUP, ROW_NEW_ID, path);
     }
-    if (row)
-        rows_set_state(rows, row, ROW_REMOVED, now);
+    rows_trim(rows, now);
+    row = rows_add(rows, ROW_CGROUP, ROW_NEW_ID, path);
+    if (!row)
+        return NULL;
+    rows_set_state(rows, row, is_hidden(rows, row) ? ROW_HIDDEN : ROW_REMOVED, now);
+    /* It may have had a row before. */
+    if (row->state == ROW_HIDDEN && rows->forgot_hidden)
+        rows_add_gap(rows, row, GAP_ATTRIBUTION_FULL);
     return row;
 }
 
@@ -206,8 +229,9 @@ void rows_add_gap_to_keys(struct rows *rows, enum gap_cause cause)
 {
     for (size_t i = 0; i < rows->count; i++) {
         struct row *row = rows->all[i];
+        bool may_exist = row->state == ROW_LIVE || row->state == ROW_HIDDEN;
 
-        if (row->kind == ROW_PROCESS || (row->kind == ROW_CGROUP && row->state == ROW_LIVE))
+        if (row->kind == ROW_PROCESS || (row->kind == ROW_CGROUP && may_exist))
             rows_add_gap(rows, row, cause);
     }
 }
@@ -242,30 +266,49 @@ void rows_remove(struct rows *rows, struct row *row)
     close_holes(rows, index);
 }
 
-/* Frees the oldest until `most` are left, and all that were removed before `deadline`. */
-static void expire_queue(struct rows *rows, struct row_queue *queue, size_t most, uint64_t deadline)
+/*
+ * Frees the oldest until `most` are left, and all that have been kept for long enough. A hidden
+ * cgroup goes to the end of the hidden ones instead, unless those are too many.
+ */
+static void expire_queue(struct rows *rows, struct row_queue *queue, size_t most, uint64_t now)
 {
+    uint64_t deadline = excess(now, KEEP_REMOVED_NS);
+
     for (struct row *row = TAILQ_FIRST(&queue->rows), *next; row; row = next) {
         next = TAILQ_NEXT(row, link);
         if (row->pools || (queue->count <= most && row->removed_at >= deadline))
             break;
-        free_row(rows, row);
+        if (!is_hidden(rows, row)) {
+            free_row(rows, row);
+        } else if (row->state == ROW_HIDDEN && queue->count > most) {
+            rows->forgot_hidden = true;
+            free_row(rows, row);
+        } else {
+            rows_set_state(rows, row, ROW_HIDDEN, now);
+        }
     }
+}
+
+static size_t count_queued(const struct rows *rows)
+{
+    return rows->cgroups.count + rows->hidden.count + rows->processes.count;
 }
 
 void rows_expire(struct rows *rows, uint64_t now)
 {
-    size_t before = rows->cgroups.count + rows->processes.count;
+    size_t before = count_queued(rows);
 
-    expire_queue(rows, &rows->cgroups, REMOVED_CGROUPS_MAX, excess(now, KEEP_REMOVED_NS));
+    expire_queue(rows, &rows->cgroups, REMOVED_CGROUPS_MAX, now);
+    expire_queue(rows, &rows->hidden, HIDDEN_CGROUPS_MAX, now);
     expire_queue(rows, &rows->processes, PROCESSES_MAX, 0);
-    if (rows->cgroups.count + rows->processes.count < before)
+    if (count_queued(rows) < before)
         close_holes(rows, 0);
 }
 
 void rows_trim(struct rows *rows, uint64_t now)
 {
     if (rows->cgroups.count > REMOVED_CGROUPS_MAX * 5 / 4 ||
+        rows->hidden.count > HIDDEN_CGROUPS_MAX * 5 / 4 ||
         rows->processes.count > PROCESSES_MAX * 5 / 4)
         rows_expire(rows, now);
 }

@@ -9,6 +9,8 @@
 
 #include "daemon/source/snapshot.h"
 
+struct scan;
+
 enum row_kind {
     ROW_CPU,
     /* Part of the total under no key: a `pid` session, or a CPU that a reload took away. */
@@ -21,6 +23,8 @@ enum row_state {
     ROW_LIVE,
     /* Its cgroup is gone, or is only known from its counts, as every process is. It will expire. */
     ROW_REMOVED,
+    /* Its cgroup is in a folder that cannot be followed, so may still exist. It stays meanwhile. */
+    ROW_HIDDEN,
     /* A reload took its cgroup away. Its counts wait for its return, under no key. */
     ROW_DROPPED,
 };
@@ -72,7 +76,11 @@ struct rows {
     uint64_t *next_id;
     /* A search tree of the cgroups and processes. */
     void *index;
-    struct row_queue cgroups, processes;
+    struct row_queue cgroups, hidden, processes;
+    /* Under attribution, it tells which cgroups are hidden. Otherwise NULL. */
+    const struct scan *scan;
+    /* The row of a hidden cgroup has been given up for want of room. */
+    bool forgot_hidden;
     /* It has had a cgroup. */
     bool matched;
     /* The latest start of a process whose row was given up, if any was. */

@@ -93,6 +93,37 @@ START_TEST(only_the_latest_removed_cgroups_keep_their_keys_and_all_stay_in_the_t
 }
 END_TEST
 
+START_TEST(an_idle_cgroup_in_an_unreadable_folder_keeps_its_count_until_the_folder_is_gone)
+{
+    FIXTURE fixture = attributing((struct sim_machine){0});
+
+    sim_create_cgroup(fixture.sim, "private/a", ALICE);
+    sim_set_cgroup_rights(fixture.sim, "private", ALICE, false);
+
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'cgroup':'*/*'");
+
+    run_process(&fixture, 0, "private/a", 10);
+    for (char folder[] = "a"; *folder <= 'f'; ++*folder) {
+        run_jobs(&fixture, folder, 0, _i ? 500 : 0);
+        json_decref(fixture_read(&fixture, &session, ""));
+        fixture_wait_ms(&fixture, _i ? 1 : 200000);
+    }
+    run_process(&fixture, 0, "private/a", 1);
+
+    json_auto_t *reading = fixture_read(&fixture, &session, BY_CGROUP);
+
+    ASSERT_NEAR(value_under(reading, "cycles", "\"private/a\""),
+                sim_truth(fixture.sim, CYCLES, IN("private/a")), 1e-6);
+    sim_remove_cgroup(fixture.sim, "private/a");
+    sim_remove_cgroup(fixture.sim, "private");
+    fixture_wait_ms(&fixture, 301000);
+
+    json_auto_t *later = fixture_read(&fixture, &session, BY_CGROUP);
+
+    ck_assert_uint_eq(key_count(later), 0);
+}
+END_TEST
+
 START_TEST(descriptors_and_reads_do_not_depend_on_the_number_of_cgroups)
 {
     FIXTURE fixture = attributing((struct sim_machine){.cpus = "0-3"});
@@ -502,6 +533,9 @@ void add_attribution_tests(TCase *tests)
     tcase_add_test(tests, jobs_that_are_gone_before_the_daemon_looks_are_exact_and_have_keys);
     tcase_add_test(tests,
                    only_the_latest_removed_cgroups_keep_their_keys_and_all_stay_in_the_total);
+    tcase_add_loop_test(
+        tests, an_idle_cgroup_in_an_unreadable_folder_keeps_its_count_until_the_folder_is_gone, 0,
+        2);
     tcase_add_test(tests, descriptors_and_reads_do_not_depend_on_the_number_of_cgroups);
     tcase_add_test(tests, the_program_is_loaded_only_while_a_session_needs_it);
     tcase_add_test(tests,
