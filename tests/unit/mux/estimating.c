@@ -96,6 +96,77 @@ START_TEST(the_error_follows_the_scatter)
 }
 END_TEST
 
+static double deviation_of(const struct estimator *estimator)
+{
+    return sqrt(estimator->variance + estimator_edge_variance(estimator));
+}
+
+static void add_equal_intervals(struct estimator *estimator, uint64_t raw)
+{
+    for (unsigned i = 0; i < 16; i++)
+        add_interval(estimator, quarter(raw, NS_PER_S));
+}
+
+START_TEST(rare_events_have_a_bound_even_if_all_intervals_are_equal)
+{
+    struct estimator rare = {0};
+    struct estimator common = {0};
+
+    add_equal_intervals(&rare, 3);
+    add_equal_intervals(&common, 1000000);
+    ck_assert_double_ge(deviation_of(&rare), sqrt(16 * 3 * 4 * 3));
+    ck_assert_double_lt(deviation_of(&common), 10);
+}
+END_TEST
+
+START_TEST(a_borrowed_rate_is_in_doubt_however_steady_the_past_was)
+{
+    struct estimator estimator = {0};
+
+    add_equal_intervals(&estimator, 1000000);
+    estimator_add_slice(&estimator, &(struct slice){.span_ns = NS_PER_S, .due_ns = NS_PER_S / 4});
+    ck_assert_uint_eq(estimator.value, 68000000);
+    ck_assert_double_ge(deviation_of(&estimator), 1e6);
+}
+END_TEST
+
+START_TEST(a_first_interval_of_one_round_stays_in_doubt)
+{
+    struct estimator estimator = {0};
+
+    add_interval(&estimator, quarter(16000, ROUND_NS));
+    add_equal_intervals(&estimator, 1000000);
+    ck_assert_double_eq_tol(deviation_of(&estimator), 48000, 100);
+}
+END_TEST
+
+START_TEST(the_bound_covers_a_value_that_is_held_above_the_estimate)
+{
+    struct estimator estimator = {0};
+    struct slice lucky = {.raw = 4000, .running_ns = 1000, .span_ns = 100000, .due_ns = 1000};
+
+    estimator_add_slice(&estimator, &lucky);
+    add_interval(&estimator, (struct slice){.running_ns = 49000, .span_ns = 100000, .due_ns = 49000});
+    ck_assert_double_ge(deviation_of(&estimator), 400000 - 16000);
+}
+END_TEST
+
+START_TEST(bounds_from_a_few_intervals_allow_for_their_own_error)
+{
+    struct random random = {5};
+    unsigned held = 0;
+
+    for (unsigned run = 0; run < 2000; run++) {
+        struct estimator estimator = {0};
+
+        for (unsigned i = 0; i < 6; i++)
+            add_interval(&estimator, quarter(900000 + random_below(&random, 200000), NS_PER_S));
+        held += fabs((double)estimator.value - 24e6) <= ESTIMATOR_CONFIDENCE * deviation_of(&estimator);
+    }
+    ck_assert_uint_ge(held, 1860);
+}
+END_TEST
+
 START_TEST(an_event_that_waits_too_long_for_a_turn_is_missing)
 {
     struct estimator estimator = {0};
@@ -167,6 +238,11 @@ void add_estimating_tests(TCase *tests)
     tcase_add_test(tests, cycles_scale_an_interval_where_every_group_has_them);
     tcase_add_test(tests, a_tail_that_was_too_high_holds_the_value_but_leaves_no_trace);
     tcase_add_loop_test(tests, the_error_follows_the_scatter, 0, 2);
+    tcase_add_test(tests, rare_events_have_a_bound_even_if_all_intervals_are_equal);
+    tcase_add_test(tests, a_borrowed_rate_is_in_doubt_however_steady_the_past_was);
+    tcase_add_test(tests, a_first_interval_of_one_round_stays_in_doubt);
+    tcase_add_test(tests, the_bound_covers_a_value_that_is_held_above_the_estimate);
+    tcase_add_test(tests, bounds_from_a_few_intervals_allow_for_their_own_error);
     tcase_add_test(tests, an_event_that_waits_too_long_for_a_turn_is_missing);
     tcase_add_test(tests, the_value_grows_by_at_least_what_was_counted_even_as_it_wraps);
 }
