@@ -37,7 +37,7 @@ static void average_in(double *mean, double value, unsigned count)
 /* A mean square of few intervals may be far too small. This widens it, as Student's t does. */
 static double noise_with_margin(const struct scatter *scatter)
 {
-    return scatter->noise * MARGIN * (1 + square(3.5 / (scatter->intervals - 1)));
+    return scatter->noise * MARGIN * (1 + square(5.0 / (scatter->intervals - 1)));
 }
 
 /* Where little was filled in, scatter is mostly the load's own. */
