@@ -146,7 +146,8 @@ START_TEST(the_bound_covers_a_value_that_is_held_above_the_estimate)
     struct slice lucky = {.raw = 4000, .running_ns = 1000, .span_ns = 100000, .due_ns = 1000};
 
     estimator_add_slice(&estimator, &lucky);
-    add_interval(&estimator, (struct slice){.running_ns = 49000, .span_ns = 100000, .due_ns = 49000});
+    add_interval(&estimator,
+                 (struct slice){.running_ns = 49000, .span_ns = 100000, .due_ns = 49000});
     ck_assert_double_ge(deviation_of(&estimator), 400000 - 16000);
 }
 END_TEST
@@ -161,7 +162,8 @@ START_TEST(bounds_from_a_few_intervals_allow_for_their_own_error)
 
         for (unsigned i = 0; i < 6; i++)
             add_interval(&estimator, quarter(900000 + random_below(&random, 200000), NS_PER_S));
-        held += fabs((double)estimator.value - 24e6) <= ESTIMATOR_CONFIDENCE * deviation_of(&estimator);
+        held +=
+            fabs((double)estimator.value - 24e6) <= ESTIMATOR_CONFIDENCE * deviation_of(&estimator);
     }
     ck_assert_uint_ge(held, 1860);
 }
