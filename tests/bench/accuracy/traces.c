@@ -25,11 +25,11 @@ struct scenario {
 static const struct scenario scenarios[] = {
     {"alone", TARGET_CPUS, 1, 384, false, false},
     {"shared", TARGET_CPUS_BESIDE_CGROUPS, SHARING_PROGRAMS, 96, false, true},
-    {"each", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, false, true},
+    {"tenant", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, false, true},
     {"process", TARGET_PROCESS, 1, 128, true, false},
     {"cgroup-native", TARGET_EACH_CGROUP, 1, 128, true, false},
     {"shared-native", TARGET_CPUS, SHARING_PROGRAMS, 48, true, false},
-    {"each-native", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, true, false},
+    {"tenant-native", TARGET_EACH_CGROUP, SHARING_PROGRAMS, 32, true, false},
 };
 
 /* Recordings come in turn, so that each weighs the same. The start is random. */
