@@ -30,6 +30,13 @@ static void add_field(struct shape *shape, const char *field)
         buffer_append_text(&shape->text, field);
 }
 
+/* These happen in one run of a short command and not in the next. */
+static bool may_be_zero(const char *event)
+{
+    return strcmp(event, "cs") == 0 || strstr(event, "context-switches") ||
+           strstr(event, "migrations") || strstr(event, "major-faults");
+}
+
 static void take_json(struct shape *shape, const char *line, const char *event)
 {
     json_auto_t *object = json_loads(line, JSON_REJECT_DUPLICATES, NULL);
@@ -38,7 +45,8 @@ static void take_json(struct shape *shape, const char *line, const char *event)
 
     ck_assert_msg(object, "not JSON: %s", line);
     /* Where it has no figure, perf 6.1 prints 0 and any unit, or a null pointer. */
-    if (json_number_value(json_object_get(object, "metric-value")) == 0)
+    if (json_number_value(json_object_get(object, "metric-value")) == 0 ||
+        may_be_zero(E2E_TEXT(object, "event")))
         json_object_set_new(object, "metric-unit", json_string(""));
     json_object_foreach (object, key, value) {
         buffer_printf(&shape->text, "%s=", key);

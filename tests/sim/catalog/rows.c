@@ -28,8 +28,7 @@ static const char *text_of(json_t *object, const char *key)
 
 static bool is_level(const struct row *row)
 {
-    return strcmp(row->name, "misc:package_temperature") == 0 ||
-           strcmp(row->name, "misc:ia_temperature") == 0;
+    return strstr(row->note, "level=");
 }
 
 static bool is_countable(const struct row *row)

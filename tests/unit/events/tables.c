@@ -22,6 +22,11 @@ static void assert_row(const char *model, const struct row *row, const struct mo
     ck_assert_str_eq(event->name, row->name);
     ck_assert_ptr_eq(find(model, row->name).event, event);
     ck_assert(event->description && *event->description);
+    if (row_note(row, "level", name, sizeof(name))) {
+        ck_assert_ptr_null(event->refusal);
+        ck_assert_pstr_eq(event->source, name);
+        return;
+    }
     ck_assert_int_eq(event->refusal != NULL, strcmp(row->config, "-") == 0);
     if (row_is_raw(row))
         ck_assert_msg(event->config == row_config(row), "%s", row->name);
