@@ -49,6 +49,10 @@ struct kernel_charge_delta {
 /* A process outside the daemon's pid namespace. */
 #define KERNEL_PID_HIDDEN ((pid_t)-2)
 
+/* Users are told apart by a bucket of their real uid. Root is alone in the first. */
+#define KERNEL_USER_BUCKETS 128
+#define KERNEL_ROOT_BUCKET 0
+
 /*
  * What one cgroup, without its descendants, or one process in it did on one CPU. A collection may
  * hold several charges for the same one, which add up.
@@ -63,6 +67,10 @@ struct kernel_charge {
     uint64_t start_time;
     /* The name of its first thread at its latest charge, or "". */
     const char *command;
+    /* Of the process's user at its latest charge. */
+    unsigned user_bucket;
+    /* With KERNEL_PID_MERGED: a bit for each bucket of those processes' users. None if unknown. */
+    uint64_t merged_users[KERNEL_USER_BUCKETS / 64];
     /* How long it ran. */
     uint64_t span_ns;
     /*

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 _Static_assert(PLAN_EVENTS_MAX == KERNEL_ATTRIBUTED_MAX, "the program takes any plan");
+_Static_assert(USER_BUCKETS == KERNEL_USER_BUCKETS, "charges name the program's buckets");
 
 void charges_reset(struct buffer_head *buffer, const struct plan *plan, uint64_t root_id)
 {
@@ -66,6 +67,9 @@ static void visit_record(const struct buffer_head *buffer, const struct record *
         charge.pid = record->pid < 0 ? KERNEL_PID_HIDDEN : record->pid;
         charge.start_time = record->key.start_time;
         memcpy(command, record->command, sizeof(record->command));
+        charge.user_bucket = user_bucket_of(record->uid);
+    } else {
+        memcpy(charge.merged_users, record->merged_users, sizeof(charge.merged_users));
     }
     assert(cgroup->path_length < sizeof(path));
     *(char *)mempcpy(path, (const char *)cgroup + RECORD_SIZE(plan->words), cgroup->path_length) =

@@ -149,7 +149,7 @@ static bool charge_cgroup(struct attributed_source *self, const struct attributi
         if (charge->merged) {
             note_merged(self, charge->cgroup, cpu);
             if (self->listener.by_process)
-                context->rows.lost_processes = true;
+                rows_lose_processes(&context->rows, charge);
         }
         return false;
     }
@@ -184,11 +184,11 @@ static void charge_process(struct attributed_source *self, const struct attribut
     struct row *row = NULL;
 
     if (charge->pid >= 0)
-        row = rows_touch_process(rows, charge->pid, charge->start_time, charge->command);
+        row = rows_touch_process(rows, charge);
     if (row)
         add_charge(self, client, charge, row, NULL);
     else if (charge->pid != KERNEL_PID_HIDDEN && charge->span_ns)
-        rows->lost_processes = true;
+        rows_lose_processes(rows, charge);
 }
 
 static void on_charged(struct attribution_listener *listener,

@@ -19,7 +19,6 @@ void rows_init(struct rows *rows, size_t columns, uint64_t *next_id)
     rows->next_id = next_id;
     TAILQ_INIT(&rows->cgroups.rows);
     TAILQ_INIT(&rows->hidden.rows);
-    TAILQ_INIT(&rows->processes.rows);
 }
 
 static int compare(uint64_t a, uint64_t b)
@@ -129,7 +128,7 @@ struct row *rows_add(struct rows *rows, enum row_kind kind, uint64_t id, const c
 static struct row_queue *queue_of(struct rows *rows, const struct row *row)
 {
     if (row->kind == ROW_PROCESS)
-        return &rows->processes;
+        return &rows->users[row->user_bucket].queue;
     return row->state == ROW_HIDDEN ? &rows->hidden : &rows->cgroups;
 }
 
@@ -190,25 +189,60 @@ struct row *rows_touch_cgroup(struct rows *rows, const char *path, uint64_t now)
     return row;
 }
 
-struct row *rows_touch_process(struct rows *rows, pid_t pid, uint64_t start_time,
-                               const char *command)
+static bool add_users(struct rows *rows)
 {
-    struct row key = {.kind = ROW_PROCESS, .id = ROW_NEW_ID, .pid = pid, .start_time = start_time};
+    rows->users = calloc(KERNEL_USER_BUCKETS, sizeof(*rows->users));
+    for (size_t i = 0; rows->users && i < KERNEL_USER_BUCKETS; i++)
+        TAILQ_INIT(&rows->users[i].queue.rows);
+    return rows->users;
+}
+
+static bool may_be_forgotten(const struct user_processes *user, uint64_t start_time)
+{
+    return user->forgotten_start && start_time <= user->forgotten_start;
+}
+
+/* Root's processes can become anyone's, so a loss among them is a loss among all. */
+struct row *rows_touch_process(struct rows *rows, const struct kernel_charge *charge)
+{
+    struct row key = {.kind = ROW_PROCESS,
+                      .id = ROW_NEW_ID,
+                      .pid = charge->pid,
+                      .start_time = charge->start_time};
     struct row *row = find_named(rows, &key);
 
+    if (!rows->users && !add_users(rows))
+        return NULL;
     if (!row) {
         rows_trim(rows, 0);
         row = add_like(rows, &key);
         if (!row)
             return NULL;
-        /* It may have had a row before. */
-        if (rows->forgotten_start && start_time <= rows->forgotten_start)
+        rows->process_count++;
+        if (may_be_forgotten(&rows->users[charge->user_bucket], row->start_time) ||
+            may_be_forgotten(&rows->users[KERNEL_ROOT_BUCKET], row->start_time))
             rows_add_gap(rows, row, GAP_ATTRIBUTION_FULL);
     }
-    if (*command)
-        snprintf(row->command, sizeof(row->command), "%s", command);
+    if (*charge->command)
+        snprintf(row->command, sizeof(row->command), "%s", charge->command);
+    rows_set_state(rows, row, ROW_LIVE, 0);
+    /* CPUs are collected in any order, so a charge as root may be from before it dropped root. */
+    if (charge->user_bucket != KERNEL_ROOT_BUCKET)
+        row->user_bucket = charge->user_bucket;
     rows_set_state(rows, row, ROW_REMOVED, 0);
     return row;
+}
+
+void rows_lose_processes(struct rows *rows, const struct kernel_charge *charge)
+{
+    uint64_t known = 0;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(rows->lost_users); i++) {
+        rows->lost_users[i] |= charge->merged_users[i];
+        known |= charge->merged_users[i];
+    }
+    if (!known)
+        rows->lost_users[0] |= UINT64_C(1) << KERNEL_ROOT_BUCKET;
 }
 
 void rows_add_gap(const struct rows *rows, struct row *row, enum gap_cause cause)
@@ -242,8 +276,13 @@ static void free_row(struct rows *rows, struct row *row)
     rows_set_state(rows, row, ROW_LIVE, 0);
     if (is_named(row))
         tdelete(row, &rows->index, by_name);
-    if (row->kind == ROW_PROCESS && row->start_time > rows->forgotten_start)
-        rows->forgotten_start = row->start_time;
+    if (row->kind == ROW_PROCESS) {
+        struct user_processes *user = &rows->users[row->user_bucket];
+
+        if (row->start_time > user->forgotten_start)
+            user->forgotten_start = row->start_time;
+        rows->process_count--;
+    }
     rows->all[row->index] = NULL;
     free(row);
 }
@@ -289,9 +328,27 @@ static void expire_queue(struct rows *rows, struct row_queue *queue, size_t most
     }
 }
 
+/* Frees the oldest of the user who has most, until few enough are left. */
+static void expire_processes(struct rows *rows)
+{
+    while (rows->process_count > PROCESSES_MAX) {
+        struct row_queue *longest = &rows->users[0].queue;
+
+        for (size_t i = 1; i < KERNEL_USER_BUCKETS; i++)
+            if (rows->users[i].queue.count > longest->count)
+                longest = &rows->users[i].queue;
+
+        size_t before = longest->count;
+
+        expire_queue(rows, longest, before - 1, 0);
+        if (longest->count == before)
+            break;
+    }
+}
+
 static size_t count_queued(const struct rows *rows)
 {
-    return rows->cgroups.count + rows->hidden.count + rows->processes.count;
+    return rows->cgroups.count + rows->hidden.count + rows->process_count;
 }
 
 void rows_expire(struct rows *rows, uint64_t now)
@@ -300,7 +357,7 @@ void rows_expire(struct rows *rows, uint64_t now)
 
     expire_queue(rows, &rows->cgroups, REMOVED_CGROUPS_MAX, now);
     expire_queue(rows, &rows->hidden, HIDDEN_CGROUPS_MAX, now);
-    expire_queue(rows, &rows->processes, PROCESSES_MAX, 0);
+    expire_processes(rows);
     if (count_queued(rows) < before)
         close_holes(rows, 0);
 }
@@ -309,7 +366,7 @@ void rows_trim(struct rows *rows, uint64_t now)
 {
     if (rows->cgroups.count > REMOVED_CGROUPS_MAX * 5 / 4 ||
         rows->hidden.count > HIDDEN_CGROUPS_MAX * 5 / 4 ||
-        rows->processes.count > PROCESSES_MAX * 5 / 4)
+        rows->process_count > PROCESSES_MAX * 5 / 4)
         rows_expire(rows, now);
 }
 
@@ -318,16 +375,28 @@ void rows_free(struct rows *rows)
     for (size_t i = 0; i < rows->count; i++)
         free_row(rows, rows->all[i]);
     free(rows->all);
+    free(rows->users);
+}
+
+static bool has_lost(const struct rows *rows, size_t bucket)
+{
+    return rows->lost_users[bucket / 64] >> bucket % 64 & 1;
+}
+
+static void note_lost_processes(struct rows *rows)
+{
+    struct row *row;
+
+    for (size_t i = 0; rows->users && i < KERNEL_USER_BUCKETS; i++)
+        if (has_lost(rows, i) || has_lost(rows, KERNEL_ROOT_BUCKET))
+            TAILQ_FOREACH (row, &rows->users[i].queue.rows, link)
+                rows_add_gap(rows, row, GAP_ATTRIBUTION_FULL);
+    memset(rows->lost_users, 0, sizeof(rows->lost_users));
 }
 
 bool rows_snapshot(struct rows *rows, struct snapshot *snapshot)
 {
-    struct row *row;
-
-    if (rows->lost_processes)
-        TAILQ_FOREACH (row, &rows->processes.rows, link)
-            rows_add_gap(rows, row, GAP_ATTRIBUTION_FULL);
-    rows->lost_processes = false;
+    note_lost_processes(rows);
     if (!snapshot_resize(snapshot, rows->count, rows->columns))
         return false;
     for (size_t i = 0; i < rows->count; i++) {

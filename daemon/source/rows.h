@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
+#include "daemon/kernel/attribution.h"
 #include "daemon/source/snapshot.h"
 
 struct scan;
@@ -49,6 +50,7 @@ struct row {
     struct row_usage usage;
     /* Of a process. */
     pid_t pid;
+    unsigned user_bucket;
     uint64_t start_time;
     char command[16];
     /* Unless it is live. */
@@ -67,6 +69,13 @@ struct row_queue {
     size_t count;
 };
 
+/* The processes of one bucket of users. They are kept apart, so that churn spares other users. */
+struct user_processes {
+    struct row_queue queue;
+    /* The latest start of one whose row was given up, if any was. */
+    uint64_t forgotten_start;
+};
+
 struct rows {
     /* Sorted by id. */
     struct row **all;
@@ -76,17 +85,18 @@ struct rows {
     uint64_t *next_id;
     /* A search tree of the cgroups and processes. */
     void *index;
-    struct row_queue cgroups, hidden, processes;
+    struct row_queue cgroups, hidden;
+    /* One for each bucket, or NULL until there is a process. */
+    struct user_processes *users;
+    size_t process_count;
     /* Under attribution, it tells which cgroups are hidden. Otherwise NULL. */
     const struct scan *scan;
     /* The row of a hidden cgroup has been given up for want of room. */
     bool forgot_hidden;
     /* It has had a cgroup. */
     bool matched;
-    /* The latest start of a process whose row was given up, if any was. */
-    uint64_t forgotten_start;
-    /* Since the last snapshot, some work was charged to no process. */
-    bool lost_processes;
+    /* A bit for each bucket of users with work that no process has, since the last snapshot. */
+    uint64_t lost_users[KERNEL_USER_BUCKETS / 64];
     /* For isolated.c: since its last check, some cgroup's account could not be read. */
     bool lost_accounts;
 };
@@ -110,8 +120,9 @@ struct row *rows_open_cgroup(struct rows *rows, const char *path);
 void rows_set_state(struct rows *rows, struct row *row, enum row_state state, uint64_t now);
 /* These find or add a row for something that has just been counted, and may be gone already. */
 struct row *rows_touch_cgroup(struct rows *rows, const char *path, uint64_t now);
-struct row *rows_touch_process(struct rows *rows, pid_t pid, uint64_t start_time,
-                               const char *command);
+struct row *rows_touch_process(struct rows *rows, const struct kernel_charge *charge);
+/* The charge went to no process. Those whose work it may be are partial in the next snapshot. */
+void rows_lose_processes(struct rows *rows, const struct kernel_charge *charge);
 /* Frees the rows that have been kept for long enough, or are too many. They stay in the total. */
 void rows_expire(struct rows *rows, uint64_t now);
 /* The same, but only if enough have gathered to be worth a pass over all rows. */

@@ -23,6 +23,8 @@ struct sum {
     size_t charges;
     uint64_t cgroup_id, start_time, span_ns, unread, descheduled;
     bool uncertain, merged, named;
+    /* Those of the first 64 buckets. */
+    uint64_t merged_users;
     struct kernel_charge_delta deltas[4];
     struct sum *also;
 };
@@ -42,6 +44,7 @@ static void add_charge(void *context, const struct kernel_charge *charge)
         sum->descheduled |= charge->descheduled;
         sum->uncertain = sum->uncertain || charge->uncertain;
         sum->merged = sum->merged || charge->merged;
+        sum->merged_users |= charge->merged_users[0];
         sum->named = *charge->command != '\0';
         for (size_t i = 0; i < sum->events; i++) {
             sum->deltas[i].count += charge->deltas[i].count;
@@ -425,6 +428,24 @@ START_TEST(a_cgroup_that_is_too_deep_is_merged_into_an_ancestor)
 }
 END_TEST
 
+START_TEST(a_merged_charge_tells_whose_processes_it_holds)
+{
+    struct cgroup_path path = world_cgroup("");
+    struct kernel_attribution_plan plan = start_with(FAULTS);
+    struct sum sum = {.pid = KERNEL_PID_MERGED};
+    pid_t process = world_spawn(kernel, NULL);
+
+    descend(&path, "d", 34);
+    world_move(kernel, process, path.text);
+    plan.by_process = true;
+    collect(&plan, NULL);
+    world_fault(kernel, process);
+    collect(&plan, &sum);
+    ck_assert(sum.merged);
+    ck_assert_uint_eq(sum.merged_users, UINT64_C(1) << KERNEL_ROOT_BUCKET);
+}
+END_TEST
+
 START_TEST(an_inactive_cpu_is_charged_nothing)
 {
     struct cgroup_path path = world_cgroup("a");
@@ -517,6 +538,7 @@ void add_attribution_tests(TCase *tests)
     add_test(tests, a_pinned_group_without_counters_is_unread, needs | NEED_PMU);
     add_test(tests, one_users_churn_is_merged_into_its_own_tree_and_asks_for_a_collection, needs);
     add_test(tests, a_cgroup_that_is_too_deep_is_merged_into_an_ancestor, needs);
+    add_test(tests, a_merged_charge_tells_whose_processes_it_holds, needs);
     add_test(tests, an_inactive_cpu_is_charged_nothing, needs);
     add_test(tests, an_offline_cpu_gives_up_its_charges_once_and_counts_again_when_planned,
              needs | NEED_HOTPLUG);

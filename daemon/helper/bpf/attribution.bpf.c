@@ -286,16 +286,22 @@ __noinline int get_process_record(struct cpu_state *state, const struct record_k
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     struct task_struct *leader = (struct task_struct *)leader_address;
     struct buffer_head *buffer = state ? buffer_of(state) : NULL;
-    struct record *record = buffer ? record_at(buffer, cgroup_record) : NULL;
+    struct record *cgroup = buffer ? record_at(buffer, cgroup_record) : NULL;
 
-    if (!record || record->key.kind == RECORD_MERGED)
+    if (!cgroup)
         return (int)cgroup_record;
 
-    int offset = get_record(state, key, 0, BPF_CORE_READ(leader, real_cred, uid.val));
+    __u32 uid = BPF_CORE_READ(leader, real_cred, uid.val);
+    int offset = cgroup->key.kind == RECORD_MERGED ? 0 : get_record(state, key, 0, uid);
+    struct record *record = record_at(buffer, (__u32)offset);
 
-    record = record_at(buffer, (__u32)offset);
-    if (!record)
+    if (!record) {
+        __u32 bucket = user_bucket_of(uid);
+
+        cgroup->merged_users[bucket / 64] |= 1ULL << bucket % 64;
         return (int)cgroup_record;
+    }
+    record->uid = uid;
     record->cgroup_record = cgroup_record;
     record->pid = pid_in_namespace(leader, state->pid_namespace);
     BPF_CORE_READ_INTO(&record->command, leader, comm);
@@ -460,7 +466,8 @@ static __always_inline void charge(struct cpu_state *state, struct buffer_head *
         if (real && ran_longer(state, task, now))
             record = real;
     } else if (record->key.kind == RECORD_PROCESS) {
-        /* It may have executed another program. */
+        /* It may have executed another program, or become another user's. */
+        record->uid = task->group_leader->real_cred->uid.val;
         bpf_probe_read_kernel(record->command, sizeof(record->command), task->group_leader->comm);
     }
     read_events(state, record);

@@ -96,6 +96,16 @@ struct record_key {
 #define RECORD_PATH_MAX 4096
 #define RECORD_DEPTH_MAX 32
 
+#define USER_BUCKETS 128
+
+/* Only root is in bucket 0. */
+static inline __u32 user_bucket_of(__u32 uid)
+{
+    if (uid && uid % USER_BUCKETS == 0)
+        return 1;
+    return uid % USER_BUCKETS;
+}
+
 /* It is cut off after the plan's words. A cgroup's path follows, with a slash before each name. */
 struct record {
     struct record_key key;
@@ -107,10 +117,15 @@ struct record {
     /* A bit for each event whose reading failed. That of a group's first stands for its others. */
     __u64 unread;
     __u32 uncertain;
-    /* The rest is for a process. Its pid is the one in the daemon's namespace, or -1. */
+    /* These three are for a process. Its pid is the one in the daemon's namespace, or -1. */
     __u32 cgroup_record;
     __s32 pid;
-    char command[16];
+    __u32 uid;
+    union {
+        char command[16];
+        /* Of a cgroup: a bit for each bucket of users whose processes it stands in for. */
+        __u64 merged_users[USER_BUCKETS / 64];
+    };
     /* More than any plan has, so that the verifier need not see `times` checked. */
     __u64 words[256 + 1];
 };
@@ -120,7 +135,6 @@ struct record {
 #define PATH_SIZE(length) (((length) + 7) / 8 * 8)
 
 #define BUCKET_BITS 10
-#define USER_BUCKETS 128
 
 /* The head of a buffer. Records follow it, and the daemon writes the first: the root's
  * RECORD_MERGED. */

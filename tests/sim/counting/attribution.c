@@ -505,6 +505,52 @@ START_TEST(a_cgroups_processes_are_keys_in_the_spans_in_which_they_ran)
 }
 END_TEST
 
+static const char *status_of_process(const json_t *reading, pid_t process)
+{
+    const json_t *line = json_object_get(json_object_get(reading, "counters"), "cycles");
+    const json_t *statuses = json_object_get(line, "statuses");
+
+    for (size_t i = 0; i < key_count(reading); i++)
+        if (json_integer_value(json_array_get(json_object_get(reading, "keys"), i)) == process)
+            return json_string_value(statuses ? json_array_get(statuses, i)
+                                              : json_object_get(line, "status"));
+    return NULL;
+}
+
+/* First past the buffer, and then past the processes that a session keeps. */
+START_TEST(one_users_churn_makes_only_that_users_processes_partial)
+{
+    FIXTURE fixture = attributing((struct sim_machine){.attribution_buffer = 65536});
+    pid_t alices = sim_spawn_process(fixture.sim, (struct sim_process){.owner = ALICE});
+    pid_t bobs = sim_spawn_process(fixture.sim, (struct sim_process){.owner = BOB});
+    pid_t sleeper = sim_spawn_process(fixture.sim, (struct sim_process){.owner = BOB});
+    struct test_session session = fixture_open(&fixture, "'events':['cycles'],'processes':true");
+
+    run_process(&fixture, alices, NULL, 1);
+    run_process(&fixture, bobs, NULL, 1);
+    for (unsigned i = 0; i < (_i ? 16500 : 300); i++) {
+        pid_t job = sim_spawn_process(fixture.sim, (struct sim_process){.owner = ALICE});
+
+        run_process(&fixture, job, NULL, 1);
+        sim_exit(fixture.sim, job);
+        sim_reap(fixture.sim, job);
+        if (_i && i % 50 == 0)
+            harness_settle(fixture.harness);
+    }
+    json_decref(fixture_read(&fixture, &session, ""));
+    json_decref(fixture_read(&fixture, &session, ""));
+    run_process(&fixture, alices, NULL, 1);
+    run_process(&fixture, bobs, NULL, 1);
+    run_process(&fixture, sleeper, NULL, 1);
+
+    json_auto_t *whole = fixture_read(&fixture, &session, BY_PROCESS);
+
+    ck_assert_pstr_eq(status_of_process(whole, sleeper), "exact");
+    ck_assert_pstr_eq(status_of_process(whole, bobs), "exact");
+    ck_assert_pstr_eq(status_of_process(whole, alices), "partial");
+}
+END_TEST
+
 START_TEST(processes_are_told_apart_only_while_someone_asks)
 {
     FIXTURE fixture = attributing((struct sim_machine){0});
@@ -554,5 +600,6 @@ void add_attribution_tests(TCase *tests)
     tcase_add_loop_test(tests, doctor_says_how_cgroups_are_counted_and_what_it_costs, 0, 2);
     tcase_add_test(tests, processes_are_told_apart_after_their_end_and_when_a_pid_is_reused);
     tcase_add_test(tests, a_cgroups_processes_are_keys_in_the_spans_in_which_they_ran);
+    tcase_add_loop_test(tests, one_users_churn_makes_only_that_users_processes_partial, 0, 2);
     tcase_add_test(tests, processes_are_told_apart_only_while_someone_asks);
 }

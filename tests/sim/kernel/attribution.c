@@ -18,6 +18,7 @@ struct sim_record {
     bool uncertain;
     uint64_t span_ns;
     uint64_t unread;
+    uint64_t merged_users[USER_BUCKETS / 64];
     struct sim_record *next;
     struct kernel_charge_delta deltas[];
 };
@@ -172,18 +173,22 @@ static struct sim_record *record_of_running(struct cpu *cpu)
     struct task *process = running_process(cpu);
     uid_t owner = process ? process->owner : 0;
 
-    if (!state->plan.by_process || of_cgroup->kind == RECORD_MERGED)
+    if (!state->plan.by_process)
         return of_cgroup;
 
     struct sim_record *record = find_record(state, RECORD_PROCESS, cpu->cgroup, process);
 
-    if (!record)
+    if (!record && of_cgroup->kind != RECORD_MERGED)
         record = add_record(
             cpu,
             &(struct sim_record){.cgroup = cpu->cgroup, .process = process, .kind = RECORD_PROCESS},
             state->record_size, PROCESS_LIMIT(buffer_size(cpu->sim)),
             owner ? &state->process_bytes[owner % USER_BUCKETS] : NULL);
-    return record ? record : of_cgroup;
+    if (record)
+        return record;
+    of_cgroup->merged_users[user_bucket_of(owner) / 64] |= UINT64_C(1)
+                                                           << user_bucket_of(owner) % 64;
+    return of_cgroup;
 }
 
 static struct kernel_charge_delta read_event(struct event *event)
@@ -309,7 +314,9 @@ static void visit_record(const struct sim_record *record, size_t count,
         .deltas = record->deltas,
     };
 
+    memcpy(charge.merged_users, record->merged_users, sizeof(charge.merged_users));
     if (record->process) {
+        charge.user_bucket = user_bucket_of(record->process->owner);
         charge.pid = record->process->id;
         charge.start_time = record->process->start_time;
         snprintf(command, sizeof(command), "job-%d", (int)charge.pid);
