@@ -41,10 +41,10 @@ static bool is_plain_name(const char *name)
     return length && length <= DEFINITION_NAME_MAX && !name[length];
 }
 
-static bool fail_taken(const char *name, const char *meaning, struct error *error)
+static bool fail_taken(const char *name, const char *resolved, struct error *error)
 {
     return FAIL(error, ERROR_INVALID, "\"%s\" already stands for %s; choose another name", name,
-                meaning);
+                resolved);
 }
 
 /* This list never grows: a file that one release opens has to open in all later ones. */

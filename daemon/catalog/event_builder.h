@@ -9,7 +9,7 @@ struct event_builder {
     struct selected_event *event;
     const struct event_name *name;
     /* A provider fills this in instead, if the name is a category or a metric. */
-    struct meaning *meaning;
+    struct resolved_definition *resolved;
     /* A PMU that can count it, and the first that cannot, with why. */
     const struct pmu *able;
     const struct pmu *unable;

@@ -60,7 +60,7 @@ static bool emit(struct listing *listing, struct catalog_item item,
 {
     CLEANUP(buffer_free) struct buffer reason = {0};
     const char *events[SELECTION_EVENTS_MAX];
-    struct meaning meaning;
+    struct resolved_definition resolved;
 
     explain_lack(selection, item.kind, &reason);
     item.reason = reason.data;
@@ -75,8 +75,8 @@ static bool emit(struct listing *listing, struct catalog_item item,
     if (item.kind == CATALOG_METRIC && selection->metric_count)
         item.unit = selection->metrics->unit;
     if (item.kind == CATALOG_METRIC && !item.expression &&
-        resolve_definition(listing->resolver, NULL, item.name, &meaning, error) == LOOKUP_FOUND)
-        item.expression = meaning.definition.expression;
+        resolve_definition(listing->resolver, NULL, item.name, &resolved, error) == LOOKUP_FOUND)
+        item.expression = resolved.definition.expression;
     return (!reason.failed && listing->visit(listing->context, &item)) || FAIL_MEMORY(error);
 }
 

@@ -11,7 +11,7 @@
 
 /* A metric that this one uses. It is worked out once, however often it is named. */
 struct used_metric {
-    struct meaning meaning;
+    struct resolved_definition resolved;
     unsigned modifiers;
     struct operand value;
 };
@@ -60,22 +60,22 @@ static bool is_in_table(const struct binder *binder)
 static bool bind_expression(struct binder *binder, const struct member *member, struct operand *out)
 {
     struct selector *selector = binder->selector;
-    const struct meaning *meaning = &member->meaning;
+    const struct resolved_definition *resolved = &member->resolved;
     struct formula *formula = binder->metric->formula;
     size_t depth = selector->depth;
     bool bound;
 
     if (!selector_enter(selector, member))
         return false;
-    if (meaning->scope == SCOPE_TABLE) {
+    if (resolved->scope == SCOPE_TABLE) {
         binder->table_depth++;
-        bound = formula_add_expression(formula, meaning->definition.expression, SYNTAX_PERF,
+        bound = formula_add_expression(formula, resolved->definition.expression, SYNTAX_PERF,
                                        bind_name, binder, out, selector->error);
         binder->table_depth--;
         if (!bound && selector->error->kind == ERROR_INVALID)
-            bound = refuse(binder, out, "%s: %s", meaning->origin, selector->error->message);
+            bound = refuse(binder, out, "%s: %s", resolved->origin, selector->error->message);
     } else {
-        bound = formula_add_expression(formula, meaning->definition.expression, SYNTAX_PMUD,
+        bound = formula_add_expression(formula, resolved->definition.expression, SYNTAX_PMUD,
                                        bind_name, binder, out, selector->error);
     }
     while (bound && selector->depth > depth)
@@ -85,16 +85,16 @@ static bool bind_expression(struct binder *binder, const struct member *member, 
 
 static bool bind_unscaled(struct binder *binder, const struct member *member, struct operand *out)
 {
-    const struct definition *definition = &member->meaning.definition;
+    const struct definition *definition = &member->resolved.definition;
     struct selector *selector = binder->selector;
 
     if (definition->refusal)
         return refuse(binder, out, "%s", definition->refusal);
-    if (member->meaning.core_types)
+    if (member->resolved.core_types)
         return refuse(binder, out, "each type of core has its own %s; name one, as in %s/%s/",
                       definition->name,
                       machine_core_type(selector->resolver->machine,
-                                        (size_t)__builtin_ctz(member->meaning.core_types))
+                                        (size_t)__builtin_ctz(member->resolved.core_types))
                           ->name,
                       definition->name);
     if (!definition->expression)
@@ -104,7 +104,7 @@ static bool bind_unscaled(struct binder *binder, const struct member *member, st
     for (size_t i = 0; i < binder->used_count; i++) {
         const struct used_metric *used = &binder->used[i];
 
-        if (meanings_equal(&used->meaning, &member->meaning) &&
+        if (resolved_equal(&used->resolved, &member->resolved) &&
             used->modifiers == member->name.modifiers) {
             *out = used->value;
             return true;
@@ -115,28 +115,28 @@ static bool bind_unscaled(struct binder *binder, const struct member *member, st
     if (!ARRAY_RESERVE(binder->used, binder->used_count))
         return FAIL_MEMORY(selector->error);
     binder->used[binder->used_count++] =
-        (struct used_metric){member->meaning, member->name.modifiers, *out};
+        (struct used_metric){member->resolved, member->name.modifiers, *out};
     return true;
 }
 
 /* Among themselves, perf's metrics leave out the factor that belongs to their unit. */
 static bool bind_definition(struct binder *binder, const struct member *member, struct operand *out)
 {
-    const struct meaning *meaning = &member->meaning;
+    const struct resolved_definition *resolved = &member->resolved;
 
     if (!bind_unscaled(binder, member, out))
         return false;
-    if (meaning->scope != SCOPE_TABLE || meaning->scale == 1 || is_in_table(binder))
+    if (resolved->scope != SCOPE_TABLE || resolved->scale == 1 || is_in_table(binder))
         return true;
     return formula_apply(binder->metric->formula, OP_MULTIPLY, out,
-                         operand_constant(meaning->scale), binder->selector->error);
+                         operand_constant(resolved->scale), binder->selector->error);
 }
 
 /* NULL unless a built-in formula names a term. */
 static const struct definition *find_term(const struct binder *binder, const struct pmu *core,
                                           const char *name)
 {
-    if (innermost(binder)->meaning.scope != SCOPE_BUILTIN)
+    if (innermost(binder)->resolved.scope != SCOPE_BUILTIN)
         return NULL;
     return model_find_term(core->core.model, name);
 }
@@ -147,7 +147,8 @@ static bool bind_term(struct binder *binder, const struct pmu *core, const char 
     /* It takes the suffix of the metric that names it. */
     struct member term = *innermost(binder);
 
-    term.meaning = (struct meaning){*find_term(binder, core, name), SCOPE_BUILTIN, .core = core};
+    term.resolved =
+        (struct resolved_definition){*find_term(binder, core, name), SCOPE_BUILTIN, .core = core};
     return bind_definition(binder, &term, out);
 }
 
@@ -201,7 +202,7 @@ static bool is_for_core(const struct binder *binder, const struct pmu *core, con
 static const char *event_name_in_place(const struct binder *binder, const char *name,
                                        char text[EVENT_NAME_MAX + 1])
 {
-    const struct pmu *core = innermost(binder)->meaning.core;
+    const struct pmu *core = innermost(binder)->resolved.core;
     const char *slash = strchr(name, '/');
     int length = (int)strcspn(name, ":");
 
@@ -221,7 +222,7 @@ static const char *event_name_in_place(const struct binder *binder, const char *
 
 static const struct pmu *core_in_place(const struct binder *binder)
 {
-    const struct pmu *core = innermost(binder)->meaning.core;
+    const struct pmu *core = innermost(binder)->resolved.core;
 
     return core ? core : machine_core_type(binder->selector->resolver->machine, 0);
 }
@@ -257,7 +258,7 @@ static bool bind_latency(struct binder *binder, const char *name, struct operand
 static bool is_duration(const struct binder *binder, const char *name)
 {
     return strcasecmp(name, FORMULA_DURATION) == 0 &&
-           (innermost(binder)->meaning.scope > SCOPE_CONFIG ||
+           (innermost(binder)->resolved.scope > SCOPE_CONFIG ||
             !definitions_find(binder->selector->resolver->config, name));
 }
 
@@ -265,7 +266,7 @@ static bool bind_reference(struct binder *binder, const struct expression_node *
                            struct operand *out, struct error *error)
 {
     struct formula *formula = binder->metric->formula;
-    const struct pmu *core = innermost(binder)->meaning.core;
+    const struct pmu *core = innermost(binder)->resolved.core;
     char text[EVENT_NAME_MAX + 1];
     struct member member;
 
@@ -280,7 +281,7 @@ static bool bind_reference(struct binder *binder, const struct expression_node *
         return bind_latency(binder, node->name, out, error);
     if (!selector_add(binder->selector, event_name_in_place(binder, node->name, text), &member))
         return false;
-    if (member.meaning.definition.name)
+    if (member.resolved.definition.name)
         return bind_definition(binder, &member, out);
 
     const struct selected_event *event = &binder->selector->selection->events[member.event];
@@ -302,7 +303,7 @@ static bool bind_question(struct binder *binder, const struct expression_node *n
     char text[EVENT_NAME_MAX + 1];
     enum lookup found = selector_inspect(
         binder->selector, event_name_in_place(binder, node->name, text), &member, &event);
-    bool present = found == LOOKUP_FOUND && !event.reason && !member.meaning.definition.refusal;
+    bool present = found == LOOKUP_FOUND && !event.reason && !member.resolved.definition.refusal;
 
     if (found == LOOKUP_FAILED)
         return false;
@@ -361,7 +362,7 @@ static bool bind_name(void *context, const struct expression_node *node, struct 
 static bool describe(struct selected_metric *metric, const struct selection *selection,
                      const struct member *member)
 {
-    const char *unit = member->meaning.definition.unit;
+    const char *unit = member->resolved.definition.unit;
     struct buffer text = {0};
     bool written = !metric->reason && formula_write(metric->formula, &text);
 

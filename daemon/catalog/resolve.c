@@ -71,7 +71,7 @@ static const char *take_prefix(const char *name, enum scope *scope)
 }
 
 static bool find_outside_tables(const struct resolver *resolver, enum scope scope, const char *name,
-                                struct meaning *out)
+                                struct resolved_definition *out)
 {
     for (; scope <= SCOPE_BUILTIN; scope++) {
         const struct definition *definition = NULL;
@@ -83,15 +83,16 @@ static bool find_outside_tables(const struct resolver *resolver, enum scope scop
         else if (find_builtin(resolver, name, &builtin))
             definition = &builtin;
         if (definition) {
-            *out = (struct meaning){*definition, .scope = scope};
+            *out = (struct resolved_definition){*definition, .scope = scope};
             return true;
         }
     }
     return false;
 }
 
-enum lookup resolve_definition(struct resolver *resolver, const struct meaning *outer,
-                               const char *name, struct meaning *out, struct error *error)
+enum lookup resolve_definition(struct resolver *resolver, const struct resolved_definition *outer,
+                               const char *name, struct resolved_definition *out,
+                               struct error *error)
 {
     enum scope scope = outer ? outer->scope : SCOPE_SESSION;
 
@@ -105,18 +106,19 @@ enum lookup resolve_definition(struct resolver *resolver, const struct meaning *
     /* An event may have the name of a group, which has no place in an expression. */
     if (found == LOOKUP_FOUND && out->definition.events && outer && outer->scope == SCOPE_TABLE &&
         outer->definition.expression) {
-        *out = (struct meaning){0};
+        *out = (struct resolved_definition){0};
         return LOOKUP_MISSING;
     }
     return found;
 }
 
-bool is_hidden(const struct resolver *resolver, const char *name, const struct meaning *meaning)
+bool is_hidden(const struct resolver *resolver, const char *name,
+               const struct resolved_definition *resolved)
 {
-    struct meaning first;
+    struct resolved_definition first;
 
     return find_outside_tables(resolver, SCOPE_SESSION, name, &first) &&
-           first.scope < meaning->scope;
+           first.scope < resolved->scope;
 }
 
 static bool walk_definitions(const struct name_walk *walk, unsigned kinds, enum scope scope,
@@ -131,7 +133,7 @@ static bool walk_definitions(const struct name_walk *walk, unsigned kinds, enum 
         if (!item.description || !(kinds & item.kind))
             continue;
         if (scope == SCOPE_BUILTIN &&
-            is_hidden(walk->resolver, list->name, &(struct meaning){.scope = scope})) {
+            is_hidden(walk->resolver, list->name, &(struct resolved_definition){.scope = scope})) {
             snprintf(prefixed, sizeof(prefixed), "%s%s", scope_prefix(scope), list->name);
             item.name = prefixed;
         }
@@ -245,17 +247,18 @@ static const struct name_provider *const *providers_for(enum scope scope, const 
 }
 
 enum lookup resolve_name(struct resolver *resolver, enum scope scope, const struct event_name *name,
-                         struct selected_event *event, struct meaning *meaning, struct error *error)
+                         struct selected_event *event, struct resolved_definition *resolved,
+                         struct error *error)
 {
     struct event_builder builder = {
-        .resolver = resolver, .event = event, .name = name, .meaning = meaning};
+        .resolver = resolver, .event = event, .name = name, .resolved = resolved};
     const struct name_provider *const *provider = providers_for(scope, name->base);
     enum lookup found = LOOKUP_MISSING;
 
     event->scale = 1;
     for (; found == LOOKUP_MISSING && *provider; provider++)
         found = (*provider)->resolve(&builder, name->base, error);
-    if (found != LOOKUP_FOUND || meaning->definition.name)
+    if (found != LOOKUP_FOUND || resolved->definition.name)
         return found;
     return event_builder_finish(&builder, error);
 }

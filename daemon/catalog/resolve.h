@@ -7,10 +7,12 @@
  * Finds a category or metric that comes before any event of its name. `outer` is the one in which
  * the name is written, or NULL. A prefix such as "builtin:" passes over the earlier scopes.
  */
-enum lookup resolve_definition(struct resolver *resolver, const struct meaning *outer,
-                               const char *name, struct meaning *out, struct error *error);
+enum lookup resolve_definition(struct resolver *resolver, const struct resolved_definition *outer,
+                               const char *name, struct resolved_definition *out,
+                               struct error *error);
 /* Whether the name, in a request, would stand for another definition than this. */
-bool is_hidden(const struct resolver *resolver, const char *name, const struct meaning *meaning);
+bool is_hidden(const struct resolver *resolver, const char *name,
+               const struct resolved_definition *resolved);
 const char *scope_prefix(enum scope scope);
 
 /*
@@ -18,7 +20,7 @@ const char *scope_prefix(enum scope scope);
  * The event has to be cleared whatever the outcome.
  */
 enum lookup resolve_name(struct resolver *resolver, enum scope scope, const struct event_name *name,
-                         struct selected_event *event, struct meaning *meaning,
+                         struct selected_event *event, struct resolved_definition *resolved,
                          struct error *error);
 /* Sets ERROR_UNKNOWN_EVENT with the nearest names, and is false. */
 bool fail_unknown_name(struct resolver *resolver, const char *name, struct error *error);

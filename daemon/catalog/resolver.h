@@ -18,10 +18,10 @@ enum scope { SCOPE_SESSION, SCOPE_CONFIG, SCOPE_BUILTIN, SCOPE_TABLE };
 
 /* Before a name, it passes over all scopes but that of perf's tables. */
 #define TABLE_PREFIX "perf:"
-#define MEANING_CORE_TYPES_MAX 32
+#define RESOLVED_CORE_TYPES_MAX 32
 
 /* The category or metric that a name stands for. */
-struct meaning {
+struct resolved_definition {
     struct definition definition;
     enum scope scope;
     /* The type of core that a term of the portable metrics or one of perf's is meant for, or NULL.
@@ -35,7 +35,8 @@ struct meaning {
     const char *origin;
 };
 
-static inline bool meanings_equal(const struct meaning *first, const struct meaning *second)
+static inline bool resolved_equal(const struct resolved_definition *first,
+                                  const struct resolved_definition *second)
 {
     return first->definition.name == second->definition.name && first->scope == second->scope &&
            first->core == second->core;

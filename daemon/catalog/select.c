@@ -45,18 +45,18 @@ static bool append_metric(struct expansion *list, const struct member *member)
 /* A category's metric gets the name by which a request would ask for it. */
 static void name_metric(const struct expansion *list, struct member *member)
 {
-    const struct meaning *meaning = &member->meaning;
+    const struct resolved_definition *resolved = &member->resolved;
     const char *base = member->name.base;
     char suffix[EVENT_SUFFIX_SIZE];
 
     if (!list->selector.depth || strchr(base, '/'))
         return;
     event_name_inherit(&(struct event_name){0}, &member->name, suffix);
-    if (meaning->core && !pmu_is_only_core(meaning->core))
-        snprintf(member->text, sizeof(member->text), "%s/%.180s/%s", meaning->core->name, base,
+    if (resolved->core && !pmu_is_only_core(resolved->core))
+        snprintf(member->text, sizeof(member->text), "%s/%.180s/%s", resolved->core->name, base,
                  suffix);
-    else if (is_hidden(list->selector.resolver, base, meaning))
-        snprintf(member->text, sizeof(member->text), "%s%.200s%s", scope_prefix(meaning->scope),
+    else if (is_hidden(list->selector.resolver, base, resolved))
+        snprintf(member->text, sizeof(member->text), "%s%.200s%s", scope_prefix(resolved->scope),
                  base, suffix);
 }
 
@@ -119,11 +119,11 @@ static bool add_name(struct expansion *list, const char *text);
 /* One of perf's groups also holds the metrics of other types of core, and of other chips. */
 static bool add_member(struct expansion *list, const struct member *category, const char *name)
 {
-    struct meaning meaning;
+    struct resolved_definition resolved;
     enum lookup found = LOOKUP_FOUND;
 
-    if (category->meaning.scope == SCOPE_TABLE)
-        found = resolve_definition(list->selector.resolver, &category->meaning, name, &meaning,
+    if (category->resolved.scope == SCOPE_TABLE)
+        found = resolve_definition(list->selector.resolver, &category->resolved, name, &resolved,
                                    list->selector.error);
     if (found != LOOKUP_FOUND)
         return found == LOOKUP_MISSING;
@@ -141,7 +141,7 @@ static bool add_category(struct expansion *list, const struct member *member)
         return FAIL(selector->error, ERROR_LIMIT,
                     "categories may nest up to %d deep, and \"%s\" goes deeper", CATEGORY_DEPTH_MAX,
                     selector->path[0]->text);
-    for (const char *const *name = member->meaning.definition.events; *name; name++)
+    for (const char *const *name = member->resolved.definition.events; *name; name++)
         if (!add_member(list, member, *name))
             return false;
     selector_leave(selector);
@@ -155,13 +155,13 @@ static bool add_for_each_core(struct expansion *list, const struct member *membe
 
     if (!selector_enter(&list->selector, member))
         return false;
-    for (size_t i = 0; i < MEANING_CORE_TYPES_MAX &&
+    for (size_t i = 0; i < RESOLVED_CORE_TYPES_MAX &&
                        (core = machine_core_type(list->selector.resolver->machine, i));
          i++) {
         char name[EVENT_NAME_MAX + 1];
 
-        snprintf(name, sizeof(name), "%s/%.180s/", core->name, member->meaning.definition.name);
-        if (member->meaning.core_types >> i & 1 && !add_name(list, name))
+        snprintf(name, sizeof(name), "%s/%.180s/", core->name, member->resolved.definition.name);
+        if (member->resolved.core_types >> i & 1 && !add_name(list, name))
             return false;
     }
     selector_leave(&list->selector);
@@ -192,11 +192,11 @@ static bool add_name(struct expansion *list, const char *text)
         return add_group(list, text);
     if (!selector_add(&list->selector, text, &member))
         return false;
-    if (member.meaning.core_types)
+    if (member.resolved.core_types)
         return add_for_each_core(list, &member);
-    if (member.meaning.definition.events)
+    if (member.resolved.definition.events)
         return add_category(list, &member);
-    if (member.meaning.definition.name)
+    if (member.resolved.definition.name)
         return add_metric(list, &member);
     list->in_category[member.event] = true;
     return true;

@@ -13,7 +13,7 @@ static const struct member *innermost(const struct selector *selector)
 
 static enum scope scope_of(const struct selector *selector)
 {
-    return selector->depth ? innermost(selector)->meaning.scope : SCOPE_SESSION;
+    return selector->depth ? innermost(selector)->resolved.scope : SCOPE_SESSION;
 }
 
 static bool parse_member(struct selector *selector, const char *text, struct member *out)
@@ -21,13 +21,13 @@ static bool parse_member(struct selector *selector, const char *text, struct mem
     const struct member *outer = innermost(selector);
     char suffix[EVENT_SUFFIX_SIZE] = "";
 
-    out->meaning = (struct meaning){0};
+    out->resolved = (struct resolved_definition){0};
     if (!event_name_parse(text, &out->name, selector->error))
         return false;
     if (outer && outer->name.mode != MODE_ALL && out->name.mode != MODE_ALL &&
         outer->name.mode != out->name.mode)
         return FAIL(selector->error, ERROR_INVALID, "\"%s\" holds \"%s\", so it cannot take %s",
-                    outer->meaning.definition.name, text, event_mode_suffix(outer->name.mode));
+                    outer->resolved.definition.name, text, event_mode_suffix(outer->name.mode));
     if (outer)
         event_name_inherit(&out->name, &outer->name, suffix);
     snprintf(out->text, sizeof(out->text), "%s%s", text, suffix);
@@ -38,11 +38,11 @@ static enum lookup find_definition(struct selector *selector, struct member *mem
 {
     const struct member *outer = innermost(selector);
 
-    return resolve_definition(selector->resolver, outer ? &outer->meaning : NULL, member->name.base,
-                              &member->meaning, selector->error);
+    return resolve_definition(selector->resolver, outer ? &outer->resolved : NULL,
+                              member->name.base, &member->resolved, selector->error);
 }
 
-/* On LOOKUP_FOUND, either the member has a meaning or `event` is filled in. */
+/* On LOOKUP_FOUND, either the member has a resolved definition or `event` is filled in. */
 static enum lookup look_up(struct selector *selector, struct member *member,
                            struct selected_event *event)
 {
@@ -50,7 +50,7 @@ static enum lookup look_up(struct selector *selector, struct member *member,
 
     if (found == LOOKUP_MISSING)
         found = resolve_name(selector->resolver, scope_of(selector), &member->name, event,
-                             &member->meaning, selector->error);
+                             &member->resolved, selector->error);
     /* Its last letters are no vendor's mask, so they may be modifiers. */
     if (found != LOOKUP_MISSING || !event_name_cut_modifiers(&member->name))
         return found;
@@ -128,7 +128,7 @@ bool selector_add(struct selector *selector, const char *text, struct member *ou
         return fail_unknown_name(selector->resolver, out->name.base, selector->error);
     if (found == LOOKUP_FAILED)
         return false;
-    if (out->meaning.definition.name)
+    if (out->resolved.definition.name)
         return true;
     if (!append_event(selector, out, &event))
         return false;
@@ -145,17 +145,17 @@ bool selector_add(struct selector *selector, const char *text, struct member *ou
 bool selector_enter(struct selector *selector, const struct member *member)
 {
     for (size_t i = 0; i < selector->depth; i++)
-        if (meanings_equal(&selector->path[i]->meaning, &member->meaning))
+        if (resolved_equal(&selector->path[i]->resolved, &member->resolved))
             return FAIL(selector->error, ERROR_INVALID,
                         "\"%s\" is defined in terms of itself; take it out of \"%s\"",
-                        member->meaning.definition.name,
-                        innermost(selector)->meaning.definition.name);
+                        member->resolved.definition.name,
+                        innermost(selector)->resolved.definition.name);
     if (selector->depth == SELECTOR_DEPTH_MAX)
         return FAIL(selector->error, ERROR_LIMIT,
                     "metrics may nest up to %d deep, and \"%s\" goes deeper", SELECTOR_DEPTH_MAX,
                     selector->path[0]->text);
     selector->path[selector->depth++] = member;
-    selector->resolver->innermost = member->meaning.definition.name;
+    selector->resolver->innermost = member->resolved.definition.name;
     return true;
 }
 
@@ -165,5 +165,5 @@ void selector_leave(struct selector *selector)
     selector->depth--;
     selector->resolver->innermost = NULL;
     if (selector->depth)
-        selector->resolver->innermost = innermost(selector)->meaning.definition.name;
+        selector->resolver->innermost = innermost(selector)->resolved.definition.name;
 }

@@ -16,7 +16,7 @@ struct member {
     char text[EVENT_NAME_MAX + EVENT_SUFFIX_SIZE];
     struct event_name name;
     /* A category or metric, if this has a name. */
-    struct meaning meaning;
+    struct resolved_definition resolved;
     /* Otherwise, an index into the selection's events. */
     size_t event;
 };

@@ -184,18 +184,19 @@ static enum lookup resolve_event(struct event_builder *builder, const char *name
                                 entry->compat ? " of that make" : "");
 }
 
-static struct meaning meaning_of(const struct table_entry *entry, const struct pmu *core)
+static struct resolved_definition resolve_in_scope(const struct table_entry *entry,
+                                                   const struct pmu *core)
 {
-    return (struct meaning){.definition = {.name = entry->name,
-                                           .description = entry->description,
-                                           .events = entry->members,
-                                           .expression = entry->definition,
-                                           .unit = entry->unit,
-                                           .refusal = entry->problem},
-                            .scope = SCOPE_TABLE,
-                            .core = core,
-                            .scale = entry->scale,
-                            .origin = entry->origin};
+    return (struct resolved_definition){.definition = {.name = entry->name,
+                                                       .description = entry->description,
+                                                       .events = entry->members,
+                                                       .expression = entry->definition,
+                                                       .unit = entry->unit,
+                                                       .refusal = entry->problem},
+                                        .scope = SCOPE_TABLE,
+                                        .core = core,
+                                        .scale = entry->scale,
+                                        .origin = entry->origin};
 }
 
 static enum lookup find_on_core(struct resolver *resolver, const struct pmu *core, const char *name,
@@ -211,7 +212,7 @@ static enum lookup find_on_core(struct resolver *resolver, const struct pmu *cor
 
 /* What all types of core have as one entry is for the whole machine. Otherwise each has its own. */
 static enum lookup find_on_all_cores(struct resolver *resolver, const char *name,
-                                     struct meaning *out, struct error *error)
+                                     struct resolved_definition *out, struct error *error)
 {
     const struct table_entry *first = NULL;
     const struct pmu *core;
@@ -219,7 +220,7 @@ static enum lookup find_on_all_cores(struct resolver *resolver, const char *name
     bool shared = true;
 
     for (size_t i = 0;
-         i < MEANING_CORE_TYPES_MAX && (core = machine_core_type(resolver->machine, i)); i++) {
+         i < RESOLVED_CORE_TYPES_MAX && (core = machine_core_type(resolver->machine, i)); i++) {
         const struct table_entry *entry = NULL;
         enum lookup found = find_on_core(resolver, core, name, &entry, error);
 
@@ -234,14 +235,15 @@ static enum lookup find_on_all_cores(struct resolver *resolver, const char *name
     }
     if (!first)
         return LOOKUP_MISSING;
-    *out = meaning_of(first, NULL);
+    *out = resolve_in_scope(first, NULL);
     if (!shared && table_entry_is_for_cores(first))
         out->core_types = core_types;
     return LOOKUP_FOUND;
 }
 
 enum lookup table_find_definition(struct resolver *resolver, const struct pmu *core,
-                                  const char *name, struct meaning *out, struct error *error)
+                                  const char *name, struct resolved_definition *out,
+                                  struct error *error)
 {
     const struct table_entry *entry;
     struct event_terms terms;
@@ -266,7 +268,7 @@ enum lookup table_find_definition(struct resolver *resolver, const struct pmu *c
     enum lookup found = find_on_core(resolver, core, name, &entry, error);
 
     if (found == LOOKUP_FOUND)
-        *out = meaning_of(entry, core);
+        *out = resolve_in_scope(entry, core);
     return found;
 }
 
@@ -323,7 +325,7 @@ bool tables_exist(const struct resolver *resolver)
 static enum lookup resolve_metric(struct event_builder *builder, const char *name,
                                   struct error *error)
 {
-    return table_find_definition(builder->resolver, NULL, name, builder->meaning, error);
+    return table_find_definition(builder->resolver, NULL, name, builder->resolved, error);
 }
 
 /* One configuration serves a fleet of different CPUs, so another's name is no mistake. */

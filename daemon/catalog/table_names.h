@@ -18,7 +18,8 @@ enum lookup table_find_pmu(struct resolver *resolver, const char *event, const c
  * was written for, or NULL.
  */
 enum lookup table_find_definition(struct resolver *resolver, const struct pmu *core,
-                                  const char *name, struct meaning *out, struct error *error);
+                                  const char *name, struct resolved_definition *out,
+                                  struct error *error);
 /* The vendor's figure for what perf would sample as "EVENT:R", or NaN. */
 bool table_mean_latency(struct resolver *resolver, const struct pmu *core, const char *event,
                         double *out, struct error *error);

@@ -32,14 +32,14 @@ struct node {
     /* For a folder. */
     struct pattern_state state;
     struct cgroup_watcher watcher;
-    enum scan_blindness blindness;
+    enum scan_failure tree_failure;
     /* Its last listing was refused. That is no blindness if the folder is another user's. */
     bool refused;
     /* It appeared after the first listing, and has not been listed itself. */
     bool fresh;
     bool queued;
     TAILQ_ENTRY(node) queue_link;
-    LIST_ENTRY(node) blind_link;
+    LIST_ENTRY(node) failed_link;
     char path[];
 };
 
@@ -69,7 +69,7 @@ struct scan {
     size_t change_count;
     bool changes_lost;
     /* Folders, by their blindness. */
-    LIST_HEAD(, node) blind[SCAN_UNWATCHED + 1];
+    LIST_HEAD(, node) failed[SCAN_UNWATCHED + 1];
 };
 
 static int by_path(const void *left, const void *right)
@@ -98,13 +98,13 @@ static void dequeue(struct node *folder)
     folder->queued = false;
 }
 
-static void set_blindness(struct node *folder, enum scan_blindness blindness)
+static void set_scan_failure(struct node *folder, enum scan_failure tree_failure)
 {
-    if (folder->blindness != SCAN_SEES_ALL)
-        LIST_REMOVE(folder, blind_link);
-    folder->blindness = blindness;
-    if (blindness != SCAN_SEES_ALL)
-        LIST_INSERT_HEAD(&folder->scan->blind[blindness], folder, blind_link);
+    if (folder->tree_failure != SCAN_SEES_ALL)
+        LIST_REMOVE(folder, failed_link);
+    folder->tree_failure = tree_failure;
+    if (tree_failure != SCAN_SEES_ALL)
+        LIST_INSERT_HEAD(&folder->scan->failed[tree_failure], folder, failed_link);
 }
 
 static bool make_pending(struct node *node)
@@ -133,7 +133,7 @@ static void remove_node(struct node *node)
     if (node->kind == NODE_PENDING)
         scan->pending[node->pending_index] = NULL;
     dequeue(node);
-    set_blindness(node, SCAN_SEES_ALL);
+    set_scan_failure(node, SCAN_SEES_ALL);
     cgroup_tree_unwatch(scan->tree, &node->watcher);
     tdelete(node, &scan->by_path, by_path);
     if (node->parent)
@@ -227,7 +227,7 @@ static int meet_child(void *context, const char *name, uint64_t id)
         return add_node(folder->scan, folder, path, id, &state);
     node->unseen = false;
     /* Its owner or its rights may have changed. */
-    if (node->blindness == SCAN_UNREADABLE)
+    if (node->tree_failure == SCAN_UNREADABLE)
         enqueue(node);
     if (node->kind == NODE_FOREIGN && !make_pending(node))
         return -ENOMEM;
@@ -330,7 +330,7 @@ static void report_missed(const struct scan *scan, const char *path)
 }
 
 /* What a folder that the daemon may not read hides from a user is not the user's. */
-static enum scan_blindness blindness_of(const struct node *folder, int status)
+static enum scan_failure scan_failure_of(const struct node *folder, int status)
 {
     if (!status)
         return SCAN_SEES_ALL;
@@ -368,9 +368,9 @@ static int list_folder(struct node *folder)
     }
     if (!status)
         status = watched;
-    if (folder->blindness != SCAN_SEES_ALL && !status)
+    if (folder->tree_failure != SCAN_SEES_ALL && !status)
         report_missed(scan, folder->path);
-    set_blindness(folder, blindness_of(folder, status));
+    set_scan_failure(folder, scan_failure_of(folder, status));
     folder->refused = status == -EACCES;
     return status == -EACCES ? 0 : status;
 }
@@ -389,7 +389,7 @@ static int find_root(struct scan *scan)
 static int drop(struct node *node, int status)
 {
     if (node->parent)
-        set_blindness(node->parent, SCAN_UNWATCHED);
+        set_scan_failure(node->parent, SCAN_UNWATCHED);
     remove_node(node);
     return status;
 }
@@ -533,11 +533,11 @@ int scan_step(struct scan *scan, struct error *error)
     return status;
 }
 
-enum scan_blindness scan_blindness(const struct scan *scan)
+enum scan_failure scan_failure(const struct scan *scan)
 {
-    if (!scan->root || !LIST_EMPTY(&scan->blind[SCAN_UNWATCHED]))
+    if (!scan->root || !LIST_EMPTY(&scan->failed[SCAN_UNWATCHED]))
         return SCAN_UNWATCHED;
-    return LIST_EMPTY(&scan->blind[SCAN_UNREADABLE]) ? SCAN_SEES_ALL : SCAN_UNREADABLE;
+    return LIST_EMPTY(&scan->failed[SCAN_UNREADABLE]) ? SCAN_SEES_ALL : SCAN_UNREADABLE;
 }
 
 /* The node at the path, or else the nearest one above it. NULL if there is no root. */
@@ -561,7 +561,7 @@ bool scan_is_hidden(const struct scan *scan, const char *path)
     struct kernel_cgroup cgroup;
     size_t length;
 
-    if (node && node->blindness == SCAN_SEES_ALL && !node->refused)
+    if (node && node->tree_failure == SCAN_SEES_ALL && !node->refused)
         return false;
     if (scan_relate(scan, path, &length) != SCAN_WITHIN_MATCH || path[length])
         return false;
@@ -575,7 +575,7 @@ void scan_retry(struct scan *scan)
     struct node *folder;
 
     scan->needs_root = !scan->root;
-    LIST_FOREACH (folder, &scan->blind[SCAN_UNWATCHED], blind_link)
+    LIST_FOREACH (folder, &scan->failed[SCAN_UNWATCHED], failed_link)
         enqueue(folder);
 }
 

@@ -53,7 +53,7 @@ bool scan_is_idle(const struct scan *scan);
 int scan_step(struct scan *scan, struct error *error);
 
 /* Why some folder cannot be followed, so that matches may be going unseen. */
-enum scan_blindness {
+enum scan_failure {
     SCAN_SEES_ALL,
     /* It is listed again when its rights change. */
     SCAN_UNREADABLE,
@@ -61,7 +61,7 @@ enum scan_blindness {
     SCAN_UNWATCHED,
 };
 
-enum scan_blindness scan_blindness(const struct scan *scan);
+enum scan_failure scan_failure(const struct scan *scan);
 void scan_retry(struct scan *scan);
 /* Whether a match that the user may count could exist at this path without the scan's knowledge. */
 bool scan_is_hidden(const struct scan *scan, const char *path);

@@ -9,7 +9,7 @@
 /* What editors and web pages put into a text, which looks like the right-hand side. */
 static const struct lookalike {
     const char *bytes;
-    const char *meaning;
+    const char *resolved;
 } lookalikes[] = {
     {"\xef\xbb\xbf", ""},   /* A byte order mark; joined files have several. */
     {"\xe2\x80\x8b", ""},   /* A space of no width. */
@@ -49,7 +49,7 @@ static void copy_character(struct source *source)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(lookalikes); i++) {
         if (*source->next == *lookalikes[i].bytes && skip(source, lookalikes[i].bytes)) {
-            buffer_append_text(&source->line, lookalikes[i].meaning);
+            buffer_append_text(&source->line, lookalikes[i].resolved);
             return;
         }
     }

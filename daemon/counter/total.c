@@ -30,10 +30,10 @@ void total_add_estimator(struct total *total, const struct estimator *estimator,
     /* Its first turn also filled in the time that it had waited before the baseline. */
     if (running_ns && !baseline->running_ns)
         value -= MIN((uint64_t)(estimator->first_rate * (double)baseline->open_ns), value - raw);
-    wide_add(&total->value, (struct wide){.low = value});
-    wide_add(&total->raw, (struct wide){.low = raw});
-    wide_add(&total->enabled_ns, (struct wide){.low = enabled_ns});
-    wide_add(&total->running_ns, (struct wide){.low = running_ns});
+    u128_add(&total->value, (struct u128){.low = value});
+    u128_add(&total->raw, (struct u128){.low = raw});
+    u128_add(&total->enabled_ns, (struct u128){.low = enabled_ns});
+    u128_add(&total->running_ns, (struct u128){.low = running_ns});
     if (estimator->gaps.count != baseline->gaps.count) {
         gaps_add(&total->gaps, &estimator->gaps);
         gaps_subtract(&total->gaps, &baseline->gaps);
@@ -51,10 +51,10 @@ void total_add_estimator(struct total *total, const struct estimator *estimator,
 
 void total_add(struct total *total, const struct total *term)
 {
-    wide_add(&total->value, term->value);
-    wide_add(&total->raw, term->raw);
-    wide_add(&total->enabled_ns, term->enabled_ns);
-    wide_add(&total->running_ns, term->running_ns);
+    u128_add(&total->value, term->value);
+    u128_add(&total->raw, term->raw);
+    u128_add(&total->enabled_ns, term->enabled_ns);
+    u128_add(&total->running_ns, term->running_ns);
     gaps_add(&total->gaps, &term->gaps);
     total->estimates += term->estimates;
     total->variance += term->variance;
@@ -66,10 +66,10 @@ void total_add(struct total *total, const struct total *term)
 
 void total_subtract(struct total *total, const struct total *term)
 {
-    wide_subtract(&total->value, term->value);
-    wide_subtract(&total->raw, term->raw);
-    wide_subtract(&total->enabled_ns, term->enabled_ns);
-    wide_subtract(&total->running_ns, term->running_ns);
+    u128_subtract(&total->value, term->value);
+    u128_subtract(&total->raw, term->raw);
+    u128_subtract(&total->enabled_ns, term->enabled_ns);
+    u128_subtract(&total->running_ns, term->running_ns);
     gaps_subtract(&total->gaps, &term->gaps);
     total->estimates -= term->estimates;
     total->variance -= term->variance;

@@ -4,29 +4,29 @@
 #include "daemon/mux/estimator.h"
 
 /* 128 bits, modular. One CPU's count fits 64, but a machine's sum can outgrow them in months. */
-struct wide {
+struct u128 {
     uint64_t low;
     uint64_t high;
 };
 
-static inline void wide_add(struct wide *sum, struct wide term)
+static inline void u128_add(struct u128 *sum, struct u128 term)
 {
     sum->low += term.low;
     sum->high += term.high + (sum->low < term.low);
 }
 
-static inline void wide_subtract(struct wide *sum, struct wide term)
+static inline void u128_subtract(struct u128 *sum, struct u128 term)
 {
     sum->high -= term.high + (sum->low < term.low);
     sum->low -= term.low;
 }
 
-static inline bool wide_is_zero(struct wide number)
+static inline bool u128_is_zero(struct u128 number)
 {
     return !number.low && !number.high;
 }
 
-static inline double wide_to_double(struct wide number)
+static inline double u128_to_double(struct u128 number)
 {
     return (double)number.high * 0x1p64 + (double)number.low;
 }
@@ -34,10 +34,10 @@ static inline double wide_to_double(struct wide number)
 /* Zeroed, it is the sum of nothing. */
 struct total {
     /* These grow with time, as in an estimator. */
-    struct wide value;
-    struct wide raw;
-    struct wide enabled_ns;
-    struct wide running_ns;
+    struct u128 value;
+    struct u128 raw;
+    struct u128 enabled_ns;
+    struct u128 running_ns;
     struct gaps gaps;
     uint64_t estimates;
     double variance;

@@ -160,8 +160,8 @@ int kernel_task_describe(struct kernel *kernel, pid_t thread, struct kernel_task
  */
 pid_t kernel_pid_of_pidfd(int fd);
 /* Visits every thread of a process and of its living descendants. -ESRCH if it does not exist. */
-int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_visitor *visit,
-                            void *context);
+int kernel_task_list_tree(struct kernel *kernel, pid_t process, kernel_thread_visitor *visit,
+                          void *context);
 
 /*
  * Cgroups. A path is relative to the cgroup v2 root, which is "". It never leads outside that

@@ -49,9 +49,9 @@ static struct sample sample_of(const struct slice *slice, enum scaling scaling)
 }
 
 /* Errors then show as scatter around what the parts predict, whatever their mixture is. */
-static void fill_by_parts(struct estimate *estimate, const struct parts *parts, double rate)
+static void fill_by_parts(struct estimate *estimate, const struct cgroup_parts *parts, double rate)
 {
-    struct parts_sum sum = parts_sum(parts, rate);
+    struct cgroup_parts_sum sum = cgroup_parts_sum(parts, rate);
     struct interval *interval = &estimate->interval;
 
     if (sum.whole == 0)
@@ -72,7 +72,7 @@ static struct estimate estimate_open(const struct estimator *estimator)
     if (open->all_cycles && !estimator->open_lacks_cycles &&
         (open->cycles || estimator->past.exposure > 0)) {
         estimate.scaling = SCALING_CYCLES;
-        estimate.borrowed_rate = past_rate(&estimator->past);
+        estimate.borrowed_rate = decayed_sums_rate(&estimator->past);
         borrowable = estimator->past.exposure;
     }
     estimate.sample = sample_of(open, estimate.scaling);
@@ -86,7 +86,7 @@ static struct estimate estimate_open(const struct estimator *estimator)
                       (estimate.sample.seen + estimate.borrowed);
 
         estimate.interval.fill = rate * sample_unseen(&estimate.sample);
-        if (estimator->parts && estimator->parts_scaling == estimate.scaling)
+        if (estimator->parts && estimator->cgroup_parts_scaling == estimate.scaling)
             fill_by_parts(&estimate, estimator->parts, rate);
     }
     estimate.interval.count = estimate.sample.events + estimate.interval.fill;
@@ -135,15 +135,15 @@ void estimator_add_part(struct estimator *estimator, uint64_t key, const struct 
     enum scaling scaling = slice->all_running_ns ? SCALING_CYCLES : SCALING_TIME;
 
     /* A moment in which no group ran does not show what the groups carry. */
-    if (scaling != estimator->parts_scaling && !slice->running_ns && !slice->all_running_ns)
+    if (scaling != estimator->cgroup_parts_scaling && !slice->running_ns && !slice->all_running_ns)
         return;
-    if (scaling != estimator->parts_scaling)
+    if (scaling != estimator->cgroup_parts_scaling)
         estimator_free(estimator);
-    estimator->parts_scaling = scaling;
+    estimator->cgroup_parts_scaling = scaling;
 
     struct sample sample = sample_of(slice, scaling);
 
-    parts_add(&estimator->parts, key, &sample);
+    cgroup_parts_add(&estimator->parts, key, &sample);
 }
 
 void estimator_add_slice(struct estimator *estimator, const struct slice *slice)
@@ -197,7 +197,7 @@ void estimator_mark(struct estimator *estimator)
 {
     struct interval open = estimate_open(estimator).interval;
 
-    scatter_mark(&estimator->scatter, &open);
+    variance_model_mark(&estimator->variance_model, &open);
 }
 
 static void end_interval(struct estimator *estimator, const struct interval *interval)
@@ -221,15 +221,16 @@ void estimator_close(struct estimator *estimator, uint64_t round_ns)
     estimate.interval.rounds = fmax((double)open->span_ns / (double)round_ns, 1);
     /* Rates of different scalings cannot be compared. */
     if (estimator->scaling != estimate.scaling) {
-        estimator->variance += scatter_open_variance(&estimator->scatter, &(struct interval){0});
-        estimator->scatter = (struct scatter){0};
+        estimator->variance +=
+            variance_model_open_variance(&estimator->variance_model, &(struct interval){0});
+        estimator->variance_model = (struct variance_model){0};
         estimator->scaling = estimate.scaling;
     }
-    estimator->variance +=
-        own_variance(open, &estimate) + scatter_add(&estimator->scatter, &estimate.interval);
+    estimator->variance += own_variance(open, &estimate) +
+                           variance_model_add(&estimator->variance_model, &estimate.interval);
     if (estimate.scaling & SCALING_CYCLES)
-        past_add(&estimator->past, &estimate.sample);
-    parts_end_interval(&estimator->parts);
+        decayed_sums_add(&estimator->past, &estimate.sample);
+    cgroup_parts_end_interval(&estimator->parts);
     if (estimator->intervals < UINT8_MAX)
         estimator->intervals++;
     estimator->has_history = true;
@@ -250,8 +251,8 @@ void estimator_finish(struct estimator *estimator)
     end_interval(estimator, &interval);
     estimator->estimates++;
     estimator->closed = estimator->value;
-    estimator->scatter = (struct scatter){0};
-    estimator->past = (struct past){0};
+    estimator->variance_model = (struct variance_model){0};
+    estimator->past = (struct decayed_sums){0};
     estimator_free(estimator);
     estimator->has_history = false;
 }
@@ -289,7 +290,7 @@ bool estimator_has_sample(const struct estimator *estimator)
 
 double estimator_disagreement(const struct estimator *estimator)
 {
-    return scatter_disagreement(&estimator->scatter);
+    return variance_model_disagreement(&estimator->variance_model);
 }
 
 double estimator_edge_variance(const struct estimator *estimator)
@@ -301,5 +302,5 @@ double estimator_edge_variance(const struct estimator *estimator)
     double held = (double)(int64_t)(estimator->value - estimator->closed) - open.interval.count;
 
     return square(held) + own_variance(&estimator->open, &open) +
-           scatter_open_variance(&estimator->scatter, &open.interval);
+           variance_model_open_variance(&estimator->variance_model, &open.interval);
 }

@@ -10,9 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "daemon/mux/cgroup_parts.h"
 #include "daemon/mux/gap.h"
-#include "daemon/mux/parts.h"
-#include "daemon/mux/scatter.h"
+#include "daemon/mux/variance_model.h"
 
 /* Intervals last about this long. */
 #define ESTIMATOR_INTERVAL_NS UINT64_C(1000000000)
@@ -53,13 +53,13 @@ struct estimator {
     /* Events for each nanosecond: last time that it was known, and at the event's first turn. */
     double rate, first_rate;
     /* In cycles. */
-    struct past past;
+    struct decayed_sums past;
     /* NULL unless it has been told of some. */
-    struct parts *parts;
-    enum scaling parts_scaling;
+    struct cgroup_parts *parts;
+    enum scaling cgroup_parts_scaling;
     /* That of the intervals in `scatter`. */
     enum scaling scaling;
-    struct scatter scatter;
+    struct variance_model variance_model;
     /* How many have been closed, as far as it can count. */
     uint8_t intervals;
     bool open_lacks_cycles, has_rate;

@@ -29,17 +29,17 @@ static inline double sample_shortfall(const struct sample *sample)
 }
 
 /* Fading sums of earlier samples, from which a shortfall is borrowed. Zeroed, it is empty. */
-struct past {
+struct decayed_sums {
     double events, exposure;
 };
 
-static inline double past_rate(const struct past *past)
+static inline double decayed_sums_rate(const struct decayed_sums *past)
 {
     return past->exposure > 0 ? past->events / past->exposure : 0;
 }
 
 /* It fades as fast as new exposure comes in, so that an idle time does not erase it. */
-static inline void past_add(struct past *past, const struct sample *sample)
+static inline void decayed_sums_add(struct decayed_sums *past, const struct sample *sample)
 {
     double displaced = sample->seen < past->exposure ? sample->seen / past->exposure : 1;
     double kept = 1 - displaced / 4;

@@ -6,15 +6,16 @@
 #define TEXT_MIN 4096
 #define TEXT_KEPT_MAX ((size_t)4 << 20)
 
-bool composer_init(struct composer *composer, struct loop *loop)
+bool message_buffer_init(struct message_buffer *message_buffer, struct loop *loop)
 {
-    *composer = (struct composer){.loop = loop};
-    return buffer_reserve(&composer->text, TEXT_MIN - 1);
+    *message_buffer = (struct message_buffer){.loop = loop};
+    return buffer_reserve(&message_buffer->text, TEXT_MIN - 1);
 }
 
-static struct buffer *compose(struct composer *composer, const char *separator, struct span id)
+static struct buffer *compose(struct message_buffer *message_buffer, const char *separator,
+                              struct span id)
 {
-    struct buffer *out = &composer->text;
+    struct buffer *out = &message_buffer->text;
 
     buffer_truncate(out, 0);
     buffer_append_text(out, separator);
@@ -39,13 +40,13 @@ static void put_error(struct buffer *out, enum proto_code code, const char *mess
     buffer_append_text(out, "}}");
 }
 
-void composer_dismiss(struct composer *composer, struct send_queue *output, const char *verb,
-                      uid_t uid, const struct error *error)
+void message_buffer_dismiss(struct message_buffer *message_buffer, struct send_queue *output,
+                            const char *verb, uid_t uid, const struct error *error)
 {
-    struct buffer *out = compose(composer, "", REQUEST_NULL_ID);
+    struct buffer *out = compose(message_buffer, "", REQUEST_NULL_ID);
 
-    log_limited(&composer->log, loop_now(composer->loop), "%s a connection of user %u: %s", verb,
-                (unsigned)uid, error->message);
+    log_limited(&message_buffer->log, loop_now(message_buffer->loop),
+                "%s a connection of user %u: %s", verb, (unsigned)uid, error->message);
     put_error(out, proto_error_code(error->kind), error->message);
     buffer_append_text(out, "\n");
     send_queue_end(output, (struct span){out->data, out->length});
@@ -61,7 +62,7 @@ static void send_buffer(struct call *call, const struct buffer *text, enum send_
 
 static void send_composed(struct call *call, enum send_mode mode)
 {
-    struct buffer *text = &call->composer->text;
+    struct buffer *text = &call->message_buffer->text;
     struct buffer small = {0};
 
     send_buffer(call, text, mode);
@@ -83,14 +84,14 @@ static struct buffer *begin_response(struct call *call)
 {
     assert(call->open);
     if (call->position == CALL_ALONE)
-        return compose(call->composer, "", call->id);
-    return compose(call->composer, call->in_array ? "," : "[", call->id);
+        return compose(call->message_buffer, "", call->id);
+    return compose(call->message_buffer, call->in_array ? "," : "[", call->id);
 }
 
 /* Drops a notification's response, and ends the line after the message's last request. */
 static void end_response(struct call *call)
 {
-    struct buffer *out = &call->composer->text;
+    struct buffer *out = &call->message_buffer->text;
 
     call->open = false;
     if (call->id.length == 0)
@@ -122,7 +123,7 @@ struct buffer *reply_begin(struct call *call)
 /* The text must be whole, have room for its ending, and be able to wait for a slow reader. */
 bool reply_check(struct call *call, struct error *error)
 {
-    struct buffer *text = &call->composer->text;
+    struct buffer *text = &call->message_buffer->text;
     size_t length = text->length + strlen("}}");
     size_t limit = quota_limit(user_quota(call->user), RESOURCE_MEMORY) / 2;
 
@@ -140,7 +141,7 @@ bool reply_end(struct call *call, struct error *error)
 {
     if (!reply_check(call, error))
         return false;
-    buffer_append_text(&call->composer->text, "}}");
+    buffer_append_text(&call->message_buffer->text, "}}");
     end_response(call);
     return true;
 }
@@ -153,11 +154,11 @@ void reply_empty(struct call *call)
 
 void reply_refusal(struct call *call, enum proto_code code, const char *message)
 {
-    struct composer *composer = call->composer;
+    struct message_buffer *message_buffer = call->message_buffer;
 
     if (code == PROTO_INTERNAL_ERROR)
-        log_limited(&composer->log, loop_now(composer->loop), "failed a request of user %u: %s",
-                    (unsigned)user_uid(call->user), message);
+        log_limited(&message_buffer->log, loop_now(message_buffer->loop),
+                    "failed a request of user %u: %s", (unsigned)user_uid(call->user), message);
     put_error(begin_response(call), code, message);
     end_response(call);
 }
@@ -169,7 +170,7 @@ void reply_error(struct call *call, const struct error *error)
 
 struct buffer *notification_begin(struct call *call, const char *method)
 {
-    struct buffer *out = compose(call->composer, "", (struct span){0});
+    struct buffer *out = compose(call->message_buffer, "", (struct span){0});
 
     emit_text(out, "method", method);
     emit_open(out, "params", '{');
@@ -178,11 +179,12 @@ struct buffer *notification_begin(struct call *call, const char *method)
 
 void notification_end(struct call *call)
 {
-    struct buffer *text = &call->composer->text;
+    struct buffer *text = &call->message_buffer->text;
     struct error error;
 
     if (!reply_check(call, &error)) {
-        composer_dismiss(call->composer, call->output, "closed", user_uid(call->user), &error);
+        message_buffer_dismiss(call->message_buffer, call->output, "closed", user_uid(call->user),
+                               &error);
         return;
     }
     buffer_append_text(text, "}}\n");

@@ -15,16 +15,16 @@
  * Every message is composed here, so that idle connections hold no buffer. Compose one at a time,
  * within one callback of the loop.
  */
-struct composer {
+struct message_buffer {
     struct buffer text;
     struct loop *loop;
     struct log_limit log;
 };
 
-bool composer_init(struct composer *composer, struct loop *loop);
+bool message_buffer_init(struct message_buffer *message_buffer, struct loop *loop);
 /* Logs why a connection ends, and tells its client in an error with a null id. It cannot fail. */
-void composer_dismiss(struct composer *composer, struct send_queue *output, const char *verb,
-                      uid_t uid, const struct error *error);
+void message_buffer_dismiss(struct message_buffer *message_buffer, struct send_queue *output,
+                            const char *verb, uid_t uid, const struct error *error);
 
 enum call_position { CALL_ALONE, CALL_IN_BATCH, CALL_LAST_IN_BATCH };
 
@@ -42,7 +42,7 @@ struct call {
     struct pidfds pidfds;
 
     /* The rest is call.c's. */
-    struct composer *composer;
+    struct message_buffer *message_buffer;
     struct send_queue *output;
     bool open;
     /* Empty for a notification. */

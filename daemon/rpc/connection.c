@@ -13,7 +13,7 @@
 #define READ_SIZE 65535
 
 struct connections {
-    struct composer *composer;
+    struct message_buffer *message_buffer;
     struct users *users;
     struct service service;
     LIST_HEAD(, connection) list;
@@ -90,8 +90,8 @@ static void connection_close(struct connection *connection)
 
 static void connection_abort(struct connection *connection, const struct error *error)
 {
-    composer_dismiss(connection->set->composer, &connection->output, "closed",
-                     user_uid(connection->call.user), error);
+    message_buffer_dismiss(connection->set->message_buffer, &connection->output, "closed",
+                           user_uid(connection->call.user), error);
     connection_close(connection);
 }
 
@@ -364,7 +364,7 @@ static void feed(struct connection *connection, const char *bytes, size_t length
     static const struct error no_memory = {ERROR_FAULT, "out of memory"};
 
     connection->needs_input = false;
-    connection->call.arrival = loop_now(connection->set->composer->loop);
+    connection->call.arrival = loop_now(connection->set->message_buffer->loop);
     if (!framer_feed(&connection->input, bytes, length))
         connection_abort(connection, &no_memory);
 }
@@ -427,11 +427,12 @@ static struct connection *connection_new(struct connections *set, int socket, ui
     int status = UV_ENOMEM;
 
     if (connection) {
-        *connection = (struct connection){
-            .set = set,
-            .needs_input = true,
-            .call = {.user = user, .composer = set->composer, .output = &connection->output},
-            .output.socket = socket};
+        *connection = (struct connection){.set = set,
+                                          .needs_input = true,
+                                          .call = {.user = user,
+                                                   .message_buffer = set->message_buffer,
+                                                   .output = &connection->output},
+                                          .output.socket = socket};
         status = uv_poll_init(set->hangups_poll.loop, &connection->poll, socket);
     }
     if (status < 0) {
@@ -458,8 +459,8 @@ void connections_add(struct connections *set, int socket)
     else
         connection = connection_new(set, socket, peer.uid, &error);
     if (!connection) {
-        composer_dismiss(set->composer, &(struct send_queue){.socket = socket}, "refused", peer.uid,
-                         &error);
+        message_buffer_dismiss(set->message_buffer, &(struct send_queue){.socket = socket},
+                               "refused", peer.uid, &error);
         close(socket);
         return;
     }
@@ -471,14 +472,15 @@ void connections_add(struct connections *set, int socket)
         connection_abort(connection, &error);
 }
 
-struct connections *connections_new(uv_loop_t *uv, struct composer *composer, struct users *users,
-                                    const struct service *service, struct error *error)
+struct connections *connections_new(uv_loop_t *uv, struct message_buffer *message_buffer,
+                                    struct users *users, const struct service *service,
+                                    struct error *error)
 {
     struct connections *set = calloc(1, sizeof(*set));
 
     if (!set)
         return error_no_memory(error);
-    set->composer = composer;
+    set->message_buffer = message_buffer;
     set->users = users;
     set->service = *service;
     set->hangups = epoll_create1(EPOLL_CLOEXEC);

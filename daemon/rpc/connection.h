@@ -26,8 +26,9 @@ struct service {
 /* All the connections of one server. */
 struct connections;
 
-struct connections *connections_new(uv_loop_t *uv, struct composer *composer, struct users *users,
-                                    const struct service *service, struct error *error);
+struct connections *connections_new(uv_loop_t *uv, struct message_buffer *message_buffer,
+                                    struct users *users, const struct service *service,
+                                    struct error *error);
 /* Closes them all. The memory goes when libuv has closed the handles. */
 void connections_free(struct connections *set);
 /* Serves the socket, or tells its client why not and closes it. */

@@ -11,7 +11,7 @@ struct server {
     int listener;
     uv_poll_t poll;
     struct timer accept_retry;
-    struct composer composer;
+    struct message_buffer message_buffer;
     struct connections *connections;
 };
 
@@ -25,7 +25,7 @@ static void pause_accepting(struct server *server, const char *cause)
 {
     uint64_t now = loop_now(server->loop);
 
-    log_limited(&server->composer.log, now, "cannot accept connections for now: %s", cause);
+    log_limited(&server->message_buffer.log, now, "cannot accept connections for now: %s", cause);
     uv_poll_stop(&server->poll);
     timer_start(server->loop, &server->accept_retry, now + ACCEPT_RETRY_NS, retry_accepting);
 }
@@ -66,8 +66,8 @@ struct server *server_new(uv_loop_t *uv, struct loop *loop, struct users *users,
     server->poll.data = server;
     server->loop = loop;
     server->listener = listener;
-    if (composer_init(&server->composer, loop))
-        server->connections = connections_new(uv, &server->composer, users, service, error);
+    if (message_buffer_init(&server->message_buffer, loop))
+        server->connections = connections_new(uv, &server->message_buffer, users, service, error);
     else
         error_no_memory(error);
     if (server->connections)
@@ -87,6 +87,6 @@ void server_free(struct server *server)
         return;
     connections_free(server->connections);
     timer_stop(server->loop, &server->accept_retry);
-    buffer_free(&server->composer.text);
+    buffer_free(&server->message_buffer.text);
     uv_close((uv_handle_t *)&server->poll, free_server);
 }

@@ -133,8 +133,8 @@ struct sessions_status sessions_status(const struct sessions *sessions)
         const struct source_context *context = &session->table.context;
 
         status.skipped_cgroups += context->skipped_count;
-        status.unwatched += context->blindness == SCAN_UNWATCHED;
-        status.unreadable += context->blindness == SCAN_UNREADABLE;
+        status.unwatched += context->tree_failure == SCAN_UNWATCHED;
+        status.unreadable += context->tree_failure == SCAN_UNREADABLE;
     }
     return status;
 }

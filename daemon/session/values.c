@@ -10,8 +10,8 @@
 /* An estimator that gets its first turn fills in the time that it waited before the span, too. */
 static double late_fill(const struct total *span, double waited_ns)
 {
-    return waited_ns > 0 ? wide_to_double(span->value) * waited_ns /
-                               (wide_to_double(span->enabled_ns) + waited_ns)
+    return waited_ns > 0 ? u128_to_double(span->value) * waited_ns /
+                               (u128_to_double(span->enabled_ns) + waited_ns)
                          : 0;
 }
 
@@ -29,10 +29,10 @@ void sum_add(struct sum *sum, const struct total *now, const struct total *earli
     if (!span.estimates)
         span.variance = span.edge_variance = 0;
     total_add(&sum->span, &span);
-    sum->running_ns += wide_to_double(now->running_ns);
-    if (wide_is_zero(now->running_ns) && !wide_is_zero(now->enabled_ns))
+    sum->running_ns += u128_to_double(now->running_ns);
+    if (u128_is_zero(now->running_ns) && !u128_is_zero(now->enabled_ns))
         sum->obstacles |= gaps_causes(&now->gaps) & ~gap_bit(GAP_NO_TURN);
-    if (!wide_is_zero(span.enabled_ns) || sum->obstacles)
+    if (!u128_is_zero(span.enabled_ns) || sum->obstacles)
         sum->due = true;
 }
 
@@ -56,7 +56,7 @@ static double value_of(const struct selected_event *event, const struct sum *sum
     /* Dividing keeps a sensor's thousandths as they were written. */
     if (selected_event_is_level(event))
         return (double)sum->level / round(1 / event->scale);
-    return wide_to_double(sum->span.value) * event->scale;
+    return u128_to_double(sum->span.value) * event->scale;
 }
 
 static struct quantity real(double number)
@@ -70,19 +70,19 @@ static bool has_whole_scale(const struct selected_event *event)
     return event->scale >= 1 && event->scale < 0x1p32 && event->scale == (uint32_t)event->scale;
 }
 
-static struct quantity scaled(const struct selected_event *event, struct wide count)
+static struct quantity scaled(const struct selected_event *event, struct u128 count)
 {
     int64_t product = 0;
 
     if (count.high || !has_whole_scale(event) ||
         __builtin_mul_overflow(count.low, (uint32_t)event->scale, &product))
-        return real(wide_to_double(count) * event->scale);
+        return real(u128_to_double(count) * event->scale);
     return (struct quantity){.kind = QUANTITY_INTEGER, .integer = product};
 }
 
 static bool awaits_turns(const struct sum *sum)
 {
-    return sum->span.waiting_ns > MOST_WAITING * wide_to_double(sum->span.enabled_ns);
+    return sum->span.waiting_ns > MOST_WAITING * u128_to_double(sum->span.enabled_ns);
 }
 
 /* What the event counted in so short a time says nothing about the rest. */
@@ -114,7 +114,7 @@ static enum reading_status status_of(const struct selected_event *event, const s
         return READING_NOT_COUNTED;
     if (sum->due && sum->running_ns == 0)
         return READING_NOT_COUNTED;
-    if (has_seen_too_little(sum) && wide_is_zero(sum->span.value))
+    if (has_seen_too_little(sum) && u128_is_zero(sum->span.value))
         return READING_NOT_COUNTED;
     if (sum->span.gaps.count || awaits_turns(sum))
         return READING_PARTIAL;
@@ -125,8 +125,8 @@ struct reading_cell values_of_counter(const struct selected_event *event, const 
 {
     struct reading_cell cell = {
         .status = status_of(event, sum),
-        .enabled_s = wide_to_double(sum->span.enabled_ns) / 1e9,
-        .running_s = wide_to_double(sum->span.running_ns) / 1e9,
+        .enabled_s = u128_to_double(sum->span.enabled_ns) / 1e9,
+        .running_s = u128_to_double(sum->span.running_ns) / 1e9,
     };
 
     cell.causes = causes_of(sum, cell.status);
@@ -144,13 +144,13 @@ struct reading_cell values_of_counter(const struct selected_event *event, const 
 static double error_of(const struct sum *sum)
 {
     const struct total *span = &sum->span;
-    double enabled_ns = wide_to_double(span->enabled_ns);
+    double enabled_ns = u128_to_double(span->enabled_ns);
     double error = ESTIMATOR_CONFIDENCE * sqrt(fmax(span->variance, 0) + span->edge_variance);
 
     if (span->waiting_ns > 0 && enabled_ns > 0)
-        error += wide_to_double(span->value) * span->waiting_ns / enabled_ns;
+        error += u128_to_double(span->value) * span->waiting_ns / enabled_ns;
     if (has_seen_too_little(sum))
-        error += MOST_EVENTS_PER_NS * fmax(enabled_ns - wide_to_double(span->running_ns), 0);
+        error += MOST_EVENTS_PER_NS * fmax(enabled_ns - u128_to_double(span->running_ns), 0);
     return error;
 }
 
@@ -171,7 +171,7 @@ void values_of_counter_line(const struct selected_event *event, const struct sum
 
     line->estimated = true;
     line->raw = scaled(event, sum->span.raw);
-    line->error = error < 0x1p63 ? scaled(event, (struct wide){.low = (uint64_t)error})
+    line->error = error < 0x1p63 ? scaled(event, (struct u128){.low = (uint64_t)error})
                                  : real(error * event->scale);
 }
 

@@ -260,7 +260,7 @@ static int step_scan(struct attributed_source *self, struct error *error)
     int status = scan_step(self->scan, error);
 
     memset(self->verdicts, 0, sizeof(self->verdicts));
-    if (scan_blindness(self->scan) == SCAN_UNWATCHED)
+    if (scan_failure(self->scan) == SCAN_UNWATCHED)
         source_retry_later(&self->source);
     return status;
 }
@@ -341,7 +341,7 @@ static void add_to(const struct source *source, struct snapshot *snapshot)
         cpu_sets_mark_present(&self->sets, snapshot);
     else
         cpu_sets_add_to(&self->sets, NULL, snapshot);
-    if (self->scan && scan_blindness(self->scan) != SCAN_SEES_ALL)
+    if (self->scan && scan_failure(self->scan) != SCAN_SEES_ALL)
         source->context->rows.lost_accounts = true;
     pools_add_to(&self->pools, &source->context->cpus, snapshot);
 }

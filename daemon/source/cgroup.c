@@ -183,12 +183,12 @@ static void on_missed(struct scan_listener *listener, const char *path)
 static enum progress step_scan(struct cgroup_source *self, struct error *error)
 {
     int status = scan_step(self->scan, error);
-    enum scan_blindness blindness = scan_blindness(self->scan);
+    enum scan_failure tree_failure = scan_failure(self->scan);
 
-    if (self->source.context->blindness != blindness)
+    if (self->source.context->tree_failure != tree_failure)
         source_context_note_gaps(self->source.context);
-    self->source.context->blindness = blindness;
-    if (blindness == SCAN_UNWATCHED)
+    self->source.context->tree_failure = tree_failure;
+    if (tree_failure == SCAN_UNWATCHED)
         source_retry_later(&self->source);
     return status && may_refuse(self) ? PROGRESS_FAILED : PROGRESS_MORE;
 }
@@ -469,7 +469,7 @@ static void release(struct source *source)
         forget(self, cgroup);
     }
     scan_free(self->scan);
-    source->context->blindness = SCAN_SEES_ALL;
+    source->context->tree_failure = SCAN_SEES_ALL;
 }
 
 struct source *cgroup_source_new(struct source_context *context, const struct scan_request *cgroups,

@@ -132,7 +132,7 @@ static bool check(const struct isolated_source *self, struct row *row,
     usage->lost = false;
     for (size_t i = 0; i < snapshot->columns; i++)
         counted_ns =
-            fmax(counted_ns, wide_to_double(snapshot_row(snapshot, row->index)[i].enabled_ns));
+            fmax(counted_ns, u128_to_double(snapshot_row(snapshot, row->index)[i].enabled_ns));
 
     double gained_ns = fmax(counted_ns - usage->counted_ns, 0);
     double missing_ns = -(usage->credit_ns + gained_ns * (1 + TOLERANCE));

@@ -145,13 +145,13 @@ static struct pool *open_pool(struct pools *pools, struct row *row,
 static void add_plain(struct total *total, const struct attributed_count *count)
 {
     if (!count->turns) {
-        wide_add(&total->value, (struct wide){.low = count->slice.raw});
-        wide_add(&total->raw, (struct wide){.low = count->slice.raw});
-        wide_add(&total->enabled_ns, (struct wide){.low = count->slice.span_ns});
-        wide_add(&total->running_ns, (struct wide){.low = count->slice.running_ns});
+        u128_add(&total->value, (struct u128){.low = count->slice.raw});
+        u128_add(&total->raw, (struct u128){.low = count->slice.raw});
+        u128_add(&total->enabled_ns, (struct u128){.low = count->slice.span_ns});
+        u128_add(&total->running_ns, (struct u128){.low = count->slice.running_ns});
     }
     if (count->partial) {
-        wide_add(&total->enabled_ns, (struct wide){.low = count->missing_ns});
+        u128_add(&total->enabled_ns, (struct u128){.low = count->missing_ns});
         gaps_note(&total->gaps, count->cause);
     }
 }

@@ -129,8 +129,8 @@ void source_context_note_gaps(struct source_context *context)
 {
     if (context->skipped_count)
         cpu_list_add_gap(&context->cpus, GAP_CGROUP_SKIPPED);
-    if (context->blindness == SCAN_UNWATCHED)
+    if (context->tree_failure == SCAN_UNWATCHED)
         cpu_list_add_gap(&context->cpus, GAP_CGROUPS_UNWATCHED);
-    if (context->blindness == SCAN_UNREADABLE)
+    if (context->tree_failure == SCAN_UNREADABLE)
         cpu_list_add_gap(&context->cpus, GAP_CGROUPS_UNREADABLE);
 }

@@ -49,7 +49,7 @@ struct source_context {
     TAILQ_HEAD(, skipped_cgroup) skipped;
     size_t skipped_count;
     /* Matching cgroups may be going uncounted. */
-    enum scan_blindness blindness;
+    enum scan_failure tree_failure;
     /* A source can raise this, to have the sources before it read no earlier than itself. */
     uint64_t not_before;
 };

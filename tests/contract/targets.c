@@ -127,7 +127,7 @@ START_TEST(a_family_is_listed_and_a_zombie_is_described)
     pid_t sum = 0;
     struct kernel_task task;
 
-    ck_assert_int_eq(kernel_task_list_family(kernel, parent, add_id, &sum), 0);
+    ck_assert_int_eq(kernel_task_list_tree(kernel, parent, add_id, &sum), 0);
     ck_assert_int_eq(sum, parent + child + grandchild);
     ck_assert_int_eq(kernel_task_describe(kernel, child, &task), 0);
     ck_assert(task.process == child && !task.zombie && !task.nested_namespace);
@@ -136,7 +136,7 @@ START_TEST(a_family_is_listed_and_a_zombie_is_described)
     ck_assert(task.zombie);
     world_kill(kernel, stranger);
     ck_assert_int_eq(kernel_task_describe(kernel, stranger, &task), -ESRCH);
-    ck_assert_int_eq(kernel_task_list_family(kernel, stranger, add_id, &sum), -ESRCH);
+    ck_assert_int_eq(kernel_task_list_tree(kernel, stranger, add_id, &sum), -ESRCH);
 }
 END_TEST
 

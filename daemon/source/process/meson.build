@@ -1,1 +1,1 @@
-daemon_sources += files('columns.c', 'exec_check.c', 'family.c', 'plan.c', 'process.c', 'thread.c')
+daemon_sources += files('columns.c', 'exec_check.c', 'process_tree.c', 'plan.c', 'process.c', 'thread.c')

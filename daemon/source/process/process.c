@@ -14,7 +14,7 @@
 #include "daemon/mux/schedule.h"
 #include "daemon/source/process/columns.h"
 #include "daemon/source/process/exec_check.h"
-#include "daemon/source/process/family.h"
+#include "daemon/source/process/process_tree.h"
 
 /* With more threads pauses would be costly. Each thread rotates by itself, which evens out. */
 #define MOST_THREADS_TO_PAUSE 16
@@ -26,7 +26,7 @@ struct process {
     struct counter_env *env;
     struct task_context task;
     struct plan plan;
-    struct family family;
+    struct process_tree tree;
     struct process_deltas deltas;
     struct process_columns *columns;
     /* With `on_exec`, it is the first event, for exec_check.h. */
@@ -62,8 +62,8 @@ static void switch_core_groups(struct process *process)
         process->deltas.lent = true;
     if (process->interval.pauses.count)
         process->deltas.paused = true;
-    for (size_t i = 0; i < process->family.count; i++) {
-        const struct thread *thread = &process->family.threads[i];
+    for (size_t i = 0; i < process->tree.count; i++) {
+        const struct thread *thread = &process->tree.threads[i];
 
         for (size_t j = 0, core = 0; j < process->plan.group_count; j++) {
             if (!process->plan.groups[j].is_core)
@@ -85,17 +85,17 @@ static void switch_core_groups(struct process *process)
 /* Brings thread_awaits_exec() up to date. */
 static void notice_exec(struct process *process)
 {
-    for (size_t i = 0; i < process->family.count && process->plan.core_groups; i++)
-        if (thread_awaits_exec(&process->family.threads[i]))
-            thread_read(&process->family.threads[i], &process->plan, &process->deltas);
+    for (size_t i = 0; i < process->tree.count && process->plan.core_groups; i++)
+        if (thread_awaits_exec(&process->tree.threads[i]))
+            thread_read(&process->tree.threads[i], &process->plan, &process->deltas);
 }
 
 static void revive_pinned(const struct process *process)
 {
-    for (size_t i = 0; i < process->family.count; i++)
+    for (size_t i = 0; i < process->tree.count; i++)
         for (size_t j = 0; j < process->plan.group_count; j++)
-            if (process->plan.groups[j].is_core && !thread_awaits_exec(&process->family.threads[i]))
-                group_revive(process->family.threads[i].groups[j]);
+            if (process->plan.groups[j].is_core && !thread_awaits_exec(&process->tree.threads[i]))
+                group_revive(process->tree.threads[i].groups[j]);
 }
 
 /*
@@ -129,22 +129,22 @@ static void check_pinned(struct process *process, int64_t slack_ns)
 /* The kernel's account only compares with the counts if all that goes into it was to be counted. */
 static void read_usage(struct process *process)
 {
-    const struct family *family = &process->family;
-    const struct task_set *tasks = &family->target.tasks;
+    const struct process_tree *tree = &process->tree;
+    const struct task_set *tasks = &tree->target.tasks;
     struct kernel_task now;
 
     process->pass.has_usage = false;
-    if (!tasks->on_exec || tasks->no_inherit || tasks->threads || family->count > 1)
+    if (!tasks->on_exec || tasks->no_inherit || tasks->threads || tree->count > 1)
         return;
     if (kernel_task_describe(process->env->kernel, tasks->ids[0], &now) < 0)
         return;
-    process->pass.has_usage = now.start_time == family->at_attach->start_time;
+    process->pass.has_usage = now.start_time == tree->at_attach->start_time;
     process->pass.usage = now.usage;
 }
 
 static bool lost_work_to_an_exec(struct process *process)
 {
-    if (!process->family.target.tasks.on_exec || thread_awaits_exec(process->family.threads))
+    if (!process->tree.target.tasks.on_exec || thread_awaits_exec(process->tree.threads))
         return false;
 
     struct kernel_usage delta = {process->deltas.events[0].count, process->deltas.clock_ns};
@@ -169,12 +169,12 @@ static void end_pass(struct process *process)
 {
     uint64_t probes = scheduler_probe_count(process->scheduler);
     struct wait_causes causes = {
-        .slack_ns = (int64_t)(NS_PER_MS * process->family.count),
+        .slack_ns = (int64_t)(NS_PER_MS * process->tree.count),
         .probes = probes - process->pass.probes_before,
         .overcommitted = scheduler_tasks_overcommitted(process->scheduler),
         .starved = scheduler_tasks_starved(process->scheduler),
         .sharing = process->overlaps || process->interval.sharing,
-        .uncounted = process->family.uncounted,
+        .uncounted = process->tree.uncounted,
     };
 
     if (lost_work_to_an_exec(process))
@@ -214,10 +214,10 @@ bool process_refresh(struct process *process, uint64_t not_before)
         process->pass.began = MAX(loop_now(process->env->loop), 1);
         read_usage(process);
     }
-    thread_read(&process->family.threads[process->pass.next_thread++], &process->plan,
+    thread_read(&process->tree.threads[process->pass.next_thread++], &process->plan,
                 &process->deltas);
-    family_check_privilege(&process->family, process->pass.next_thread - 1);
-    if (process->pass.next_thread == process->family.count) {
+    process_tree_check_privilege(&process->tree, process->pass.next_thread - 1);
+    if (process->pass.next_thread == process->tree.count) {
         process->pass.next_thread = 0;
         process->pass.last_began = process->pass.began;
         end_pass(process);
@@ -271,7 +271,7 @@ static void change_pauses(struct timer *timer)
         job_start(process->env->loop, &process->interval.job, end_interval);
         return;
     }
-    if (process->interval.sharing && process->family.count <= MOST_THREADS_TO_PAUSE) {
+    if (process->interval.sharing && process->tree.count <= MOST_THREADS_TO_PAUSE) {
         uint64_t length_ns = pauses_next(&process->interval.pauses, &process->env->random);
 
         switch_core_groups(process);
@@ -308,8 +308,9 @@ static void find_overlaps(struct process *process)
 
             if (other == process || !other->plan.core_groups)
                 continue;
-            if (task->pid == ancestor.parent || family_has_thread(&process->family, task->pid) ||
-                family_has_thread(&other->family, ancestor.parent))
+            if (task->pid == ancestor.parent ||
+                process_tree_has_thread(&process->tree, task->pid) ||
+                process_tree_has_thread(&other->tree, ancestor.parent))
                 other->overlaps = process->overlaps = true;
         }
         if (kernel_task_describe(process->env->kernel, ancestor.parent, &ancestor) < 0)
@@ -320,9 +321,9 @@ static void find_overlaps(struct process *process)
 enum process_progress process_survey(struct process *process, size_t *descriptors,
                                      struct error *error)
 {
-    enum process_progress progress = family_survey(&process->family, error);
+    enum process_progress progress = process_tree_survey(&process->tree, error);
 
-    *descriptors = process->family.count * (process->plan.event_count + 1);
+    *descriptors = process->tree.count * (process->plan.event_count + 1);
     return progress;
 }
 
@@ -335,22 +336,22 @@ bool process_make_room(struct process *process, struct error *error)
 
 enum process_progress process_attach(struct process *process, struct error *error)
 {
-    unsigned options = process->family.target.tasks.on_exec ? THREAD_ON_EXEC : 0;
+    unsigned options = process->tree.target.tasks.on_exec ? THREAD_ON_EXEC : 0;
 
     if (scheduler_is_lent(process->scheduler))
         options |= THREAD_CORE_GROUPS_OFF;
 
-    enum process_progress progress = family_attach(&process->family, options, error);
+    enum process_progress progress = process_tree_attach(&process->tree, options, error);
 
     if (progress == PROCESS_DONE)
-        exec_check_begin(&process->exec_check, &process->family.at_attach->usage);
+        exec_check_begin(&process->exec_check, &process->tree.at_attach->usage);
     if (progress != PROCESS_DONE || !process->plan.core_groups)
         return progress;
     process->pass.probes_before = scheduler_probe_count(process->scheduler);
     find_overlaps(process);
     if (process->task.pinned) {
-        for (size_t i = 0; i < process->family.count; i++)
-            thread_read(&process->family.threads[i], &process->plan, &process->deltas);
+        for (size_t i = 0; i < process->tree.count; i++)
+            thread_read(&process->tree.threads[i], &process->plan, &process->deltas);
         /* The clock was opened first. */
         for (size_t i = 0; i < process->plan.event_count; i++)
             process->behind_ns[i] =
@@ -373,14 +374,14 @@ static bool holds_counters(const struct task_context *task)
 {
     const struct process *process = CONTAINER_OF(task, struct process, task);
 
-    return process->plan.core_groups && process->family.next_to_attach;
+    return process->plan.core_groups && process->tree.next_to_attach;
 }
 
 static void notify(struct task_context *task, enum task_notice notice)
 {
     struct process *process = CONTAINER_OF(task, struct process, task);
 
-    if (!process->family.attached)
+    if (!process->tree.attached)
         return;
     if (notice == TASK_NOTICE_OVERCOMMIT) {
         monitor_sharing(process);
@@ -397,7 +398,7 @@ static bool plan_process(struct process *process, const struct event_list *event
     process->faults = (struct encoding){
         .pmu = machine_pmu(process->env->machine, 0), .code = code, .identity = code};
     if (!plan_init(&process->plan, event_list,
-                   process->family.target.tasks.on_exec ? &process->faults : NULL,
+                   process->tree.target.tasks.on_exec ? &process->faults : NULL,
                    scheduler_counters_in_use(process->scheduler), &process->env->random))
         return false;
     process->deltas.events = calloc(process->plan.event_count + 1, sizeof(struct event_delta));
@@ -417,9 +418,9 @@ struct process *process_open(struct scheduler *scheduler, const struct event_lis
             .scheduler = scheduler,
             .env = scheduler_env(scheduler),
             .task = {.ops = &ops, .pid = target->tasks.ids[0], .pinned = event_list->pinned},
-            .family = {.kernel = scheduler_env(scheduler)->kernel,
-                       .plan = &process->plan,
-                       .target = *target},
+            .tree = {.kernel = scheduler_env(scheduler)->kernel,
+                     .plan = &process->plan,
+                     .target = *target},
         };
         scheduler_add_task(scheduler, &process->task);
         if (plan_process(process, event_list))
@@ -434,7 +435,7 @@ void process_close(struct process *process)
 {
     if (!process)
         return;
-    family_free(&process->family);
+    process_tree_free(&process->tree);
     timer_stop(process->env->loop, &process->interval.timer);
     job_stop(process->env->loop, &process->interval.job);
     scheduler_remove_task(process->scheduler, &process->task);

@@ -83,7 +83,7 @@ void bridge_lint(const struct bridge *bridge, const struct e2e_daemon *daemon)
     e2e_process_free(&promtool);
 }
 
-static size_t tally(const struct bridge *bridge, const char *prefix, double *sum)
+static size_t count_series(const struct bridge *bridge, const char *prefix, double *sum)
 {
     size_t count = 0;
 
@@ -100,14 +100,14 @@ size_t bridge_count(const struct bridge *bridge, const char *prefix)
 {
     double sum = 0;
 
-    return tally(bridge, prefix, &sum);
+    return count_series(bridge, prefix, &sum);
 }
 
 double bridge_sum(const struct bridge *bridge, const char *prefix)
 {
     double sum = 0;
 
-    ck_assert_msg(tally(bridge, prefix, &sum), "no %s in:\n%.3000s", prefix,
+    ck_assert_msg(count_series(bridge, prefix, &sum), "no %s in:\n%.3000s", prefix,
                   bridge->reply.body.data);
     return sum;
 }

@@ -100,7 +100,7 @@ START_TEST(a_family_is_found_without_the_children_files)
     ck_assert_int_eq(unshare(CLONE_NEWNS), 0);
     ck_assert_int_eq(mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
     ck_assert_int_eq(mount("none", folder, "tmpfs", 0, NULL), 0);
-    ck_assert_int_eq(kernel_task_list_family(NULL, child, count_thread, &count), 0);
+    ck_assert_int_eq(kernel_task_list_tree(NULL, child, count_thread, &count), 0);
     ck_assert_uint_eq(count, 2);
     sleeper_stop(child);
 }

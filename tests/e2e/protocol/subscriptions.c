@@ -8,25 +8,25 @@
 #define UNSUBSCRIBE REQUEST("3", "session.unsubscribe", "{'session':'clock'}")
 #define REREAD REQUEST("4", "session.read", "{'session':'clock','max_age_ms':3600000}")
 
-struct tally {
+struct sample_sums {
     json_int_t clock;
     size_t samples;
     double longest_s;
 };
 
 /* The read shares the sweep that the first sample starts from. */
-static struct tally subscribe(struct e2e_client *client)
+static struct sample_sums subscribe(struct e2e_client *client)
 {
     send_quoted(client, READ_CLOCK "\n" SUBSCRIBE("1") "\n");
 
-    struct tally tally = {.clock = receive_clock(client)};
+    struct sample_sums sample_sums = {.clock = receive_clock(client)};
 
     expect_line(client, "{'jsonrpc':'2.0','id':2,'result':{}}");
-    return tally;
+    return sample_sums;
 }
 
 /* Returns whether the next message was a sample. */
-static bool take_sample(struct e2e_client *client, struct tally *tally)
+static bool take_sample(struct e2e_client *client, struct sample_sums *sample_sums)
 {
     json_auto_t *message = e2e_receive(client);
 
@@ -37,31 +37,32 @@ static bool take_sample(struct e2e_client *client, struct tally *tally)
 
     double elapsed_s = json_number_value(E2E_GET(message, "params", "elapsed_s"));
 
-    tally->clock += E2E_INTEGER(message, "params", "counters", "cpu-clock", "value");
-    tally->longest_s = elapsed_s > tally->longest_s ? elapsed_s : tally->longest_s;
-    tally->samples++;
+    sample_sums->clock += E2E_INTEGER(message, "params", "counters", "cpu-clock", "value");
+    sample_sums->longest_s =
+        elapsed_s > sample_sums->longest_s ? elapsed_s : sample_sums->longest_s;
+    sample_sums->samples++;
     return true;
 }
 
-static void take_samples(struct e2e_client *client, struct tally *tally, size_t count)
+static void take_samples(struct e2e_client *client, struct sample_sums *sample_sums, size_t count)
 {
     while (count--)
-        ck_assert(take_sample(client, tally));
+        ck_assert(take_sample(client, sample_sums));
 }
 
-static void take_samples_until_reply(struct e2e_client *client, struct tally *tally)
+static void take_samples_until_reply(struct e2e_client *client, struct sample_sums *sample_sums)
 {
-    while (take_sample(client, tally))
+    while (take_sample(client, sample_sums))
         continue;
 }
 
-static void unsubscribe_and_check_sum(struct e2e_client *client, struct tally *tally)
+static void unsubscribe_and_check_sum(struct e2e_client *client, struct sample_sums *sample_sums)
 {
     send_quoted(client, UNSUBSCRIBE "\n");
-    take_samples_until_reply(client, tally);
+    take_samples_until_reply(client, sample_sums);
     e2e_sleep_ms(10);
     send_quoted(client, REREAD "\n");
-    ck_assert_int_eq(receive_clock(client), tally->clock);
+    ck_assert_int_eq(receive_clock(client), sample_sums->clock);
 }
 
 START_TEST(samples_add_up_to_the_total_across_a_new_interval_and_stop_when_asked)
@@ -70,13 +71,13 @@ START_TEST(samples_add_up_to_the_total_across_a_new_interval_and_stop_when_asked
 
     fixture_start(&fixture, CLOCK_CONFIG);
 
-    struct tally tally = subscribe(&fixture.client);
+    struct sample_sums sample_sums = subscribe(&fixture.client);
 
-    take_samples(&fixture.client, &tally, 10);
+    take_samples(&fixture.client, &sample_sums, 10);
     send_quoted(&fixture.client, SUBSCRIBE("3") "\n");
-    take_samples_until_reply(&fixture.client, &tally);
-    take_samples(&fixture.client, &tally, 5);
-    unsubscribe_and_check_sum(&fixture.client, &tally);
+    take_samples_until_reply(&fixture.client, &sample_sums);
+    take_samples(&fixture.client, &sample_sums, 5);
+    unsubscribe_and_check_sum(&fixture.client, &sample_sums);
 }
 END_TEST
 
@@ -97,13 +98,13 @@ START_TEST(a_subscriber_that_falls_behind_gets_merged_intervals_and_loses_nothin
 
     fixture_start(&fixture, CLOCK_CONFIG);
 
-    struct tally tally = subscribe(&fixture.client);
+    struct sample_sums sample_sums = subscribe(&fixture.client);
 
     E2E_AWAIT(is_stalled(&fixture.client));
-    while (tally.longest_s < 0.25 && tally.samples < 2000)
-        take_samples(&fixture.client, &tally, 1);
-    ck_assert_double_ge(tally.longest_s, 0.25);
-    unsubscribe_and_check_sum(&fixture.client, &tally);
+    while (sample_sums.longest_s < 0.25 && sample_sums.samples < 2000)
+        take_samples(&fixture.client, &sample_sums, 1);
+    ck_assert_double_ge(sample_sums.longest_s, 0.25);
+    unsubscribe_and_check_sum(&fixture.client, &sample_sums);
 }
 END_TEST
 
@@ -133,19 +134,19 @@ START_TEST(a_half_closed_subscriber_is_served_until_it_hangs_up)
     fixture_start(&fixture, CLOCK_CONFIG);
     e2e_connect(&client, &fixture.daemon);
 
-    struct tally tally = subscribe(&client);
+    struct sample_sums sample_sums = subscribe(&client);
 
     send_quoted(&client, SUBSCRIBE("2") "\n");
     shutdown(client.socket, SHUT_WR);
-    take_samples_until_reply(&client, &tally);
-    take_samples(&client, &tally, 10);
+    take_samples_until_reply(&client, &sample_sums);
+    take_samples(&client, &sample_sums, 10);
     e2e_disconnect(&client);
 
     /* No sample comes here whose failure would show that the client has gone. */
     e2e_connect(&client, &fixture.daemon);
     send_quoted(&client, SUBSCRIBE("86400000"));
     shutdown(client.socket, SHUT_WR);
-    ck_assert(!take_sample(&client, &tally));
+    ck_assert(!take_sample(&client, &sample_sums));
     E2E_AWAIT(fixture_info(&fixture, "connections") == 2);
     e2e_disconnect(&client);
     E2E_AWAIT(fixture_info(&fixture, "connections") == 1);

@@ -174,7 +174,8 @@ START_TEST(perfs_top_down_metric_counts_as_the_portable_one_does)
 }
 END_TEST
 
-/* The first release took this file on every CPU. Each name in it has since been given a meaning. */
+/* The first release took this file on every CPU. Each name in it has since been given a resolved
+ * definition. */
 START_TEST(a_released_configuration_keeps_its_own_names)
 {
     static const enum sim_model models[] = {SIM_SKYLAKE_SERVER, SIM_SAPPHIRE_RAPIDS, SIM_ZEN4,

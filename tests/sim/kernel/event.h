@@ -66,7 +66,7 @@ struct event {
     TAILQ_ENTRY(event) link;
     TAILQ_ENTRY(event) active_link;
 
-    /* An inherited event is a copy. Copies add their tallies to `heirs` when they end. */
+    /* An inherited event is a copy. Copies add their counts to `heirs` when they end. */
     struct event *original;
     struct event_list copies;
     TAILQ_ENTRY(event) copy_link;

@@ -145,8 +145,8 @@ static bool descends_from(const struct task *process, const struct task *ancesto
     return process == ancestor;
 }
 
-int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_visitor *visit,
-                            void *context)
+int kernel_task_list_tree(struct kernel *kernel, pid_t process, kernel_thread_visitor *visit,
+                          void *context)
 {
     const struct task *head = find_present(kernel, process);
     int status = sim_begin_call(kernel);

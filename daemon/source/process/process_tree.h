@@ -4,8 +4,8 @@
 #include "daemon/source/process/process.h"
 #include "daemon/source/process/thread.h"
 
-/* Set the first three, and zero the rest. Only family.c changes it. */
-struct family {
+/* Set the first three, and zero the rest. Only process tree.c changes it. */
+struct process_tree {
     struct kernel *kernel;
     struct plan *plan;
     struct process_target target;
@@ -26,10 +26,11 @@ struct family {
 };
 
 /* Closes all events and lists the threads anew, for one of the target's tasks in each call. */
-enum process_progress family_survey(struct family *family, struct error *error);
+enum process_progress process_tree_survey(struct process_tree *tree, struct error *error);
 /* Opens one more thread's events, with options for thread_open(). */
-enum process_progress family_attach(struct family *family, unsigned options, struct error *error);
-void family_free(struct family *family);
-bool family_has_thread(const struct family *family, pid_t id);
+enum process_progress process_tree_attach(struct process_tree *tree, unsigned options,
+                                          struct error *error);
+void process_tree_free(struct process_tree *tree);
+bool process_tree_has_thread(const struct process_tree *tree, pid_t id);
 /* Call it after reading each thread. Between them, those calls check all of the target's tasks. */
-void family_check_privilege(struct family *family, size_t thread);
+void process_tree_check_privilege(struct process_tree *tree, size_t thread);

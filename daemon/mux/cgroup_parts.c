@@ -1,4 +1,4 @@
-#include "daemon/mux/parts.h"
+#include "daemon/mux/cgroup_parts.h"
 
 #include <stdlib.h>
 
@@ -7,15 +7,15 @@
 struct part {
     uint64_t key;
     struct sample open;
-    struct past past;
+    struct decayed_sums past;
 };
 
-struct parts {
+struct cgroup_parts {
     size_t count;
     struct part items[];
 };
 
-static struct part *find_or_add(struct parts **parts, uint64_t key)
+static struct part *find_or_add(struct cgroup_parts **parts, uint64_t key)
 {
     size_t count = *parts ? (*parts)->count : 0;
 
@@ -25,7 +25,8 @@ static struct part *find_or_add(struct parts **parts, uint64_t key)
     if (count == PARTS_MAX)
         return NULL;
 
-    struct parts *grown = realloc(*parts, sizeof(*grown) + (count + 1) * sizeof(struct part));
+    struct cgroup_parts *grown =
+        realloc(*parts, sizeof(*grown) + (count + 1) * sizeof(struct part));
 
     if (!grown)
         return NULL;
@@ -35,7 +36,7 @@ static struct part *find_or_add(struct parts **parts, uint64_t key)
     return &grown->items[count];
 }
 
-void parts_add(struct parts **parts, uint64_t key, const struct sample *sample)
+void cgroup_parts_add(struct cgroup_parts **parts, uint64_t key, const struct sample *sample)
 {
     struct part *part = find_or_add(parts, key);
 
@@ -47,9 +48,9 @@ void parts_add(struct parts **parts, uint64_t key, const struct sample *sample)
     part->open.due += sample->due;
 }
 
-struct parts_sum parts_sum(const struct parts *parts, double common_rate)
+struct cgroup_parts_sum cgroup_parts_sum(const struct cgroup_parts *parts, double common_rate)
 {
-    struct parts_sum sum = {0};
+    struct cgroup_parts_sum sum = {0};
 
     for (size_t i = 0; i < parts->count; i++) {
         const struct part *part = &parts->items[i];
@@ -58,21 +59,21 @@ struct parts_sum parts_sum(const struct parts *parts, double common_rate)
         double rate = common_rate;
 
         if (part->open.seen + shortfall > 0)
-            rate = (part->open.events + borrowed * past_rate(&part->past) +
+            rate = (part->open.events + borrowed * decayed_sums_rate(&part->past) +
                     (shortfall - borrowed) * common_rate) /
                    (part->open.seen + shortfall);
         sum.whole += part->open.whole;
         sum.unseen += sample_unseen(&part->open);
         sum.fill += rate * sample_unseen(&part->open);
         sum.expected +=
-            part->open.whole * (part->past.exposure > 0 ? past_rate(&part->past) : rate);
+            part->open.whole * (part->past.exposure > 0 ? decayed_sums_rate(&part->past) : rate);
     }
     return sum;
 }
 
-void parts_end_interval(struct parts **parts)
+void cgroup_parts_end_interval(struct cgroup_parts **parts)
 {
-    struct parts *all = *parts;
+    struct cgroup_parts *all = *parts;
     bool any_ran = false;
     size_t kept = 0;
 
@@ -83,7 +84,7 @@ void parts_end_interval(struct parts **parts)
             any_ran = true;
         else if (all->count == PARTS_MAX)
             continue;
-        past_add(&part.past, &part.open);
+        decayed_sums_add(&part.past, &part.open);
         all->items[kept++] = (struct part){.key = part.key, .past = part.past};
     }
     if (any_ran) {

@@ -7,12 +7,12 @@
 
 #include "daemon/mux/sample.h"
 
-struct parts;
+struct cgroup_parts;
 
 /* `*parts` may be NULL, and is freed with free(). Without room, the part is just not told apart. */
-void parts_add(struct parts **parts, uint64_t key, const struct sample *sample);
+void cgroup_parts_add(struct cgroup_parts **parts, uint64_t key, const struct sample *sample);
 
-struct parts_sum {
+struct cgroup_parts_sum {
     /* Their exposure in the open interval, and how much of it the event did not see. */
     double whole, unseen;
     /* The events in that, and the events in all of it had each part kept its earlier rate. */
@@ -20,6 +20,6 @@ struct parts_sum {
 };
 
 /* A part that has seen too little, now and before, borrows `common_rate`. */
-struct parts_sum parts_sum(const struct parts *parts, double common_rate);
+struct cgroup_parts_sum cgroup_parts_sum(const struct cgroup_parts *parts, double common_rate);
 /* Frees them, and sets NULL, if none ran in the interval. */
-void parts_end_interval(struct parts **parts);
+void cgroup_parts_end_interval(struct cgroup_parts **parts);

@@ -12,12 +12,12 @@ struct interval {
     double seconds;
     /* The part of the time in which the event had no counter. */
     double unseen_share;
-    /* How often the rotation went round, at least 1. Only scatter_add() needs it. */
+    /* How often the rotation went round, at least 1. Only variance_model_add() needs it. */
     double rounds;
 };
 
 /* Zeroed, it has seen no interval. Only scatter.c looks inside. */
-struct scatter {
+struct variance_model {
     unsigned intervals;
     /* The last two intervals' counts for each unit of exposure, the older first. */
     double rates[2];
@@ -39,11 +39,12 @@ struct scatter {
 };
 
 /* Notes the open interval's estimate, to learn at its end how wrong such estimates are. */
-void scatter_mark(struct scatter *scatter, const struct interval *open);
+void variance_model_mark(struct variance_model *variance_model, const struct interval *open);
 /* Returns the variance that has become known with this interval. */
-double scatter_add(struct scatter *scatter, const struct interval *interval);
-/* The variance of all that scatter_add() has not yet returned it for. */
-double scatter_open_variance(const struct scatter *scatter, const struct interval *open);
+double variance_model_add(struct variance_model *variance_model, const struct interval *interval);
+/* The variance of all that variance_model_add() has not yet returned it for. */
+double variance_model_open_variance(const struct variance_model *variance_model,
+                                    const struct interval *open);
 /* How far the last two intervals' rates are apart, 0 to 1. Negative if counts are too few to say.
  */
-double scatter_disagreement(const struct scatter *scatter);
+double variance_model_disagreement(const struct variance_model *variance_model);

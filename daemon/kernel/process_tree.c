@@ -125,8 +125,8 @@ static int note_descendants(struct search *search, pid_t root)
     return status;
 }
 
-int kernel_task_list_family(struct kernel *kernel, pid_t process, kernel_thread_visitor *visit,
-                            void *context)
+int kernel_task_list_tree(struct kernel *kernel, pid_t process, kernel_thread_visitor *visit,
+                          void *context)
 {
     CLEANUP(search_free) struct search search = {0};
     struct kernel_task task;
