@@ -65,11 +65,11 @@ sources() {
 }
 
 # Some tests run the programs as other users, to whom the checkout may be closed. Their search of
-# PATH passes over the build and finds these copies. The build is always closed, so that a test
+# PATH passes over the build and finds these copies. The build is closed meanwhile, so that a test
 # which needs more than the copies fails everywhere.
 check_on_host() {
     public=$(mktemp -d)
-    trap 'rm -rf "$public"' EXIT
+    trap 'rm -rf "$public"; chmod 755 "$folder"' EXIT
     install -D -t "$public/bin" "$folder"/{daemon/pmud,client/pmuctl/pmuctl} \
         "$folder/client/exporter/pmud-exporter"
     install -D -t "$public/lib" "$folder/client/lib/libpmud.so.0"
