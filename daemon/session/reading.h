@@ -51,22 +51,22 @@ struct reading_line {
     const char *unit;
     const char *reason;
     const char *formula;
-    /* Those of the total and of all keys. The reply's reason has their texts after `reason`. */
-    gap_set causes;
     struct reading_cell total;
     /* Both are written if `estimated`, which a partial count can be too. A metric has no `raw`. */
-    bool estimated;
     struct quantity raw;
     struct quantity error;
     /* One for each key. */
     const struct reading_cell *cells;
-    bool statuses_differ;
-    /* Its value is the present one, and it has no times. */
-    bool is_level;
     /* For an uncore counter; otherwise NULL. If keys are CPUs or groups of them, each has the unit
      * that it counts, "" for none or "*" for several. */
     const char *scope;
     const struct unit_name *units;
+    /* Those of the total and of all keys. The reply's reason has their texts after `reason`. */
+    gap_set causes;
+    bool estimated;
+    bool statuses_differ;
+    /* Its value is the present one, and it has no times. */
+    bool is_level;
 };
 
 struct reading_key {

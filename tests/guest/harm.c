@@ -92,10 +92,10 @@ END_TEST
 
 static void set_tick_ms(const char *milliseconds)
 {
-    free(output_of(E2E_ARGV("sh", "-c",
-                            "for pmu in /sys/bus/event_source/devices/armv*; do echo $0 "
-                            ">$pmu/perf_event_mux_interval_ms; done",
-                            milliseconds)));
+    const char *script = "for pmu in /sys/bus/event_source/devices/armv*; do echo $0 "
+                         ">$pmu/perf_event_mux_interval_ms; done";
+
+    free(output_of(E2E_ARGV("sh", "-c", script, milliseconds)));
 }
 
 START_TEST(a_longer_tick_is_not_taken_for_another_program)

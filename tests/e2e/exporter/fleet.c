@@ -185,10 +185,10 @@ static void assert_one_query_serves_every_cpu(const struct prometheus *prometheu
 
         ck_assert_msg(found == metrics[i].hosts, "%g hosts have %s", found, metrics[i].metric);
     }
-    ck_assert_double_eq(
-        prometheus_value(prometheus, "count(abs({__name__=~'(unit|instance):pmu_metric:rate5m',"
-                                     "metric='frequency'} - 2e9) < 1e8)"),
-        6);
+    ck_assert_double_eq(prometheus_value(prometheus,
+                                         "count(abs({__name__=~'(unit|instance):pmu_metric:rate5m',"
+                                         "metric='frequency'} - 2e9) < 1e8)"),
+                        6);
     ck_assert_double_eq(
         prometheus_value(prometheus, "count(pmu_metric_supported{metric='package-power'} == 0)"),
         1);
