@@ -180,7 +180,8 @@ stage_arm64() {
         "${guest_programs[@]}" "$contract" "$perf_test" client/exporter/pmud-exporter
     check_on_drivers '' cortex-a53 arm64
     check_in_guest cortex-a72 counting --cpu cortex-a72 arm64
-    check perf-stat "$top/scripts/guest" --seed 1 --perf arm64 test-perf-stat \
+    # Where the stack lies can change a program's start by a few instructions.
+    check perf-stat "$top/scripts/guest" --seed 1 --append norandmaps --perf arm64 test-perf-stat \
         "${guest_programs[@]/#/$folder/}" "$folder/$perf_test"
     check ci-recipe "$top/tests/guest/ci-recipe" "${guest_programs[@]/#/$folder/}"
     check_in_guest no-pmu no-pmu --cpu cortex-a53,pmu=off arm64
