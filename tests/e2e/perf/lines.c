@@ -138,8 +138,11 @@ static const struct command_line hardware[] = {
     INSTRUCTIONS("$STAT -j -e cycles:u,instructions:u workload 1000000"),
     INSTRUCTIONS("$STAT -x, -e '{cycles:u,instructions:u},task-clock' workload 1000000"),
     INSTRUCTIONS("$STAT -x, -r 3 -e instructions:u,cycles,task-clock workload 1000000"),
-    INSTRUCTIONS("$STAT -x, -e instructions:u sh -c 'workload 1000000; workload 2000000; true'"),
-    INSTRUCTIONS("$STAT -x, -i -e instructions:u sh -c 'workload 1000000; true'"),
+    /* A shell's own instructions do not repeat to the last few, unlike the loop's. */
+    {"$STAT -x, -e instructions:u sh -c 'workload 1000000; workload 2000000; true'",
+     "instructions:u", 1000, SAME_FIELDS},
+    {"$STAT -x, -i -e instructions:u sh -c 'workload 1000000; true'", "instructions:u", 1000,
+     SAME_FIELDS},
     {"$STAT -x, -e '{instructions,cycles}:u' workload 1000000", "instructions", 0, SAME_FIELDS},
     {"$STAT -x, --all-user -e instructions,cycles workload 1000", "instructions", 0, SAME_FIELDS},
     {"$STAT -x, -e instructions:uD,cycles:p workload 1000", "instructions:uD", 0, SAME_FIELDS},
