@@ -37,6 +37,11 @@ static void compare(const struct command_line *line, enum world_part part)
     world_open(&world, "[daemon]\nattribution = native\n", part);
     world_run(&perf, "perf", line->script);
     world_run(&pmuctl, world_is_guest() ? PMUCTL_IN_PERFS_ENVIRONMENT : "pmuctl", line->script);
+    /* perf 6.1 loses the status of a command that ends before it waits, and then exits with 0. */
+    for (int tries = 0; tries < 3 && perf.status == 0 && pmuctl.status != 0; tries++) {
+        e2e_process_free(&perf);
+        world_run(&perf, "perf", line->script);
+    }
     if (line->comparison == BOTH_REFUSE) {
         ck_assert_msg(perf.status && pmuctl.status && *perf.err && *pmuctl.err && !*perf.out &&
                           !*pmuctl.out,
