@@ -8,6 +8,7 @@ pmuctl_display = declare_dependency(
 
 ncurses = dependency('ncursesw', required: get_option('top'))
 pmuctl = executable('pmuctl',
+  'cgroup_mount.c',
   'command.c', 'doctor.c', 'explain.c', 'list.c', 'main.c', 'options.c', 'read.c', 'reserve.c',
   'status.c', 'target.c', 'watch.c',
   'report/csv.c', 'report/json.c', 'report/lines.c', 'report/perf.c', 'report/ratios.c',

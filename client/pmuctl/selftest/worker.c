@@ -1,7 +1,6 @@
 #include "client/pmuctl/selftest/worker.h"
 
 #include <errno.h>
-#include <mntent.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,6 +12,7 @@
 #include "base/cpuset.h"
 #include "base/files.h"
 #include "base/spin.h"
+#include "client/pmuctl/cgroup_mount.h"
 #include "client/pmuctl/complain.h"
 
 static double cpu_time_s(void)
@@ -70,21 +70,6 @@ void worker_stop(struct worker *worker)
         rmdir(worker->cgroup_folder.data);
     buffer_free(&worker->cgroup_folder);
     buffer_free(&worker->cgroup);
-}
-
-static bool append_cgroup_mount(struct buffer *out)
-{
-    FILE *mounts = setmntent("/proc/self/mounts", "re");
-    const struct mntent *mount = NULL;
-
-    if (!mounts)
-        return false;
-    while ((mount = getmntent(mounts)) && strcmp(mount->mnt_type, "cgroup2") != 0)
-        continue;
-    if (mount)
-        buffer_append_text(out, mount->mnt_dir);
-    endmntent(mounts);
-    return mount;
 }
 
 /* Names a child of this process's cgroup. The line for cgroup v2 is the last, and begins "0::". */

@@ -1,9 +1,10 @@
 #include "client/pmuctl/stat/discover.h"
 
 #include <dirent.h>
-#include <mntent.h>
 #include <regex.h>
 #include <stdio.h>
+
+#include "client/pmuctl/cgroup_mount.h"
 
 /* With one of these anywhere in the list, perf takes every item for a regular expression. */
 #define REGEX_CHARACTERS "{}[]()|*+?^$"
@@ -45,16 +46,8 @@ static void list_descendants(struct buffer *folder, size_t root_length, struct s
 static bool list_all_cgroups(struct strings *paths)
 {
     CLEANUP(buffer_free) struct buffer root = {0};
-    FILE *mounts = setmntent("/proc/self/mounts", "re");
-    const struct mntent *mount;
 
-    while (mounts && !root.length && (mount = getmntent(mounts))) {
-        if (strcmp(mount->mnt_type, "cgroup2") == 0)
-            buffer_append_text(&root, mount->mnt_dir);
-    }
-    if (mounts)
-        endmntent(mounts);
-    if (!root.length)
+    if (!append_cgroup_mount(&root) || root.failed)
         return COMPLAIN("cgroup v2 is not mounted here, so there is nothing to match; give paths, "
                         "or a glob with -G and --by cgroup");
     strings_add(paths, "/");
