@@ -106,11 +106,15 @@ static bool walk_model(const struct name_walk *walk)
     const struct model *model = walk->resolver->model;
     const struct model_event *event;
     struct model_match match;
+    struct definition metric;
 
     for (size_t i = 0; (event = model_event_table(model, i)); i++) {
         for (; event->name; event++) {
             /* An earlier table may have its own version. */
             if (i && model_find_event(model, event->name, &match) && match.event != event)
+                continue;
+            /* The name is the metric's. The event is listed under its PMU, if that has it. */
+            if (model_find_portable(model, event->name, &metric))
                 continue;
             if (!visit_event(walk, event->name, event->alias, event->description))
                 return false;

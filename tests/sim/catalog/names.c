@@ -199,6 +199,17 @@ static void assert_lists(unsigned kinds, const char *match, const char *expected
     ck_assert_str_eq(buffer_text(&names), expected);
 }
 
+START_TEST(an_event_is_not_listed_under_a_name_that_stands_for_a_metric)
+{
+    CLEANUP(buffer_free) struct buffer names = {0};
+
+    fixture_start(SIM_SAPPHIRE_RAPIDS);
+    ck_assert(catalog_list(fixture.catalog, NULL, CATALOG_EVENT, "topdown-retiring", NULL,
+                           note_name, &names, &fixture.error));
+    ck_assert_str_eq(buffer_text(&names), "cpu/topdown-retiring/ ");
+}
+END_TEST
+
 START_TEST(a_list_takes_a_part_of_a_name_or_a_glob)
 {
     fixture_start(SIM_NO_PMU);
@@ -246,6 +257,7 @@ void add_name_tests(TCase *tests)
     tcase_add_test(tests, another_models_name_is_known_but_unsupported);
     tcase_add_test(tests, too_many_events_are_refused);
     tcase_add_test(tests, a_list_takes_a_part_of_a_name_or_a_glob);
+    tcase_add_test(tests, an_event_is_not_listed_under_a_name_that_stands_for_a_metric);
     tcase_add_test(tests, groups_keep_metrics_together_and_software_apart);
     if (HAVE_X86_LIBPFM)
         tcase_add_test(tests, libpfm_names_reach_beyond_the_table_whatever_the_environment);
