@@ -346,52 +346,74 @@ static __always_inline __u64 first_slot_of(const struct cpu_state *state)
     return (__u64)(state->buffer / 2) * EVENT_SLOTS;
 }
 
-/* Reads the plan's events, and adds their increase to the record. */
-__noinline int read_events(struct cpu_state *state, struct record *record)
+/*
+ * These two read the plan's events, and add their increase to the record. All groups' first members
+ * come first, since they give the times and the cycles to scale by. Behind a varying number of
+ * other reads, later groups would seem to see less of each short run than they do.
+ */
+__noinline int read_first_members(struct cpu_state *state, struct record *record)
 {
     if (!state || !record)
         return 0;
 
     __u64 first_slot = first_slot_of(state);
     __u64 count = state->plan.count;
-    bool group_ran = true;
 
-    record->unread |= state->plan.closed;
     for (__u64 i = 0; i < PLAN_EVENTS_MAX && i < count; i++) {
         const struct plan_event *event = &state->plan.events[i];
         __u64 slot = event->slot % EVENT_SLOTS;
         struct baseline *baseline = &state->baselines[slot];
         struct bpf_perf_event_value value;
 
-        if (event->role == PLAN_FIRST_OF_GROUP) {
-            if (bpf_perf_event_read_value(&events, first_slot + slot, &value, sizeof(value))) {
-                record->unread |= 1ULL << i;
-                baseline->enabled = BASELINE_UNKNOWN;
-                group_ran = false;
-                continue;
-            }
-            if (baseline->enabled == BASELINE_UNKNOWN) {
-                record->unread |= 1ULL << i;
-                *baseline = (struct baseline){value.counter, value.enabled, value.running};
-                group_ran = true;
-                continue;
-            }
-            group_ran = value.running != baseline->running || value.counter != baseline->count;
-            record->words[event->times] += value.enabled - baseline->enabled;
-            record->words[event->times + 1] += value.running - baseline->running;
-            baseline->enabled = value.enabled;
-            baseline->running = value.running;
-        } else if (event->role == PLAN_FOLLOWER && group_ran) {
-            value.counter = bpf_perf_event_read(&events, first_slot + slot);
-            if (value.counter >= (__u64)-ERRNO_MAX) {
-                record->unread |= 1ULL << i;
-                continue;
-            }
-        } else {
+        if (event->role != PLAN_FIRST_OF_GROUP)
+            continue;
+        if (bpf_perf_event_read_value(&events, first_slot + slot, &value, sizeof(value))) {
+            record->unread |= 1ULL << i;
+            baseline->enabled = BASELINE_UNKNOWN;
+            state->group_ran[i] = false;
             continue;
         }
-        record->words[i] += value.counter - baseline->count;
-        baseline->count = value.counter;
+        if (baseline->enabled == BASELINE_UNKNOWN) {
+            record->unread |= 1ULL << i;
+            state->group_ran[i] = true;
+        } else {
+            state->group_ran[i] =
+                value.running != baseline->running || value.counter != baseline->count;
+            record->words[i] += value.counter - baseline->count;
+            record->words[event->times] += value.enabled - baseline->enabled;
+            record->words[event->times + 1] += value.running - baseline->running;
+        }
+        *baseline = (struct baseline){value.counter, value.enabled, value.running};
+    }
+    return 0;
+}
+
+__noinline int read_followers(struct cpu_state *state, struct record *record)
+{
+    if (!state || !record)
+        return 0;
+
+    __u64 first_slot = first_slot_of(state);
+    __u64 count = state->plan.count;
+    __u8 group_ran = true;
+
+    for (__u64 i = 0; i < PLAN_EVENTS_MAX && i < count; i++) {
+        const struct plan_event *event = &state->plan.events[i];
+        __u64 slot = event->slot % EVENT_SLOTS;
+
+        if (event->role == PLAN_FIRST_OF_GROUP)
+            group_ran = state->group_ran[i];
+        if (event->role != PLAN_FOLLOWER || !group_ran)
+            continue;
+
+        __u64 value = bpf_perf_event_read(&events, first_slot + slot);
+
+        if (value >= (__u64)-ERRNO_MAX) {
+            record->unread |= 1ULL << i;
+            continue;
+        }
+        record->words[i] += value - state->baselines[slot].count;
+        state->baselines[slot].count = value;
     }
     return 0;
 }
@@ -470,7 +492,9 @@ static __always_inline void charge(struct cpu_state *state, struct buffer_head *
         record->uid = task->group_leader->real_cred->uid.val;
         bpf_probe_read_kernel(record->command, sizeof(record->command), task->group_leader->comm);
     }
-    read_events(state, record);
+    record->unread |= state->plan.closed;
+    read_first_members(state, record);
+    read_followers(state, record);
     record->span_ns += now - state->since_ns;
     state->since_ns = now;
     if (state->moved_from) {

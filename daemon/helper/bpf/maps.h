@@ -66,6 +66,9 @@ struct cpu_state {
     struct plan plan;
     /* By slot. */
     struct baseline baselines[EVENT_SLOTS];
+    /* By the place of a group's first member in the plan: whether it has run since the last charge.
+     */
+    __u8 group_ran[PLAN_EVENTS_MAX];
 
     /* The daemon writes the rest. These two are the inode numbers of what it sees as roots. */
     __u64 root_id;
