@@ -10,6 +10,9 @@ struct counter_env {
     struct kernel *kernel;
     struct machine *machine;
     struct random random;
+    /* Summed over the rotations whose turns the daemon gives: the part of the time their target
+     * runs. */
+    double timed_duty;
 };
 
 /* One CPU, as its CPU context describes it to the objects below. */

@@ -6,10 +6,11 @@
 #include "daemon/counter/attribution.h"
 #include "daemon/counter/noncore.h"
 #include "daemon/counter/update.h"
-#include "daemon/mux/accounting.h"
 
 /* No kernel clock is so coarse that it stands still for this long. */
 #define FROZEN_NS (50 * NS_PER_MS)
+/* A guess at how long the kernel takes to go round another PMU's events. */
+#define NONCORE_ROUND_NS (20 * NS_PER_MS)
 
 static uint64_t now(const struct pmu_context *pmu_ctx)
 {
@@ -56,7 +57,8 @@ struct pmu_context *pmu_context_new(struct cpu_env *cpu, struct cgroup_ref *cgro
         .flags = PMU_FLAG_NEEDS_APPLY,
         .read_at = loop_now(cpu->env->loop),
         .duty = cgroup ? 0 : 1,
-        .interval_end = KERNEL_NEVER,
+        .interval_began = loop_now(cpu->env->loop),
+        .epoch_end = KERNEL_NEVER,
         .had_mediated_pmu = pmu->host->has_mediated_pmu,
     };
     TAILQ_INIT(&pmu_ctx->vcounters);
@@ -211,6 +213,16 @@ static bool read_groups(struct pmu_context *pmu_ctx, uint64_t *span_ns)
     return alive;
 }
 
+static void close_interval(struct pmu_context *pmu_ctx)
+{
+    const struct rotation *rotation = pmu_ctx->layout.rotation;
+    uint64_t round_ns = rotation ? rotation_round_ns(rotation) : NONCORE_ROUND_NS;
+    struct vcounter *vcounter;
+
+    TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
+        estimator_close(&vcounter->estimator, round_ns);
+}
+
 enum read_kind { READ_PLAIN, READ_AFTER_PROBE };
 
 /* Returns whether a probe has displaced the steady group. */
@@ -237,10 +249,12 @@ static bool read_and_update(struct pmu_context *pmu_ctx, enum read_kind kind)
         tell_attribution(pmu_ctx);
     TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
         update_vcounter(&update, vcounter);
+    if (estimator_interval_ends(&pmu_ctx->interval_began, pmu_ctx->read_at))
+        close_interval(pmu_ctx);
     if (update.kernel_rotates) {
         pmu_ctx->kernel_rotated = true;
-        if (pmu_ctx->interval_end == KERNEL_NEVER)
-            pmu_ctx->interval_end = now(pmu_ctx) + ESTIMATOR_INTERVAL_NS;
+        if (pmu_ctx->epoch_end == KERNEL_NEVER)
+            pmu_ctx->epoch_end = now(pmu_ctx) + ESTIMATOR_INTERVAL_NS;
     }
     if (update.outlived_groups && is_attributable(pmu_ctx))
         attribution_note_death(pmu_ctx->cpu->attribution);
@@ -352,20 +366,18 @@ uint64_t pmu_context_deadline(const struct pmu_context *pmu_ctx)
 {
     const struct rotation *rotation = pmu_ctx->layout.rotation;
 
-    return rotation ? rotation_deadline(rotation) : pmu_ctx->interval_end;
+    return rotation ? rotation_deadline(rotation) : pmu_ctx->epoch_end;
 }
 
-static void end_kernel_interval(struct pmu_context *pmu_ctx)
+static void end_noncore_epoch(struct pmu_context *pmu_ctx)
 {
     struct vcounter *vcounter;
 
     pmu_context_read(pmu_ctx);
-
-    enum sharing sharing = pmu_ctx->kernel_rotated ? SHARING_TURNS : SHARING_NONE;
-
     TAILQ_FOREACH (vcounter, &pmu_ctx->vcounters, link)
-        account_interval_end(&vcounter->estimator, sharing, ESTIMATOR_INTERVAL_NS / 50);
-    pmu_ctx->interval_end =
+        if (!pmu_ctx->kernel_rotated)
+            estimator_finish(&vcounter->estimator);
+    pmu_ctx->epoch_end =
         pmu_ctx->kernel_rotated ? now(pmu_ctx) + ESTIMATOR_INTERVAL_NS : KERNEL_NEVER;
     pmu_ctx->kernel_rotated = false;
 }
@@ -375,7 +387,7 @@ void pmu_context_tick(struct pmu_context *pmu_ctx)
     struct rotation *rotation = pmu_ctx->layout.rotation;
 
     if (!rotation) {
-        end_kernel_interval(pmu_ctx);
+        end_noncore_epoch(pmu_ctx);
         return;
     }
     if (rotation_is_stale(rotation))
@@ -384,7 +396,7 @@ void pmu_context_tick(struct pmu_context *pmu_ctx)
         pmu_context_read(pmu_ctx);
     /* That read may have found the groups dead. */
     if (pmu_ctx->layout.rotation)
-        rotation_make_move(rotation, &pmu_ctx->vcounters);
+        rotation_make_move(rotation);
 }
 
 static bool pauses(const struct pmu_context *pmu_ctx, const struct group *group,

@@ -47,8 +47,10 @@ struct pmu_context {
     uint64_t read_at;
     /* The part of the time that its target was running, lately. */
     double duty;
-    /* While the kernel rotates another PMU's events: when their interval ends. */
-    uint64_t interval_end;
+    /* When its estimators' open interval began. */
+    uint64_t interval_began;
+    /* While the kernel rotates another PMU's events: when to see whether it still does. */
+    uint64_t epoch_end;
     bool kernel_rotated;
     bool after_hotplug;
     /* What its core groups were opened under. */

@@ -4,7 +4,7 @@
  *
  * While it runs, it makes the moves of its schedule (mux/schedule.h). If it has a delay group, all
  * groups are on and the kernel rotates them; a move switches the delay group. If not, one group is
- * on, and a move passes the turn. Some moves first end the estimators' interval or mark its tail.
+ * on, and a move passes the turn. An epoch ends with a read, which the next one is planned from.
  *
  * One group should be running at every instant. Time in which none ran is idle time, and what the
  * daemon's own moves and probes cannot explain of that was taken by other programs.
@@ -19,10 +19,18 @@
 #include "daemon/mux/accounting.h"
 #include "daemon/mux/schedule.h"
 
-/* An interval this long can stand by itself when its rotation is replaced. */
-#define SHORTEST_INTERVAL_NS (500 * NS_PER_MS)
 /* The most that the spread of one read in time is taken to explain. */
 #define READ_SPREAD_NS ((int64_t)(50 * NS_PER_MS))
+
+struct turn {
+    struct group *group;
+    /* With a delay group. */
+    struct group_progress progress;
+    /* With a clock: how long it has been on since the last read, and for what part of the time
+     * before. */
+    uint64_t on_ns;
+    double share;
+};
 
 struct rotation {
     struct cpu_env *cpu;
@@ -37,20 +45,23 @@ struct rotation {
     struct schedule schedule;
     struct schedule_move move;
     uint64_t deadline;
+    /* With a clock: whose turn it is, and when its time was last added up. */
     size_t current;
-    /* Beside cgroups, whose bursts the kernel's rotation would have sampled at every tick. Or 0. */
-    uint64_t short_turn_ns;
+    uint64_t timed_at;
+    /* With a clock: the part of the last epoch in which it ran, and how this epoch began. */
+    double duty;
+    uint64_t epoch_began, clock_began_ns;
 
     /* The sum of all groups' deltas at the last read. */
     uint64_t all_cycles, all_running_ns;
-    /* Idle time in this interval, and how much of that the daemon may have caused. */
+    /* Idle time in this epoch, and how much of that the daemon may have caused. */
     int64_t idle_ns, excused_ns;
     bool contended;
     /* The last read came so long after a move was due that the schedule was not kept. */
     bool stalled;
 
     size_t count;
-    struct group *groups[];
+    struct turn turns[];
 };
 
 static int open_group(const struct rotation_plan *plan, const struct group_plan *members,
@@ -66,7 +77,8 @@ static int open_group(const struct rotation_plan *plan, const struct group_plan 
 static void add_reference(struct rotation *rotation)
 {
     for (size_t i = 0; i <= rotation->count; i++) {
-        struct group *group = i < rotation->count ? rotation->groups[i] : rotation->delay_group;
+        struct group *group =
+            i < rotation->count ? rotation->turns[i].group : rotation->delay_group;
 
         if (group && group_add(group, rotation->reference, CODE_PRIMARY) < 0) {
             rotation->reference = NULL;
@@ -77,7 +89,7 @@ static void add_reference(struct rotation *rotation)
 
 int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct rotation **out)
 {
-    struct rotation *rotation = calloc(1, sizeof(*rotation) + plan->count * sizeof(struct group *));
+    struct rotation *rotation = calloc(1, sizeof(*rotation) + plan->count * sizeof(struct turn));
     int status = 0;
 
     if (!rotation)
@@ -87,9 +99,6 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
     rotation->planned_tick_ns = plan->pmu->tick_ns;
     rotation->reference = rotation->planned_reference = plan->reference.encoding;
     rotation->count = plan->count;
-    if (plan->place->cgroup == KERNEL_NO_HANDLE && plan->allocation->has_cgroups)
-        rotation->short_turn_ns =
-            schedule_cpu_turn_ns(cpuset_count(machine_online(cpu->env->machine)));
     /* The kernel starts with the oldest group. Frequent repacking must not favour one. */
     rotation->current = (size_t)random_below(&cpu->env->random, plan->count);
     rotation->schedule = (struct schedule){.random = {random_next(&cpu->env->random)},
@@ -100,7 +109,7 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
     for (size_t i = 0; i < plan->count && !status; i++) {
         size_t index = (rotation->current + i) % plan->count;
 
-        status = open_group(plan, &plan->groups[index], &rotation->groups[index]);
+        status = open_group(plan, &plan->groups[index], &rotation->turns[index].group);
     }
     if (!status && rotation->reference && !plan->reference.counters)
         add_reference(rotation);
@@ -117,7 +126,7 @@ void rotation_free(struct rotation *rotation)
         return;
     assert(!rotation->running);
     for (size_t i = 0; i < rotation->count; i++)
-        group_free(rotation->groups[i]);
+        group_free(rotation->turns[i].group);
     group_free(rotation->delay_group);
     free(rotation);
 }
@@ -134,7 +143,7 @@ bool rotation_matches(const struct rotation *rotation, const struct rotation_pla
     if (rotation->count != plan->count || rotation->planned_reference != plan->reference.encoding)
         return false;
     for (size_t i = 0; i < rotation->count; i++)
-        if (!group_plan_matches(&plan->groups[i], rotation->groups[i]))
+        if (!group_plan_matches(&plan->groups[i], rotation->turns[i].group))
             return false;
     return group_plan_matches(&plan->delay_group, rotation->delay_group);
 }
@@ -144,37 +153,76 @@ bool rotation_needs_clock(const struct rotation *rotation)
     return !rotation->delay_group;
 }
 
-/* How long it takes to come back to a group. */
-static uint64_t round_ns(const struct rotation *rotation)
+uint64_t rotation_round_ns(const struct rotation *rotation)
 {
-    return rotation->count *
-           (rotation->delay_group ? rotation->schedule.tick_ns : rotation->schedule.dwell_ns);
+    if (rotation->delay_group)
+        return rotation->count * rotation->schedule.tick_ns;
+    return (uint64_t)((double)(rotation->count * rotation->schedule.dwell_ns) * rotation->duty) + 1;
 }
 
-static void begin_interval(struct rotation *rotation)
+/* The slot of the reference in one of its groups, or GROUP_NO_SLOT. */
+static size_t reference_slot(const struct rotation *rotation, const struct group *group)
+{
+    return rotation->reference ? group_find(group, &rotation->reference->identity) : GROUP_NO_SLOT;
+}
+
+/* The mean over the groups that have counted enough to say. Negative if none has. */
+static double measure_disagreement(struct rotation *rotation)
+{
+    double sum = 0;
+    size_t count = 0;
+
+    for (size_t i = 0; i < rotation->count; i++) {
+        const struct group *group = rotation->turns[i].group;
+        size_t reference = reference_slot(rotation, group);
+        uint64_t events = 0;
+        uint64_t exposure = group->running_ns;
+
+        for (size_t slot = 0; slot < group->count; slot++) {
+            if (slot == reference)
+                exposure = group->members[slot].value;
+            else
+                events += group->members[slot].value;
+        }
+
+        double change = group_progress_update(&rotation->turns[i].progress, events, exposure);
+
+        if (change >= 0) {
+            sum += change;
+            count++;
+        }
+    }
+    return count ? sum / (double)count : -1;
+}
+
+static void set_duty(struct rotation *rotation, double duty)
+{
+    rotation->cpu->env->timed_duty += duty - rotation->duty;
+    rotation->duty = duty;
+}
+
+static void begin_epoch(struct rotation *rotation)
 {
     if (rotation->idle_ns > 0)
         rotation->idle_ns = 0;
     rotation->excused_ns = 2 * (int64_t)rotation->schedule.tick_ns;
+    rotation->epoch_began = loop_now(rotation->cpu->env->loop);
+    if (rotation->clock)
+        rotation->clock_began_ns = rotation->clock->enabled_ns;
 }
 
-static void close_interval(struct rotation *rotation, struct vcounter_list *vcounters)
+static void end_epoch(struct rotation *rotation)
 {
-    struct vcounter *vcounter;
-    double sum = 0;
-    size_t count = 0;
+    if (rotation->clock) {
+        uint64_t ran_ns = rotation->clock->enabled_ns - rotation->clock_began_ns;
+        uint64_t length_ns = loop_now(rotation->cpu->env->loop) - rotation->epoch_began;
 
-    TAILQ_FOREACH (vcounter, vcounters, link) {
-        if (!vcounter_rotates(vcounter))
-            continue;
-        estimator_close(&vcounter->estimator, round_ns(rotation));
-        if (estimator_disagreement(&vcounter->estimator) >= 0) {
-            sum += estimator_disagreement(&vcounter->estimator);
-            count++;
-        }
+        set_duty(rotation, ran_ns < length_ns ? (double)ran_ns / (double)length_ns : 1);
+    } else {
+        rotation->schedule.disagreement = measure_disagreement(rotation);
     }
-    rotation->schedule.disagreement = count ? sum / (double)count : -1;
-    begin_interval(rotation);
+    machine_follow_ticks(rotation->cpu->env->machine, NS_PER_S / 2);
+    begin_epoch(rotation);
 }
 
 uint64_t rotation_deadline(const struct rotation *rotation)
@@ -184,9 +232,9 @@ uint64_t rotation_deadline(const struct rotation *rotation)
 
 static uint64_t turn_ns(const struct rotation *rotation)
 {
-    if (rotation->short_turn_ns)
-        return rotation->short_turn_ns;
-    return schedule_cgroup_turn_ns(rotation->cpu->timed_rotations);
+    const struct cpu_env *cpu = rotation->cpu;
+
+    return schedule_turn_ns(rotation->duty, cpu->env->timed_duty, cpu->timed_rotations);
 }
 
 static bool is_overdue(const struct rotation *rotation)
@@ -201,24 +249,50 @@ bool rotation_choose_move(struct rotation *rotation)
         rotation->move = schedule_next_shift(&rotation->schedule);
     else
         rotation->move = schedule_next_turn(&rotation->schedule, turn_ns(rotation));
-    return rotation->move.actions & (SCHEDULE_CLOSE | SCHEDULE_MARK) || is_overdue(rotation);
+    return rotation->move.actions & (SCHEDULE_END_EPOCH | SCHEDULE_READ) || is_overdue(rotation);
+}
+
+static void time_turn(struct rotation *rotation)
+{
+    uint64_t now = loop_now(rotation->cpu->env->loop);
+
+    rotation->turns[rotation->current].on_ns += now - rotation->timed_at;
+    rotation->timed_at = now;
 }
 
 static void pass_turn(struct rotation *rotation, size_t next)
 {
-    if (next != rotation->current && group_disable(rotation->groups[rotation->current]) < 0)
+    time_turn(rotation);
+    if (next != rotation->current && group_disable(rotation->turns[rotation->current].group) < 0)
         return;
     rotation->current = next;
-    group_enable(rotation->groups[next]);
+    group_enable(rotation->turns[next].group);
+}
+
+/*
+ * A common grid lets one wake-up serve many CPUs. The kernel's ticks are on it too, so the delay
+ * group comes on just after one, and cuts next to nothing off another group's turn.
+ */
+static uint64_t align(const struct rotation *rotation, uint64_t deadline)
+{
+    const struct schedule_move *move = &rotation->move;
+    uint64_t grid = rotation->schedule.tick_ns / 2;
+
+    /* Short turns are few, and need their random length. */
+    if (!move->wait_ns || (rotation->clock && move->wait_ns <= 16 * grid))
+        return deadline;
+    if (rotation->delay_group && !(move->actions & SCHEDULE_DELAY_GROUP_ON))
+        grid *= 2;
+    return (deadline + grid / 2) / grid * grid;
 }
 
 /* A failed switch needs no handling: the groups' own times show what ran. */
-static void switch_groups(struct rotation *rotation)
+void rotation_make_move(struct rotation *rotation)
 {
     const struct schedule_move *move = &rotation->move;
-    /* A common grid lets one wake-up serve many CPUs. */
-    uint64_t grid = rotation->schedule.tick_ns / 2;
 
+    if (move->actions & SCHEDULE_END_EPOCH)
+        end_epoch(rotation);
     if (move->actions & SCHEDULE_DELAY_GROUP_ON)
         group_enable(rotation->delay_group);
     if (move->actions & SCHEDULE_DELAY_GROUP_OFF) {
@@ -228,49 +302,34 @@ static void switch_groups(struct rotation *rotation)
     }
     if (move->actions & SCHEDULE_TURN)
         pass_turn(rotation, move->group);
-    rotation->deadline = loop_now(rotation->cpu->env->loop) + move->wait_ns;
-    /* Short turns are only given where CPUs are few, and need their random length. */
-    if (move->wait_ns && (rotation->delay_group || move->wait_ns > 16 * grid))
-        rotation->deadline = (rotation->deadline + grid / 2) / grid * grid;
-}
-
-void rotation_make_move(struct rotation *rotation, struct vcounter_list *vcounters)
-{
-    struct vcounter *vcounter;
-
-    if (rotation->move.actions & SCHEDULE_CLOSE) {
-        close_interval(rotation, vcounters);
-        machine_follow_ticks(rotation->cpu->env->machine, NS_PER_S / 2);
-    } else if (rotation->move.actions & SCHEDULE_MARK) {
-        TAILQ_FOREACH (vcounter, vcounters, link)
-            if (vcounter_rotates(vcounter))
-                estimator_mark(&vcounter->estimator);
-    }
-    switch_groups(rotation);
+    rotation->deadline = align(rotation, loop_now(rotation->cpu->env->loop) + move->wait_ns);
 }
 
 int rotation_start(struct rotation *rotation, struct group_list *groups, const struct group *clock)
 {
     assert(clock || !rotation_needs_clock(rotation));
     for (size_t i = 0; i < rotation->count && rotation->delay_group; i++) {
-        int status = group_enable(rotation->groups[(rotation->current + i) % rotation->count]);
+        int status = group_enable(rotation->turns[(rotation->current + i) % rotation->count].group);
 
         if (status)
             return status;
     }
     for (size_t i = 0; i < rotation->count; i++)
-        TAILQ_INSERT_TAIL(groups, rotation->groups[i], link);
+        TAILQ_INSERT_TAIL(groups, rotation->turns[i].group, link);
     if (rotation->delay_group) {
         TAILQ_INSERT_TAIL(groups, rotation->delay_group, link);
     } else {
         rotation->clock = clock;
+        rotation->timed_at = loop_now(rotation->cpu->env->loop);
         rotation->cpu->timed_rotations++;
+        /* It may be about to start a program, whose first moments are unlike the rest. */
+        set_duty(rotation, 1);
     }
     rotation->running = true;
-    begin_interval(rotation);
+    begin_epoch(rotation);
     /* The first move needs no read. */
     rotation_choose_move(rotation);
-    switch_groups(rotation);
+    rotation_make_move(rotation);
     return 0;
 }
 
@@ -280,29 +339,26 @@ void rotation_stop(struct rotation *rotation, struct group_list *groups,
     struct vcounter *vcounter;
 
     assert(rotation->running);
-    TAILQ_FOREACH (vcounter, vcounters, link) {
-        if (!vcounter_rotates(vcounter))
-            continue;
-        if (vcounter->estimator.open.span_ns >= SHORTEST_INTERVAL_NS)
-            estimator_close(&vcounter->estimator, round_ns(rotation));
-        vcounter_attach(vcounter, NULL);
-    }
+    TAILQ_FOREACH (vcounter, vcounters, link)
+        if (vcounter_rotates(vcounter))
+            vcounter_attach(vcounter, NULL);
     for (size_t i = 0; i < rotation->count; i++) {
-        group_disable(rotation->groups[i]);
-        TAILQ_REMOVE(groups, rotation->groups[i], link);
+        group_disable(rotation->turns[i].group);
+        TAILQ_REMOVE(groups, rotation->turns[i].group, link);
     }
     if (rotation->delay_group) {
         group_disable(rotation->delay_group);
         TAILQ_REMOVE(groups, rotation->delay_group, link);
     } else {
         rotation->cpu->timed_rotations--;
+        set_duty(rotation, 0);
     }
     rotation->running = false;
 }
 
 struct group *rotation_source(const struct rotation *rotation, const struct vcounter *vcounter)
 {
-    return vcounter->turn < rotation->count ? rotation->groups[vcounter->turn] : NULL;
+    return vcounter->turn < rotation->count ? rotation->turns[vcounter->turn].group : NULL;
 }
 
 void rotation_excuse(struct rotation *rotation, uint64_t absence_ns)
@@ -312,27 +368,50 @@ void rotation_excuse(struct rotation *rotation, uint64_t absence_ns)
 
 static uint64_t cycles_of(const struct rotation *rotation, const struct group *group)
 {
-    if (!rotation->reference)
-        return 0;
-    return group->members[group_find(group, &rotation->reference->identity)].delta;
+    return rotation->reference ? group->members[reference_slot(rotation, group)].delta : 0;
+}
+
+static void find_shares(struct rotation *rotation)
+{
+    uint64_t elapsed_ns = 0;
+
+    time_turn(rotation);
+    for (size_t i = 0; i < rotation->count; i++)
+        elapsed_ns += rotation->turns[i].on_ns;
+    for (size_t i = 0; i < rotation->count; i++) {
+        rotation->turns[i].share = (double)rotation->turns[i].on_ns / (double)MAX(elapsed_ns, 1);
+        rotation->turns[i].on_ns = 0;
+    }
+}
+
+static int64_t surplus_of(const struct rotation *rotation, const struct group *group)
+{
+    const struct turn *turn = rotation->turns;
+
+    while (turn->group != group)
+        turn++;
+    return (int64_t)group->running_delta -
+           (int64_t)(turn->share * (double)rotation->all_running_ns);
 }
 
 bool rotation_account(struct rotation *rotation)
 {
     uint64_t enabled_ns = 0;
 
+    if (rotation->clock)
+        find_shares(rotation);
     rotation->stalled = is_overdue(rotation);
     rotation->all_cycles = rotation->all_running_ns = 0;
     for (size_t i = 0; i < rotation->count; i++) {
-        rotation->all_cycles += cycles_of(rotation, rotation->groups[i]);
-        rotation->all_running_ns += rotation->groups[i]->running_delta;
-        enabled_ns += rotation->groups[i]->enabled_delta;
+        rotation->all_cycles += cycles_of(rotation, rotation->turns[i].group);
+        rotation->all_running_ns += rotation->turns[i].group->running_delta;
+        enabled_ns += rotation->turns[i].group->enabled_delta;
     }
     if (rotation->delay_group) {
         rotation->all_cycles += cycles_of(rotation, rotation->delay_group);
         rotation->all_running_ns += rotation->delay_group->running_delta;
         /* The first group is read first, so a slow read never looks like idle counters. */
-        enabled_ns = rotation->groups[0]->enabled_delta;
+        enabled_ns = rotation->turns[0].group->enabled_delta;
     }
     rotation->idle_ns += (int64_t)enabled_ns - (int64_t)rotation->all_running_ns;
     /* Once other programs have the counters, nothing is excused until a group runs again. */
@@ -378,6 +457,8 @@ void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
         slice.all_running_ns = rotation->all_running_ns;
     }
     slice.due_ns = slice.span_ns / turns;
+    if (rotation->clock && turns > 1)
+        slice.surplus_ns = surplus_of(rotation, vcounter->group);
     if (vcounter->group->health != GROUP_HEALTHY)
         account_interrupted(&vcounter->estimator, &slice, turns, vcounter->group->cause);
     else if (rotation->contended)
@@ -405,7 +486,7 @@ unsigned rotation_turns(const struct rotation *rotation)
 const struct group *rotation_group(const struct rotation *rotation, size_t index)
 {
     if (index < rotation->count)
-        return rotation->groups[index];
+        return rotation->turns[index].group;
     return index == rotation->count ? rotation->delay_group : NULL;
 }
 

@@ -26,6 +26,8 @@ struct group *rotation_source(const struct rotation *rotation, const struct vcou
 /* The event that every group carries, to scale by, or NULL. */
 const struct encoding *rotation_reference(const struct rotation *rotation);
 unsigned rotation_turns(const struct rotation *rotation);
+/* About how long its target runs before a group has its next turn. Never 0. */
+uint64_t rotation_round_ns(const struct rotation *rotation);
 /* Its groups, then the delay group if it has one, and then NULL. */
 const struct group *rotation_group(const struct rotation *rotation, size_t index);
 /* Whether, before the last read, groups missed turns that were theirs. If so, it says why. */
@@ -35,7 +37,7 @@ bool rotation_was_interrupted(const struct rotation *rotation, enum gap_cause *c
 uint64_t rotation_deadline(const struct rotation *rotation);
 /* Chooses that move. Returns whether the groups have to be read before it is made. */
 bool rotation_choose_move(struct rotation *rotation);
-void rotation_make_move(struct rotation *rotation, struct vcounter_list *vcounters);
+void rotation_make_move(struct rotation *rotation);
 
 /* The daemon itself has kept the groups off the counters for this long, and until the next tick. */
 void rotation_excuse(struct rotation *rotation, uint64_t absence_ns);

@@ -109,11 +109,7 @@ bool rotation_plan_make(struct rotation_plan *plan)
     /* Where a limit was needed, nothing says which groups exclude each other. */
     if (plan->size_limit)
         return pack_groups(plan);
-    /* A cgroup's time stands still while it sleeps, so cycles are not worth a counter to it. */
-    if (plan->place->cgroup == KERNEL_NO_HANDLE)
-        plan->reference = pmu_best_reference(plan->pmu, plan->allocation->share);
-    else
-        plan->reference = pmu_free_reference(plan->pmu, plan->allocation->share);
+    plan->reference = pmu_best_reference(plan->pmu, plan->allocation->share);
     if (!pack_groups(plan))
         return false;
     if (plan->count <= 1)

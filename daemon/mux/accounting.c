@@ -50,11 +50,3 @@ enum sharing account_kernel_rotated(struct estimator *estimator, const struct sl
     estimator_add_slice(estimator, slice);
     return SHARING_TURNS;
 }
-
-void account_interval_end(struct estimator *estimator, enum sharing sharing, uint64_t round_ns)
-{
-    if (sharing == SHARING_NONE)
-        estimator_finish(estimator);
-    else
-        estimator_close(estimator, round_ns);
-}

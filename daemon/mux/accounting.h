@@ -29,9 +29,3 @@ enum sharing {
 /* For a counter that the kernel rotates as it sees fit. It starves after `patience_ns`. */
 enum sharing account_kernel_rotated(struct estimator *estimator, const struct slice *slice,
                                     uint64_t patience_ns);
-
-/*
- * Ends such a counter's interval. With SHARING_NONE, counting is exact from here on. `round_ns` is
- * how long the rotation takes to come back to the event.
- */
-void account_interval_end(struct estimator *estimator, enum sharing sharing, uint64_t round_ns);

@@ -45,7 +45,7 @@ void cgroup_parts_add(struct cgroup_parts **parts, uint64_t key, const struct sa
     part->open.events += sample->events;
     part->open.whole += sample->whole;
     part->open.seen += sample->seen;
-    part->open.due += sample->due;
+    part->open.needed += sample->needed;
 }
 
 struct cgroup_parts_sum cgroup_parts_sum(const struct cgroup_parts *parts, double common_rate)

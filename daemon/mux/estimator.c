@@ -7,8 +7,6 @@
 
 #include "base/macros.h"
 
-/* The standard deviation of a borrowed rate, relative to it. */
-#define BORROWED_ERROR 0.3
 /* With more events than this in an interval, their chance shows as scatter. */
 #define FEW_EVENTS 100
 /* The most that a count is taken to be above what its parts' earlier rates predict. */
@@ -33,16 +31,24 @@ static uint64_t to_count(double number)
     return number < 0x1p63 ? (uint64_t)(number + 0.5) : UINT64_C(1) << 63;
 }
 
+/*
+ * A quarter of its due time is still a fair sample. But where it saw far fewer cycles in that time
+ * than other groups did, it saw an idle CPU, which says nothing about their burst.
+ */
 static struct sample sample_of(const struct slice *slice, enum scaling scaling)
 {
-    struct sample sample = {(double)slice->raw, (double)slice->span_ns, (double)slice->running_ns,
-                            (double)slice->due_ns};
+    struct sample sample = {
+        .events = (double)slice->raw,
+        .whole = (double)slice->span_ns,
+        .seen = (double)slice->running_ns,
+        .needed = fmax((double)slice->due_ns / 4, (double)slice->running_ns * 2 / 3),
+    };
 
     if (scaling & SCALING_CYCLES) {
         double cycles_per_ns = (double)slice->all_cycles / (double)slice->all_running_ns;
 
         sample.whole *= cycles_per_ns;
-        sample.due *= cycles_per_ns;
+        sample.needed *= cycles_per_ns;
         sample.seen = (double)slice->cycles;
     }
     return sample;
@@ -61,6 +67,23 @@ static void fill_by_parts(struct estimate *estimate, const struct cgroup_parts *
     interval->exposure = fmax(sum.expected + rate * (estimate->sample.whole - sum.whole), 1);
     interval->exposure =
         fmax(interval->exposure, (estimate->sample.events + interval->fill) / MOST_SURPRISE);
+}
+
+/*
+ * Its own rate loses weight much faster than it loses exposure. An event that fell far short has
+ * mostly seen an idle CPU, and in proportion that would dilute every burst that it missed.
+ */
+static double fill_rate(const struct estimate *estimate)
+{
+    const struct sample *sample = &estimate->sample;
+
+    if (sample->seen == 0)
+        return estimate->borrowed_rate;
+
+    double own_share = sample->seen / (sample->seen + estimate->borrowed);
+    double weight = own_share * own_share * own_share;
+
+    return weight * sample->events / sample->seen + (1 - weight) * estimate->borrowed_rate;
 }
 
 static struct estimate estimate_open(const struct estimator *estimator)
@@ -82,11 +105,10 @@ static struct estimate estimate_open(const struct estimator *estimator)
     if (open->span_ns > open->running_ns)
         estimate.interval.unseen_share = 1 - (double)open->running_ns / (double)open->span_ns;
     if (open->span_ns > open->running_ns && estimate.sample.seen + estimate.borrowed > 0) {
-        double rate = (estimate.sample.events + estimate.borrowed_rate * estimate.borrowed) /
-                      (estimate.sample.seen + estimate.borrowed);
+        double rate = fill_rate(&estimate);
 
         estimate.interval.fill = rate * sample_unseen(&estimate.sample);
-        if (estimator->parts && estimator->cgroup_parts_scaling == estimate.scaling)
+        if (estimator->parts && estimator->parts_scaling == estimate.scaling)
             fill_by_parts(&estimate, estimator->parts, rate);
     }
     estimate.interval.count = estimate.sample.events + estimate.interval.fill;
@@ -109,19 +131,22 @@ static double own_variance(const struct slice *open, const struct estimate *esti
     /* Rare events are missed or caught by chance, even where the intervals happen to be equal. */
     if (open->raw < FEW_EVENTS)
         variance = (double)(open->raw + 1) * factor * fmax(factor - 1, 0);
+    /* Work that falls unevenly on the turns may be unlike the rest, as a start-up or an exit is. */
+    if (open->due_ns)
+        variance +=
+            square(estimate->interval.count * (double)open->surplus_ns / (double)open->due_ns / 2);
     if (shortfall == 0)
         return variance;
-    /* Other groups saw work of which this one knows nothing. It may have had an event each cycle.
-     */
+    /* Other groups saw work that this one knows nothing of. It may have had an event each cycle. */
     if (estimate->scaling & SCALING_CYCLES && estimate->interval.count == 0 &&
         !has_enough(estimate))
         return square(unseen);
 
-    /* A borrowed rate agrees with the earlier ones by its making. */
+    /* A borrowed rate agrees with the earlier ones by its making, and may be all wrong. */
     double borrowed_fill = fmax(estimate->interval.fill, estimate->borrowed_rate * unseen) *
                            shortfall / (shortfall + estimate->sample.seen);
 
-    return variance + square(BORROWED_ERROR * borrowed_fill);
+    return variance + square(borrowed_fill);
 }
 
 void estimator_free(struct estimator *estimator)
@@ -135,11 +160,11 @@ void estimator_add_part(struct estimator *estimator, uint64_t key, const struct 
     enum scaling scaling = slice->all_running_ns ? SCALING_CYCLES : SCALING_TIME;
 
     /* A moment in which no group ran does not show what the groups carry. */
-    if (scaling != estimator->cgroup_parts_scaling && !slice->running_ns && !slice->all_running_ns)
+    if (scaling != estimator->parts_scaling && !slice->running_ns && !slice->all_running_ns)
         return;
-    if (scaling != estimator->cgroup_parts_scaling)
+    if (scaling != estimator->parts_scaling)
         estimator_free(estimator);
-    estimator->cgroup_parts_scaling = scaling;
+    estimator->parts_scaling = scaling;
 
     struct sample sample = sample_of(slice, scaling);
 
@@ -157,6 +182,7 @@ void estimator_add_slice(struct estimator *estimator, const struct slice *slice)
     open->running_ns += slice->running_ns;
     open->span_ns += slice->span_ns;
     open->due_ns += slice->due_ns;
+    open->surplus_ns += slice->surplus_ns;
     open->cycles += slice->cycles;
     open->all_cycles += slice->all_cycles;
     open->all_running_ns += slice->all_running_ns;
@@ -193,13 +219,6 @@ void estimator_bridge(struct estimator *estimator, uint64_t gap_ns)
     estimator_add_slice(estimator, &(struct slice){.span_ns = gap_ns, .due_ns = gap_ns});
 }
 
-void estimator_mark(struct estimator *estimator)
-{
-    struct interval open = estimate_open(estimator).interval;
-
-    variance_model_mark(&estimator->variance_model, &open);
-}
-
 static void end_interval(struct estimator *estimator, const struct interval *interval)
 {
     estimator->closed += estimator->open.raw + to_count(interval->fill);
@@ -214,9 +233,13 @@ static void end_interval(struct estimator *estimator, const struct interval *int
 void estimator_close(struct estimator *estimator, uint64_t round_ns)
 {
     const struct slice *open = &estimator->open;
+
+    if (!open->running_ns || !open->span_ns)
+        return;
+
     struct estimate estimate = estimate_open(estimator);
 
-    if (!open->running_ns || !open->span_ns || !has_enough(&estimate))
+    if (!has_enough(&estimate))
         return;
     estimate.interval.rounds = fmax((double)open->span_ns / (double)round_ns, 1);
     /* Rates of different scalings cannot be compared. */
@@ -286,11 +309,6 @@ uint64_t estimator_note_wait(struct estimator *estimator, const struct slice *sl
 bool estimator_has_sample(const struct estimator *estimator)
 {
     return estimator->running_ns >= ESTIMATOR_SAMPLE_NS || estimator->intervals >= 2;
-}
-
-double estimator_disagreement(const struct estimator *estimator)
-{
-    return variance_model_disagreement(&estimator->variance_model);
 }
 
 double estimator_edge_variance(const struct estimator *estimator)

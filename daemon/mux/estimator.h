@@ -1,7 +1,8 @@
 /*
  * One event's running total: exact counts, estimates and gaps, added up over time.
  *
- * While the event shares its counter, time is cut into intervals and each is scaled by itself. The
+ * While the event shares its counter, time is cut into intervals and each is scaled by itself. They
+ * end at reads, so that a client's window takes nothing from what happened before it. The
  * published value is the closed intervals plus a provisional tail, held to a high-water mark that
  * never feeds back into the estimate. A zeroed estimator is empty.
  */
@@ -14,8 +15,9 @@
 #include "daemon/mux/gap.h"
 #include "daemon/mux/variance_model.h"
 
-/* Intervals last about this long. */
+/* The daemon reads about this often by itself. Clients' reads cut intervals down to the other. */
 #define ESTIMATOR_INTERVAL_NS UINT64_C(1000000000)
+#define ESTIMATOR_SHORTEST_INTERVAL_NS UINT64_C(200000000)
 /* Less running time than this may be a single turn, which says nothing about the others. */
 #define ESTIMATOR_SAMPLE_NS UINT64_C(5000000)
 
@@ -26,6 +28,9 @@ struct slice {
     uint64_t span_ns;
     /* The running time that a fair rotation gives it. */
     uint64_t due_ns;
+    /* Where turns go by the clock: how much more of its target's time fell in them than their
+     * share. */
+    int64_t surplus_ns;
     /*
      * Where every group carries cycles: those in this event's group, and those in all groups, with
      * the time that any group ran. Otherwise 0.
@@ -56,14 +61,14 @@ struct estimator {
     struct decayed_sums past;
     /* NULL unless it has been told of some. */
     struct cgroup_parts *parts;
-    enum scaling cgroup_parts_scaling;
-    /* That of the intervals in `scatter`. */
+    enum scaling parts_scaling;
+    /* That of the intervals in `variance_model`. */
     enum scaling scaling;
     struct variance_model variance_model;
     /* How many have been closed, as far as it can count. */
     uint8_t intervals;
     bool open_lacks_cycles, has_rate;
-    /* `scatter` has intervals. */
+    /* `variance_model` has intervals. */
     bool has_history;
     /* How long estimator_note_wait() has not seen it run. */
     uint64_t waited_ns;
@@ -87,11 +92,18 @@ void estimator_bridge(struct estimator *estimator, uint64_t gap_ns);
 /* Returns how long the event has gone without a turn, up to the end of this slice. */
 uint64_t estimator_note_wait(struct estimator *estimator, const struct slice *slice);
 
-/* Notes the provisional tail, to update_history at the interval's end how wrong tails are. */
-void estimator_mark(struct estimator *estimator);
+/* Whether a read at `now` is to close the interval that began at `*began`. If so, it moves that. */
+static inline bool estimator_interval_ends(uint64_t *began, uint64_t now)
+{
+    if (now - *began < ESTIMATOR_SHORTEST_INTERVAL_NS)
+        return false;
+    *began = now;
+    return true;
+}
+
 /*
  * Ends the interval, unless it has seen too little to stand by itself. `round_ns` is how long the
- * rotation takes to come back to the event.
+ * target runs before the rotation comes back to the event.
  */
 void estimator_close(struct estimator *estimator, uint64_t round_ns);
 /* Ends the interval whatever it has seen, and settles all that is provisional. */
@@ -102,15 +114,6 @@ static inline bool estimator_is_open(const struct estimator *estimator)
     return estimator->open.span_ns > 0 || estimator->has_history;
 }
 
-/* Whether it has had under a quarter of its due in the open interval. */
-static inline bool estimator_is_starved(const struct estimator *estimator)
-{
-    return estimator->open.running_ns < estimator->open.due_ns / 4;
-}
-
-/* How far the last two intervals' rates are apart, 0 to 1. Negative if counts are too few to say.
- */
-double estimator_disagreement(const struct estimator *estimator);
 /* The variance that comes from reading now, in mid-interval. It does not add up over time. */
 double estimator_edge_variance(const struct estimator *estimator);
 /* Whether it has seen enough, in all its life, for its own counts to say how wrong it may be. */

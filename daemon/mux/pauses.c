@@ -4,13 +4,16 @@
 
 #include "base/macros.h"
 
+/* Much shorter ones often miss the group's turn, and then break no lock. */
 #define LONGEST_PAUSE_NS (120 * NS_PER_MS)
-/* Less is not enough for the kernel to go round twice in an interval. */
+/* The kernel goes round twice in this much of a process's time for each group. */
 #define LEAST_NS_PER_GROUP (8 * NS_PER_MS)
 
-void pauses_begin_interval(struct pauses *pauses, size_t groups, const struct pause_report *report,
-                           struct random *random)
+void pauses_begin_epoch(struct pauses *pauses, size_t groups, const struct pause_report *report,
+                        struct random *random)
 {
+    uint64_t least_ns = groups * LEAST_NS_PER_GROUP;
+
     assert(groups > 0);
     pauses->groups = groups;
     pauses->anchor = (size_t)random_below(random, groups);
@@ -20,7 +23,7 @@ void pauses_begin_interval(struct pauses *pauses, size_t groups, const struct pa
     /* A process that is busy half of the time meets ticks enough. */
     if (report->span_ns > report->elapsed_ns / 2) {
         pauses->turn_size = 0;
-    } else if (report->starved || report->span_ns < groups * LEAST_NS_PER_GROUP) {
+    } else if (report->waited_ns >= least_ns || report->span_ns < least_ns) {
         size_t at_once = (size_t)((report->running_ns + report->span_ns / 2) / report->span_ns);
 
         pauses->turn_size = at_once > 2 ? at_once - 1 : 1;

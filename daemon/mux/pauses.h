@@ -6,9 +6,9 @@
  * A process that works in short bursts may meet few ticks or none, and its last groups starve. The
  * pauses then give turns: all are off but as many as run at once.
  *
- * One group, the anchor, stays on for a whole interval, so that its enabled time is the span. A
- * software event's would not do: Linux may keep another clock for it, which leaves out the cost of
- * programming the counters at each wake-up.
+ * One group, the anchor, stays on for a whole epoch of about a second, so that its enabled time is
+ * the span. A software event's would not do: Linux may keep another clock for it, which leaves out
+ * the cost of programming the counters at each wake-up.
  */
 #pragma once
 
@@ -26,18 +26,18 @@ struct pauses {
     size_t turn_size;
 };
 
-/* What the groups did in the interval that has just ended. */
+/* What the groups did in the epoch that has just ended. */
 struct pause_report {
     uint64_t elapsed_ns;
     /* How long the process ran, and the sum of the groups' running times. */
     uint64_t span_ns, running_ns;
-    /* Some group had far too few turns. */
-    bool starved;
+    /* The longest that it has run since some group's last turn. */
+    uint64_t waited_ns;
 };
 
 /* Call right after a read. */
-void pauses_begin_interval(struct pauses *pauses, size_t groups, const struct pause_report *report,
-                           struct random *random);
+void pauses_begin_epoch(struct pauses *pauses, size_t groups, const struct pause_report *report,
+                        struct random *random);
 /* Changes which groups are off, and returns how long that should last. */
 uint64_t pauses_next(struct pauses *pauses, struct random *random);
 bool pauses_is_off(const struct pauses *pauses, size_t group);

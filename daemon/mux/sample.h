@@ -10,8 +10,10 @@
 
 struct sample {
     double events;
-    /* The interval's exposure, the part in which the event ran, and its fair share. */
-    double whole, seen, due;
+    /* The interval's exposure, and the part in which the event ran. */
+    double whole, seen;
+    /* How much it has to see for its own rate to stand for the interval. */
+    double needed;
 };
 
 static inline double sample_unseen(const struct sample *sample)
@@ -19,13 +21,9 @@ static inline double sample_unseen(const struct sample *sample)
     return fmax(sample->whole - sample->seen, 0);
 }
 
-/*
- * How much more it should have seen for its own rate to stand for the interval. A few idle cycles
- * say nothing about the burst that another group saw.
- */
 static inline double sample_shortfall(const struct sample *sample)
 {
-    return fmax(sample->due * 0.8 - sample->seen, 0);
+    return fmax(sample->needed - sample->seen, 0);
 }
 
 /* Fading sums of earlier samples, from which a shortfall is borrowed. Zeroed, it is empty. */

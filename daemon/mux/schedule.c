@@ -1,8 +1,7 @@
 /*
- * A schedule of shifts goes through these states in each interval. It plans the interval, and
- * chooses whether it steps, and its opening jump. To step or to jump, it turns the delay group on
- * for a time; it is off for the rest of `dwell_ns`. After the last step it asks for the interval to
- * be closed.
+ * A schedule of shifts goes through these states in each epoch. It plans the epoch, and chooses
+ * whether it steps, and its opening jump. To step or to jump, it turns the delay group on for a
+ * time; it is off for the rest of `dwell_ns`. After the last step it ends the epoch.
  */
 #include "daemon/mux/schedule.h"
 
@@ -13,27 +12,27 @@
 #include "base/macros.h"
 #include "daemon/mux/estimator.h"
 
-/* Each second. A shift is two ioctls, so with the reads four groups stay under 45 calls. */
-#define FASTEST_REVOLUTIONS 4.0
-#define MOST_SHIFTS 24.0
-/* Disagreement above which stepping stops or starts, and below which intervals count as alike. */
+#define EPOCH_NS ESTIMATOR_INTERVAL_NS
+/* A step is two ioctls, so with the reads four groups stay under 45 calls a second. */
+#define SHORTEST_REVOLUTION_NS (250 * NS_PER_MS)
+#define SHORTEST_DWELL_NS (42 * NS_PER_MS)
+/* Disagreement above which stepping stops or starts, and below which epochs count as alike. */
 #define TOO_DIFFERENT 0.25
 #define ALIKE 0.02
+/* With this many events in an epoch, chance moves a group's rate by a few percent at most. */
+#define MANY_EVENTS 2500
 #define TESTS_EVERY 16
-/* The first intervals are one revolution each, so that a bad first pace does little harm. */
-#define SHORT_INTERVALS 2
-/* A longer jump would spend too much of its interval out of step. */
+/* The first epochs are one revolution each, so that a bad first pace does little harm. */
+#define SHORT_EPOCHS 2
+/* A longer jump would spend too much of its epoch out of step. */
 #define LONGEST_JUMP_NS (160 * NS_PER_MS)
-#define TURN_NS (60 * NS_PER_MS)
-#define TURN_PER_CPU_NS (4 * NS_PER_MS)
-#define TURN_PER_ROTATION_NS (5 * NS_PER_MS)
 
-static uint64_t vary(struct schedule *schedule, uint64_t middle, uint64_t percent)
-{
-    uint64_t reach = middle * percent / 100;
+/* A turn need hold no less of its target's own time than a kernel's tick. */
+#define OWN_TURN_NS (4 * NS_PER_MS)
+#define USUAL_TURN_NS (60 * NS_PER_MS)
+#define TURN_PER_NEIGHBOUR_NS (5 * NS_PER_MS)
 
-    return middle - reach + random_below(&schedule->random, 2 * reach + 1);
-}
+/* Shifts */
 
 /* The delay group takes one slot in each round of the rotation, which it makes one tick longer. */
 static uint64_t hold_for(const struct schedule *schedule, uint64_t slots)
@@ -43,33 +42,24 @@ static uint64_t hold_for(const struct schedule *schedule, uint64_t slots)
     return slots ? schedule->tick_ns * 3 / 2 + (slots - 1) * round : 0;
 }
 
-static bool are_coprime(uint64_t first, uint64_t second)
-{
-    return second ? are_coprime(second, first % second) : first == 1;
-}
-
+/* The delay group's slot, and whole rounds. Part of a round would favour some groups' phases. */
 static uint64_t pick_dwell(struct schedule *schedule)
 {
-    double groups = (double)schedule->groups;
-    double fastest = fmin(FASTEST_REVOLUTIONS, MOST_SHIFTS / groups);
-    double revolutions = fastest * (1 - random_fraction(&schedule->random) / 2);
-    uint64_t ticks = (uint64_t)((double)NS_PER_S / (revolutions * groups)) / schedule->tick_ns + 1;
+    uint64_t round_ns = schedule->groups * schedule->tick_ns;
+    uint64_t shortest_ns = MAX(SHORTEST_REVOLUTION_NS / schedule->groups, SHORTEST_DWELL_NS);
+    /* The delay group needs over a round to drift back to the head of the kernel's queue. */
+    uint64_t fewest = MAX(shortest_ns / round_ns, 2);
 
-    /* The delay group needs a round to drift back to the head of the kernel's queue. */
-    ticks = MAX(ticks, schedule->groups + 3);
-    /* Its own slots must fall on every part of a locked load too. */
-    while (!are_coprime(ticks, schedule->groups))
-        ticks++;
-    return ticks * schedule->tick_ns;
+    return schedule->tick_ns + (fewest + random_below(&schedule->random, fewest)) * round_ns;
 }
 
 /*
  * Stepping only moves the lock to a period a few percent longer, which the kernel's own rotation
- * samples well. So when intervals disagree, stepping stops, or starts again at a new pace. A jump
- * of half a revolution shows a lock as disagreement, and cancels much of the error that it has
- * caused. Intervals that differ a little mean that the load drifts past the groups, and its errors
- * cancel best if it is left alone between such tests. Intervals that are alike may hide a weaker
- * lock, so from then on each begins with a random jump.
+ * samples well. So when epochs disagree, stepping stops, or starts again at a new pace. A jump of
+ * half a revolution shows a lock as disagreement, and cancels much of the error that it has caused.
+ * Epochs that differ a little mean that the load drifts past the groups, and its errors cancel best
+ * if it is left alone between such tests. Epochs that are alike may hide a weaker lock, so from
+ * then on each has a new pace and begins with a random jump.
  *
  * Returns the jump, in phases.
  */
@@ -80,38 +70,52 @@ static uint64_t choose_jump(struct schedule *schedule)
 
     while (phases > 2 && hold_for(schedule, phases - 1) > LONGEST_JUMP_NS)
         phases--;
-    if (schedule->intervals_at_pace > 1 && (disagreement < 0 || disagreement > TOO_DIFFERENT)) {
+    if (schedule->epochs_at_pace > 1 && (disagreement < 0 || disagreement > TOO_DIFFERENT)) {
         /* Where the counts are too few to show a lock, stepping is the safer. */
         schedule->still = !schedule->still && disagreement >= 0;
         schedule->dwell_ns = pick_dwell(schedule);
-        schedule->intervals_at_pace = 0;
+        schedule->epochs_at_pace = 0;
         schedule->jumping = false;
         return random_below(&schedule->random, phases);
     }
-    if (schedule->intervals_at_pace > 2 && disagreement < ALIKE)
+    if (schedule->epochs_at_pace > 2 && disagreement < ALIKE)
         schedule->jumping = true;
-    /* One pace may cut the same group's turn short at every step. */
-    if (schedule->jumping && !schedule->still)
+    if (schedule->jumping) {
         schedule->dwell_ns = pick_dwell(schedule);
-    if (schedule->jumping)
         return random_below(&schedule->random, phases);
-    return schedule->intervals_at_pace % TESTS_EVERY == 1 ? phases / 2 : 0;
+    }
+    return schedule->epochs_at_pace % TESTS_EVERY == 1 ? phases / 2 : 0;
 }
 
 static void plan_shifts(struct schedule *schedule)
 {
     uint64_t revolution_ns = schedule->dwell_ns * schedule->groups;
-    size_t revolutions = (size_t)((ESTIMATOR_INTERVAL_NS + revolution_ns * 2 / 3) / revolution_ns);
-    size_t steps = (size_t)(ESTIMATOR_INTERVAL_NS / schedule->dwell_ns);
+    size_t revolutions = (size_t)((EPOCH_NS + revolution_ns * 2 / 3) / revolution_ns);
 
-    if (schedule->intervals++ < SHORT_INTERVALS && revolutions)
+    if (schedule->epochs++ < SHORT_EPOCHS || revolutions == 0)
         revolutions = 1;
-    /* With very many groups, one revolution takes several intervals. */
-    schedule->steps = revolutions ? revolutions * schedule->groups : MAX(steps, 2);
-    schedule->mark =
-        1 + (size_t)random_below(&schedule->random, MIN(schedule->steps, schedule->groups) - 1);
+    schedule->steps = revolutions * schedule->groups;
     schedule->step = 0;
-    schedule->intervals_at_pace++;
+    schedule->epochs_at_pace++;
+}
+
+/* With very many groups, one revolution takes too long to go without reads. */
+static bool needs_read(const struct schedule *schedule)
+{
+    uint64_t steps_between = EPOCH_NS / schedule->dwell_ns + 1;
+
+    return schedule->steps >= 2 * steps_between && schedule->step % steps_between == 0;
+}
+
+static bool epoch_is_over(const struct schedule *schedule)
+{
+    return schedule->steps && schedule->step == schedule->steps;
+}
+
+static struct schedule_move end_epoch(struct schedule *schedule)
+{
+    schedule->steps = 0;
+    return (struct schedule_move){.actions = SCHEDULE_END_EPOCH};
 }
 
 struct schedule_move schedule_next_shift(struct schedule *schedule)
@@ -123,23 +127,24 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     if (schedule->holding) {
         move.actions = SCHEDULE_DELAY_GROUP_OFF;
         move.wait_ns = schedule->dwell_ns - hold_for(schedule, slots);
+        /* Otherwise the daemon's own work would always fall in the same group's turn. */
+        if (schedule->step % schedule->groups == 0)
+            move.wait_ns += schedule->tick_ns;
         schedule->holding = false;
         return move;
     }
-    if (schedule->steps && schedule->step == schedule->steps) {
-        schedule->steps = 0;
-        return (struct schedule_move){.actions = SCHEDULE_CLOSE};
-    }
+    if (epoch_is_over(schedule))
+        return end_epoch(schedule);
     if (!schedule->steps) {
-        /* New groups are opened in a random order, so their first interval needs no jump. */
-        uint64_t jump = schedule->intervals ? choose_jump(schedule) : 0;
+        /* New groups are opened in a random order, so their first epoch needs no jump. */
+        uint64_t jump = schedule->epochs ? choose_jump(schedule) : 0;
 
-        if (!schedule->intervals)
+        if (!schedule->epochs)
             schedule->dwell_ns = pick_dwell(schedule);
         slots = (jump + (schedule->still ? 0 : 1)) % schedule->groups;
         plan_shifts(schedule);
-    } else if (schedule->step == schedule->mark) {
-        move.actions = SCHEDULE_MARK;
+    } else if (needs_read(schedule)) {
+        move.actions = SCHEDULE_READ;
     }
     schedule->step++;
     schedule->holding = slots > 0;
@@ -149,46 +154,53 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     return move;
 }
 
-uint64_t schedule_cgroup_turn_ns(size_t rotations)
+double group_progress_update(struct group_progress *progress, uint64_t events, uint64_t exposure)
 {
-    return MAX(rotations * TURN_PER_ROTATION_NS, TURN_NS);
+    double seen = fmax((double)(exposure - progress->exposure), 1);
+    double rate = (double)(events - progress->events) / seen;
+    double higher = fmax(rate, progress->rate);
+    double change = fabs(rate - progress->rate);
+
+    *progress = (struct group_progress){events, exposure, rate};
+    return higher * seen >= MANY_EVENTS ? change / higher : -1;
 }
 
-uint64_t schedule_cpu_turn_ns(size_t cpus)
+/* Turns */
+
+/*
+ * Short turns sample better, and long ones cost less. The machine has as many short turns as one
+ * busy CPU has ticks, and shares them out by how much each target runs, until they are of the usual
+ * length. Where a CPU has many rotations, those that hardly run get longer turns than that.
+ */
+uint64_t schedule_turn_ns(double duty, double all_duty, size_t neighbours)
 {
-    return MIN(cpus * TURN_PER_CPU_NS, TURN_NS);
+    double longest_ns = (double)MAX(neighbours * TURN_PER_NEIGHBOUR_NS, USUAL_TURN_NS);
+    double alone_ns = duty * longest_ns > OWN_TURN_NS ? OWN_TURN_NS / duty : longest_ns;
+
+    return (uint64_t)fmax(alone_ns, fmin(alone_ns * all_duty, USUAL_TURN_NS));
+}
+
+/* At a new length in each epoch, the turns drift past any period but a very near one. */
+static void plan_turns(struct schedule *schedule, uint64_t turn_ns)
+{
+    /* The first epoch is short, to learn soon how much the target runs. */
+    uint64_t length_ns = schedule->epochs++ ? EPOCH_NS : EPOCH_NS / 4;
+    uint64_t round_ns = turn_ns * schedule->groups;
+    size_t rounds = (size_t)((length_ns + round_ns / 2) / round_ns);
+
+    schedule->dwell_ns = turn_ns * 3 / 4 + random_below(&schedule->random, turn_ns / 2 + 1);
+    schedule->first = (size_t)random_below(&schedule->random, schedule->groups);
+    schedule->steps = MAX(rounds, 1) * schedule->groups;
+    schedule->step = 0;
 }
 
 struct schedule_move schedule_next_turn(struct schedule *schedule, uint64_t turn_ns)
 {
-    struct schedule_move move = {.actions = SCHEDULE_TURN};
-    size_t groups = schedule->groups;
-
-    if (schedule->step == schedule->steps) {
-        size_t rounds =
-            (size_t)((ESTIMATOR_INTERVAL_NS + turn_ns * groups / 2) / (turn_ns * groups));
-
-        if (schedule->steps)
-            move.actions |= SCHEDULE_CLOSE;
-        schedule->dwell_ns = vary(schedule, turn_ns, 25);
-        schedule->steps = MAX(rounds, 1) * groups;
-        schedule->mark = 1 + (size_t)random_below(&schedule->random, schedule->steps - 1);
-        schedule->step = 0;
-    } else if (schedule->step == schedule->mark) {
-        move.actions |= SCHEDULE_MARK;
-    }
-
-    size_t place = schedule->step++ % groups;
-
-    /*
-     * A fixed order spreads a group's turns evenly over a burst. Short turns can keep it for an
-     * interval: at their random length, they drift past any period but a very near one.
-     */
-    if (place == 0 && (schedule->step == 1 || turn_ns > TURN_NS / 2)) {
-        schedule->first = (size_t)random_below(&schedule->random, groups);
-        schedule->backwards = random_below(&schedule->random, 2);
-    }
-    move.group = (schedule->first + (schedule->backwards ? groups - place : place)) % groups;
-    move.wait_ns = schedule->dwell_ns;
-    return move;
+    if (epoch_is_over(schedule))
+        return end_epoch(schedule);
+    if (!schedule->steps)
+        plan_turns(schedule, turn_ns);
+    return (struct schedule_move){.actions = SCHEDULE_TURN,
+                                  .group = (schedule->first + schedule->step++) % schedule->groups,
+                                  .wait_ns = schedule->dwell_ns};
 }

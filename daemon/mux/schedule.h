@@ -1,6 +1,6 @@
 /*
  * When to act on one CPU's rotating groups. A schedule is a sequence of moves, each with the wait
- * that follows it. There are two kinds.
+ * that follows it. It is planned in epochs of about a second. There are two kinds.
  */
 #pragma once
 
@@ -13,9 +13,9 @@
 #define SCHEDULE_STALL_NS UINT64_C(250000000)
 
 enum schedule_action {
-    /* Read the groups, and end the interval or mark its tail. */
-    SCHEDULE_CLOSE = 1 << 0,
-    SCHEDULE_MARK = 1 << 1,
+    /* Both read the groups first. */
+    SCHEDULE_END_EPOCH = 1 << 0,
+    SCHEDULE_READ = 1 << 1,
     SCHEDULE_DELAY_GROUP_ON = 1 << 2,
     SCHEDULE_DELAY_GROUP_OFF = 1 << 3,
     /* Enable `group` in place of the one before. */
@@ -34,33 +34,44 @@ struct schedule {
     size_t groups;
     uint64_t tick_ns;
 
-    /* Set it after a SCHEDULE_CLOSE, as estimator_disagreement() gives it. */
+    /* For shifts, set it at the end of each epoch to the mean of group_progress_update(). */
     double disagreement;
 
-    uint64_t intervals, intervals_at_pace;
-    /* Steps leave the rotation alone; each interval begins with a random jump; the delay group is
-     * on. */
+    uint64_t epochs, epochs_at_pace;
+    /* Steps leave the rotation alone; each epoch begins with a random jump; the delay group is on.
+     */
     bool still, jumping, holding;
-    size_t step, steps, mark;
+    size_t step, steps;
     /* How long a step takes. */
     uint64_t dwell_ns;
+    /* The group that has this epoch's first turn. */
     size_t first;
-    bool backwards;
 };
 
 /*
  * The kernel rotates the groups, one a tick, in a fixed order that locks onto periodic loads. An
  * extra group, the delay group, is enabled for a tick now and then, which delays the rotation by
- * exactly one slot. Each interval steps through all the phases a whole number of times, with the
- * same dwell at each, so a locked load shows every group all of itself.
+ * exactly one slot. Each epoch steps through all the phases a whole number of times, with the same
+ * whole number of rounds at each, so a locked load shows every group all of itself.
  */
 struct schedule_move schedule_next_shift(struct schedule *schedule);
+
+/* A group's totals at the end of the last epoch, and its rate in that one. Zeroed, it is new. */
+struct group_progress {
+    uint64_t events, exposure;
+    double rate;
+};
+
+/*
+ * Call at the end of each epoch. Returns how far the last two epochs' rates are apart, 0 to 1, or a
+ * negative number if the counts are too few to say.
+ */
+double group_progress_update(struct group_progress *progress, uint64_t events, uint64_t exposure);
 
 /* The daemon gives the groups turns of about `turn_ns`, where the kernel will not rotate them. */
 struct schedule_move schedule_next_turn(struct schedule *schedule, uint64_t turn_ns);
 /*
- * Short turns sample better, and long ones cost less. So they grow with the number of such
- * rotations on the CPU, or for a whole CPU beside cgroups with the number of CPUs.
+ * The turn for a target that runs `duty` of the time. `all_duty` is the sum for all such rotations
+ * of the machine, and `neighbours` is how many there are on this CPU.
  */
-uint64_t schedule_cgroup_turn_ns(size_t rotations);
-uint64_t schedule_cpu_turn_ns(size_t cpus);
+uint64_t schedule_turn_ns(double duty, double all_duty, size_t neighbours);

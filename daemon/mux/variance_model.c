@@ -8,36 +8,28 @@
 
 #include <math.h>
 
-#include "base/macros.h"
-
 /* A change is judged against another, so the noise is known after this many intervals. */
 #define KNOWN_AFTER 3
+/* The first changes need a wide margin, so their variance stays open until this many. */
+#define SETTLED_AFTER 5
 /* A change of over this many times the usual is a step. */
 #define STEP 6
-/* The first changes need a wide margin, so the variance that they give stays open until this
- * many. */
-#define SETTLED_AFTER 5
-/* The mean squares follow about this many intervals. */
+/* The noise follows about this many intervals. */
 #define MEMORY 8
-/* Allows for the error of the mean squares themselves. */
+/* Allows for the error of the noise itself. */
 #define MARGIN 1.5
-/* With this many events in an interval, chance moves its rate by a few percent at most. */
-#define MANY_EVENTS 1e4
+/* A burst is remembered for about this long. */
+#define BURST_MEMORY_S 8
 
 static double square(double number)
 {
     return number * number;
 }
 
-static void average_in(double *mean, double value, unsigned count)
-{
-    *mean += (value - *mean) / fmin(count, MEMORY);
-}
-
 /* A mean square of few intervals may be far too small. This widens it, as Student's t does. */
-static double noise_with_margin(const struct variance_model *variance_model)
+static double noise_with_margin(const struct variance_model *model)
 {
-    return variance_model->noise * MARGIN * (1 + square(5.0 / (variance_model->intervals - 1)));
+    return model->noise * MARGIN * (1 + square(5.0 / (model->intervals - 1)));
 }
 
 /* Where little was filled in, scatter is mostly the load's own. */
@@ -46,110 +38,96 @@ static double weight_of(const struct interval *interval)
     return fmin(2 * interval->unseen_share, 1);
 }
 
-static void learn_noise(struct variance_model *variance_model, double relative_change,
-                        double seconds)
+/* The rate that errors are relative to. It is never 0. */
+static double level_of(const struct variance_model *model)
 {
-    if (variance_model->intervals < 2)
-        return;
+    return fmax(fmax(model->rates[0], model->rates[1]), 0x1p-1000);
+}
 
+static void learn_noise(struct variance_model *model, double relative_change, double seconds)
+{
     /* The variance of a rate falls with the length of its interval. */
-    double change = relative_change / sqrt(1 / variance_model->seconds + 1 / seconds);
-    double smaller = fmin(square(change), square(variance_model->last_change));
-    double usual = variance_model->noise;
+    double change = relative_change / sqrt(1 / model->seconds + 1 / seconds);
+    double smaller = fmin(square(change), square(model->last_change));
+    double larger = fmax(square(change), square(model->last_change));
+    double usual = model->noise;
 
-    /* A step inside an interval makes two changes the same way, and an error two that are opposed.
-     */
-    if (change * variance_model->last_change < 0)
+    /* A step inside an interval makes two changes the same way, and an error two opposed ones. */
+    if (change * model->last_change < 0)
         usual = fmax(usual, smaller);
-    if (variance_model->intervals == KNOWN_AFTER)
-        variance_model->noise =
-            (smaller + fmin(fmax(square(change), square(variance_model->last_change)),
-                            square(STEP) * smaller)) /
-            2;
-    else if (variance_model->intervals > KNOWN_AFTER && square(change) <= square(STEP) * usual)
-        average_in(&variance_model->noise, square(change), variance_model->intervals - 1);
-    variance_model->last_change = change;
+    if (model->intervals == KNOWN_AFTER)
+        model->noise = (smaller + fmin(larger, square(STEP) * smaller)) / 2;
+    else if (model->intervals > KNOWN_AFTER && square(change) <= square(STEP) * usual)
+        model->noise += (square(change) - model->noise) / fmin(model->intervals - 1, MEMORY);
+    model->last_change = change;
 }
 
-void variance_model_mark(struct variance_model *variance_model, const struct interval *open)
+/*
+ * A burst is an interval that stands out from both its neighbours. An event that has caught one
+ * misses others, in intervals that look quiet. The less it stands out, the more it is mere noise.
+ */
+static void learn_burst(struct variance_model *model, double rate, double seconds)
 {
-    variance_model->mark_count = open->count;
-    variance_model->mark_exposure = open->exposure;
+    double height = fmax(model->rates[1] - fmax(model->rates[0], rate), 0);
+    double burst = height * model->exposure * (height / level_of(model));
+
+    model->burst_variance =
+        fmax(model->burst_variance * exp(-seconds / BURST_MEMORY_S), square(burst / 2));
 }
 
-static void learn_edge(struct variance_model *variance_model, double rate)
-{
-    /* If the load changed inside this interval, its start may match the last one instead. */
-    double error = fmin(fabs(variance_model->mark_count - rate * variance_model->mark_exposure),
-                        fabs(variance_model->mark_count -
-                             variance_model->rates[1] * variance_model->mark_exposure));
-
-    if (variance_model->mark_exposure > 0)
-        average_in(&variance_model->edge, square(error / variance_model->scale),
-                   variance_model->intervals);
-    variance_model->mark_exposure = 0;
-}
-
-double variance_model_add(struct variance_model *variance_model, const struct interval *interval)
+double variance_model_add(struct variance_model *model, const struct interval *interval)
 {
     double rate = interval->count / interval->exposure;
 
-    if (variance_model->intervals++ == 0)
-        variance_model->rates[0] = variance_model->rates[1] = rate;
+    if (model->intervals++ == 0)
+        model->rates[0] = model->rates[1] = rate;
 
-    double level =
-        fmax(fmax(rate, 0x1p-1000), fmax(variance_model->rates[0], variance_model->rates[1]));
+    double level = fmax(rate, level_of(model));
+    double change = rate - model->rates[1];
 
-    variance_model->scale = level * interval->exposure;
-    learn_edge(variance_model, rate);
-    learn_noise(variance_model, (rate - variance_model->rates[1]) / level, interval->seconds);
+    if (model->intervals > 1) {
+        learn_noise(model, change / level, interval->seconds);
+        learn_burst(model, rate, interval->seconds);
+    }
+    model->rates[0] = model->rates[1];
+    model->rates[1] = rate;
+    model->exposure = interval->exposure;
+    model->seconds = interval->seconds;
 
+    double squares = square(level * interval->exposure) / interval->seconds;
     /* A step in the load falls somewhere in one round, which the groups then see unequally. */
-    double variance =
-        square((rate - variance_model->rates[1]) * interval->exposure / interval->rounds / 2) *
-        weight_of(interval);
+    double step = square(change * interval->exposure / interval->rounds / 2);
+    double bursts = fmax(model->burst_variance * interval->seconds - model->noise * squares, 0);
+    double variance = (step + bursts) * weight_of(interval);
 
     /*
      * A first interval of hardly one round may be a program's start-up, which is unlike the rest,
      * and which each group has either seen or missed.
      */
-    if (variance_model->intervals == 1 && interval->rounds < 2)
-        variance_model->first_unseen = interval->exposure * interval->unseen_share;
-    if (variance_model->intervals == 2)
-        variance += square(level * variance_model->first_unseen);
-    variance_model->seconds = interval->seconds;
-    variance_model->rates[0] = variance_model->rates[1];
-    variance_model->rates[1] = rate;
-    variance_model->pending_squares +=
-        square(variance_model->scale) / interval->seconds * weight_of(interval);
-    variance_model->pending_fill += interval->fill;
-    if (variance_model->intervals < SETTLED_AFTER)
+    if (model->intervals == 1 && interval->rounds < 2)
+        model->first_unseen = interval->exposure * interval->unseen_share;
+    if (model->intervals == 2)
+        variance += square(level * model->first_unseen / 2);
+    model->pending_squares += squares * weight_of(interval);
+    model->pending_fill += interval->fill;
+    if (model->intervals < SETTLED_AFTER)
         return variance;
-    variance += noise_with_margin(variance_model) * variance_model->pending_squares;
-    variance_model->pending_squares = variance_model->pending_fill = 0;
+    variance += noise_with_margin(model) * model->pending_squares;
+    model->pending_squares = model->pending_fill = 0;
     return variance;
 }
 
-double variance_model_open_variance(const struct variance_model *variance_model,
-                                    const struct interval *open)
+double variance_model_open_variance(const struct variance_model *model, const struct interval *open)
 {
     /* Until the noise is known, all that was filled in may be wrong. */
-    if (variance_model->intervals < KNOWN_AFTER)
-        return square((variance_model->pending_fill + open->fill) / 2);
+    if (model->intervals < KNOWN_AFTER)
+        return square((model->pending_fill + open->fill) / 2);
 
-    double scale = fmax(variance_model->scale, open->count);
+    double scale = fmax(level_of(model) * model->exposure, open->count);
+    double scatter = model->noise / model->seconds * scale * open->count;
+    /* Part of an interval need not have been sampled as evenly as a whole one. */
+    double departure = square(open->count - model->rates[1] * open->exposure);
 
-    return noise_with_margin(variance_model) * variance_model->pending_squares +
-           weight_of(open) * scale *
-               (variance_model->edge * scale +
-                variance_model->noise / variance_model->seconds * open->count);
-}
-
-double variance_model_disagreement(const struct variance_model *variance_model)
-{
-    double higher = fmax(variance_model->rates[0], variance_model->rates[1]);
-
-    if (variance_model->intervals < 2 || variance_model->scale < MANY_EVENTS || higher == 0)
-        return -1;
-    return fabs(variance_model->rates[0] - variance_model->rates[1]) / higher;
+    return noise_with_margin(model) * model->pending_squares +
+           (scatter + departure) * weight_of(open);
 }

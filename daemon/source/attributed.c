@@ -325,7 +325,12 @@ static bool reconcile(struct source *source)
 
 static bool refresh(struct source *source, uint64_t not_before)
 {
-    return cpu_sets_refresh(&self_of(source)->sets, not_before);
+    struct attributed_source *self = self_of(source);
+
+    if (cpu_sets_refresh(&self->sets, not_before))
+        return true;
+    pools_close_interval(&self->pools);
+    return false;
 }
 
 static size_t note_read_times(const struct source *source, struct read_times *times)

@@ -5,9 +5,9 @@
  */
 #include "daemon/source/pools.h"
 
-/* Intervals without a count, after which a row's pools are settled and freed. */
-#define IDLE_INTERVALS_LIVE 60
-#define IDLE_INTERVALS_ENDED 3
+/* Ticks of the timer without a count, after which a row's pools are settled and freed. */
+#define IDLE_TICKS_LIVE 60
+#define IDLE_TICKS_ENDED 3
 
 struct pool {
     const struct pmu *pmu;
@@ -22,7 +22,9 @@ struct pool {
 
 struct row_pools {
     struct row *row;
-    unsigned idle_intervals;
+    unsigned idle_ticks;
+    /* It has had a count in the open interval. */
+    bool fed;
     LIST_ENTRY(row_pools) link;
     /* A list for each column. */
     struct pool *columns[];
@@ -70,22 +72,33 @@ static void settle_row(const struct pools *pools, struct row_pools *row_pools)
     free(row_pools);
 }
 
-static void tick_row(const struct pools *pools, struct row_pools *row_pools)
+static void close_row(const struct pools *pools, struct row_pools *row_pools)
 {
-    unsigned most_idle =
-        row_pools->row->state == ROW_LIVE ? IDLE_INTERVALS_LIVE : IDLE_INTERVALS_ENDED;
-
-    for (size_t column = 0; !row_pools->idle_intervals && column < pools->rows->columns; column++) {
+    for (size_t column = 0; column < pools->rows->columns; column++) {
         for (struct pool *pool = row_pools->columns[column]; pool; pool = pool->next) {
-            if (pools->ends_interval) {
-                estimator_close(&pool->estimator, pool->turns * 4 * NS_PER_MS);
-                publish(pool, column);
-            } else {
-                estimator_mark(&pool->estimator);
-            }
+            estimator_close(&pool->estimator, pool->turns * 4 * NS_PER_MS);
+            publish(pool, column);
         }
     }
-    if (pools->ends_interval && row_pools->idle_intervals++ == most_idle)
+    row_pools->fed = false;
+}
+
+void pools_close_interval(struct pools *pools)
+{
+    struct row_pools *row_pools;
+
+    if (!estimator_interval_ends(&pools->interval_began, loop_now(pools->loop)))
+        return;
+    LIST_FOREACH (row_pools, &pools->all, link)
+        if (row_pools->fed)
+            close_row(pools, row_pools);
+}
+
+static void settle_if_idle(const struct pools *pools, struct row_pools *row_pools)
+{
+    unsigned most_idle = row_pools->row->state == ROW_LIVE ? IDLE_TICKS_LIVE : IDLE_TICKS_ENDED;
+
+    if (row_pools->idle_ticks++ >= most_idle)
         settle_row(pools, row_pools);
 }
 
@@ -99,18 +112,18 @@ static void tick(struct timer *timer)
 {
     struct pools *pools = CONTAINER_OF(timer, struct pools, timer);
 
+    pools_close_interval(pools);
     for (struct row_pools *row_pools = LIST_FIRST(&pools->all), *next; row_pools;
          row_pools = next) {
         next = LIST_NEXT(row_pools, link);
-        tick_row(pools, row_pools);
+        settle_if_idle(pools, row_pools);
     }
-    if (pools->ends_interval && pools->fed) {
+    if (pools->fed) {
         fade_weights(pools->rows);
         pools->fed = false;
     }
-    pools->ends_interval = !pools->ends_interval;
     if (!LIST_EMPTY(&pools->all))
-        timer_start(pools->loop, timer, loop_now(pools->loop) + ESTIMATOR_INTERVAL_NS / 2, tick);
+        timer_start(pools->loop, timer, loop_now(pools->loop) + ESTIMATOR_INTERVAL_NS, tick);
 }
 
 /* NULL when out of memory. */
@@ -124,9 +137,10 @@ static struct pool *open_pool(struct pools *pools, struct row *row,
         row->pools->row = row;
         LIST_INSERT_HEAD(&pools->all, row->pools, link);
     }
-    row->pools->idle_intervals = 0;
+    row->pools->idle_ticks = 0;
+    row->pools->fed = true;
     if (!pools->timer.armed)
-        timer_start(pools->loop, &pools->timer, loop_now(pools->loop) + ESTIMATOR_INTERVAL_NS / 2,
+        timer_start(pools->loop, &pools->timer, loop_now(pools->loop) + ESTIMATOR_INTERVAL_NS,
                     tick);
 
     struct pool **place = &row->pools->columns[count->column];

@@ -13,16 +13,18 @@ struct pools {
     struct loop *loop;
     struct rows *rows;
     LIST_HEAD(, row_pools) all;
-    /* Runs while there are any, and marks and ends their intervals in turn. */
+    /* Runs while there are any, to end their intervals and to free those that are idle. */
     struct timer timer;
-    bool ends_interval;
-    /* Something was multiplexed since the last interval's end. */
+    uint64_t interval_began;
+    /* Something was multiplexed since the timer's last tick. */
     bool fed;
 };
 
 /* Whatever the row gains, `cpu` gains too, unless that is NULL. */
 void pools_add(struct pools *pools, struct row *row, struct row *cpu,
                const struct attributed_count *count);
+/* Call when every CPU has been read. An interval that is too young stays open. */
+void pools_close_interval(struct pools *pools);
 void pools_add_to(const struct pools *pools, const struct cpu_list *cpus,
                   struct snapshot *snapshot);
 void pools_free(struct pools *pools);

@@ -149,25 +149,25 @@ unsigned process_columns_update(struct process_columns *columns,
     return findings;
 }
 
-void process_columns_mark(struct process_columns *columns)
+uint64_t process_columns_longest_wait(const struct process_columns *columns)
 {
+    uint64_t longest_ns = 0;
+
     for (size_t i = 0; i < columns->plan->list->column_count; i++)
-        estimator_mark(&columns->items[i].estimator);
+        longest_ns = MAX(longest_ns, columns->items[i].estimator.waited_ns);
+    return longest_ns;
 }
 
-bool process_columns_have_starved(const struct process_columns *columns)
+void process_columns_close_interval(struct process_columns *columns)
 {
     for (size_t i = 0; i < columns->plan->list->column_count; i++)
-        if (estimator_is_starved(&columns->items[i].estimator))
-            return true;
-    return false;
+        estimator_close(&columns->items[i].estimator, columns->plan->core_groups * 4 * NS_PER_MS);
 }
 
-void process_columns_end_interval(struct process_columns *columns, enum sharing sharing)
+void process_columns_finish(struct process_columns *columns)
 {
     for (size_t i = 0; i < columns->plan->list->column_count; i++)
-        account_interval_end(&columns->items[i].estimator, sharing,
-                             columns->plan->core_groups * 4 * NS_PER_MS);
+        estimator_finish(&columns->items[i].estimator);
 }
 
 void process_columns_add_to(const struct process_columns *columns, struct total *row)

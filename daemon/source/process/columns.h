@@ -37,8 +37,9 @@ struct process_columns *process_columns_new(const struct plan *plan);
 unsigned process_columns_update(struct process_columns *columns,
                                 const struct process_deltas *deltas,
                                 const struct wait_causes *causes);
-void process_columns_mark(struct process_columns *columns);
-/* Whether some event has had far too few turns in the open interval. */
-bool process_columns_have_starved(const struct process_columns *columns);
-void process_columns_end_interval(struct process_columns *columns, enum sharing sharing);
+/* The longest that the process has run since some event's last turn. */
+uint64_t process_columns_longest_wait(const struct process_columns *columns);
+void process_columns_close_interval(struct process_columns *columns);
+/* Counting is exact from here on. */
+void process_columns_finish(struct process_columns *columns);
 void process_columns_add_to(const struct process_columns *columns, struct total *row);

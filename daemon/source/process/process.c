@@ -1,8 +1,8 @@
 /*
  * A process is first planned, then attached to, and from then on read in passes of one thread a
  * step. Each pass ends by updating the columns. While its events may have to share counters, a
- * timer also ends an interval each second. While they do share, it also pauses groups, as
- * mux/pauses.h describes.
+ * timer also begins a pass each second, which ends an epoch. While they do share, it also pauses
+ * groups, as mux/pauses.h describes.
  */
 #include "daemon/source/process/process.h"
 
@@ -29,6 +29,8 @@ struct process {
     struct process_tree tree;
     struct process_deltas deltas;
     struct process_columns *columns;
+    /* When the columns' open interval began. */
+    uint64_t interval_began;
     /* With `on_exec`, it is the first event, for exec_check.h. */
     struct encoding faults;
     struct exec_check exec_check;
@@ -50,8 +52,7 @@ struct process {
         bool waited, sharing;
         struct pauses pauses;
         struct pause_report report;
-        unsigned passes;
-    } interval;
+    } epoch;
 };
 
 static void switch_core_groups(struct process *process)
@@ -60,7 +61,7 @@ static void switch_core_groups(struct process *process)
 
     if (lent)
         process->deltas.lent = true;
-    if (process->interval.pauses.count)
+    if (process->epoch.pauses.count)
         process->deltas.paused = true;
     for (size_t i = 0; i < process->tree.count; i++) {
         const struct thread *thread = &process->tree.threads[i];
@@ -69,7 +70,7 @@ static void switch_core_groups(struct process *process)
             if (!process->plan.groups[j].is_core)
                 continue;
 
-            bool off = pauses_is_off(&process->interval.pauses, core++) || lent;
+            bool off = pauses_is_off(&process->epoch.pauses, core++) || lent;
 
             if (!thread_awaits_exec(thread)) {
                 if (off ? group_disable(thread->groups[j]) : group_enable(thread->groups[j]))
@@ -160,8 +161,7 @@ static void check_for_stall(struct process *process)
 {
     uint64_t now = loop_now(process->env->loop);
 
-    if (process->interval.pauses.count &&
-        now > process->interval.timer.deadline + SCHEDULE_STALL_NS)
+    if (process->epoch.pauses.count && now > process->epoch.timer.deadline + SCHEDULE_STALL_NS)
         process->deltas.stalled = true;
 }
 
@@ -173,7 +173,7 @@ static void end_pass(struct process *process)
         .probes = probes - process->pass.probes_before,
         .overcommitted = scheduler_tasks_overcommitted(process->scheduler),
         .starved = scheduler_tasks_starved(process->scheduler),
-        .sharing = process->overlaps || process->interval.sharing,
+        .sharing = process->overlaps || process->epoch.sharing,
         .uncounted = process->tree.uncounted,
     };
 
@@ -188,14 +188,12 @@ static void end_pass(struct process *process)
 
     unsigned findings = process_columns_update(process->columns, &process->deltas, &causes);
 
-    process->interval.report.span_ns += process_deltas_core_ns(&process->deltas, &process->plan);
-    process->interval.report.running_ns += process->deltas.all_running_ns;
-    /* One of the clients' reads, at random, shows how wrong reads in mid-interval are. */
-    if (process->interval.timer.armed &&
-        random_below(&process->env->random, ++process->interval.passes) == 0)
-        process_columns_mark(process->columns);
+    process->epoch.report.span_ns += process_deltas_core_ns(&process->deltas, &process->plan);
+    process->epoch.report.running_ns += process->deltas.all_running_ns;
+    if (estimator_interval_ends(&process->interval_began, loop_now(process->env->loop)))
+        process_columns_close_interval(process->columns);
     if (findings & COLUMNS_WAITED)
-        process->interval.waited = true;
+        process->epoch.waited = true;
     if (findings & COLUMNS_CONTENDED)
         scheduler_suspect_contention(process->scheduler);
     if (findings & COLUMNS_SHARED)
@@ -235,44 +233,43 @@ void process_add_to(const struct process *process, struct total *row)
     process_columns_add_to(process->columns, row);
 }
 
-static void end_interval(struct job *job)
+static void end_epoch(struct job *job)
 {
-    struct process *process = CONTAINER_OF(job, struct process, interval.job);
+    struct process *process = CONTAINER_OF(job, struct process, epoch.job);
     bool overcommitted = scheduler_tasks_overcommitted(process->scheduler);
 
-    job_start(process->env->loop, job, end_interval);
-    if (process_refresh(process, process->interval.end))
+    job_start(process->env->loop, job, end_epoch);
+    if (process_refresh(process, process->epoch.end))
         return;
     job_stop(process->env->loop, job);
     /* A process that only slept has not waited, and keeps its history. */
-    process->interval.sharing =
-        process->interval.waited || (process->interval.sharing && overcommitted);
-    process->interval.waited = false;
-    process->interval.report.elapsed_ns = loop_now(process->env->loop) - process->interval.began;
-    process->interval.report.starved = process_columns_have_starved(process->columns);
-    pauses_begin_interval(&process->interval.pauses, process->plan.core_groups,
-                          &process->interval.report, &process->env->random);
+    process->epoch.sharing = process->epoch.waited || (process->epoch.sharing && overcommitted);
+    process->epoch.waited = false;
+    process->epoch.report.elapsed_ns = loop_now(process->env->loop) - process->epoch.began;
+    process->epoch.report.waited_ns = process_columns_longest_wait(process->columns);
+    pauses_begin_epoch(&process->epoch.pauses, process->plan.core_groups, &process->epoch.report,
+                       &process->env->random);
     switch_core_groups(process);
     process->deltas.paused = false;
-    process_columns_end_interval(process->columns,
-                                 process->interval.sharing ? SHARING_TURNS : SHARING_NONE);
-    if (process->interval.sharing || overcommitted)
+    if (!process->epoch.sharing)
+        process_columns_finish(process->columns);
+    if (process->epoch.sharing || overcommitted)
         monitor_sharing(process);
 }
 
 static void change_pauses(struct timer *timer)
 {
-    struct process *process = CONTAINER_OF(timer, struct process, interval.timer);
+    struct process *process = CONTAINER_OF(timer, struct process, epoch.timer);
     uint64_t now = loop_now(process->env->loop);
-    uint64_t due = process->interval.end;
+    uint64_t due = process->epoch.end;
 
     check_for_stall(process);
     if (now >= due) {
-        job_start(process->env->loop, &process->interval.job, end_interval);
+        job_start(process->env->loop, &process->epoch.job, end_epoch);
         return;
     }
-    if (process->interval.sharing && process->tree.count <= MOST_THREADS_TO_PAUSE) {
-        uint64_t length_ns = pauses_next(&process->interval.pauses, &process->env->random);
+    if (process->epoch.sharing && process->tree.count <= MOST_THREADS_TO_PAUSE) {
+        uint64_t length_ns = pauses_next(&process->epoch.pauses, &process->env->random);
 
         switch_core_groups(process);
         due = MIN(due, now + length_ns);
@@ -282,18 +279,16 @@ static void change_pauses(struct timer *timer)
 
 static void monitor_sharing(struct process *process)
 {
-    if (process->interval.timer.armed || process->interval.job.queued)
+    if (process->epoch.timer.armed || process->epoch.job.queued)
         return;
     if (!process->plan.core_groups || process->task.pinned)
         return;
-    process->interval.began = loop_now(process->env->loop);
+    process->epoch.began = loop_now(process->env->loop);
     /* The first look comes early, so that pauses begin soon. */
-    process->interval.end =
-        process->interval.began + ESTIMATOR_INTERVAL_NS / (process->interval.sharing ? 1 : 4);
-    process->interval.report = (struct pause_report){0};
-    process->interval.passes = 0;
-    timer_start(process->env->loop, &process->interval.timer, process->interval.began,
-                change_pauses);
+    process->epoch.end =
+        process->epoch.began + ESTIMATOR_INTERVAL_NS / (process->epoch.sharing ? 1 : 4);
+    process->epoch.report = (struct pause_report){0};
+    timer_start(process->env->loop, &process->epoch.timer, process->epoch.began, change_pauses);
 }
 
 /* Looks for sessions on the process's descendants, on itself and on its ancestors. */
@@ -417,6 +412,7 @@ struct process *process_open(struct scheduler *scheduler, const struct event_lis
         *process = (struct process){
             .scheduler = scheduler,
             .env = scheduler_env(scheduler),
+            .interval_began = loop_now(scheduler_env(scheduler)->loop),
             .task = {.ops = &ops, .pid = target->tasks.ids[0], .pinned = event_list->pinned},
             .tree = {.kernel = scheduler_env(scheduler)->kernel,
                      .plan = &process->plan,
@@ -436,8 +432,8 @@ void process_close(struct process *process)
     if (!process)
         return;
     process_tree_free(&process->tree);
-    timer_stop(process->env->loop, &process->interval.timer);
-    job_stop(process->env->loop, &process->interval.job);
+    timer_stop(process->env->loop, &process->epoch.timer);
+    job_stop(process->env->loop, &process->epoch.job);
     scheduler_remove_task(process->scheduler, &process->task);
     plan_free(&process->plan);
     free(process->deltas.events);

@@ -263,7 +263,9 @@ START_TEST(a_total_is_partial_while_some_of_its_cgroups_wait_for_a_first_turn)
         json_auto_t *reading = fixture_read(&fixture, &session, "");
         struct series series = series_of(reading, event.name);
 
-        partial += !strcmp(series.status, "partial");
+        for (unsigned i = 0; i < 16; i++)
+            partial +=
+                !strcmp(series_of(reading, plain_event(SIM_CORTEX_A7, i).name).status, "partial");
         if (!strcmp(series.status, "estimated"))
             ASSERT_NEAR(series.value, truth, 0.1);
     }
@@ -320,7 +322,7 @@ START_TEST(the_bound_holds_in_the_window_that_makes_up_for_a_late_first_turn)
         fixture_open(&fixture, "'events':[%s],'cgroup':'a'", plain_list(SIM_CORTEX_A7, 0, 10).text);
     size_t late = 0;
 
-    fixture_wait_ms(&fixture, 400);
+    fixture_wait_ms(&fixture, 20);
 
     json_auto_t *first = fixture_read(&fixture, &session, "");
 

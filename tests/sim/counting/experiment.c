@@ -182,7 +182,8 @@ static struct test_session open_scope(const struct fixture *fixture, const struc
     return fixture_open(fixture, "'events':[%s]", events.text);
 }
 
-static void run_pmud(const struct experiment *experiment, struct outcome *outcome)
+/* Reads end the estimators' intervals, so each length of window has a run of its own. */
+static void run_pmud(const struct experiment *experiment, unsigned window_s, struct score *score)
 {
     struct fixture fixture = fixture_new(experiment->machine);
     CLEANUP(free_pointer) struct run *run = start_run(experiment, fixture.sim);
@@ -193,24 +194,15 @@ static void run_pmud(const struct experiment *experiment, struct outcome *outcom
         sessions[scope] = open_scope(&fixture, run, scope);
         read_at[scope] = sessions[scope].opened_at;
     }
-    for (unsigned second = 1; second <= EXPERIMENT_SECONDS; second++) {
-        fixture_wait_ms(&fixture, 1000);
+    for (unsigned second = 0; second < EXPERIMENT_SECONDS; second += window_s) {
+        fixture_wait_ms(&fixture, 1000 * (uint64_t)window_s);
         for (unsigned scope = 0; scope < run->scopes; scope++) {
             json_auto_t *window = fixture_read(&fixture, &sessions[scope], SINCE_LAST);
 
             for (unsigned i = 0; i < run->events; i++)
-                score_add(&outcome->pmud_windows,
-                          series_of(window, compared_event(experiment, i).name),
+                score_add(score, series_of(window, compared_event(experiment, i).name),
                           truth_of_window(run, scope, i, read_at[scope]));
             read_at[scope] = kernel_now(fixture.sim);
-            if (second < EXPERIMENT_SECONDS)
-                continue;
-
-            json_auto_t *whole = fixture_read(&fixture, &sessions[scope], "");
-
-            for (unsigned i = 0; i < run->events; i++)
-                score_add(&outcome->pmud, series_of(whole, compared_event(experiment, i).name),
-                          run->truths[scope][i]);
         }
     }
     fixture_free(&fixture);
@@ -331,7 +323,8 @@ static void run_perf(const struct experiment *experiment, struct outcome *outcom
 void experiment_run(const struct experiment *experiment, struct outcome *outcome)
 {
     run_perf(experiment, outcome);
-    run_pmud(experiment, outcome);
+    run_pmud(experiment, 1, &outcome->pmud_windows);
+    run_pmud(experiment, EXPERIMENT_SECONDS, &outcome->pmud);
     outcome->runs++;
 }
 

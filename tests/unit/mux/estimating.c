@@ -136,7 +136,99 @@ START_TEST(a_first_interval_of_one_round_stays_in_doubt)
 
     add_interval(&estimator, quarter(16000, ROUND_NS));
     add_equal_intervals(&estimator, 1000000);
-    ck_assert_double_eq_tol(deviation_of(&estimator), 48000, 100);
+    ck_assert_double_eq_tol(deviation_of(&estimator), 24000, 100);
+}
+END_TEST
+
+/* Its turn saw the usual work. The other groups' saw twice as much, of a kind that it cannot know.
+ */
+START_TEST(work_that_falls_unevenly_on_the_turns_is_in_doubt)
+{
+    struct estimator estimator = {0};
+    struct slice slice = quarter(1000000, NS_PER_S);
+
+    add_equal_intervals(&estimator, 1000000);
+    slice.span_ns = NS_PER_S * 7 / 4;
+    slice.due_ns = slice.span_ns / 4;
+    slice.surplus_ns = (int64_t)slice.running_ns - (int64_t)slice.due_ns;
+    add_interval(&estimator, slice);
+    ck_assert_double_eq_tol(deviation_of(&estimator), 3000000 / 2.0, 100);
+}
+END_TEST
+
+START_TEST(an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed)
+{
+    struct estimator estimator = {0};
+    struct slice fair = quarter(250000, NS_PER_S);
+    struct slice missed = quarter(0, NS_PER_S);
+
+    fair.cycles = 250000;
+    missed.cycles = 40000;
+    fair.all_cycles = missed.all_cycles = 1000000;
+    fair.all_running_ns = missed.all_running_ns = NS_PER_S;
+    add_interval(&estimator, fair);
+    add_interval(&estimator, missed);
+    ck_assert_double_eq_tol((double)estimator.value, 1000000 + 960000, 20000);
+}
+END_TEST
+
+START_TEST(quiet_intervals_stay_in_doubt_for_a_while_after_a_burst)
+{
+    struct estimator estimator = {0};
+
+    add_equal_intervals(&estimator, 1000);
+    add_interval(&estimator, quarter(1000000, NS_PER_S));
+    for (unsigned second = 1; second <= 200; second++) {
+        double before = estimator.variance;
+
+        add_interval(&estimator, quarter(1000, NS_PER_S));
+
+        double bound = ESTIMATOR_CONFIDENCE * sqrt(estimator.variance - before);
+
+        /* One more such burst, in another group's turn. */
+        if (second <= 10)
+            ck_assert_double_ge(bound, 1000000);
+        if (second == 200)
+            ck_assert_double_le(bound, 100);
+    }
+}
+END_TEST
+
+START_TEST(a_step_in_the_load_is_in_doubt_by_part_of_a_round_and_is_not_noise)
+{
+    struct estimator estimator = {0};
+
+    add_equal_intervals(&estimator, 1000000);
+    add_equal_intervals(&estimator, 2000000);
+    ck_assert_double_eq_tol(deviation_of(&estimator), 4e6 * ROUND_NS / NS_PER_S / 2, 1000);
+}
+END_TEST
+
+START_TEST(a_read_in_mid_interval_is_in_doubt_by_its_departure_from_the_last_rate)
+{
+    struct estimator estimator = {0};
+    struct slice tail = quarter(300000, NS_PER_S / 10);
+
+    add_equal_intervals(&estimator, 1000000);
+    estimator_add_slice(&estimator, &tail);
+    ck_assert_double_eq_tol(deviation_of(&estimator), 1200000 - 400000, 1000);
+}
+END_TEST
+
+/* Its count is then far above what its earlier rate predicts, which later intervals must not be. */
+START_TEST(a_cgroup_that_begins_to_have_events_does_not_blow_up_the_bound)
+{
+    struct estimator estimator = {0};
+
+    for (unsigned i = 0; i < 8; i++) {
+        struct slice slice = quarter(i < 2 ? 0 : 1000000, NS_PER_S);
+
+        estimator_add_part(&estimator, 1, &slice);
+        add_interval(&estimator, slice);
+    }
+    ck_assert_uint_eq(estimator.value, 24000000);
+    ck_assert_double_le(deviation_of(&estimator), 4 * 24000000);
+    estimator_free(&estimator);
 }
 END_TEST
 
@@ -204,9 +296,6 @@ static void add_at_random(struct estimator *estimator, struct random *random)
         estimator_bridge(estimator, span_ns);
         break;
     case 3:
-        estimator_mark(estimator);
-        break;
-    case 4:
         estimator_close(estimator, ROUND_NS);
         break;
     default:
@@ -243,6 +332,12 @@ void add_estimating_tests(TCase *tests)
     tcase_add_test(tests, rare_events_have_a_bound_even_if_all_intervals_are_equal);
     tcase_add_test(tests, a_borrowed_rate_is_in_doubt_however_steady_the_past_was);
     tcase_add_test(tests, a_first_interval_of_one_round_stays_in_doubt);
+    tcase_add_test(tests, work_that_falls_unevenly_on_the_turns_is_in_doubt);
+    tcase_add_test(tests, an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed);
+    tcase_add_test(tests, quiet_intervals_stay_in_doubt_for_a_while_after_a_burst);
+    tcase_add_test(tests, a_step_in_the_load_is_in_doubt_by_part_of_a_round_and_is_not_noise);
+    tcase_add_test(tests, a_read_in_mid_interval_is_in_doubt_by_its_departure_from_the_last_rate);
+    tcase_add_test(tests, a_cgroup_that_begins_to_have_events_does_not_blow_up_the_bound);
     tcase_add_test(tests, the_bound_covers_a_value_that_is_held_above_the_estimate);
     tcase_add_test(tests, bounds_from_a_few_intervals_allow_for_their_own_error);
     tcase_add_test(tests, an_event_that_waits_too_long_for_a_turn_is_missing);

@@ -3,122 +3,162 @@
 #include "tests/unit/mux/parts.h"
 
 #define GROUPS_MAX 8
-#define INTERVALS 50
+#define EPOCHS 50
 
 static struct schedule schedule_of(size_t groups)
 {
     return (struct schedule){.random = {groups}, .groups = groups, .tick_ns = 4 * NS_PER_MS};
 }
 
-struct interval {
+struct epoch {
     uint64_t length_ns;
     size_t shifts;
-    unsigned marks;
+    unsigned reads;
 };
 
-static struct interval shift_through_interval(struct schedule *schedule)
+static struct epoch shift_through_epoch(struct schedule *schedule)
 {
-    struct interval interval = {0};
+    struct epoch epoch = {0};
     bool delay_group_on = false;
 
     for (;;) {
         struct schedule_move move = schedule_next_shift(schedule);
 
         ck_assert(delay_group_on == !!(move.actions & SCHEDULE_DELAY_GROUP_OFF));
-        if (move.actions & SCHEDULE_CLOSE)
-            return interval;
+        if (move.actions & SCHEDULE_END_EPOCH)
+            return epoch;
         delay_group_on = move.actions & SCHEDULE_DELAY_GROUP_ON;
-        /* An interval's first shift is a jump of any size, even none. */
-        interval.shifts += delay_group_on || !interval.length_ns;
-        interval.marks += !!(move.actions & SCHEDULE_MARK);
-        interval.length_ns += move.wait_ns;
+        /* An epoch's first shift is a jump of any size, even none. */
+        epoch.shifts += delay_group_on || !epoch.length_ns;
+        epoch.reads += !!(move.actions & SCHEDULE_READ);
+        epoch.length_ns += move.wait_ns;
     }
 }
 
-START_TEST(an_interval_of_about_a_second_goes_through_every_phase_equally)
+START_TEST(an_epoch_of_about_a_second_goes_through_every_phase_equally)
 {
     struct schedule schedule = schedule_of((size_t)_i);
 
     schedule.disagreement = -1;
-    for (unsigned i = 0; i < INTERVALS; i++) {
-        struct interval interval = shift_through_interval(&schedule);
+    for (unsigned i = 0; i < EPOCHS; i++) {
+        struct epoch epoch = shift_through_epoch(&schedule);
 
-        ck_assert_uint_eq(interval.shifts % schedule.groups, 0);
-        ck_assert_uint_eq(interval.marks, 1);
+        ck_assert_uint_eq(epoch.shifts % schedule.groups, 0);
+        ck_assert_uint_eq(schedule.dwell_ns / schedule.tick_ns % schedule.groups, 1);
+        ck_assert_uint_eq(epoch.reads, 0);
         /* The first two are short. */
-        ck_assert_uint_ge(interval.length_ns, i < 2 ? NS_PER_S / 4 : NS_PER_S / 2);
-        ck_assert_uint_le(interval.length_ns, i < 2 ? NS_PER_S * 3 / 4 : 2 * NS_PER_S);
+        ck_assert_uint_ge(epoch.length_ns, i < 2 ? NS_PER_S / 5 : NS_PER_S / 2);
+        ck_assert_uint_le(epoch.length_ns, i < 2 ? NS_PER_S : 2 * NS_PER_S);
     }
 }
 END_TEST
 
-START_TEST(the_pace_stays_while_intervals_differ_a_little)
+START_TEST(a_revolution_of_very_many_groups_is_read_about_once_a_second)
+{
+    struct schedule schedule = schedule_of(40);
+    struct epoch epoch = shift_through_epoch(&schedule);
+
+    ck_assert_uint_eq(epoch.shifts, 40);
+    ck_assert_uint_le(epoch.length_ns / (epoch.reads + 1), 2 * NS_PER_S);
+    ck_assert_uint_ge(epoch.length_ns / (epoch.reads + 1), NS_PER_S);
+}
+END_TEST
+
+START_TEST(a_groups_rates_are_compared_only_if_it_has_counted_enough)
+{
+    struct group_progress progress = {0};
+
+    group_progress_update(&progress, 10, 1000);
+    ck_assert_double_lt(group_progress_update(&progress, 110, 2000), 0);
+    group_progress_update(&progress, 110 + 40000, 3000);
+    ck_assert_double_eq(group_progress_update(&progress, 110 + 100000, 5000), 0.25);
+    ck_assert_double_eq(group_progress_update(&progress, 110 + 100000, 6000), 1);
+}
+END_TEST
+
+START_TEST(the_pace_stays_while_epochs_differ_a_little)
 {
     struct schedule schedule = schedule_of(4);
     unsigned changes = 0;
 
     schedule.disagreement = _i ? 1 : 0.1;
-    shift_through_interval(&schedule);
-    for (unsigned i = 0; i < INTERVALS; i++) {
+    shift_through_epoch(&schedule);
+    for (unsigned i = 0; i < EPOCHS; i++) {
         uint64_t dwell_ns = schedule.dwell_ns;
 
-        shift_through_interval(&schedule);
+        shift_through_epoch(&schedule);
         changes += schedule.dwell_ns != dwell_ns;
     }
-    ck_assert(_i ? changes > INTERVALS / 4 : changes == 0);
+    ck_assert(_i ? changes > EPOCHS / 4 : changes == 0);
 }
 END_TEST
 
-START_TEST(most_intervals_begin_with_a_jump_only_if_they_could_hide_a_lock)
+START_TEST(most_epochs_begin_with_a_jump_only_if_they_could_hide_a_lock)
 {
     struct schedule schedule = schedule_of(4);
     unsigned changes = 0;
     uint64_t length_ns = 0;
 
     schedule.disagreement = _i ? 0 : 0.1;
-    for (unsigned i = 0; i < INTERVALS; i++) {
-        struct interval interval = shift_through_interval(&schedule);
+    for (unsigned i = 0; i < EPOCHS; i++) {
+        struct epoch epoch = shift_through_epoch(&schedule);
 
-        changes += i > 2 && interval.length_ns != length_ns;
-        length_ns = interval.length_ns;
+        changes += i > 2 && epoch.length_ns != length_ns;
+        length_ns = epoch.length_ns;
     }
-    ck_assert(_i ? changes > INTERVALS / 2 : changes < INTERVALS / 2);
+    ck_assert(_i ? changes > EPOCHS / 2 : changes < EPOCHS / 2);
 }
 END_TEST
 
-START_TEST(turns_give_every_group_the_same_time_in_each_interval)
+START_TEST(turns_give_every_group_the_same_time_in_each_epoch)
 {
     struct schedule schedule = schedule_of((size_t)_i);
     uint64_t times[GROUPS_MAX] = {0};
 
-    for (unsigned closed = 0; closed < INTERVALS;) {
-        struct schedule_move move = schedule_next_turn(&schedule, schedule_cgroup_turn_ns(1));
+    for (unsigned closed = 0; closed < EPOCHS;) {
+        struct schedule_move move = schedule_next_turn(&schedule, 60 * NS_PER_MS);
 
-        for (size_t group = 0; move.actions & SCHEDULE_CLOSE && group < schedule.groups; group++)
+        for (size_t group = 0; move.actions & SCHEDULE_END_EPOCH && group < schedule.groups;
+             group++)
             ck_assert_uint_eq(times[group], times[0]);
-        closed += !!(move.actions & SCHEDULE_CLOSE);
+        closed += !!(move.actions & SCHEDULE_END_EPOCH);
         times[move.group] += move.wait_ns;
     }
 }
 END_TEST
 
-START_TEST(a_thousand_cgroups_switch_no_more_than_a_few_hundred_times_a_second)
-{
-    struct schedule schedule = schedule_of(3);
+static const struct {
+    double duty, all_duty;
+    size_t neighbours;
+    uint64_t turn_ms;
+} turns[] = {
+    /* A busy cgroup, alone on the machine, and on 4 and 128 CPUs. */
+    {1, 1, 1, 4},
+    {1, 4, 1, 16},
+    {1, 128, 1, 60},
+    /* One that runs half of the time, one that hardly runs, and one that does not. */
+    {0.5, 0.5, 1, 8},
+    {0.001, 0.001, 1, 60},
+    {0, 0, 1, 60},
+    /* Among a thousand, of which ten share the CPU. */
+    {0.0625, 10, 1000, 64},
+    {0, 10, 1000, 5000},
+};
 
-    ck_assert_uint_le(1000 * NS_PER_S /
-                          schedule_next_turn(&schedule, schedule_cgroup_turn_ns(1000)).wait_ns,
-                      300);
+START_TEST(turns_are_short_only_for_the_few_targets_that_run)
+{
+    ck_assert_uint_eq(schedule_turn_ns(turns[_i].duty, turns[_i].all_duty, turns[_i].neighbours),
+                      turns[_i].turn_ms * NS_PER_MS);
 }
 END_TEST
 
-START_TEST(stepping_stops_and_starts_when_intervals_disagree)
+START_TEST(stepping_stops_and_starts_when_epochs_disagree)
 {
     struct schedule schedule = schedule_of(4);
 
     schedule.disagreement = 1;
-    for (unsigned i = 0; i < INTERVALS; i++)
-        ck_assert((shift_through_interval(&schedule).shifts == 1) == (i / 2 % 2 == 1));
+    for (unsigned i = 0; i < EPOCHS; i++)
+        ck_assert((shift_through_epoch(&schedule).shifts == 1) == (i / 2 % 2 == 1));
 }
 END_TEST
 
@@ -129,29 +169,31 @@ START_TEST(a_rotation_that_is_left_alone_is_still_tested_for_a_lock)
 
     schedule.disagreement = 1;
     for (unsigned i = 0; i < 3; i++)
-        shift_through_interval(&schedule);
+        shift_through_epoch(&schedule);
     schedule.disagreement = 0.1;
-    for (unsigned closed = 0; closed < INTERVALS;) {
+    for (unsigned closed = 0; closed < EPOCHS;) {
         unsigned actions = schedule_next_shift(&schedule).actions;
 
-        closed += !!(actions & SCHEDULE_CLOSE);
+        closed += !!(actions & SCHEDULE_END_EPOCH);
         jumps += !!(actions & SCHEDULE_DELAY_GROUP_ON);
     }
     ck_assert_uint_ge(jumps, 3);
-    ck_assert_uint_le(jumps, INTERVALS / 10);
+    ck_assert_uint_le(jumps, EPOCHS / 10);
 }
 END_TEST
 
 void add_scheduling_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, an_interval_of_about_a_second_goes_through_every_phase_equally, 2,
+    tcase_add_loop_test(tests, an_epoch_of_about_a_second_goes_through_every_phase_equally, 2,
                         GROUPS_MAX + 1);
-    tcase_add_loop_test(tests, the_pace_stays_while_intervals_differ_a_little, 0, 2);
-    tcase_add_loop_test(tests, most_intervals_begin_with_a_jump_only_if_they_could_hide_a_lock, 0,
-                        2);
-    tcase_add_loop_test(tests, turns_give_every_group_the_same_time_in_each_interval, 2,
+    tcase_add_loop_test(tests, the_pace_stays_while_epochs_differ_a_little, 0, 2);
+    tcase_add_loop_test(tests, most_epochs_begin_with_a_jump_only_if_they_could_hide_a_lock, 0, 2);
+    tcase_add_loop_test(tests, turns_give_every_group_the_same_time_in_each_epoch, 2,
                         GROUPS_MAX + 1);
-    tcase_add_test(tests, stepping_stops_and_starts_when_intervals_disagree);
+    tcase_add_test(tests, stepping_stops_and_starts_when_epochs_disagree);
     tcase_add_test(tests, a_rotation_that_is_left_alone_is_still_tested_for_a_lock);
-    tcase_add_test(tests, a_thousand_cgroups_switch_no_more_than_a_few_hundred_times_a_second);
+    tcase_add_loop_test(tests, turns_are_short_only_for_the_few_targets_that_run, 0,
+                        ARRAY_LENGTH(turns));
+    tcase_add_test(tests, a_revolution_of_very_many_groups_is_read_about_once_a_second);
+    tcase_add_test(tests, a_groups_rates_are_compared_only_if_it_has_counted_enough);
 }
