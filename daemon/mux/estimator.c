@@ -5,6 +5,8 @@
  */
 #include "daemon/mux/estimator.h"
 
+#include <sys/param.h>
+
 #include "base/macros.h"
 
 /* With more events than this in an interval, their chance shows as scatter. */
@@ -32,8 +34,8 @@ static uint64_t to_count(double number)
 }
 
 /*
- * A quarter of its due time is still a fair sample. But where it saw far fewer cycles in that time
- * than other groups did, it saw an idle CPU, which says nothing about their burst.
+ * Little time may hold only the ends of a short burst, which are unlike the whole. And where it saw
+ * far fewer cycles in its time than other groups did, it saw an idle CPU and missed their burst.
  */
 static struct sample sample_of(const struct slice *slice, enum scaling scaling)
 {
@@ -41,7 +43,8 @@ static struct sample sample_of(const struct slice *slice, enum scaling scaling)
         .events = (double)slice->raw,
         .whole = (double)slice->span_ns,
         .seen = (double)slice->running_ns,
-        .needed = fmax((double)slice->due_ns / 4, (double)slice->running_ns * 2 / 3),
+        .needed = fmax((double)MIN(slice->due_ns, ESTIMATOR_SAMPLE_NS),
+                       (double)slice->running_ns * 2 / 3),
     };
 
     if (scaling & SCALING_CYCLES) {
@@ -142,9 +145,10 @@ static double own_variance(const struct slice *open, const struct estimate *esti
         !has_enough(estimate))
         return square(unseen);
 
-    /* A borrowed rate agrees with the earlier ones by its making, and may be all wrong. */
+    /* A borrowed rate agrees with the earlier ones by its making, and may be all wrong.
+     * A small shortfall is mostly chance, and adds next to nothing. */
     double borrowed_fill = fmax(estimate->interval.fill, estimate->borrowed_rate * unseen) *
-                           shortfall / (shortfall + estimate->sample.seen);
+                           square(shortfall / estimate->sample.needed);
 
     return variance + square(borrowed_fill);
 }
@@ -230,6 +234,11 @@ static void end_interval(struct estimator *estimator, const struct interval *int
     estimator->open_lacks_cycles = false;
 }
 
+static double unsettled_variance(const struct estimator *estimator)
+{
+    return variance_model_open_variance(&estimator->variance_model, &(struct interval){0});
+}
+
 void estimator_close(struct estimator *estimator, uint64_t round_ns)
 {
     const struct slice *open = &estimator->open;
@@ -244,8 +253,7 @@ void estimator_close(struct estimator *estimator, uint64_t round_ns)
     estimate.interval.rounds = fmax((double)open->span_ns / (double)round_ns, 1);
     /* Rates of different scalings cannot be compared. */
     if (estimator->scaling != estimate.scaling) {
-        estimator->variance +=
-            variance_model_open_variance(&estimator->variance_model, &(struct interval){0});
+        estimator->variance += unsettled_variance(estimator);
         estimator->variance_model = (struct variance_model){0};
         estimator->scaling = estimate.scaling;
     }
@@ -318,7 +326,10 @@ double estimator_edge_variance(const struct estimator *estimator)
 
     struct estimate open = estimate_open(estimator);
     double held = (double)(int64_t)(estimator->value - estimator->closed) - open.interval.count;
+    double variance = square(held) + own_variance(&estimator->open, &open);
 
-    return square(held) + own_variance(&estimator->open, &open) +
-           variance_model_open_variance(&estimator->variance_model, &open.interval);
+    if (open.scaling == estimator->scaling)
+        return variance + variance_model_open_variance(&estimator->variance_model, &open.interval);
+    return variance + unsettled_variance(estimator) +
+           variance_model_open_variance(&(struct variance_model){0}, &open.interval);
 }

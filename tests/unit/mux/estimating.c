@@ -1,5 +1,6 @@
 /* One event's running total. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/random.h"
 #include "daemon/mux/accounting.h"
@@ -153,6 +154,40 @@ START_TEST(work_that_falls_unevenly_on_the_turns_is_in_doubt)
     slice.surplus_ns = (int64_t)slice.running_ns - (int64_t)slice.due_ns;
     add_interval(&estimator, slice);
     ck_assert_double_eq_tol(deviation_of(&estimator), 3000000 / 2.0, 100);
+}
+END_TEST
+
+/* Once a second its target wakes up for 0.8 ms, in which it has no events, and works for 1 ms. */
+START_TEST(turns_that_catch_only_the_ends_of_bursts_do_not_pull_the_rate_down)
+{
+    const int64_t turn_ns = 4 * NS_PER_MS;
+    struct random random = {6};
+    struct estimator estimator = {0};
+
+    for (unsigned i = 0; i < 4000; i++) {
+        int64_t left_ns = (int64_t)random_below(&random, ROUND_NS);
+        struct slice slice = {.span_ns = 1800000, .due_ns = 1800000 / 4};
+
+        slice.running_ns = (uint64_t)MAX(MIN(left_ns, 1800000) - MAX(left_ns - turn_ns, 0), 0);
+        slice.raw = (uint64_t)MAX(MIN(left_ns, 1400000) - MAX(left_ns - turn_ns, 400000), 0);
+        add_interval(&estimator, slice);
+    }
+    ck_assert_double_eq_tol((double)estimator.value / 4000e6, 1, 0.02);
+}
+END_TEST
+
+START_TEST(a_tail_is_not_compared_with_intervals_of_another_scaling)
+{
+    struct estimator estimator = {0};
+    struct slice slice = quarter(1000, NS_PER_S);
+
+    for (unsigned i = 0; i < 8; i++) {
+        estimator_add_part(&estimator, 1, &slice);
+        add_interval(&estimator, slice);
+    }
+    estimator_add_slice(&estimator, &slice);
+    ck_assert_double_eq_tol(deviation_of(&estimator), 3000 / 2.0, 1);
+    estimator_free(&estimator);
 }
 END_TEST
 
@@ -333,6 +368,8 @@ void add_estimating_tests(TCase *tests)
     tcase_add_test(tests, a_borrowed_rate_is_in_doubt_however_steady_the_past_was);
     tcase_add_test(tests, a_first_interval_of_one_round_stays_in_doubt);
     tcase_add_test(tests, work_that_falls_unevenly_on_the_turns_is_in_doubt);
+    tcase_add_test(tests, turns_that_catch_only_the_ends_of_bursts_do_not_pull_the_rate_down);
+    tcase_add_test(tests, a_tail_is_not_compared_with_intervals_of_another_scaling);
     tcase_add_test(tests, an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed);
     tcase_add_test(tests, quiet_intervals_stay_in_doubt_for_a_while_after_a_burst);
     tcase_add_test(tests, a_step_in_the_load_is_in_doubt_by_part_of_a_round_and_is_not_noise);
