@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/guest/guest.h"
+#include "tests/bench/accuracy/witness.h"
 
 #define CGROUP "/sys/fs/cgroup/busy"
 #define WINDOWS 20
@@ -43,17 +43,11 @@ static uint64_t read_witness(struct guest *guest, const struct witness *witness)
 {
     uint64_t count_and_times[3];
 
-    if (witness->event >= 0) {
-        ck_assert_int_eq(read(witness->event, count_and_times, sizeof(count_and_times)),
-                         sizeof(count_and_times));
-        return count_and_times[0];
-    }
-
-    json_auto_t *reading = guest_read(guest, &witness->session);
-
-    assert_status(reading, "instructions", "exact");
-    return (uint64_t)(E2E_INTEGER(reading, "counters", "instructions", "value") -
-                      E2E_INTEGER(reading, "counters", "instructions:k", "value"));
+    if (witness->event < 0)
+        return witness_read(guest, &witness->session);
+    ck_assert_int_eq(read(witness->event, count_and_times, sizeof(count_and_times)),
+                     sizeof(count_and_times));
+    return count_and_times[0];
 }
 
 static void judge(struct errors *errors, json_t *reading, double truth)
@@ -89,10 +83,8 @@ START_TEST(nineteen_windows_in_twenty_are_within_two_percent)
                            0);
     guest_start(&guest);
     ck_assert(mkdir(CGROUP, 0755) == 0 || errno == EEXIST);
-    /* Pinning the user instructions themselves would make every session's exact. */
     if (_i == ALONE)
-        witness.session =
-            e2e_open(&guest.client, "{'events':['instructions','instructions:k'],'pinned':true}");
+        witness.session = witness_open(&guest);
 
     struct e2e_session cpus = guest_open_instructions(&guest, guest.counters, "");
     struct e2e_session cgroup = guest_open_instructions(&guest, guest.counters, ",'cgroup':'busy'");

@@ -25,7 +25,9 @@ static const struct kind kinds[] = {
     {"bursts", .load = {.shape = SIM_BURSTS}},
     {"rare bursts", .load = {SIM_BURSTS, .period_ns = NS_PER_S, .duty = 0.005}},
     {"short jobs", .load = {SIM_PERIODIC, .period_ns = 31 * NS_PER_MS, .duty = 0.02}},
+    {"periodic, half a round", .period_ns = 2 * NS_PER_MS},
     {"periodic, one round", .period_ns = 4 * NS_PER_MS},
+    {"periodic, two rounds", .period_ns = 8 * NS_PER_MS},
     {"periodic, 4% over a round", .period_ns = 4167 * NS_PER_US},
 };
 
@@ -116,7 +118,7 @@ static void print_models(uint64_t seed)
         if (model == SIM_INTEL_HYBRID || model == SIM_BIG_LITTLE)
             experiment.machine.cpus = "0-1";
         if (model != SIM_DEAD_PMU && general_counters(model))
-            print_kinds(sim_model_name(model), experiment, 4, 8);
+            print_kinds(sim_model_name(model), experiment, 12, 8);
     }
 }
 
@@ -136,10 +138,12 @@ static void print_targets(uint64_t seed)
         print_kinds("a process", one, 8, 8);
         one.target = TARGET_EACH_CGROUP;
         print_kinds("a cgroup, native", one, 8, 8);
-        one.machine.attribution = true;
-        print_kinds("a cgroup, attributed", one, 8, 8);
         one.target = TARGET_CPUS_BESIDE_CGROUPS;
+        print_kinds("a CPU, native", one, 8, 8);
+        one.machine.attribution = true;
         print_kinds("a CPU, attributed", one, 8, 8);
+        one.target = TARGET_EACH_CGROUP;
+        print_kinds("a cgroup, attributed", one, 8, 8);
         if (i > 0)
             continue;
         print_kinds("200 cgroups, native", many, 1, 0);

@@ -25,7 +25,7 @@ static void sleep_until(uint64_t time_ns)
 }
 
 /* The fastest round is the one that no interrupt disturbed. */
-static double measure_instructions_per_ns(void)
+double measure_instructions_per_ns(void)
 {
     uint64_t fastest_ns = UINT64_MAX;
 

@@ -12,3 +12,5 @@ uint64_t spin_periodically(uint64_t period_ns, double duty, uint64_t duration_ns
 /* The same with this many instructions in each period, so that it need not first measure its speed.
  */
 uint64_t spin_in_bursts(uint64_t period_ns, uint64_t instructions, uint64_t duration_ns);
+/* How fast spin() goes. It runs a quarter of a million instructions to find out. */
+double measure_instructions_per_ns(void);
