@@ -233,8 +233,10 @@ uint64_t rotation_deadline(const struct rotation *rotation)
 static uint64_t turn_ns(const struct rotation *rotation)
 {
     const struct cpu_env *cpu = rotation->cpu;
+    /* Whoever has made the kernel's tick so long does not want the daemon's to be short. */
+    double duty = rotation->planned_tick_ns > LONGEST_TICK_NS ? 0 : rotation->duty;
 
-    return schedule_turn_ns(rotation->duty, cpu->env->timed_duty, cpu->timed_rotations);
+    return schedule_turn_ns(duty, cpu->env->timed_duty, cpu->timed_rotations);
 }
 
 static bool is_overdue(const struct rotation *rotation)

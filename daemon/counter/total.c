@@ -12,8 +12,8 @@ struct baseline baseline_of(const struct estimator *estimator)
         .open_ns = estimator->open.span_ns,
         .gaps = estimator->gaps,
         .estimates = estimator->estimates,
-        .variance = estimator->variance,
-        .edge_variance = estimator_edge_variance(estimator),
+        .doubt = estimator->doubt,
+        .edge_doubt = estimator_edge_doubt(estimator),
     };
 }
 
@@ -45,8 +45,13 @@ void total_add_estimator(struct total *total, const struct estimator *estimator,
     total->has_sample |= estimator_has_sample(estimator);
     total->waiting_ns += running_ns ? 0 : (double)enabled_ns;
     total->estimates += estimator->estimates - baseline->estimates;
-    total->variance += estimator->variance - baseline->variance + baseline->edge_variance;
-    total->edge_variance += estimator_edge_variance(estimator);
+
+    struct doubt since = estimator->doubt;
+
+    doubt_subtract(&since, baseline->doubt);
+    doubt_add(&total->doubt, since);
+    doubt_add(&total->doubt, baseline->edge_doubt);
+    doubt_add(&total->edge_doubt, estimator_edge_doubt(estimator));
 }
 
 void total_add(struct total *total, const struct total *term)
@@ -57,8 +62,8 @@ void total_add(struct total *total, const struct total *term)
     u128_add(&total->running_ns, term->running_ns);
     gaps_add(&total->gaps, &term->gaps);
     total->estimates += term->estimates;
-    total->variance += term->variance;
-    total->edge_variance += term->edge_variance;
+    doubt_add(&total->doubt, term->doubt);
+    doubt_add(&total->edge_doubt, term->edge_doubt);
     total->waiting_ns += term->waiting_ns;
     total->present |= term->present;
     total->has_sample |= term->has_sample;
@@ -72,11 +77,11 @@ void total_subtract(struct total *total, const struct total *term)
     u128_subtract(&total->running_ns, term->running_ns);
     gaps_subtract(&total->gaps, &term->gaps);
     total->estimates -= term->estimates;
-    total->variance -= term->variance;
+    doubt_subtract(&total->doubt, term->doubt);
 }
 
 void total_freeze(struct total *total)
 {
-    total->variance += total->edge_variance;
-    total->edge_variance = 0;
+    doubt_add(&total->doubt, total->edge_doubt);
+    total->edge_doubt = (struct doubt){0};
 }

@@ -40,9 +40,9 @@ struct total {
     struct u128 running_ns;
     struct gaps gaps;
     uint64_t estimates;
-    double variance;
+    struct doubt doubt;
     /* These belong to the instant. */
-    double edge_variance;
+    struct doubt edge_doubt;
     /* The time of estimators that have had no turn, and so add nothing to the value yet. */
     double waiting_ns;
     /* The event exists somewhere in the sum. */
@@ -57,7 +57,7 @@ struct baseline {
     /* The length of its open interval. */
     uint64_t open_ns;
     struct gaps gaps;
-    double variance, edge_variance;
+    struct doubt doubt, edge_doubt;
 };
 
 struct baseline baseline_of(const struct estimator *estimator);

@@ -124,33 +124,33 @@ static bool has_enough(const struct estimate *estimate)
 }
 
 /* What the scatter between intervals does not show. */
-static double own_variance(const struct slice *open, const struct estimate *estimate)
+static struct doubt own_doubt(const struct slice *open, const struct estimate *estimate)
 {
+    const struct interval *interval = &estimate->interval;
     double shortfall = sample_shortfall(&estimate->sample);
     double unseen = sample_unseen(&estimate->sample);
     double factor = open->running_ns ? (double)open->span_ns / (double)open->running_ns : 1;
-    double variance = 0;
+    struct doubt doubt = {0};
 
     /* Rare events are missed or caught by chance, even where the intervals happen to be equal. */
     if (open->raw < FEW_EVENTS)
-        variance = (double)(open->raw + 1) * factor * fmax(factor - 1, 0);
+        doubt.variance = (double)(open->raw + 1) * factor * fmax(factor - 1, 0);
     /* Work that falls unevenly on the turns may be unlike the rest, as a start-up or an exit is. */
     if (open->due_ns)
-        variance +=
-            square(estimate->interval.count * (double)open->surplus_ns / (double)open->due_ns / 2);
+        doubt.variance +=
+            square(interval->count * (double)open->surplus_ns / (double)open->due_ns / 2);
     if (shortfall == 0)
-        return variance;
-    /* Other groups saw work that this one knows nothing of. It may have had an event each cycle. */
-    if (estimate->scaling & SCALING_CYCLES && estimate->interval.count == 0 &&
-        !has_enough(estimate))
-        return square(unseen);
+        return doubt;
+    /* Other groups saw work that it knows nothing of. It may have had an event each cycle. */
+    if (estimate->scaling & SCALING_CYCLES && interval->count == 0 && !has_enough(estimate))
+        return (struct doubt){.variance = square(unseen)};
 
-    /* A borrowed rate agrees with the earlier ones by its making, and may be all wrong.
-     * A small shortfall is mostly chance, and adds next to nothing. */
-    double borrowed_fill = fmax(estimate->interval.fill, estimate->borrowed_rate * unseen) *
-                           square(shortfall / estimate->sample.needed);
+    double lack = shortfall / estimate->sample.needed;
 
-    return variance + square(borrowed_fill);
+    doubt.borrowed = fmax(interval->fill, estimate->borrowed_rate * unseen) * lack;
+    /* That rate hides its error from the scatter. But a small lack is mostly chance. */
+    doubt.variance += square(doubt.borrowed * lack);
+    return doubt;
 }
 
 void estimator_free(struct estimator *estimator)
@@ -214,7 +214,7 @@ void estimator_distrust(struct estimator *estimator, uint64_t unseen_ns)
     const struct slice *open = &estimator->open;
     double rate = open->running_ns ? (double)open->raw / (double)open->running_ns : 0;
 
-    estimator->variance += square(fmax(rate, estimator->rate) * (double)unseen_ns);
+    estimator->doubt.variance += square(fmax(rate, estimator->rate) * (double)unseen_ns);
 }
 
 void estimator_bridge(struct estimator *estimator, uint64_t gap_ns)
@@ -253,12 +253,12 @@ void estimator_close(struct estimator *estimator, uint64_t round_ns)
     estimate.interval.rounds = fmax((double)open->span_ns / (double)round_ns, 1);
     /* Rates of different scalings cannot be compared. */
     if (estimator->scaling != estimate.scaling) {
-        estimator->variance += unsettled_variance(estimator);
+        estimator->doubt.variance += unsettled_variance(estimator);
         estimator->variance_model = (struct variance_model){0};
         estimator->scaling = estimate.scaling;
     }
-    estimator->variance += own_variance(open, &estimate) +
-                           variance_model_add(&estimator->variance_model, &estimate.interval);
+    doubt_add(&estimator->doubt, own_doubt(open, &estimate));
+    estimator->doubt.variance += variance_model_add(&estimator->variance_model, &estimate.interval);
     if (estimate.scaling & SCALING_CYCLES)
         decayed_sums_add(&estimator->past, &estimate.sample);
     cgroup_parts_end_interval(&estimator->parts);
@@ -278,7 +278,7 @@ void estimator_finish(struct estimator *estimator)
     /* With nothing seen now or before, there is no rate to fill the time in with. */
     if (estimator->open.span_ns && !estimator->open.running_ns && !estimator->has_rate)
         gaps_note(&estimator->gaps, GAP_NO_TURN);
-    estimator->variance += estimator_edge_variance(estimator);
+    doubt_add(&estimator->doubt, estimator_edge_doubt(estimator));
     end_interval(estimator, &interval);
     estimator->estimates++;
     estimator->closed = estimator->value;
@@ -319,17 +319,20 @@ bool estimator_has_sample(const struct estimator *estimator)
     return estimator->running_ns >= ESTIMATOR_SAMPLE_NS || estimator->intervals >= 2;
 }
 
-double estimator_edge_variance(const struct estimator *estimator)
+struct doubt estimator_edge_doubt(const struct estimator *estimator)
 {
     if (!estimator_is_open(estimator))
-        return 0;
+        return (struct doubt){0};
 
     struct estimate open = estimate_open(estimator);
+    struct doubt doubt = own_doubt(&estimator->open, &open);
     double held = (double)(int64_t)(estimator->value - estimator->closed) - open.interval.count;
-    double variance = square(held) + own_variance(&estimator->open, &open);
 
+    doubt.variance += square(held);
     if (open.scaling == estimator->scaling)
-        return variance + variance_model_open_variance(&estimator->variance_model, &open.interval);
-    return variance + unsettled_variance(estimator) +
-           variance_model_open_variance(&(struct variance_model){0}, &open.interval);
+        doubt.variance += variance_model_open_variance(&estimator->variance_model, &open.interval);
+    else
+        doubt.variance += unsettled_variance(estimator) +
+                          variance_model_open_variance(&(struct variance_model){0}, &open.interval);
+    return doubt;
 }

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "daemon/mux/cgroup_parts.h"
+#include "daemon/mux/doubt.h"
 #include "daemon/mux/gap.h"
 #include "daemon/mux/variance_model.h"
 
@@ -51,7 +52,7 @@ struct estimator {
     /* A span is partial, or estimated, if these moved during it. */
     struct gaps gaps;
     uint64_t estimates;
-    double variance;
+    struct doubt doubt;
 
     uint64_t closed;
     struct slice open;
@@ -114,10 +115,7 @@ static inline bool estimator_is_open(const struct estimator *estimator)
     return estimator->open.span_ns > 0 || estimator->has_history;
 }
 
-/* The variance that comes from reading now, in mid-interval. It does not add up over time. */
-double estimator_edge_variance(const struct estimator *estimator);
+/* The doubt that comes from reading now, in mid-interval. It does not add up over time. */
+struct doubt estimator_edge_doubt(const struct estimator *estimator);
 /* Whether it has seen enough, in all its life, for its own counts to say how wrong it may be. */
 bool estimator_has_sample(const struct estimator *estimator);
-
-/* The truth is within this many standard deviations 19 times in 20. */
-#define ESTIMATOR_CONFIDENCE 1.96

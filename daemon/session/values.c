@@ -22,12 +22,12 @@ void sum_add(struct sum *sum, const struct total *now, const struct total *earli
     if (earlier) {
         total_subtract(&span, earlier);
         span.estimates += earlier->waiting_ns > now->waiting_ns;
-        span.edge_variance += earlier->edge_variance +
-                              pow(late_fill(&span, earlier->waiting_ns - now->waiting_ns), 2);
+        doubt_add(&span.edge_doubt, earlier->edge_doubt);
+        span.edge_doubt.variance += pow(late_fill(&span, earlier->waiting_ns - now->waiting_ns), 2);
         span.waiting_ns = fmax(span.waiting_ns - earlier->waiting_ns, 0);
     }
     if (!span.estimates)
-        span.variance = span.edge_variance = 0;
+        span.doubt = span.edge_doubt = (struct doubt){0};
     total_add(&sum->span, &span);
     sum->running_ns += u128_to_double(now->running_ns);
     if (u128_is_zero(now->running_ns) && !u128_is_zero(now->enabled_ns))
@@ -145,7 +145,11 @@ static double error_of(const struct sum *sum)
 {
     const struct total *span = &sum->span;
     double enabled_ns = u128_to_double(span->enabled_ns);
-    double error = ESTIMATOR_CONFIDENCE * sqrt(fmax(span->variance, 0) + span->edge_variance);
+    struct doubt doubt = span->doubt;
+
+    doubt_add(&doubt, span->edge_doubt);
+
+    double error = doubt_bound(doubt);
 
     if (span->waiting_ns > 0 && enabled_ns > 0)
         error += u128_to_double(span->value) * span->waiting_ns / enabled_ns;

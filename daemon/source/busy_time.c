@@ -74,7 +74,7 @@ static void add_busy_time(const struct busy_time_source *self, struct row *row, 
         if (self->selection->events[self->events[column]].file != FILE_EVENT_BUSY_TIME)
             continue;
         total_add(&row->counts[column], &delta);
-        row->counts[column].edge_variance = ROUNDING_VARIANCE;
+        row->counts[column].edge_doubt.variance = ROUNDING_VARIANCE;
     }
 }
 

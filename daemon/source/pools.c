@@ -42,20 +42,19 @@ static void publish(struct pool *pool, size_t column)
     struct total growth = pool->total;
 
     total_subtract(&growth, &before);
-    growth.edge_variance = growth.waiting_ns = 0;
+    growth.edge_doubt = (struct doubt){0};
+    growth.waiting_ns = 0;
     total_add(&pool->last_cpu->counts[column], &growth);
 }
 
 static void settle(struct pool *pool, struct row *row, size_t column)
 {
-    double variance = pool->total.variance;
-
-    total_freeze(&pool->total);
-    total_add(&row->counts[column], &pool->total);
     if (pool->last_cpu) {
-        pool->last_cpu->counts[column].variance += pool->total.variance - variance;
+        doubt_add(&pool->last_cpu->counts[column].doubt, pool->total.edge_doubt);
         pool->first_cpu->counts[column].waiting_ns += pool->total.waiting_ns;
     }
+    total_freeze(&pool->total);
+    total_add(&row->counts[column], &pool->total);
 }
 
 static void settle_row(const struct pools *pools, struct row_pools *row_pools)
@@ -203,7 +202,7 @@ static void add_column_to(const struct pools *pools, size_t column, const struct
                           struct snapshot *snapshot)
 {
     const struct row_pools *row_pools;
-    double edge_variance = 0;
+    struct doubt edge_doubt = {0};
     double weight = 0;
 
     LIST_FOREACH (row_pools, &pools->all, link) {
@@ -213,7 +212,7 @@ static void add_column_to(const struct pools *pools, size_t column, const struct
                 continue;
             snapshot_row(snapshot, pool->first_cpu->index)[column].waiting_ns +=
                 pool->total.waiting_ns;
-            edge_variance += pool->total.edge_variance;
+            doubt_add(&edge_doubt, pool->total.edge_doubt);
         }
     }
     for (size_t i = 0; i < cpus->count; i++)
@@ -221,7 +220,7 @@ static void add_column_to(const struct pools *pools, size_t column, const struct
     for (size_t i = 0; weight > 0 && i < cpus->count; i++) {
         struct total *total = &snapshot_row(snapshot, cpus->rows[i]->index)[column];
 
-        total->edge_variance += edge_variance * cpus->rows[i]->weight / weight;
+        doubt_add(&total->edge_doubt, doubt_share(edge_doubt, cpus->rows[i]->weight / weight));
     }
 }
 

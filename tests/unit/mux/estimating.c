@@ -87,19 +87,19 @@ START_TEST(the_error_follows_the_scatter)
 
         add_interval(&estimator, quarter((uint64_t)raw, NS_PER_S));
         /* Until then, all that was filled in is in doubt. */
-        ck_assert(i >= 2 || sqrt(estimator_edge_variance(&estimator)) > 1e6);
+        ck_assert(i >= 2 || sqrt(estimator_edge_doubt(&estimator).variance) > 1e6);
     }
 
     double deviation = 4e6 * spread * sqrt(400.0 / 12);
 
-    ck_assert_double_ge(sqrt(estimator.variance), deviation);
-    ck_assert_double_le(sqrt(estimator.variance), 2 * deviation);
+    ck_assert_double_ge(sqrt(estimator.doubt.variance), deviation);
+    ck_assert_double_le(sqrt(estimator.doubt.variance), 2 * deviation);
 }
 END_TEST
 
 static double deviation_of(const struct estimator *estimator)
 {
-    return sqrt(estimator->variance + estimator_edge_variance(estimator));
+    return sqrt(estimator->doubt.variance + estimator_edge_doubt(estimator).variance);
 }
 
 static void add_equal_intervals(struct estimator *estimator, uint64_t raw)
@@ -191,6 +191,21 @@ START_TEST(a_tail_is_not_compared_with_intervals_of_another_scaling)
 }
 END_TEST
 
+/* Each has had no turn since its rate fell by a quarter. */
+START_TEST(the_bound_of_many_targets_holds_when_all_their_borrowed_rates_are_stale)
+{
+    struct estimator estimator = {0};
+    struct doubt sum = {0};
+
+    add_equal_intervals(&estimator, 1000000);
+    estimator_add_slice(&estimator, &(struct slice){.span_ns = NS_PER_S, .due_ns = NS_PER_S / 4});
+    for (unsigned i = 0; i < 200; i++)
+        doubt_add(&sum, estimator_edge_doubt(&estimator));
+    ck_assert_double_ge(doubt_bound(sum), 200 * ((double)estimator.value - 67000000));
+    ck_assert_double_le(doubt_bound(sum), 200 * 3000000);
+}
+END_TEST
+
 START_TEST(an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed)
 {
     struct estimator estimator = {0};
@@ -214,11 +229,11 @@ START_TEST(quiet_intervals_stay_in_doubt_for_a_while_after_a_burst)
     add_equal_intervals(&estimator, 1000);
     add_interval(&estimator, quarter(1000000, NS_PER_S));
     for (unsigned second = 1; second <= 200; second++) {
-        double before = estimator.variance;
+        double before = estimator.doubt.variance;
 
         add_interval(&estimator, quarter(1000, NS_PER_S));
 
-        double bound = ESTIMATOR_CONFIDENCE * sqrt(estimator.variance - before);
+        double bound = DOUBT_CONFIDENCE * sqrt(estimator.doubt.variance - before);
 
         /* One more such burst, in another group's turn. */
         if (second <= 10)
@@ -289,8 +304,7 @@ START_TEST(bounds_from_a_few_intervals_allow_for_their_own_error)
 
         for (unsigned i = 0; i < 6; i++)
             add_interval(&estimator, quarter(900000 + random_below(&random, 200000), NS_PER_S));
-        held +=
-            fabs((double)estimator.value - 24e6) <= ESTIMATOR_CONFIDENCE * deviation_of(&estimator);
+        held += fabs((double)estimator.value - 24e6) <= DOUBT_CONFIDENCE * deviation_of(&estimator);
     }
     ck_assert_uint_ge(held, 1860);
 }
@@ -350,8 +364,8 @@ START_TEST(the_value_grows_by_at_least_what_was_counted_even_as_it_wraps)
         add_at_random(&estimator, &random);
         ck_assert_int_ge((int64_t)(estimator.value - before.value),
                          (int64_t)(estimator.raw - before.raw));
-        ck_assert(estimator.variance >= before.variance &&
-                  isfinite(estimator_edge_variance(&estimator)));
+        ck_assert(estimator.doubt.variance >= before.doubt.variance &&
+                  isfinite(estimator_edge_doubt(&estimator).variance));
     }
     ck_assert_uint_lt(estimator.value, UINT64_MAX / 2);
 }
@@ -370,6 +384,7 @@ void add_estimating_tests(TCase *tests)
     tcase_add_test(tests, work_that_falls_unevenly_on_the_turns_is_in_doubt);
     tcase_add_test(tests, turns_that_catch_only_the_ends_of_bursts_do_not_pull_the_rate_down);
     tcase_add_test(tests, a_tail_is_not_compared_with_intervals_of_another_scaling);
+    tcase_add_test(tests, the_bound_of_many_targets_holds_when_all_their_borrowed_rates_are_stale);
     tcase_add_test(tests, an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed);
     tcase_add_test(tests, quiet_intervals_stay_in_doubt_for_a_while_after_a_burst);
     tcase_add_test(tests, a_step_in_the_load_is_in_doubt_by_part_of_a_round_and_is_not_noise);
