@@ -9,6 +9,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -58,11 +59,14 @@ struct bench {
     struct e2e_session session, beside, witness;
     unsigned events;
 
-    /* Of the run under way. Jobs start when `gate` is closed, and write their counts to `done`. */
+    /* A job waits for an order from the first pipe, and writes what it has done to the second. */
     struct e2e_process jobs[MOST_CGROUPS];
     unsigned spawned;
-    double period_ms;
-    int gate[2], done[2];
+    int orders[2], done[2];
+};
+
+struct order {
+    uint64_t period_ns, offset_ns;
 };
 
 struct result {
@@ -71,54 +75,56 @@ struct result {
 };
 
 /* In the job's process. Unless the job is a program, this is all of it. */
-static void begin_job(void *context)
+static void take_orders(void *context)
 {
     const struct bench *bench = context;
-    uint64_t period_ns = (uint64_t)(bench->period_ms * NS_PER_MS);
-    uint64_t offset_ns = period_ns * bench->spawned / bench->job_count;
+    struct order order;
     char path[64];
 
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     snprintf(path, sizeof(path), CGROUPS "%u/cgroup.procs", bench->spawned);
     e2e_write_file(path, "0");
-    close(bench->gate[1]);
-    if (read(bench->gate[0], path, 1) != 0)
-        _exit(EXIT_FAILURE);
-    if (bench->target->executes)
-        return;
-    usleep((useconds_t)(offset_ns / NS_PER_US));
+    while (read(bench->orders[0], &order, sizeof(order)) == sizeof(order)) {
+        if (bench->target->executes)
+            return;
+        usleep((useconds_t)(order.offset_ns / NS_PER_US));
 
-    uint64_t work = spin_in_bursts(period_ns, bench->burst, SECONDS * NS_PER_S);
+        uint64_t work = spin_in_bursts(order.period_ns, bench->burst, SECONDS * NS_PER_S);
 
-    if (write(bench->done[1], &work, sizeof(work)) == sizeof(work))
-        pause();
+        if (write(bench->done[1], &work, sizeof(work)) != sizeof(work))
+            break;
+    }
     _exit(EXIT_FAILURE);
 }
 
-static void spawn_jobs(struct bench *bench, unsigned run)
+static void spawn_jobs(struct bench *bench, uint64_t period_ns)
 {
     char period[32];
     char instructions[32];
     char seconds[8];
 
-    /* Some of one job's periods never meet a tick. */
-    bench->period_ms = bench->usual_period_ms / 32 * (27 + run % 10);
-    snprintf(period, sizeof(period), "%f", bench->period_ms);
+    snprintf(period, sizeof(period), "%f", (double)period_ns / NS_PER_MS);
     snprintf(instructions, sizeof(instructions), "%" PRIu64, bench->burst);
     snprintf(seconds, sizeof(seconds), "%d", SECONDS);
-    ck_assert_int_eq(pipe2(bench->gate, O_CLOEXEC) || pipe2(bench->done, O_CLOEXEC), 0);
-    for (bench->spawned = 0; bench->spawned < bench->job_count; bench->spawned++)
+    for (bench->spawned = 0; bench->spawned < bench->job_count; bench->spawned++) {
         e2e_spawn(&bench->jobs[bench->spawned],
-                  E2E_ARGV("workload", "bursts", period, instructions, seconds), begin_job, bench);
-    /* They are all at the gate by then. */
-    usleep(20000 * bench->job_count);
+                  E2E_ARGV("workload", "bursts", period, instructions, seconds), take_orders,
+                  bench);
+        /* It waits for its order by then. */
+        usleep(50000);
+    }
 }
 
 /* Returns the instructions that they report. */
-static uint64_t run_jobs(struct bench *bench)
+static uint64_t run_jobs(struct bench *bench, uint64_t period_ns)
 {
     uint64_t sum = 0;
 
-    close(bench->gate[1]);
+    for (unsigned i = 0; i < bench->job_count; i++) {
+        struct order order = {period_ns, period_ns * i / bench->job_count};
+
+        ck_assert_int_eq(write(bench->orders[1], &order, sizeof(order)), sizeof(order));
+    }
     for (unsigned i = 0; i < bench->job_count; i++) {
         uint64_t work = 0;
 
@@ -129,18 +135,6 @@ static uint64_t run_jobs(struct bench *bench)
         sum += work;
     }
     return sum;
-}
-
-static void end_jobs(struct bench *bench)
-{
-    for (unsigned i = 0; i < bench->job_count && !bench->target->executes; i++) {
-        kill(bench->jobs[i].pid, SIGKILL);
-        e2e_wait(&bench->jobs[i]);
-        e2e_process_free(&bench->jobs[i]);
-    }
-    close(bench->gate[0]);
-    close(bench->done[0]);
-    close(bench->done[1]);
 }
 
 /* The instructions come at `place` among `count` events. QEMU counts none of the others. */
@@ -187,20 +181,22 @@ static void open_sessions(struct bench *bench, unsigned place, unsigned events)
 static struct result measure(struct bench *bench, unsigned run, unsigned events)
 {
     bool on_cpus = bench->target->judged == JUDGE_CPUS;
+    /* Some of one job's periods never meet a tick. */
+    uint64_t period_ns = (uint64_t)(bench->usual_period_ms * NS_PER_MS) / 32 * (27 + run % 10);
 
-    spawn_jobs(bench, run);
+    if (bench->target->executes || !bench->spawned)
+        spawn_jobs(bench, period_ns);
     /* Opening the events of many cgroups takes longer than a run, so their session is kept. */
     if (bench->target->cgroups == 1 || events != bench->events)
         open_sessions(bench, run * 7 % events, events);
     json_decref(guest_read_window(&bench->guest, &bench->session));
 
     uint64_t before = on_cpus ? witness_read(&bench->guest, &bench->witness) : 0;
-    uint64_t work = run_jobs(bench);
+    uint64_t work = run_jobs(bench, period_ns);
     json_auto_t *reading = guest_read_window(&bench->guest, &bench->session);
     uint64_t truth = on_cpus ? witness_read(&bench->guest, &bench->witness) - before : work;
     json_t *counter = E2E_GET(reading, "counters", INSTRUCTIONS);
 
-    end_jobs(bench);
     return (struct result){.estimated = strcmp(E2E_TEXT(counter, "status"), "estimated") == 0,
                            .value = json_number_value(json_object_get(counter, "value")),
                            .error = json_number_value(json_object_get(counter, "error")),
@@ -224,6 +220,7 @@ static unsigned start(struct bench *bench)
     /* Each native cgroup has its own events. */
     ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){65536, 65536}), 0);
     guest_start(&bench->guest);
+    ck_assert_int_eq(pipe2(bench->orders, O_CLOEXEC) || pipe2(bench->done, O_CLOEXEC), 0);
     if (bench->target->method == CGROUPS_NATIVE)
         ck_assert(e2e_daemon_reload(&bench->guest.daemon, "[daemon]\nattribution = native\n"));
     /* This keeps the BPF program loaded, which takes seconds here. */
