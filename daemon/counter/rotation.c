@@ -17,6 +17,7 @@
 
 #include "daemon/counter/in_order.h"
 #include "daemon/mux/accounting.h"
+#include "daemon/mux/disagreement.h"
 #include "daemon/mux/schedule.h"
 
 /* The most that the spread of one read in time is taken to explain. */
@@ -166,11 +167,9 @@ static size_t reference_slot(const struct rotation *rotation, const struct group
     return rotation->reference ? group_find(group, &rotation->reference->identity) : GROUP_NO_SLOT;
 }
 
-/* The mean over the groups that have counted enough to say. Negative if none has. */
 static double measure_disagreement(struct rotation *rotation)
 {
-    double sum = 0;
-    size_t count = 0;
+    struct disagreement disagreement = {0};
 
     for (size_t i = 0; i < rotation->count; i++) {
         const struct group *group = rotation->turns[i].group;
@@ -184,15 +183,9 @@ static double measure_disagreement(struct rotation *rotation)
             else
                 events += group->members[slot].value;
         }
-
-        double change = group_progress_update(&rotation->turns[i].progress, events, exposure);
-
-        if (change >= 0) {
-            sum += change;
-            count++;
-        }
+        disagreement_add(&disagreement, &rotation->turns[i].progress, events, exposure);
     }
-    return count ? sum / (double)count : -1;
+    return disagreement_of(&disagreement);
 }
 
 static void set_duty(struct rotation *rotation, double duty)

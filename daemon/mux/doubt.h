@@ -9,31 +9,29 @@
 struct doubt {
     /* Of errors that are independent. */
     double variance;
-    /* What was filled in at earlier rates. If many loads change at once, it errs the same way in
-     * all. */
-    double borrowed;
+    /* The size of errors that may go the same way everywhere, and so do not average out. */
+    double common;
 };
 
 static inline void doubt_add(struct doubt *sum, struct doubt term)
 {
     sum->variance += term.variance;
-    sum->borrowed += term.borrowed;
+    sum->common += term.common;
 }
 
 /* Rounding must not take it below 0. */
 static inline void doubt_subtract(struct doubt *sum, struct doubt term)
 {
     sum->variance = fmax(sum->variance - term.variance, 0);
-    sum->borrowed = fmax(sum->borrowed - term.borrowed, 0);
+    sum->common = fmax(sum->common - term.common, 0);
 }
 
 static inline struct doubt doubt_share(struct doubt doubt, double share)
 {
-    return (struct doubt){doubt.variance * share, doubt.borrowed * share};
+    return (struct doubt){doubt.variance * share, doubt.common * share};
 }
 
-/* It allows for half of all that was borrowed to be wrong together. */
 static inline double doubt_bound(struct doubt doubt)
 {
-    return hypot(DOUBT_CONFIDENCE * sqrt(doubt.variance), doubt.borrowed / 2);
+    return hypot(DOUBT_CONFIDENCE * sqrt(doubt.variance), doubt.common);
 }

@@ -146,10 +146,12 @@ static struct doubt own_doubt(const struct slice *open, const struct estimate *e
         return (struct doubt){.variance = square(unseen)};
 
     double lack = shortfall / estimate->sample.needed;
+    double borrowed_fill = fmax(interval->fill, estimate->borrowed_rate * unseen) * lack;
 
-    doubt.borrowed = fmax(interval->fill, estimate->borrowed_rate * unseen) * lack;
-    /* That rate hides its error from the scatter. But a small lack is mostly chance. */
-    doubt.variance += square(doubt.borrowed * lack);
+    /* A borrowed rate hides its error from the scatter. But a small lack is mostly chance. */
+    doubt.variance += square(borrowed_fill * lack);
+    /* If many loads change at once, their earlier rates are all stale. */
+    doubt.common = borrowed_fill / 2;
     return doubt;
 }
 
@@ -329,6 +331,7 @@ struct doubt estimator_edge_doubt(const struct estimator *estimator)
     double held = (double)(int64_t)(estimator->value - estimator->closed) - open.interval.count;
 
     doubt.variance += square(held);
+    doubt.common += fabs(held);
     if (open.scaling == estimator->scaling)
         doubt.variance += variance_model_open_variance(&estimator->variance_model, &open.interval);
     else

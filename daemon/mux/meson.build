@@ -1,4 +1,3 @@
 daemon_sources += files(
-  'accounting.c', 'assignment.c', 'divide.c', 'estimator.c', 'gap.c', 'pack.c', 'cgroup_parts.c',
-  'pauses.c', 'variance_model.c',
-  'schedule.c')
+  'accounting.c', 'assignment.c', 'cgroup_parts.c', 'disagreement.c', 'divide.c', 'estimator.c',
+  'gap.c', 'pack.c', 'pauses.c', 'schedule.c', 'variance_model.c')

@@ -17,10 +17,8 @@
 #define SHORTEST_REVOLUTION_NS (250 * NS_PER_MS)
 #define SHORTEST_DWELL_NS (42 * NS_PER_MS)
 /* Disagreement above which stepping stops or starts, and below which epochs count as alike. */
-#define TOO_DIFFERENT 0.25
+#define TOO_DIFFERENT 0.4
 #define ALIKE 0.02
-/* With this many events in an epoch, chance moves a group's rate by a few percent at most. */
-#define MANY_EVENTS 2500
 #define TESTS_EVERY 16
 /* The first epochs are one revolution each, so that a bad first pace does little harm. */
 #define SHORT_EPOCHS 2
@@ -127,8 +125,11 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
     if (schedule->holding) {
         move.actions = SCHEDULE_DELAY_GROUP_OFF;
         move.wait_ns = schedule->dwell_ns - hold_for(schedule, slots);
-        /* Otherwise the daemon's own work would always fall in the same group's turn. */
-        if (schedule->step % schedule->groups == 0)
+        /*
+         * After whole rounds, the daemon's own work would always fall in the same group's turn. So
+         * there is one more slot about once a revolution, at no particular phase.
+         */
+        if (random_below(&schedule->random, schedule->groups) == 0)
             move.wait_ns += schedule->tick_ns;
         schedule->holding = false;
         return move;
@@ -152,17 +153,6 @@ struct schedule_move schedule_next_shift(struct schedule *schedule)
         move.actions |= SCHEDULE_DELAY_GROUP_ON;
     move.wait_ns = slots ? hold_for(schedule, slots) : schedule->dwell_ns;
     return move;
-}
-
-double group_progress_update(struct group_progress *progress, uint64_t events, uint64_t exposure)
-{
-    double seen = fmax((double)(exposure - progress->exposure), 1);
-    double rate = (double)(events - progress->events) / seen;
-    double higher = fmax(rate, progress->rate);
-    double change = fabs(rate - progress->rate);
-
-    *progress = (struct group_progress){events, exposure, rate};
-    return higher * seen >= MANY_EVENTS ? change / higher : -1;
 }
 
 /* Turns */

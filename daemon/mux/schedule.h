@@ -34,7 +34,7 @@ struct schedule {
     size_t groups;
     uint64_t tick_ns;
 
-    /* For shifts, set it at the end of each epoch to the mean of group_progress_update(). */
+    /* For shifts, set it at the end of each epoch to disagreement_of() the groups. */
     double disagreement;
 
     uint64_t epochs, epochs_at_pace;
@@ -55,18 +55,6 @@ struct schedule {
  * whole number of rounds at each, so a locked load shows every group all of itself.
  */
 struct schedule_move schedule_next_shift(struct schedule *schedule);
-
-/* A group's totals at the end of the last epoch, and its rate in that one. Zeroed, it is new. */
-struct group_progress {
-    uint64_t events, exposure;
-    double rate;
-};
-
-/*
- * Call at the end of each epoch. Returns how far the last two epochs' rates are apart, 0 to 1, or a
- * negative number if the counts are too few to say.
- */
-double group_progress_update(struct group_progress *progress, uint64_t events, uint64_t exposure);
 
 /* The daemon gives the groups turns of about `turn_ns`, where the kernel will not rotate them. */
 struct schedule_move schedule_next_turn(struct schedule *schedule, uint64_t turn_ns);

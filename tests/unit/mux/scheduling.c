@@ -1,4 +1,5 @@
 /* The moves that keep groups rotating. */
+#include "daemon/mux/disagreement.h"
 #include "daemon/mux/schedule.h"
 #include "tests/unit/mux/parts.h"
 
@@ -64,15 +65,27 @@ START_TEST(a_revolution_of_very_many_groups_is_read_about_once_a_second)
 }
 END_TEST
 
-START_TEST(a_groups_rates_are_compared_only_if_it_has_counted_enough)
-{
-    struct group_progress progress = {0};
+/* Two groups' counts in one epoch, and in the next. */
+static const struct {
+    uint64_t first[2], second[2];
+    double disagreement;
+} pairs[] = {
+    {{40000, 80000}, {20000, 40000}, 0}, {{40000, 40000}, {20000, 80000}, 0.5},
+    {{40000, 10}, {30000, 100}, 0.25},   {{40000, 0}, {0, 40000}, 1},
+    {{10, 100}, {100, 10}, -1},
+};
 
-    group_progress_update(&progress, 10, 1000);
-    ck_assert_double_lt(group_progress_update(&progress, 110, 2000), 0);
-    group_progress_update(&progress, 110 + 40000, 3000);
-    ck_assert_double_eq(group_progress_update(&progress, 110 + 100000, 5000), 0.25);
-    ck_assert_double_eq(group_progress_update(&progress, 110 + 100000, 6000), 1);
+START_TEST(groups_disagree_if_their_rates_move_apart_and_they_have_counted_enough)
+{
+    struct disagreement disagreement = {0};
+
+    for (size_t i = 0; i < 2; i++) {
+        struct group_progress progress = {0};
+
+        disagreement_add(&(struct disagreement){0}, &progress, pairs[_i].first[i], 1000);
+        disagreement_add(&disagreement, &progress, pairs[_i].first[i] + pairs[_i].second[i], 2000);
+    }
+    ck_assert_double_eq_tol(disagreement_of(&disagreement), pairs[_i].disagreement, 1e-9);
 }
 END_TEST
 
@@ -93,20 +106,19 @@ START_TEST(the_pace_stays_while_epochs_differ_a_little)
 }
 END_TEST
 
+/* A jump holds the delay group for over a round, or else skips the epoch's first step. */
 START_TEST(most_epochs_begin_with_a_jump_only_if_they_could_hide_a_lock)
 {
     struct schedule schedule = schedule_of(4);
-    unsigned changes = 0;
-    uint64_t length_ns = 0;
+    unsigned jumps = 0;
 
     schedule.disagreement = _i ? 0 : 0.1;
     for (unsigned i = 0; i < EPOCHS; i++) {
-        struct epoch epoch = shift_through_epoch(&schedule);
-
-        changes += i > 2 && epoch.length_ns != length_ns;
-        length_ns = epoch.length_ns;
+        jumps += schedule_next_shift(&schedule).wait_ns != schedule.tick_ns * 3 / 2;
+        while (schedule_next_shift(&schedule).actions != SCHEDULE_END_EPOCH)
+            continue;
     }
-    ck_assert(_i ? changes > EPOCHS / 2 : changes < EPOCHS / 2);
+    ck_assert(_i ? jumps > EPOCHS / 2 : jumps < EPOCHS / 10);
 }
 END_TEST
 
@@ -195,5 +207,7 @@ void add_scheduling_tests(TCase *tests)
     tcase_add_loop_test(tests, turns_are_short_only_for_the_few_targets_that_run, 0,
                         ARRAY_LENGTH(turns));
     tcase_add_test(tests, a_revolution_of_very_many_groups_is_read_about_once_a_second);
-    tcase_add_test(tests, a_groups_rates_are_compared_only_if_it_has_counted_enough);
+    tcase_add_loop_test(tests,
+                        groups_disagree_if_their_rates_move_apart_and_they_have_counted_enough, 0,
+                        ARRAY_LENGTH(pairs));
 }
