@@ -10,8 +10,7 @@ struct counter_env {
     struct kernel *kernel;
     struct machine *machine;
     struct random random;
-    /* Summed over the rotations whose turns the daemon gives: the part of the time their target
-     * runs. */
+    /* The sum of the duties of all rotations whose turns the daemon gives. */
     double timed_duty;
 };
 

@@ -27,8 +27,7 @@ struct turn {
     struct group *group;
     /* With a delay group. */
     struct group_progress progress;
-    /* With a clock: how long it has been on since the last read, and for what part of the time
-     * before. */
+    /* With a clock: its time since the last read, and its part of the span that was then read. */
     uint64_t on_ns;
     double share;
 };

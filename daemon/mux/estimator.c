@@ -144,14 +144,9 @@ static struct doubt own_doubt(const struct slice *open, const struct estimate *e
     /* Other groups saw work that it knows nothing of. It may have had an event each cycle. */
     if (estimate->scaling & SCALING_CYCLES && interval->count == 0 && !has_enough(estimate))
         return (struct doubt){.variance = square(unseen)};
-
-    double lack = shortfall / estimate->sample.needed;
-    double borrowed_fill = fmax(interval->fill, estimate->borrowed_rate * unseen) * lack;
-
-    /* A borrowed rate hides its error from the scatter. But a small lack is mostly chance. */
-    doubt.variance += square(borrowed_fill * lack);
-    /* If many loads change at once, their earlier rates are all stale. */
-    doubt.common = borrowed_fill / 2;
+    /* A borrowed rate hides its error from the scatter, and many loads may change at once. */
+    doubt.common = fmax(interval->fill, estimate->borrowed_rate * unseen) * shortfall /
+                   estimate->sample.needed;
     return doubt;
 }
 

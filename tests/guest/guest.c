@@ -58,7 +58,12 @@ struct e2e_session guest_open_instructions(struct guest *guest, unsigned width, 
 
 struct e2e_session guest_open_fillers(struct guest *guest, unsigned groups)
 {
-    return open_with_fillers(guest, "", groups * guest->counters, "");
+    return guest_open_fillers_for(guest, groups, "");
+}
+
+struct e2e_session guest_open_fillers_for(struct guest *guest, unsigned groups, const char *more)
+{
+    return open_with_fillers(guest, "", groups * guest->counters, more);
 }
 
 json_t *guest_read(struct guest *guest, const struct e2e_session *session)

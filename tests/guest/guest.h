@@ -48,6 +48,8 @@ uint64_t guest_next_filler(struct guest *guest);
 struct e2e_session guest_open_instructions(struct guest *guest, unsigned width, const char *more);
 /* Opens CPU-wide fillers for this many full groups. */
 struct e2e_session guest_open_fillers(struct guest *guest, unsigned groups);
+/* The same for the target that the further parameters name. */
+struct e2e_session guest_open_fillers_for(struct guest *guest, unsigned groups, const char *more);
 
 /* Readings since the session opened, and since its last reading. The caller owns them. */
 json_t *guest_read(struct guest *guest, const struct e2e_session *session);

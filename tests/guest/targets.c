@@ -186,6 +186,31 @@ START_TEST(nested_cgroups_in_different_sessions_are_both_right)
 }
 END_TEST
 
+/* Counting costs such a cgroup much of its time, which must not depend on whose turn it is. */
+START_TEST(a_cgroup_of_short_bursts_is_right_in_the_last_of_many_groups)
+{
+    CLEANUP(guest_stop) struct guest guest;
+    const char *target = ",'cgroup':'bursts'";
+
+    guest_start(&guest);
+    if (_i)
+        ck_assert(e2e_daemon_reload(&guest.daemon, "[daemon]\nattribution = native\n"));
+    make_cgroup(CGROUPS "bursts");
+    guest_open_fillers_for(&guest, 3, target);
+
+    struct subject cgroup = open_subject(&guest, "cgroup", WIDE, target);
+
+    for (int window = 0; window < WINDOWS; window++) {
+        struct e2e_process workload;
+
+        e2e_spawn(&workload, E2E_ARGV("workload", "bursts", "9.3", "10000", "15"), join_cgroup,
+                  (void *)CGROUPS "bursts");
+        end_window(&guest, &cgroup, finish_workload(&workload));
+    }
+    judge(&cgroup);
+}
+END_TEST
+
 void add_target_cases(Suite *suite)
 {
     TCase *tests = add_tagged_case(suite, "targets", "targets");
@@ -194,4 +219,5 @@ void add_target_cases(Suite *suite)
     tcase_add_loop_test(tests, a_cgroup_that_is_busy_a_fifth_of_the_time_biases_nothing, 0,
                         WIDTH_COUNT);
     tcase_add_loop_test(tests, nested_cgroups_in_different_sessions_are_both_right, 0, WIDTH_COUNT);
+    tcase_add_loop_test(tests, a_cgroup_of_short_bursts_is_right_in_the_last_of_many_groups, 0, 2);
 }

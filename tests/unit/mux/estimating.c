@@ -99,7 +99,10 @@ END_TEST
 
 static double deviation_of(const struct estimator *estimator)
 {
-    return sqrt(estimator->doubt.variance + estimator_edge_doubt(estimator).variance);
+    struct doubt doubt = estimator_edge_doubt(estimator);
+
+    doubt_add(&doubt, estimator->doubt);
+    return doubt_bound(doubt) / DOUBT_CONFIDENCE;
 }
 
 static void add_equal_intervals(struct estimator *estimator, uint64_t raw)
@@ -202,7 +205,7 @@ START_TEST(the_bound_of_many_targets_holds_when_all_their_borrowed_rates_are_sta
     for (unsigned i = 0; i < 200; i++)
         doubt_add(&sum, estimator_edge_doubt(&estimator));
     ck_assert_double_ge(doubt_bound(sum), 200 * ((double)estimator.value - 67000000));
-    ck_assert_double_le(doubt_bound(sum), 200 * 3000000);
+    ck_assert_double_le(doubt_bound(sum), 200 * 4001000);
 }
 END_TEST
 
