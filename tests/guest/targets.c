@@ -13,6 +13,8 @@
 #define CGROUPS "/sys/fs/cgroup/"
 #define TOLERANCE 0.05
 #define WINDOWS 3
+/* For a CPU that is left one or two counters, whose estimate chance moves by about 5%. */
+#define MOST_WINDOWS 9
 
 /* A session either fits into a share of the counters, or must take turns within it. */
 enum { NARROW, WIDE, WIDTH_COUNT };
@@ -23,7 +25,7 @@ struct subject {
     struct window {
         json_int_t value;
         uint64_t truth;
-    } windows[WINDOWS];
+    } windows[MOST_WINDOWS];
     size_t count;
 };
 
@@ -62,9 +64,9 @@ static int by_error(const void *left, const void *right)
 
 static void judge(struct subject *subject)
 {
-    const struct window *median = &subject->windows[WINDOWS / 2];
+    const struct window *median = &subject->windows[subject->count / 2];
 
-    qsort(subject->windows, WINDOWS, sizeof(*subject->windows), by_error);
+    qsort(subject->windows, subject->count, sizeof(*subject->windows), by_error);
     assert_near(subject->name, median->value, median->truth, TOLERANCE);
 }
 
@@ -142,7 +144,7 @@ START_TEST(a_cgroup_that_is_busy_a_fifth_of_the_time_biases_nothing)
     struct subject cgroup = open_subject(&guest, "cgroup", _i, ",'cgroup':'busy'");
 
     json_decref(guest_read_window(&guest, &cpus.session));
-    for (int window = 0; window < WINDOWS; window++) {
+    for (int window = 0; window < (_i == WIDE ? MOST_WINDOWS : WINDOWS); window++) {
         uint64_t before = read_count(witness);
         struct e2e_process workload = start_workload(CGROUPS "busy", "100", "20");
 
