@@ -52,8 +52,9 @@ struct scheduler *scheduler_new(struct loop *loop, struct kernel *kernel, struct
 
     if (!scheduler)
         return error_no_memory(error);
-    *scheduler = (struct scheduler){.env = {loop, kernel, machine, {kernel_random_seed(kernel)}},
-                                    .cgroups = {.kernel = kernel}};
+    *scheduler =
+        (struct scheduler){.env = {loop, kernel, machine, .random = {kernel_random_seed(kernel)}},
+                           .cgroups = {.kernel = kernel}};
     TAILQ_INIT(&scheduler->queue);
     TAILQ_INIT(&scheduler->waiters);
     return scheduler;

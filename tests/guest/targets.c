@@ -205,7 +205,7 @@ START_TEST(a_cgroup_of_short_bursts_is_right_in_the_last_of_many_groups)
     for (int window = 0; window < WINDOWS; window++) {
         struct e2e_process workload;
 
-        e2e_spawn(&workload, E2E_ARGV("workload", "bursts", "9.3", "10000", "15"), join_cgroup,
+        e2e_spawn(&workload, E2E_ARGV("workload", "bursts", "9.3", "20000", "15"), join_cgroup,
                   (void *)CGROUPS "bursts");
         end_window(&guest, &cgroup, finish_workload(&workload));
     }
