@@ -1,6 +1,7 @@
 #include "tests/guest/guest.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -38,22 +39,32 @@ uint64_t guest_next_filler(struct guest *guest)
     return FIRST_FILLER + guest->fillers_used++;
 }
 
-static struct e2e_session open_with_fillers(struct guest *guest, const char *first, unsigned count,
-                                            const char *more)
+/* The instructions come at `place`, unless that is past the end. */
+static struct e2e_session open_among_fillers(struct guest *guest, unsigned place, unsigned width,
+                                             const char *more)
 {
     CLEANUP(buffer_free) struct buffer events = {0};
 
-    buffer_printf(&events, "%s", first);
-    for (unsigned i = 0; i < count; i++)
-        buffer_printf(&events, "%s'r%" PRIx64 "'", events.length ? "," : "",
-                      guest_next_filler(guest));
+    for (unsigned i = 0; i < width; i++) {
+        buffer_append_text(&events, i ? "," : "");
+        if (i == place)
+            buffer_append_text(&events, "'" INSTRUCTIONS "'");
+        else
+            buffer_printf(&events, "'r%" PRIx64 "'", guest_next_filler(guest));
+    }
     return e2e_open(&guest->client, "{'events':[%s]%s}", events.data, more);
+}
+
+struct e2e_session guest_open_instructions_at(struct guest *guest, unsigned place, unsigned width,
+                                              const char *more)
+{
+    ck_assert_uint_lt(place, width);
+    return open_among_fillers(guest, place, width, more);
 }
 
 struct e2e_session guest_open_instructions(struct guest *guest, unsigned width, const char *more)
 {
-    ck_assert_uint_gt(width, 0);
-    return open_with_fillers(guest, "'" INSTRUCTIONS "'", width - 1, more);
+    return guest_open_instructions_at(guest, 0, width, more);
 }
 
 struct e2e_session guest_open_fillers(struct guest *guest, unsigned groups)
@@ -63,7 +74,15 @@ struct e2e_session guest_open_fillers(struct guest *guest, unsigned groups)
 
 struct e2e_session guest_open_fillers_for(struct guest *guest, unsigned groups, const char *more)
 {
-    return open_with_fillers(guest, "", groups * guest->counters, more);
+    return open_among_fillers(guest, UINT_MAX, groups * guest->counters, more);
+}
+
+int guest_pin_instructions(void)
+{
+    struct perf_event_attr attr = {
+        .config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_kernel = true, .pinned = true};
+
+    return e2e_event_open(attr, 0);
 }
 
 json_t *guest_read(struct guest *guest, const struct e2e_session *session)

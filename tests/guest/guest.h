@@ -46,10 +46,15 @@ uint64_t guest_next_filler(struct guest *guest);
  * other session has. `more` is further parameters, each after a comma, or "".
  */
 struct e2e_session guest_open_instructions(struct guest *guest, unsigned width, const char *more);
+/* The same, with the instructions at this place in the list rather than first. */
+struct e2e_session guest_open_instructions_at(struct guest *guest, unsigned place, unsigned width,
+                                              const char *more);
 /* Opens CPU-wide fillers for this many full groups. */
 struct e2e_session guest_open_fillers(struct guest *guest, unsigned groups);
 /* The same for the target that the further parameters name. */
 struct e2e_session guest_open_fillers_for(struct guest *guest, unsigned groups, const char *more);
+/* Counts CPU 0's user instructions as another program would. See e2e_event_read(). */
+int guest_pin_instructions(void);
 
 /* Readings since the session opened, and since its last reading. The caller owns them. */
 json_t *guest_read(struct guest *guest, const struct e2e_session *session);

@@ -92,15 +92,6 @@ START_TEST(a_process_is_counted_beside_cpu_wide_sessions)
 }
 END_TEST
 
-static uint64_t read_count(int event)
-{
-    uint64_t count_and_times[3];
-
-    ck_assert_int_eq(read(event, count_and_times, sizeof(count_and_times)),
-                     sizeof(count_and_times));
-    return count_and_times[0];
-}
-
 static void make_cgroup(const char *path)
 {
     ck_assert_msg(mkdir(path, 0755) == 0 || errno == EEXIST, "%s: %s", path, strerror(errno));
@@ -133,9 +124,7 @@ static struct e2e_process start_workload(const char *cgroup, const char *period_
 START_TEST(a_cgroup_that_is_busy_a_fifth_of_the_time_biases_nothing)
 {
     CLEANUP(guest_stop) struct guest guest;
-    struct perf_event_attr exact = {
-        .config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_kernel = true, .pinned = true};
-    int witness = e2e_event_open(exact, 0);
+    int witness = guest_pin_instructions();
 
     guest_start(&guest);
     make_cgroup(CGROUPS "busy");
@@ -145,11 +134,11 @@ START_TEST(a_cgroup_that_is_busy_a_fifth_of_the_time_biases_nothing)
 
     json_decref(guest_read_window(&guest, &cpus.session));
     for (int window = 0; window < (_i == WIDE ? MOST_WINDOWS : WINDOWS); window++) {
-        uint64_t before = read_count(witness);
+        uint64_t before = e2e_event_read(witness);
         struct e2e_process workload = start_workload(CGROUPS "busy", "100", "20");
 
         end_window(&guest, &cgroup, finish_workload(&workload));
-        end_window(&guest, &cpus, read_count(witness) - before);
+        end_window(&guest, &cpus, e2e_event_read(witness) - before);
     }
     e2e_event_close(witness);
     judge(&cgroup);

@@ -7,7 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "tests/bench/accuracy/witness.h"
 
@@ -34,22 +33,6 @@ static void join_cgroup(void *context)
 /* The witness is a pinned session, or another program's event like the NMI watchdog's. */
 enum { ALONE, BESIDE_ANOTHER_PROGRAM, SETTING_COUNT };
 
-struct witness {
-    int event;
-    struct e2e_session session;
-};
-
-static uint64_t read_witness(struct guest *guest, const struct witness *witness)
-{
-    uint64_t count_and_times[3];
-
-    if (witness->event < 0)
-        return witness_read(guest, &witness->session);
-    ck_assert_int_eq(read(witness->event, count_and_times, sizeof(count_and_times)),
-                     sizeof(count_and_times));
-    return count_and_times[0];
-}
-
 static void judge(struct errors *errors, json_t *reading, double truth)
 {
     json_t *counter = E2E_GET(reading, "counters", INSTRUCTIONS);
@@ -72,19 +55,15 @@ START_TEST(nineteen_windows_in_twenty_are_within_two_percent)
     CLEANUP(guest_stop) struct guest guest;
     struct errors of_cgroup = {0};
     struct errors of_cpus = {0};
-    struct witness witness = {.event = -1};
+    struct e2e_session witness = {0};
+    int other_program = -1;
 
     if (_i == BESIDE_ANOTHER_PROGRAM)
-        witness.event =
-            e2e_event_open((struct perf_event_attr){.type = PERF_TYPE_HARDWARE,
-                                                    .config = PERF_COUNT_HW_INSTRUCTIONS,
-                                                    .exclude_kernel = 1,
-                                                    .pinned = 1},
-                           0);
+        other_program = guest_pin_instructions();
     guest_start(&guest);
     ck_assert(mkdir(CGROUP, 0755) == 0 || errno == EEXIST);
     if (_i == ALONE)
-        witness.session = witness_open(&guest);
+        witness = witness_open(&guest);
 
     struct e2e_session cpus = guest_open_instructions(&guest, guest.counters, "");
     struct e2e_session cgroup = guest_open_instructions(&guest, guest.counters, ",'cgroup':'busy'");
@@ -97,16 +76,16 @@ START_TEST(nineteen_windows_in_twenty_are_within_two_percent)
         struct e2e_process workload;
 
         json_decref(guest_read_window(&guest, &cgroup));
-        json_decref(guest_read_window(&guest, &cpus));
 
-        uint64_t before = read_witness(&guest, &witness);
+        uint64_t before = _i == ALONE ? 0 : e2e_event_read(other_program);
+        struct window of_all = window_begin(&guest, &cpus, _i == ALONE ? &witness : NULL);
 
         e2e_spawn(&workload, E2E_ARGV("workload", period, "20", "15"), join_cgroup, NULL);
 
         uint64_t work = finish_workload(&workload);
+        uint64_t truth = _i == ALONE ? 0 : e2e_event_read(other_program) - before;
+        json_auto_t *on_cpus = window_end(&of_all, &truth);
         json_auto_t *in_cgroup = guest_read_window(&guest, &cgroup);
-        json_auto_t *on_cpus = guest_read_window(&guest, &cpus);
-        uint64_t truth = read_witness(&guest, &witness) - before;
 
         printf("| %s ms |", period);
         judge(&of_cgroup, in_cgroup, (double)work);
@@ -117,8 +96,8 @@ START_TEST(nineteen_windows_in_twenty_are_within_two_percent)
            of_cgroup.within, of_cpus.within, of_cgroup.bounded, of_cpus.bounded,
            100 * of_cgroup.worst, 100 * of_cpus.worst);
     fflush(stdout);
-    if (witness.event >= 0)
-        e2e_event_close(witness.event);
+    if (other_program >= 0)
+        e2e_event_close(other_program);
     ck_assert_uint_ge(of_cgroup.within, WINDOWS - 1);
     ck_assert_uint_ge(of_cpus.within, WINDOWS - 1);
 }

@@ -36,6 +36,7 @@ static const struct target {
     bool executes;
 } targets[] = {
     {"cpu", JUDGE_CPUS, CGROUPS_UNCOUNTED, 1, false},
+    {"cpu-native", JUDGE_CPUS, CGROUPS_NATIVE, 1, false},
     {"cpu-attributed", JUDGE_CPUS, CGROUPS_ATTRIBUTED, 1, false},
     {"process", JUDGE_PROCESS, CGROUPS_UNCOUNTED, 1, false},
     {"cgroup-native", JUDGE_CGROUPS, CGROUPS_NATIVE, 1, false},
@@ -54,9 +55,9 @@ struct bench {
     /* Each has a cgroup to itself. */
     unsigned job_count;
     double usual_period_ms;
-    /* The one that is judged and its number of events, one of cgroups beside it, and the CPU's
-     * truth. */
+    /* The one that is judged, one of cgroups beside it, and the CPU's truth. */
     struct e2e_session session, beside, witness;
+    /* How many the first two have. */
     unsigned events;
 
     /* A job waits for an order from the first pipe, and writes what it has done to the second. */
@@ -137,20 +138,12 @@ static uint64_t run_jobs(struct bench *bench, uint64_t period_ns)
     return sum;
 }
 
-/* The instructions come at `place` among `count` events. QEMU counts none of the others. */
+/* Every session has the same fillers. */
 static struct e2e_session open_events(struct bench *bench, unsigned place, unsigned count,
                                       const char *target)
 {
-    CLEANUP(buffer_free) struct buffer events = {0};
-
-    for (unsigned i = 0; i < count; i++) {
-        buffer_append_text(&events, i ? "," : "");
-        if (i == place)
-            buffer_append_text(&events, "'" INSTRUCTIONS "'");
-        else
-            buffer_printf(&events, "'r%x'", 0x40 + i);
-    }
-    return e2e_open(&bench->guest.client, "{'events':[%s]%s}", events.data, target);
+    bench->guest.fillers_used = 0;
+    return guest_open_instructions_at(&bench->guest, place, count, target);
 }
 
 static void close_session(struct bench *bench, struct e2e_session *session)
@@ -189,12 +182,12 @@ static struct result measure(struct bench *bench, unsigned run, unsigned events)
     /* Opening the events of many cgroups takes longer than a run, so their session is kept. */
     if (bench->target->cgroups == 1 || events != bench->events)
         open_sessions(bench, run * 7 % events, events);
-    json_decref(guest_read_window(&bench->guest, &bench->session));
 
-    uint64_t before = on_cpus ? witness_read(&bench->guest, &bench->witness) : 0;
+    const struct e2e_session *witness = on_cpus ? &bench->witness : NULL;
+    struct window window = window_begin(&bench->guest, &bench->session, witness);
     uint64_t work = run_jobs(bench, period_ns);
-    json_auto_t *reading = guest_read_window(&bench->guest, &bench->session);
-    uint64_t truth = on_cpus ? witness_read(&bench->guest, &bench->witness) - before : work;
+    uint64_t truth = work;
+    json_auto_t *reading = window_end(&window, &truth);
     json_t *counter = E2E_GET(reading, "counters", INSTRUCTIONS);
 
     return (struct result){.estimated = strcmp(E2E_TEXT(counter, "status"), "estimated") == 0,
@@ -235,7 +228,10 @@ static unsigned start(struct bench *bench)
     if (bench->target->judged != JUDGE_CPUS)
         return bench->guest.counters;
     bench->witness = witness_open(&bench->guest);
-    return bench->guest.counters - WITNESS_COUNTERS;
+
+    unsigned left = bench->guest.counters - WITNESS_COUNTERS;
+
+    return bench->target->method == CGROUPS_NATIVE ? left / 2 : left;
 }
 
 START_TEST(the_mean_error_is_within_one_percent_and_the_bounds_hold)

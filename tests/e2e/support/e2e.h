@@ -34,8 +34,9 @@ void e2e_sleep_ms(unsigned milliseconds);
     for (uint64_t e2e_began = e2e_now_ms(); !(condition); e2e_sleep_ms(2))                         \
     ck_assert_msg(e2e_now_ms() - e2e_began < E2E_PATIENCE_MS, "never true: %s", #condition)
 
-/* An event of the test's own. Closing asserts that it always ran, and returns its count. */
+/* An event of the test's own. The last two assert that it always ran, and return its count. */
 int e2e_event_open(struct perf_event_attr attr, unsigned cpu);
+uint64_t e2e_event_read(int event);
 uint64_t e2e_event_close(int event);
 void e2e_run_on_cpu(unsigned cpu);
 /* Causes that many page faults. Any process or thread may call it. */

@@ -70,7 +70,7 @@ int e2e_event_open(struct perf_event_attr attr, unsigned cpu)
     return event;
 }
 
-uint64_t e2e_event_close(int event)
+uint64_t e2e_event_read(int event)
 {
     struct {
         uint64_t value, enabled_ns, running_ns;
@@ -78,8 +78,15 @@ uint64_t e2e_event_close(int event)
 
     ck_assert_int_eq(read(event, &count, sizeof(count)), sizeof(count));
     ck_assert_double_ge((double)count.running_ns, 0.999 * (double)count.enabled_ns);
-    close(event);
     return count.value;
+}
+
+uint64_t e2e_event_close(int event)
+{
+    uint64_t count = e2e_event_read(event);
+
+    close(event);
+    return count;
 }
 
 void e2e_run_on_cpu(unsigned cpu)
