@@ -66,11 +66,6 @@ static void plan_member(struct planner *planner, const struct group *group, size
     planner->groups[place] = group;
 }
 
-static size_t reference_slot(const struct rotation *rotation, const struct group *group)
-{
-    return group_find(group, &rotation_reference(rotation)->identity);
-}
-
 static void plan_event(struct planner *planner, const struct rotation *rotation,
                        const struct vcounter *vcounter)
 {
@@ -81,7 +76,7 @@ static void plan_event(struct planner *planner, const struct rotation *rotation,
     /* A cgroup's share of every group's cycles is what its other events are scaled by. */
     if (vcounter_rotates(vcounter) && rotation_reference(rotation))
         for (size_t i = 0; (group = rotation_group(rotation, i)); i++)
-            plan_member(planner, group, reference_slot(rotation, group));
+            plan_member(planner, group, rotation_reference_slot(rotation, group));
     plan_member(planner, vcounter->group, vcounter->slot);
 }
 
@@ -113,7 +108,7 @@ static void adopt_references(struct attribution *attribution, const struct plann
     if (!rotation || !rotation_reference(rotation))
         return;
     for (size_t i = 0; (group = rotation_group(rotation, i)); i++) {
-        uint8_t index = index_of(planner, group, reference_slot(rotation, group));
+        uint8_t index = index_of(planner, group, rotation_reference_slot(rotation, group));
 
         if (index == NO_INDEX) {
             attribution->references = 0;
@@ -140,7 +135,7 @@ static void adopt_event(const struct attribution *attribution, const struct plan
     event->role = vcounter_rotates(vcounter) ? EVENT_ROTATING : EVENT_STEADY;
     if (event->role == EVENT_ROTATING && attribution->references) {
         event->reference_index =
-            index_of(planner, vcounter->group, reference_slot(rotation, vcounter->group));
+            index_of(planner, vcounter->group, rotation_reference_slot(rotation, vcounter->group));
         if (event->reference_index == event->index)
             event->role = EVENT_REFERENCE;
     }

@@ -16,6 +16,7 @@
 #include <sys/param.h>
 
 #include "daemon/counter/in_order.h"
+#include "daemon/counter/turn_timer.h"
 #include "daemon/mux/accounting.h"
 #include "daemon/mux/disagreement.h"
 #include "daemon/mux/schedule.h"
@@ -27,9 +28,6 @@ struct turn {
     struct group *group;
     /* With a delay group. */
     struct group_progress progress;
-    /* With a clock: its time since the last read, and its part of the span that was then read. */
-    uint64_t on_ns;
-    double share;
 };
 
 struct rotation {
@@ -38,19 +36,17 @@ struct rotation {
     uint64_t planned_tick_ns;
     /* The cycles that every group carries, to scale by, or NULL. */
     const struct encoding *reference, *planned_reference;
+    /* It has either a delay group, or a timer and, while it runs, a clock. */
     struct group *delay_group;
+    struct turn_timer *timer;
     const struct group *clock;
     bool running;
 
     struct schedule schedule;
     struct schedule_move move;
     uint64_t deadline;
-    /* With a clock: whose turn it is, and when its time was last added up. */
+    /* Whose turn it is, or with a delay group, who had the first. */
     size_t current;
-    uint64_t timed_at;
-    /* With a clock: the part of the last epoch in which it ran, and how this epoch began. */
-    double duty;
-    uint64_t epoch_began, clock_began_ns;
 
     /* The sum of all groups' deltas at the last read. */
     uint64_t all_cycles, all_running_ns;
@@ -104,8 +100,12 @@ int rotation_open(struct cpu_env *cpu, const struct rotation_plan *plan, struct 
     rotation->schedule = (struct schedule){.random = {random_next(&cpu->env->random)},
                                            .groups = plan->count,
                                            .tick_ns = MIN(plan->pmu->tick_ns, LONGEST_TICK_NS)};
-    if (plan->delay_group.assignment.count)
+    if (plan->delay_group.assignment.count) {
         status = open_group(plan, &plan->delay_group, &rotation->delay_group);
+    } else {
+        rotation->timer = turn_timer_new(cpu, plan->count);
+        status = rotation->timer ? 0 : -ENOMEM;
+    }
     for (size_t i = 0; i < plan->count && !status; i++) {
         size_t index = (rotation->current + i) % plan->count;
 
@@ -128,6 +128,7 @@ void rotation_free(struct rotation *rotation)
     for (size_t i = 0; i < rotation->count; i++)
         group_free(rotation->turns[i].group);
     group_free(rotation->delay_group);
+    turn_timer_free(rotation->timer);
     free(rotation);
 }
 
@@ -157,11 +158,13 @@ uint64_t rotation_round_ns(const struct rotation *rotation)
 {
     if (rotation->delay_group)
         return rotation->count * rotation->schedule.tick_ns;
-    return (uint64_t)((double)(rotation->count * rotation->schedule.dwell_ns) * rotation->duty) + 1;
+
+    double round_ns = (double)(rotation->count * rotation->schedule.dwell_ns);
+
+    return (uint64_t)(round_ns * turn_timer_duty(rotation->timer)) + 1;
 }
 
-/* The slot of the reference in one of its groups, or GROUP_NO_SLOT. */
-static size_t reference_slot(const struct rotation *rotation, const struct group *group)
+size_t rotation_reference_slot(const struct rotation *rotation, const struct group *group)
 {
     return rotation->reference ? group_find(group, &rotation->reference->identity) : GROUP_NO_SLOT;
 }
@@ -172,7 +175,7 @@ static double measure_disagreement(struct rotation *rotation)
 
     for (size_t i = 0; i < rotation->count; i++) {
         const struct group *group = rotation->turns[i].group;
-        size_t reference = reference_slot(rotation, group);
+        size_t reference = rotation_reference_slot(rotation, group);
         uint64_t events = 0;
         uint64_t exposure = group->running_ns;
 
@@ -187,32 +190,19 @@ static double measure_disagreement(struct rotation *rotation)
     return disagreement_of(&disagreement);
 }
 
-static void set_duty(struct rotation *rotation, double duty)
-{
-    rotation->cpu->env->timed_duty += duty - rotation->duty;
-    rotation->duty = duty;
-}
-
 static void begin_epoch(struct rotation *rotation)
 {
     if (rotation->idle_ns > 0)
         rotation->idle_ns = 0;
     rotation->excused_ns = 2 * (int64_t)rotation->schedule.tick_ns;
-    rotation->epoch_began = loop_now(rotation->cpu->env->loop);
-    if (rotation->clock)
-        rotation->clock_began_ns = rotation->clock->enabled_ns;
 }
 
 static void end_epoch(struct rotation *rotation)
 {
-    if (rotation->clock) {
-        uint64_t ran_ns = rotation->clock->enabled_ns - rotation->clock_began_ns;
-        uint64_t length_ns = loop_now(rotation->cpu->env->loop) - rotation->epoch_began;
-
-        set_duty(rotation, ran_ns < length_ns ? (double)ran_ns / (double)length_ns : 1);
-    } else {
+    if (rotation->timer)
+        turn_timer_end_epoch(rotation->timer);
+    else
         rotation->schedule.disagreement = measure_disagreement(rotation);
-    }
     machine_follow_ticks(rotation->cpu->env->machine, NS_PER_S / 2);
     begin_epoch(rotation);
 }
@@ -226,7 +216,8 @@ static uint64_t turn_ns(const struct rotation *rotation)
 {
     const struct cpu_env *cpu = rotation->cpu;
     /* Whoever has made the kernel's tick so long does not want the daemon's to be short. */
-    double duty = rotation->planned_tick_ns > LONGEST_TICK_NS ? 0 : rotation->duty;
+    double duty =
+        rotation->planned_tick_ns > LONGEST_TICK_NS ? 0 : turn_timer_duty(rotation->timer);
 
     return schedule_turn_ns(duty, cpu->env->timed_duty, cpu->timed_rotations);
 }
@@ -246,17 +237,9 @@ bool rotation_choose_move(struct rotation *rotation)
     return rotation->move.actions & (SCHEDULE_END_EPOCH | SCHEDULE_READ) || is_overdue(rotation);
 }
 
-static void time_turn(struct rotation *rotation)
-{
-    uint64_t now = loop_now(rotation->cpu->env->loop);
-
-    rotation->turns[rotation->current].on_ns += now - rotation->timed_at;
-    rotation->timed_at = now;
-}
-
 static void pass_turn(struct rotation *rotation, size_t next)
 {
-    time_turn(rotation);
+    turn_timer_charge(rotation->timer, rotation->current);
     if (next != rotation->current && group_disable(rotation->turns[rotation->current].group) < 0)
         return;
     rotation->current = next;
@@ -314,10 +297,7 @@ int rotation_start(struct rotation *rotation, struct group_list *groups, const s
         TAILQ_INSERT_TAIL(groups, rotation->delay_group, link);
     } else {
         rotation->clock = clock;
-        rotation->timed_at = loop_now(rotation->cpu->env->loop);
-        rotation->cpu->timed_rotations++;
-        /* It may be about to start a program, whose first moments are unlike the rest. */
-        set_duty(rotation, 1);
+        turn_timer_start(rotation->timer, clock);
     }
     rotation->running = true;
     begin_epoch(rotation);
@@ -344,8 +324,7 @@ void rotation_stop(struct rotation *rotation, struct group_list *groups,
         group_disable(rotation->delay_group);
         TAILQ_REMOVE(groups, rotation->delay_group, link);
     } else {
-        rotation->cpu->timed_rotations--;
-        set_duty(rotation, 0);
+        turn_timer_stop(rotation->timer);
     }
     rotation->running = false;
 }
@@ -362,38 +341,32 @@ void rotation_excuse(struct rotation *rotation, uint64_t absence_ns)
 
 static uint64_t cycles_of(const struct rotation *rotation, const struct group *group)
 {
-    return rotation->reference ? group->members[reference_slot(rotation, group)].delta : 0;
+    size_t slot = rotation_reference_slot(rotation, group);
+
+    return slot == GROUP_NO_SLOT ? 0 : group->members[slot].delta;
 }
 
-static void find_shares(struct rotation *rotation)
-{
-    uint64_t elapsed_ns = 0;
-
-    time_turn(rotation);
-    for (size_t i = 0; i < rotation->count; i++)
-        elapsed_ns += rotation->turns[i].on_ns;
-    for (size_t i = 0; i < rotation->count; i++) {
-        rotation->turns[i].share = (double)rotation->turns[i].on_ns / (double)MAX(elapsed_ns, 1);
-        rotation->turns[i].on_ns = 0;
-    }
-}
-
+/* How much more of the target's time fell in the group's turns than their share of the span. */
 static int64_t surplus_of(const struct rotation *rotation, const struct group *group)
 {
-    const struct turn *turn = rotation->turns;
+    size_t index = 0;
 
-    while (turn->group != group)
-        turn++;
-    return (int64_t)group->running_delta -
-           (int64_t)(turn->share * (double)rotation->all_running_ns);
+    while (rotation->turns[index].group != group)
+        index++;
+
+    double fair_ns = turn_timer_share(rotation->timer, index) * (double)rotation->all_running_ns;
+
+    return (int64_t)group->running_delta - (int64_t)fair_ns;
 }
 
 bool rotation_account(struct rotation *rotation)
 {
     uint64_t enabled_ns = 0;
 
-    if (rotation->clock)
-        find_shares(rotation);
+    if (rotation->timer) {
+        turn_timer_charge(rotation->timer, rotation->current);
+        turn_timer_end_span(rotation->timer);
+    }
     rotation->stalled = is_overdue(rotation);
     rotation->all_cycles = rotation->all_running_ns = 0;
     for (size_t i = 0; i < rotation->count; i++) {

@@ -25,6 +25,8 @@ struct group *rotation_source(const struct rotation *rotation, const struct vcou
 
 /* The event that every group carries, to scale by, or NULL. */
 const struct encoding *rotation_reference(const struct rotation *rotation);
+/* Its slot in one of the groups, or GROUP_NO_SLOT if there is none. */
+size_t rotation_reference_slot(const struct rotation *rotation, const struct group *group);
 unsigned rotation_turns(const struct rotation *rotation);
 /* About how long its target runs before a group has its next turn. Never 0. */
 uint64_t rotation_round_ns(const struct rotation *rotation);

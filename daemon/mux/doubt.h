@@ -13,6 +13,11 @@ struct doubt {
     double common;
 };
 
+static inline double square(double number)
+{
+    return number * number;
+}
+
 static inline void doubt_add(struct doubt *sum, struct doubt term)
 {
     sum->variance += term.variance;

@@ -23,11 +23,6 @@ struct estimate {
     struct interval interval;
 };
 
-static double square(double number)
-{
-    return number * number;
-}
-
 static uint64_t to_count(double number)
 {
     return number < 0x1p63 ? (uint64_t)(number + 0.5) : UINT64_C(1) << 63;

@@ -29,8 +29,7 @@ struct slice {
     uint64_t span_ns;
     /* The running time that a fair rotation gives it. */
     uint64_t due_ns;
-    /* Where turns go by the clock: how much more of its target's time fell in them than their
-     * share. */
+    /* Where the daemon gives turns: its target's time in them, less their fair share of that. */
     int64_t surplus_ns;
     /*
      * Where every group carries cycles: those in this event's group, and those in all groups, with

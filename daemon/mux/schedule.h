@@ -38,9 +38,12 @@ struct schedule {
     double disagreement;
 
     uint64_t epochs, epochs_at_pace;
-    /* Steps leave the rotation alone; each epoch begins with a random jump; the delay group is on.
-     */
-    bool still, jumping, holding;
+    /* Steps leave the rotation alone. */
+    bool still;
+    /* Each epoch begins with a random jump. */
+    bool jumping;
+    /* The delay group is on. */
+    bool holding;
     size_t step, steps;
     /* How long a step takes. */
     uint64_t dwell_ns;

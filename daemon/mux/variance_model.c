@@ -6,7 +6,7 @@
  */
 #include "daemon/mux/variance_model.h"
 
-#include <math.h>
+#include "daemon/mux/doubt.h"
 
 /* A change is judged against another, so the noise is known after this many intervals. */
 #define KNOWN_AFTER 3
@@ -20,11 +20,6 @@
 #define MARGIN 1.5
 /* A burst is remembered for about this long. */
 #define BURST_MEMORY_S 8
-
-static double square(double number)
-{
-    return number * number;
-}
 
 /* A mean square of few intervals may be far too small. This widens it, as Student's t does. */
 static double noise_with_margin(const struct variance_model *model)

@@ -23,7 +23,7 @@ void sum_add(struct sum *sum, const struct total *now, const struct total *earli
         total_subtract(&span, earlier);
         span.estimates += earlier->waiting_ns > now->waiting_ns;
         doubt_add(&span.edge_doubt, earlier->edge_doubt);
-        span.edge_doubt.variance += pow(late_fill(&span, earlier->waiting_ns - now->waiting_ns), 2);
+        span.edge_doubt.variance += square(late_fill(&span, earlier->waiting_ns - now->waiting_ns));
         span.waiting_ns = fmax(span.waiting_ns - earlier->waiting_ns, 0);
     }
     if (!span.estimates)
