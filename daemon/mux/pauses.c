@@ -6,8 +6,25 @@
 
 /* Much shorter ones often miss the group's turn, and then break no lock. */
 #define LONGEST_PAUSE_NS (120 * NS_PER_MS)
+/* In the first epoch, on average. */
+#define FIRST_TURN_NS (4 * NS_PER_MS)
 /* The kernel goes round twice in this much of a process's time for each group. */
 #define LEAST_NS_PER_GROUP (8 * NS_PER_MS)
+
+/* The anchor takes one place. */
+static size_t turn_size_for(size_t at_once)
+{
+    return at_once > 2 ? at_once - 1 : 1;
+}
+
+void pauses_begin_first_epoch(struct pauses *pauses, size_t groups, size_t at_once,
+                              struct random *random)
+{
+    *pauses = (struct pauses){.groups = groups,
+                              .anchor = (size_t)random_below(random, groups),
+                              .turn_size = turn_size_for(at_once),
+                              .starting = true};
+}
 
 void pauses_begin_epoch(struct pauses *pauses, size_t groups, const struct pause_report *report,
                         struct random *random)
@@ -18,6 +35,9 @@ void pauses_begin_epoch(struct pauses *pauses, size_t groups, const struct pause
     pauses->groups = groups;
     pauses->anchor = (size_t)random_below(random, groups);
     pauses->count = 0;
+    if (pauses->starting)
+        pauses->turn_size = 0;
+    pauses->starting = false;
     if (report->span_ns == 0)
         return;
     /* A process that is busy half of the time meets ticks enough. */
@@ -26,7 +46,7 @@ void pauses_begin_epoch(struct pauses *pauses, size_t groups, const struct pause
     } else if (report->waited_ns >= least_ns || report->span_ns < least_ns) {
         size_t at_once = (size_t)((report->running_ns + report->span_ns / 2) / report->span_ns);
 
-        pauses->turn_size = at_once > 2 ? at_once - 1 : 1;
+        pauses->turn_size = turn_size_for(at_once);
     }
 }
 
@@ -43,6 +63,8 @@ uint64_t pauses_next(struct pauses *pauses, struct random *random)
         pauses->first = (size_t)random_below(random, others);
         pauses->count = pauses->count ? 0 : 1;
     }
+    if (pauses->starting)
+        return FIRST_TURN_NS / 2 + random_below(random, FIRST_TURN_NS);
     return random_below(random, LONGEST_PAUSE_NS);
 }
 

@@ -4,7 +4,8 @@
  * The kernel moves a process's groups on by one at each tick that finds it running. That can lock
  * onto a busy process, so one group is paused now and then, which changes the length of the round.
  * A process that works in short bursts may meet few ticks or none, and its last groups starve. The
- * pauses then give turns: all are off but as many as run at once.
+ * pauses then give turns: all are off but as many as run at once. So they do in the first epoch,
+ * and quickly, so that every group sees some of a program's start-up, or of a short command.
  *
  * One group, the anchor, stays on for a whole epoch of about a second, so that its enabled time is
  * the span. A software event's would not do: Linux may keep another clock for it, which leaves out
@@ -24,6 +25,8 @@ struct pauses {
     size_t first, count;
     /* How many of them a turn has on, or 0 while the kernel's rotation serves. */
     size_t turn_size;
+    /* It is the first epoch. */
+    bool starting;
 };
 
 /* What the groups did in the epoch that has just ended. */
@@ -35,6 +38,9 @@ struct pause_report {
     uint64_t waited_ns;
 };
 
+/* Only for groups that are sure not to fit. About `at_once` of them do. */
+void pauses_begin_first_epoch(struct pauses *pauses, size_t groups, size_t at_once,
+                              struct random *random);
 /* Call right after a read. */
 void pauses_begin_epoch(struct pauses *pauses, size_t groups, const struct pause_report *report,
                         struct random *random);

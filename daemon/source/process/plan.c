@@ -1,5 +1,7 @@
 #include "daemon/source/process/plan.h"
 
+#include <sys/param.h>
+
 #define NO_GROUP SIZE_MAX
 
 static size_t intern(struct plan *plan, const struct encoding *encoding)
@@ -111,6 +113,16 @@ static const struct pmu *find_overfull_pmu(const struct plan *plan)
     return NULL;
 }
 
+static size_t count_at_once(const struct plan *plan, const struct pmu *pmu)
+{
+    size_t events = 0;
+
+    for (size_t i = 0; i < plan->group_count; i++)
+        if (plan->groups[i].is_core)
+            events += plan->groups[i].size;
+    return MAX(plan->core_groups * counter_count(pmu->general) / events, 1);
+}
+
 bool plan_init(struct plan *plan, const struct event_list *list, const struct encoding *extra,
                counter_mask in_use, struct random *random)
 {
@@ -152,6 +164,8 @@ bool plan_init(struct plan *plan, const struct event_list *list, const struct en
         plan->first = (size_t)random_below(random, plan->event_count);
     }
     make_groups(plan);
+    if (overfull && plan->core_groups > 1)
+        plan->at_once = count_at_once(plan, overfull);
     return true;
 }
 

@@ -30,6 +30,8 @@ struct plan {
         bool is_core;
     } * groups;
     size_t group_count, core_groups;
+    /* If the events are sure to take turns: about how many core groups run at once. Else 0. */
+    size_t at_once;
     /* The last member of each core group, to scale by, or NULL. */
     const struct encoding *reference;
     /* Every event that needs no leader has a group of its own. */

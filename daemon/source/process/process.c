@@ -55,31 +55,36 @@ struct process {
     } epoch;
 };
 
-static void switch_core_groups(struct process *process)
+/* Switches those of the thread's core groups that are to be in this state. */
+static void switch_thread(struct process *process, const struct thread *thread, bool off)
 {
     bool lent = scheduler_is_lent(process->scheduler);
 
-    if (lent)
+    for (size_t i = 0, core = 0; i < process->plan.group_count; i++) {
+        if (!process->plan.groups[i].is_core)
+            continue;
+        if (off != (pauses_is_off(&process->epoch.pauses, core++) || lent))
+            continue;
+        if (!thread_awaits_exec(thread)) {
+            if (off ? group_disable(thread->groups[i]) : group_enable(thread->groups[i]))
+                process->deltas.paused = true;
+        } else if (!thread->groups[i]->on) {
+            /* It was opened during a loan, so the exec will not start it. */
+            process->deltas.lent = true;
+        }
+    }
+}
+
+static void switch_core_groups(struct process *process)
+{
+    if (scheduler_is_lent(process->scheduler))
         process->deltas.lent = true;
     if (process->epoch.pauses.count)
         process->deltas.paused = true;
     for (size_t i = 0; i < process->tree.count; i++) {
-        const struct thread *thread = &process->tree.threads[i];
-
-        for (size_t j = 0, core = 0; j < process->plan.group_count; j++) {
-            if (!process->plan.groups[j].is_core)
-                continue;
-
-            bool off = pauses_is_off(&process->epoch.pauses, core++) || lent;
-
-            if (!thread_awaits_exec(thread)) {
-                if (off ? group_disable(thread->groups[j]) : group_enable(thread->groups[j]))
-                    process->deltas.paused = true;
-            } else if (!thread->groups[j]->on) {
-                /* It was opened during a loan, so the exec will not start it. */
-                process->deltas.lent = true;
-            }
-        }
+        /* Off first: the kernel fills the counters when a group comes on, not when one goes. */
+        switch_thread(process, &process->tree.threads[i], true);
+        switch_thread(process, &process->tree.threads[i], false);
     }
 }
 
@@ -271,6 +276,7 @@ static void change_pauses(struct timer *timer)
     if (process->epoch.sharing && process->tree.count <= MOST_THREADS_TO_PAUSE) {
         uint64_t length_ns = pauses_next(&process->epoch.pauses, &process->env->random);
 
+        notice_exec(process);
         switch_core_groups(process);
         due = MIN(due, now + length_ns);
     }
@@ -283,10 +289,12 @@ static void monitor_sharing(struct process *process)
         return;
     if (!process->plan.core_groups || process->task.pinned)
         return;
+
+    /* The first look comes early, so that pauses soon suit the process. */
+    bool is_first = !process->epoch.sharing || process->epoch.pauses.starting;
+
     process->epoch.began = loop_now(process->env->loop);
-    /* The first look comes early, so that pauses begin soon. */
-    process->epoch.end =
-        process->epoch.began + ESTIMATOR_INTERVAL_NS / (process->epoch.sharing ? 1 : 4);
+    process->epoch.end = process->epoch.began + ESTIMATOR_INTERVAL_NS / (is_first ? 4 : 1);
     process->epoch.report = (struct pause_report){0};
     timer_start(process->env->loop, &process->epoch.timer, process->epoch.began, change_pauses);
 }
@@ -354,6 +362,12 @@ enum process_progress process_attach(struct process *process, struct error *erro
     }
     notice_exec(process);
     switch_core_groups(process);
+    /* A program that is starting has one thread. */
+    if (process->plan.at_once && process->tree.count == 1) {
+        process->epoch.sharing = true;
+        pauses_begin_first_epoch(&process->epoch.pauses, process->plan.core_groups,
+                                 process->plan.at_once, &process->env->random);
+    }
     if (scheduler_tasks_overcommitted(process->scheduler))
         monitor_sharing(process);
     return PROCESS_DONE;
