@@ -184,7 +184,8 @@ static struct slice rotating_slice(const struct attribution *attribution,
 {
     struct slice slice = {.raw = charge->deltas[index].count,
                           .running_ns = charge->deltas[index].running_ns,
-                          .span_ns = charge->span_ns};
+                          .span_ns = charge->span_ns,
+                          .may_be_locked = attribution->may_have_locked};
 
     if (attribution->references) {
         slice.cycles = charge->deltas[reference_index].count;
@@ -278,6 +279,7 @@ void attribution_follow_groups(struct attribution *attribution, const struct pmu
         attribution->vcounters = vcounters;
         attribution->interrupted =
             rotation && rotation_was_interrupted(rotation, &attribution->interruption);
+        attribution->may_have_locked = rotation && rotation_may_have_locked(rotation);
     }
     /* Only a read of the core's groups shows whether other programs took their turns. */
     if ((pmu->kind == PMU_CORE && attribution->has_core_events) || sources_changed(attribution))

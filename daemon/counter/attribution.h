@@ -68,6 +68,7 @@ struct attribution {
     /* Its groups missed turns before that read, and why. */
     bool interrupted;
     enum gap_cause interruption;
+    bool may_have_locked;
     uint64_t collected_at;
     /* The CPU was offline then, so it has made no charges since. */
     bool collected_offline;

@@ -426,6 +426,7 @@ void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
     slice.due_ns = slice.span_ns / turns;
     if (rotation->clock && turns > 1)
         slice.surplus_ns = surplus_of(rotation, vcounter->group);
+    slice.may_be_locked = rotation_may_have_locked(rotation);
     if (vcounter->group->health != GROUP_HEALTHY)
         account_interrupted(&vcounter->estimator, &slice, turns, vcounter->group->cause);
     else if (rotation->contended)
@@ -435,9 +436,6 @@ void rotation_update(const struct rotation *rotation, struct vcounter *vcounter)
         account_interrupted(&vcounter->estimator, &slice, turns, GAP_STALL);
     else
         estimator_add_slice(&vcounter->estimator, &slice);
-    /* The kernel kept rotating, but nothing kept it from locking onto the load. */
-    if (rotation->stalled && !rotation->clock)
-        estimator_distrust(&vcounter->estimator, excess(slice.span_ns, slice.running_ns));
 }
 
 const struct encoding *rotation_reference(const struct rotation *rotation)
@@ -455,6 +453,11 @@ const struct group *rotation_group(const struct rotation *rotation, size_t index
     if (index < rotation->count)
         return rotation->turns[index].group;
     return index == rotation->count ? rotation->delay_group : NULL;
+}
+
+bool rotation_may_have_locked(const struct rotation *rotation)
+{
+    return rotation->stalled && rotation->delay_group;
 }
 
 bool rotation_was_interrupted(const struct rotation *rotation, enum gap_cause *cause)

@@ -32,6 +32,8 @@ unsigned rotation_turns(const struct rotation *rotation);
 uint64_t rotation_round_ns(const struct rotation *rotation);
 /* Its groups, then the delay group if it has one, and then NULL. */
 const struct group *rotation_group(const struct rotation *rotation, size_t index);
+/* Whether, before the last read, the kernel rotated the groups while the daemon had stalled. */
+bool rotation_may_have_locked(const struct rotation *rotation);
 /* Whether, before the last read, groups missed turns that were theirs. If so, it says why. */
 bool rotation_was_interrupted(const struct rotation *rotation, enum gap_cause *cause);
 

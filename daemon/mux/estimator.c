@@ -13,6 +13,8 @@
 #define FEW_EVENTS 100
 /* The most that a count is taken to be above what its parts' earlier rates predict. */
 #define MOST_SURPRISE 4
+/* An event knows nothing of a burst that is this many times the most that it has seen of one. */
+#define UNKNOWN_BURST 4
 
 /* Of the open interval. */
 struct estimate {
@@ -74,14 +76,10 @@ static void fill_by_parts(struct estimate *estimate, const struct cgroup_parts *
 static double fill_rate(const struct estimate *estimate)
 {
     const struct sample *sample = &estimate->sample;
-
-    if (sample->seen == 0)
-        return estimate->borrowed_rate;
-
     double own_share = sample->seen / (sample->seen + estimate->borrowed);
     double weight = own_share * own_share * own_share;
 
-    return weight * sample->events / sample->seen + (1 - weight) * estimate->borrowed_rate;
+    return weight * sample_rate(sample) + (1 - weight) * estimate->borrowed_rate;
 }
 
 static struct estimate estimate_open(const struct estimator *estimator)
@@ -90,7 +88,7 @@ static struct estimate estimate_open(const struct estimator *estimator)
     struct estimate estimate = {.borrowed_rate = estimator->rate};
     double borrowable = estimator->has_rate ? INFINITY : 0;
 
-    if (open->all_cycles && !estimator->open_lacks_cycles &&
+    if (open->all_cycles && open->all_running_ns && !estimator->open_lacks_cycles &&
         (open->cycles || estimator->past.exposure > 0)) {
         estimate.scaling = SCALING_CYCLES;
         estimate.borrowed_rate = decayed_sums_rate(&estimator->past);
@@ -119,8 +117,9 @@ static bool has_enough(const struct estimate *estimate)
 }
 
 /* What the scatter between intervals does not show. */
-static struct doubt own_doubt(const struct slice *open, const struct estimate *estimate)
+static struct doubt own_doubt(const struct estimator *estimator, const struct estimate *estimate)
 {
+    const struct slice *open = &estimator->open;
     const struct interval *interval = &estimate->interval;
     double shortfall = sample_shortfall(&estimate->sample);
     double unseen = sample_unseen(&estimate->sample);
@@ -136,12 +135,18 @@ static struct doubt own_doubt(const struct slice *open, const struct estimate *e
             square(interval->count * (double)open->surplus_ns / (double)open->due_ns / 2);
     if (shortfall == 0)
         return doubt;
+
+    double missed_burst = estimate->sample.whole - estimate->sample.seen * factor;
+
     /* Other groups saw work that it knows nothing of. It may have had an event each cycle. */
-    if (estimate->scaling & SCALING_CYCLES && interval->count == 0 && !has_enough(estimate))
+    if (estimate->scaling & SCALING_CYCLES && interval->count == 0 &&
+        missed_burst > UNKNOWN_BURST * estimator->past.largest)
         return (struct doubt){.variance = square(unseen)};
+
+    double higher_rate = fmax(estimate->borrowed_rate, sample_rate(&estimate->sample));
+
     /* A borrowed rate hides its error from the scatter, and many loads may change at once. */
-    doubt.common = fmax(interval->fill, estimate->borrowed_rate * unseen) * shortfall /
-                   estimate->sample.needed;
+    doubt.common = higher_rate * unseen * shortfall / estimate->sample.needed;
     return doubt;
 }
 
@@ -165,6 +170,15 @@ void estimator_add_part(struct estimator *estimator, uint64_t key, const struct 
     struct sample sample = sample_of(slice, scaling);
 
     cgroup_parts_add(&estimator->parts, key, &sample);
+}
+
+/* Widens the bound by all that this much time is filled in with, as nothing speaks for it. */
+static void distrust(struct estimator *estimator, uint64_t unseen_ns)
+{
+    const struct slice *open = &estimator->open;
+    double rate = open->running_ns ? (double)open->raw / (double)open->running_ns : 0;
+
+    estimator->doubt.variance += square(fmax(rate, estimator->rate) * (double)unseen_ns);
 }
 
 void estimator_add_slice(struct estimator *estimator, const struct slice *slice)
@@ -199,19 +213,13 @@ void estimator_add_slice(struct estimator *estimator, const struct slice *slice)
         estimator->value = estimate;
     if (is_first_turn && open->span_ns)
         estimator->first_rate = interval.count / (double)open->span_ns;
-}
-
-void estimator_distrust(struct estimator *estimator, uint64_t unseen_ns)
-{
-    const struct slice *open = &estimator->open;
-    double rate = open->running_ns ? (double)open->raw / (double)open->running_ns : 0;
-
-    estimator->doubt.variance += square(fmax(rate, estimator->rate) * (double)unseen_ns);
+    if (slice->may_be_locked)
+        distrust(estimator, excess(slice->span_ns, slice->running_ns));
 }
 
 void estimator_bridge(struct estimator *estimator, uint64_t gap_ns)
 {
-    estimator_distrust(estimator, gap_ns);
+    distrust(estimator, gap_ns);
     estimator_add_slice(estimator, &(struct slice){.span_ns = gap_ns, .due_ns = gap_ns});
 }
 
@@ -249,7 +257,7 @@ void estimator_close(struct estimator *estimator, uint64_t round_ns)
         estimator->variance_model = (struct variance_model){0};
         estimator->scaling = estimate.scaling;
     }
-    doubt_add(&estimator->doubt, own_doubt(open, &estimate));
+    doubt_add(&estimator->doubt, own_doubt(estimator, &estimate));
     estimator->doubt.variance += variance_model_add(&estimator->variance_model, &estimate.interval);
     if (estimate.scaling & SCALING_CYCLES)
         decayed_sums_add(&estimator->past, &estimate.sample);
@@ -317,7 +325,7 @@ struct doubt estimator_edge_doubt(const struct estimator *estimator)
         return (struct doubt){0};
 
     struct estimate open = estimate_open(estimator);
-    struct doubt doubt = own_doubt(&estimator->open, &open);
+    struct doubt doubt = own_doubt(estimator, &open);
     double held = (double)(int64_t)(estimator->value - estimator->closed) - open.interval.count;
 
     doubt.variance += square(held);

@@ -38,6 +38,8 @@ struct slice {
     uint64_t cycles;
     uint64_t all_cycles;
     uint64_t all_running_ns;
+    /* The kernel kept rotating while the daemon had stalled, and nothing broke a lock. */
+    bool may_be_locked;
 };
 
 enum scaling { SCALING_TIME = 0, SCALING_CYCLES = 1 << 0, SCALING_PARTS = 1 << 1 };
@@ -84,8 +86,6 @@ void estimator_add_gap(struct estimator *estimator, uint64_t gap_ns, enum gap_ca
 void estimator_add_slice(struct estimator *estimator, const struct slice *slice);
 /* Tells what one cgroup did. Call it before adding the slice that this is a part of. */
 void estimator_add_part(struct estimator *estimator, uint64_t key, const struct slice *slice);
-/* Widens the bound by all that this much time is filled in with, as nothing speaks for it. */
-void estimator_distrust(struct estimator *estimator, uint64_t unseen_ns);
 /* A moment between two counters, filled in at the event's rate. */
 void estimator_bridge(struct estimator *estimator, uint64_t gap_ns);
 

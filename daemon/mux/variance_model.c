@@ -102,7 +102,7 @@ double variance_model_add(struct variance_model *model, const struct interval *i
     if (model->intervals == 1 && interval->rounds < 2)
         model->first_unseen = interval->exposure * interval->unseen_share;
     if (model->intervals == 2)
-        variance += square(level * model->first_unseen / 2);
+        variance += square(level * model->first_unseen);
     model->pending_squares += squares * weight_of(interval);
     model->pending_fill += interval->fill;
     if (model->intervals < SETTLED_AFTER)

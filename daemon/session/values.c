@@ -85,10 +85,14 @@ static bool awaits_turns(const struct sum *sum)
     return sum->span.waiting_ns > MOST_WAITING * u128_to_double(sum->span.enabled_ns);
 }
 
-/* What the event counted in so short a time says nothing about the rest. */
+/* What the event counted at another time, or in so short a life, says nothing about the span. */
 static bool has_seen_too_little(const struct sum *sum)
 {
-    return sum->span.estimates && !sum->span.has_sample && sum->running_ns < ESTIMATOR_SAMPLE_NS;
+    if (!sum->span.estimates)
+        return false;
+    if (u128_is_zero(sum->span.running_ns) && !u128_is_zero(sum->span.enabled_ns))
+        return true;
+    return !sum->span.has_sample && sum->running_ns < ESTIMATOR_SAMPLE_NS;
 }
 
 static gap_set causes_of(const struct sum *sum, enum reading_status status)

@@ -75,7 +75,7 @@ static void close_row(const struct pools *pools, struct row_pools *row_pools)
 {
     for (size_t column = 0; column < pools->rows->columns; column++) {
         for (struct pool *pool = row_pools->columns[column]; pool; pool = pool->next) {
-            estimator_close(&pool->estimator, pool->turns * 4 * NS_PER_MS);
+            estimator_close(&pool->estimator, pool->turns * pool->pmu->tick_ns);
             publish(pool, column);
         }
     }

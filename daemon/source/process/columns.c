@@ -7,6 +7,8 @@ struct column {
     bool present;
     /* Enabled less running time that is not accounted for yet. */
     int64_t lag_ns;
+    /* How long the kernel takes to go round the process's groups. */
+    uint64_t round_ns;
 };
 
 struct process_columns {
@@ -114,11 +116,16 @@ static unsigned update_core(struct column *column, struct column_delta *sum,
         account_gap(&column->estimator, slice->span_ns, enabled_ns, GAP_STALL);
         slice->span_ns = enabled_ns;
     }
-    slice->due_ns = MIN(deltas->all_running_ns * sum->parts / plan->core_groups, slice->span_ns);
+
+    /* Even where other programs left none of the groups a counter, each was due its turn. */
+    uint64_t all_due_ns = MAX(deltas->all_running_ns, slice->span_ns);
+
+    slice->due_ns = MIN(all_due_ns * sum->parts / plan->core_groups, slice->span_ns);
     slice->all_cycles = deltas->all_cycles;
     slice->all_running_ns = deltas->all_running_ns;
+    column->round_ns = plan->core_groups * sum->pmu->tick_ns;
 
-    uint64_t patience_ns = ESTIMATOR_INTERVAL_NS / 4 + 3 * plan->core_groups * sum->pmu->tick_ns;
+    uint64_t patience_ns = ESTIMATOR_INTERVAL_NS / 4 + 3 * column->round_ns;
     enum sharing sharing = account_kernel_rotated(&column->estimator, slice, patience_ns);
 
     if (sharing == SHARING_STARVED)
@@ -161,7 +168,7 @@ uint64_t process_columns_longest_wait(const struct process_columns *columns)
 void process_columns_close_interval(struct process_columns *columns)
 {
     for (size_t i = 0; i < columns->plan->list->column_count; i++)
-        estimator_close(&columns->items[i].estimator, columns->plan->core_groups * 4 * NS_PER_MS);
+        estimator_close(&columns->items[i].estimator, columns->items[i].round_ns);
 }
 
 void process_columns_finish(struct process_columns *columns)

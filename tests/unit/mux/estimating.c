@@ -140,7 +140,7 @@ START_TEST(a_first_interval_of_one_round_stays_in_doubt)
 
     add_interval(&estimator, quarter(16000, ROUND_NS));
     add_equal_intervals(&estimator, 1000000);
-    ck_assert_double_eq_tol(deviation_of(&estimator), 24000, 100);
+    ck_assert_double_eq_tol(deviation_of(&estimator), 48000, 100);
 }
 END_TEST
 
@@ -222,6 +222,23 @@ START_TEST(an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed)
     add_interval(&estimator, fair);
     add_interval(&estimator, missed);
     ck_assert_double_eq_tol((double)estimator.value, 1000000 + 960000, 20000);
+}
+END_TEST
+
+/* A coarse clock can stand still while cycles move. */
+START_TEST(cycles_without_running_time_leave_the_bound_a_number)
+{
+    struct estimator estimator = {0};
+    struct slice fair = quarter(250000, NS_PER_S);
+
+    fair.cycles = 250000;
+    fair.all_cycles = 1000000;
+    fair.all_running_ns = NS_PER_S;
+    add_interval(&estimator, fair);
+    estimator_add_slice(&estimator,
+                        &(struct slice){.span_ns = 1000, .due_ns = 250, .all_cycles = 1000});
+    ck_assert_uint_eq(estimator.value, 1000001);
+    ck_assert(isfinite(doubt_bound(estimator_edge_doubt(&estimator))));
 }
 END_TEST
 
@@ -389,6 +406,7 @@ void add_estimating_tests(TCase *tests)
     tcase_add_test(tests, a_tail_is_not_compared_with_intervals_of_another_scaling);
     tcase_add_test(tests, the_bound_of_many_targets_holds_when_all_their_borrowed_rates_are_stale);
     tcase_add_test(tests, an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed);
+    tcase_add_test(tests, cycles_without_running_time_leave_the_bound_a_number);
     tcase_add_test(tests, quiet_intervals_stay_in_doubt_for_a_while_after_a_burst);
     tcase_add_test(tests, a_step_in_the_load_is_in_doubt_by_part_of_a_round_and_is_not_noise);
     tcase_add_test(tests, a_read_in_mid_interval_is_in_doubt_by_its_departure_from_the_last_rate);
