@@ -16,9 +16,8 @@
 /* A step is two ioctls, so with the reads four groups stay under 45 calls a second. */
 #define SHORTEST_REVOLUTION_NS (250 * NS_PER_MS)
 #define SHORTEST_DWELL_NS (42 * NS_PER_MS)
-/* Disagreement above which stepping stops or starts, and below which epochs count as alike. */
+/* The disagreement above which stepping stops or starts. */
 #define TOO_DIFFERENT 0.4
-#define ALIKE 0.02
 #define TESTS_EVERY 16
 /* The first epochs are one revolution each, so that a bad first pace does little harm. */
 #define SHORT_EPOCHS 2
@@ -56,8 +55,7 @@ static uint64_t pick_dwell(struct schedule *schedule)
  * samples well. So when epochs disagree, stepping stops, or starts again at a new pace. A jump of
  * half a revolution shows a lock as disagreement, and cancels much of the error that it has caused.
  * Epochs that differ a little mean that the load drifts past the groups, and its errors cancel best
- * if it is left alone between such tests. Epochs that are alike may hide a weaker lock, so from
- * then on each has a new pace and begins with a random jump.
+ * if it is left alone between such tests.
  *
  * Returns the jump, in phases.
  */
@@ -73,13 +71,6 @@ static uint64_t choose_jump(struct schedule *schedule)
         schedule->still = !schedule->still && disagreement >= 0;
         schedule->dwell_ns = pick_dwell(schedule);
         schedule->epochs_at_pace = 0;
-        schedule->jumping = false;
-        return random_below(&schedule->random, phases);
-    }
-    if (schedule->epochs_at_pace > 2 && disagreement < ALIKE)
-        schedule->jumping = true;
-    if (schedule->jumping) {
-        schedule->dwell_ns = pick_dwell(schedule);
         return random_below(&schedule->random, phases);
     }
     return schedule->epochs_at_pace % TESTS_EVERY == 1 ? phases / 2 : 0;

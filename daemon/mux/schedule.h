@@ -40,8 +40,6 @@ struct schedule {
     uint64_t epochs, epochs_at_pace;
     /* Steps leave the rotation alone. */
     bool still;
-    /* Each epoch begins with a random jump. */
-    bool jumping;
     /* The delay group is on. */
     bool holding;
     size_t step, steps;

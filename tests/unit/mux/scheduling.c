@@ -1,5 +1,6 @@
 /* The moves that keep groups rotating. */
 #include "daemon/mux/disagreement.h"
+#include "daemon/mux/pauses.h"
 #include "daemon/mux/schedule.h"
 #include "tests/unit/mux/parts.h"
 
@@ -107,18 +108,18 @@ START_TEST(the_pace_stays_while_epochs_differ_a_little)
 END_TEST
 
 /* A jump holds the delay group for over a round, or else skips the epoch's first step. */
-START_TEST(most_epochs_begin_with_a_jump_only_if_they_could_hide_a_lock)
+START_TEST(a_stepped_rotation_is_tested_for_a_lock_now_and_then)
 {
     struct schedule schedule = schedule_of(4);
     unsigned jumps = 0;
 
-    schedule.disagreement = _i ? 0 : 0.1;
     for (unsigned i = 0; i < EPOCHS; i++) {
         jumps += schedule_next_shift(&schedule).wait_ns != schedule.tick_ns * 3 / 2;
         while (schedule_next_shift(&schedule).actions != SCHEDULE_END_EPOCH)
             continue;
     }
-    ck_assert(_i ? jumps > EPOCHS / 2 : jumps < EPOCHS / 10);
+    ck_assert_uint_ge(jumps, 3);
+    ck_assert_uint_le(jumps, EPOCHS / 10);
 }
 END_TEST
 
@@ -194,12 +195,49 @@ START_TEST(a_rotation_that_is_left_alone_is_still_tested_for_a_lock)
 }
 END_TEST
 
+START_TEST(a_starting_process_gives_every_group_a_turn_in_one_quick_round)
+{
+    struct random random = {(uint64_t)_i};
+    struct pauses pauses;
+    bool had_turn[21] = {0};
+
+    pauses_begin_first_epoch(&pauses, ARRAY_LENGTH(had_turn), 6, &random);
+    for (unsigned turn = 0; turn < 4; turn++) {
+        unsigned on = 0;
+
+        ck_assert_uint_le(pauses_next(&pauses, &random), 6 * NS_PER_MS);
+        for (size_t group = 0; group < ARRAY_LENGTH(had_turn); group++) {
+            on += !pauses_is_off(&pauses, group);
+            had_turn[group] |= !pauses_is_off(&pauses, group);
+        }
+        ck_assert_uint_eq(on, 6);
+    }
+    for (size_t group = 0; group < ARRAY_LENGTH(had_turn); group++)
+        ck_assert(had_turn[group]);
+}
+END_TEST
+
+START_TEST(after_its_start_only_a_process_that_runs_little_is_given_turns)
+{
+    uint64_t span_ns = (_i ? 10 : 240) * NS_PER_MS;
+    struct pause_report report = {
+        .elapsed_ns = 250 * NS_PER_MS, .span_ns = span_ns, .running_ns = 6 * span_ns};
+    struct random random = {1};
+    struct pauses pauses;
+
+    pauses_begin_first_epoch(&pauses, 21, 6, &random);
+    pauses_begin_epoch(&pauses, 21, &report, &random);
+    pauses_next(&pauses, &random);
+    ck_assert_uint_eq(pauses.count, _i ? 21 - 6 : 1);
+}
+END_TEST
+
 void add_scheduling_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_epoch_of_about_a_second_goes_through_every_phase_equally, 2,
                         GROUPS_MAX + 1);
     tcase_add_loop_test(tests, the_pace_stays_while_epochs_differ_a_little, 0, 2);
-    tcase_add_loop_test(tests, most_epochs_begin_with_a_jump_only_if_they_could_hide_a_lock, 0, 2);
+    tcase_add_test(tests, a_stepped_rotation_is_tested_for_a_lock_now_and_then);
     tcase_add_loop_test(tests, turns_give_every_group_the_same_time_in_each_epoch, 2,
                         GROUPS_MAX + 1);
     tcase_add_test(tests, stepping_stops_and_starts_when_epochs_disagree);
@@ -210,4 +248,8 @@ void add_scheduling_tests(TCase *tests)
     tcase_add_loop_test(tests,
                         groups_disagree_if_their_rates_move_apart_and_they_have_counted_enough, 0,
                         ARRAY_LENGTH(pairs));
+    tcase_add_loop_test(tests, a_starting_process_gives_every_group_a_turn_in_one_quick_round, 0,
+                        4);
+    tcase_add_loop_test(tests, after_its_start_only_a_process_that_runs_little_is_given_turns, 0,
+                        2);
 }
