@@ -55,9 +55,10 @@ struct cgroup_parts_sum cgroup_parts_sum(const struct cgroup_parts *parts, doubl
     for (size_t i = 0; i < parts->count; i++) {
         const struct part *part = &parts->items[i];
         double shortfall = sample_shortfall(&part->open);
-        double borrowed = fmin(shortfall, part->past.exposure);
+        double borrowed = fmin(shortfall, decayed_sums_exposure(&part->past));
         double rate = common_rate;
 
+        /* A cgroup is never idle while it is seen, so here its own rate counts in proportion. */
         if (part->open.seen + shortfall > 0)
             rate = (part->open.events + borrowed * decayed_sums_rate(&part->past) +
                     (shortfall - borrowed) * common_rate) /
@@ -66,7 +67,7 @@ struct cgroup_parts_sum cgroup_parts_sum(const struct cgroup_parts *parts, doubl
         sum.unseen += sample_unseen(&part->open);
         sum.fill += rate * sample_unseen(&part->open);
         sum.expected +=
-            part->open.whole * (part->past.exposure > 0 ? decayed_sums_rate(&part->past) : rate);
+            part->open.whole * (part->past.squares > 0 ? decayed_sums_rate(&part->past) : rate);
     }
     return sum;
 }

@@ -13,8 +13,6 @@
 #define FEW_EVENTS 100
 /* The most that a count is taken to be above what its parts' earlier rates predict. */
 #define MOST_SURPRISE 4
-/* An event knows nothing of a burst that is this many times the most that it has seen of one. */
-#define UNKNOWN_BURST 4
 
 /* Of the open interval. */
 struct estimate {
@@ -70,14 +68,13 @@ static void fill_by_parts(struct estimate *estimate, const struct cgroup_parts *
 }
 
 /*
- * Its own rate loses weight much faster than it loses exposure. An event that fell far short has
+ * Its own rate loses weight faster than it loses exposure. An event that fell far short has
  * mostly seen an idle CPU, and in proportion that would dilute every burst that it missed.
  */
 static double fill_rate(const struct estimate *estimate)
 {
     const struct sample *sample = &estimate->sample;
-    double own_share = sample->seen / (sample->seen + estimate->borrowed);
-    double weight = own_share * own_share * own_share;
+    double weight = square(sample->seen / (sample->seen + estimate->borrowed));
 
     return weight * sample_rate(sample) + (1 - weight) * estimate->borrowed_rate;
 }
@@ -89,10 +86,10 @@ static struct estimate estimate_open(const struct estimator *estimator)
     double borrowable = estimator->has_rate ? INFINITY : 0;
 
     if (open->all_cycles && open->all_running_ns && !estimator->open_lacks_cycles &&
-        (open->cycles || estimator->past.exposure > 0)) {
+        (open->cycles || estimator->past.squares > 0)) {
         estimate.scaling = SCALING_CYCLES;
         estimate.borrowed_rate = decayed_sums_rate(&estimator->past);
-        borrowable = estimator->past.exposure;
+        borrowable = decayed_sums_exposure(&estimator->past);
     }
     estimate.sample = sample_of(open, estimate.scaling);
     estimate.borrowed = fmin(sample_shortfall(&estimate.sample), borrowable);
@@ -140,7 +137,7 @@ static struct doubt own_doubt(const struct estimator *estimator, const struct es
 
     /* Other groups saw work that it knows nothing of. It may have had an event each cycle. */
     if (estimate->scaling & SCALING_CYCLES && interval->count == 0 &&
-        missed_burst > UNKNOWN_BURST * estimator->past.largest)
+        missed_burst > decayed_sums_exposure(&estimator->past))
         return (struct doubt){.variance = square(unseen)};
 
     double higher_rate = fmax(estimate->borrowed_rate, sample_rate(&estimate->sample));
@@ -328,7 +325,6 @@ struct doubt estimator_edge_doubt(const struct estimator *estimator)
     struct doubt doubt = own_doubt(estimator, &open);
     double held = (double)(int64_t)(estimator->value - estimator->closed) - open.interval.count;
 
-    doubt.variance += square(held);
     doubt.common += fabs(held);
     if (open.scaling == estimator->scaling)
         doubt.variance += variance_model_open_variance(&estimator->variance_model, &open.interval);

@@ -31,37 +31,35 @@ static inline double sample_shortfall(const struct sample *sample)
     return fmax(sample->needed - sample->seen, 0);
 }
 
-/* Fading sums of earlier samples, from which a shortfall is borrowed. Zeroed, it is empty. */
+/*
+ * Fading sums of earlier samples, from which a shortfall is borrowed. Zeroed, it is empty.
+ *
+ * What an event misses is a burst, so the rate must be that of bursts, also with many idle samples
+ * between them. Each sample is therefore weighted by its own exposure.
+ */
 struct decayed_sums {
-    double events, exposure;
-    /* The most exposure that one sample saw. */
-    double largest;
+    /* Of events times exposure, and of exposure squared. */
+    double products, squares;
 };
+
+/* They fade by this much with each sample. */
+#define DECAYED_SUMS_KEPT 0.875
 
 static inline double decayed_sums_rate(const struct decayed_sums *past)
 {
-    return past->exposure > 0 ? past->events / past->exposure : 0;
+    return past->squares > 0 ? past->products / past->squares : 0;
 }
 
-/*
- * What an event misses is a burst, so the rate must be that of bursts, however many idle samples
- * lie between them. Each sample therefore weighs by its size beside the largest. The sums fade as
- * fast as new exposure comes in, so that an idle time does not erase them either.
- */
+/* How much exposure that rate can stand for. It is mostly that of the largest samples. */
+static inline double decayed_sums_exposure(const struct decayed_sums *past)
+{
+    return sqrt(past->squares);
+}
+
 static inline void decayed_sums_add(struct decayed_sums *past, const struct sample *sample)
 {
     if (sample->seen == 0)
         return;
-    if (sample->seen > past->largest) {
-        past->events *= past->largest / sample->seen;
-        past->exposure *= past->largest / sample->seen;
-        past->largest = sample->seen;
-    }
-
-    double weight = sample->seen / past->largest;
-    double seen = sample->seen * weight;
-    double kept = 1 - (seen < past->exposure ? seen / past->exposure : 1) / 4;
-
-    past->events = past->events * kept + sample->events * weight;
-    past->exposure = past->exposure * kept + seen;
+    past->products = past->products * DECAYED_SUMS_KEPT + sample->events * sample->seen;
+    past->squares = past->squares * DECAYED_SUMS_KEPT + sample->seen * sample->seen;
 }

@@ -267,6 +267,25 @@ START_TEST(frequent_reads_do_not_bias_rare_bursts)
 }
 END_TEST
 
+START_TEST(missed_bursts_are_not_filled_in_from_a_load_that_is_long_gone)
+{
+    SUBJECT subject = open_subject(_i ? ON_ATTRIBUTED_CGROUP : ON_CPUS, 0);
+    double error_sum = 0;
+
+    run_for(&subject, WORK(SIM_PHASES, .period_ns = 1000 * NS_PER_S), 200000);
+    run_for(&subject, WORK(SIM_BURSTS, .period_ns = NS_PER_S, .duty = 0.005), 120000);
+    begin_window(&subject);
+    fixture_wait_ms(&subject.fixture, 120000);
+
+    json_auto_t *reading = read_window(&subject);
+
+    for (unsigned i = 0; i < EVENTS; i++)
+        error_sum +=
+            fabs(series_of(reading, plain_event(MODEL, i).name).value / truth_of(&subject, i) - 1);
+    ck_assert_double_le(error_sum / EVENTS, 0.04);
+}
+END_TEST
+
 /* The kernel alone moves on by one event a tick, and would reach half of them. */
 START_TEST(every_event_sees_some_of_a_short_command)
 {
@@ -388,6 +407,7 @@ void add_bound_tests(TCase *tests)
     tcase_add_loop_test(tests, a_window_takes_nothing_from_a_busier_time_before_it, 0,
                         TARGET_COUNT);
     tcase_add_test(tests, frequent_reads_do_not_bias_rare_bursts);
+    tcase_add_loop_test(tests, missed_bursts_are_not_filled_in_from_a_load_that_is_long_gone, 0, 2);
     tcase_add_loop_test(tests, every_event_sees_some_of_a_short_command, 0, 4);
     tcase_add_test(tests, a_sum_of_many_cgroups_leaves_out_what_came_before_the_session);
     tcase_add_loop_test(tests, a_cgroup_that_ran_once_briefly_is_an_exact_zero_afterwards, 0, 2);

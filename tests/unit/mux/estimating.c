@@ -213,13 +213,17 @@ START_TEST(an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed)
 {
     struct estimator estimator = {0};
     struct slice fair = quarter(250000, NS_PER_S);
+    struct slice idle = quarter(0, NS_PER_S);
     struct slice missed = quarter(0, NS_PER_S);
 
     fair.cycles = 250000;
-    missed.cycles = 40000;
+    idle.cycles = missed.cycles = 10000;
+    idle.all_cycles = 40000;
     fair.all_cycles = missed.all_cycles = 1000000;
-    fair.all_running_ns = missed.all_running_ns = NS_PER_S;
+    fair.all_running_ns = idle.all_running_ns = missed.all_running_ns = NS_PER_S;
     add_interval(&estimator, fair);
+    for (unsigned i = 0; i < 6; i++)
+        add_interval(&estimator, idle);
     add_interval(&estimator, missed);
     ck_assert_double_eq_tol((double)estimator.value, 1000000 + 960000, 20000);
 }
@@ -310,7 +314,7 @@ START_TEST(the_bound_covers_a_value_that_is_held_above_the_estimate)
     estimator_add_slice(&estimator, &lucky);
     add_interval(&estimator,
                  (struct slice){.running_ns = 49000, .span_ns = 100000, .due_ns = 49000});
-    ck_assert_double_ge(deviation_of(&estimator), 400000 - 16000);
+    ck_assert_double_ge(doubt_bound(estimator_edge_doubt(&estimator)), 400000 - 16000);
 }
 END_TEST
 
