@@ -9,6 +9,7 @@
 
 void add_accuracy_tests(TCase *tests);
 void add_bound_tests(TCase *tests);
+void add_filling_tests(TCase *tests);
 void add_scaling_tests(TCase *tests);
 void add_sharing_tests(TCase *tests);
 void add_mips_tests(TCase *tests);

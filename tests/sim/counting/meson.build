@@ -4,9 +4,9 @@ counting_support = declare_dependency(
   dependencies: [sim_harness, libm])
 
 test('sim-counting',
-  executable('test-sim-counting', 'accuracy.c', 'causes.c', 'cgroups.c', 'harm.c', 'levels.c', 'machines.c', 'mips.c',
-    'processes.c', 'promises.c', 'reloads.c', 'competitors.c', 'scopes.c', 'sharing.c', 'splitting.c', 'slots.c', 'suite.c', 'topdown.c',
-    'attribution.c', 'cgroup_support.c', 'uncounted.c',
-    'bounds.c', 'scaling.c',
+  executable('test-sim-counting', 'accuracy.c', 'attribution.c', 'bounds.c', 'causes.c',
+    'cgroup_support.c', 'cgroups.c', 'competitors.c', 'filling.c', 'harm.c', 'levels.c',
+    'machines.c', 'mips.c', 'processes.c', 'promises.c', 'reloads.c', 'scaling.c', 'scopes.c',
+    'sharing.c', 'slots.c', 'splitting.c', 'subject.c', 'suite.c', 'topdown.c', 'uncounted.c',
     link_args: '-Wl,--wrap=getsockopt', dependencies: [counting_support, test_support]),
   suite: 'sim', timeout: 600)

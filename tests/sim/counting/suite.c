@@ -86,6 +86,7 @@ Suite *test_suite(void)
     } cases[] = {
         {"accuracy", add_accuracy_tests},
         {"bounds", add_bound_tests},
+        {"filling", add_filling_tests},
         {"scaling", add_scaling_tests},
         {"sharing", add_sharing_tests},
         {"competitors", add_competitor_tests},
