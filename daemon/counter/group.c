@@ -331,7 +331,7 @@ enum gap_cause group_waiting_cause(const struct group *group)
 {
     const struct pmu *pmu = group->members[0].encoding.pmu;
 
-    if (pmu->checks_groups || pmu->backend->knows_constraints || group->count == 1)
+    if (pmu_can_run_accepted_groups(pmu) || group->count == 1)
         return GAP_OTHER_PROGRAM;
     return group->proof == GROUP_PROVEN ? GAP_OTHER_PROGRAM : GAP_GROUP_TOO_LARGE;
 }

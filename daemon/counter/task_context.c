@@ -1,5 +1,7 @@
 #include "daemon/counter/task_context.h"
 
+#include <sys/param.h>
+
 /* Only one process runs at a time. But pinned ones may be nested, and must never collide. */
 static bool run_together(const struct task_context *first, const struct task_context *second)
 {
@@ -29,9 +31,9 @@ void task_list_demand(const struct task_list *tasks, const struct pmu *pmu,
     LIST_FOREACH (task, tasks, link) {
         struct consumer *consumer = task->pinned ? pinned : unpinned;
         const struct task_context *next = LIST_NEXT(task, link);
+        size_t largest_group = task->reserved ? task->ops->add_demand(task, pmu, &demand) : 0;
 
-        if (task->reserved && task->ops->add_demand(task, pmu, &demand))
-            consumer->paired = true;
+        consumer->largest_group = MAX(consumer->largest_group, largest_group);
         if (!next || !run_together(task, next)) {
             demand_cover(&consumer->demand, &demand);
             demand = (struct demand){0};

@@ -19,9 +19,9 @@ enum task_notice {
 struct task_context;
 
 struct task_context_ops {
-    /* Adds its events of this PMU. Returns whether two of them share a group. */
-    bool (*add_demand)(const struct task_context *task, const struct pmu *pmu,
-                       struct demand *demand);
+    /* Adds its events of this PMU. Returns how many counters its largest group takes. */
+    size_t (*add_demand)(const struct task_context *task, const struct pmu *pmu,
+                         struct demand *demand);
     /* Whether it has core events open. */
     bool (*holds_counters)(const struct task_context *task);
     void (*notify)(struct task_context *task, enum task_notice notice);

@@ -105,3 +105,8 @@ struct pmu_reference pmu_best_reference(const struct pmu *pmu, counter_mask shar
         return costless;
     return (struct pmu_reference){&pmu->reference, general};
 }
+
+bool pmu_can_run_accepted_groups(const struct pmu *pmu)
+{
+    return pmu->checks_groups || pmu->backend->knows_constraints;
+}

@@ -139,3 +139,5 @@ struct pmu_reference {
 struct pmu_reference pmu_free_reference(const struct pmu *pmu, counter_mask share);
 /* The same if there is one. Otherwise it takes a general counter, if the share can spare that. */
 struct pmu_reference pmu_best_reference(const struct pmu *pmu, counter_mask share);
+/* Whether a group that was planned for it, and that its driver accepted, can surely run. */
+bool pmu_can_run_accepted_groups(const struct pmu *pmu);

@@ -6,6 +6,7 @@
 #include "daemon/mux/divide.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 static struct demand_class *class_of(struct demand *demand, counter_mask allowed)
 {
@@ -171,6 +172,11 @@ static bool grant(struct division *division, struct consumer *consumer, size_t m
     }
 }
 
+static size_t least_share(const struct consumer *consumer)
+{
+    return MAX(consumer->largest_group, consumer->demand.has_pair ? 2U : 1U);
+}
+
 enum grant_pass { GRANT_MINIMUM, GRANT_REST };
 
 /* The consumers take turns, so that none is left out while another has plenty. */
@@ -183,9 +189,8 @@ static void grant_in_turn(struct division *division, enum grant_pass pass)
         granted = false;
         for (size_t i = 0; i < division->count; i++) {
             struct consumer *consumer = &division->consumers[(first + i) % division->count];
-            size_t least = consumer->paired || consumer->demand.has_pair ? 2 : 1;
 
-            if (grant(division, consumer, pass == GRANT_MINIMUM ? least : SIZE_MAX))
+            if (grant(division, consumer, pass == GRANT_MINIMUM ? least_share(consumer) : SIZE_MAX))
                 granted = true;
         }
     }
@@ -225,7 +230,7 @@ bool divide(struct consumer *consumers, size_t count, struct counter_pool pool)
         for (size_t j = 0; j < consumers[i].demand.class_count; j++)
             if (!(consumers[i].demand.classes[j].allowed & share))
                 consumers[i].starved = true;
-        if (consumers[i].demand.has_pair && counter_count(share) < 2)
+        if (demand_size(&consumers[i].demand) && counter_count(share) < least_share(&consumers[i]))
             consumers[i].starved = true;
         if (!consumers[i].fits)
             all_fit = false;

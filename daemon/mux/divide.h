@@ -40,11 +40,11 @@ enum precedence {
 
 struct consumer {
     struct demand demand;
+    /* The counters that it takes at once, if it has groups that cannot be split. */
+    size_t largest_group;
+    enum precedence precedence;
     /* It gets all of its demand before anyone else gets any. */
     bool pinned;
-    /* It has groups of two that cannot be split. */
-    bool paired;
-    enum precedence precedence;
 
     counter_mask share;
     /* All of its events can run at once. */

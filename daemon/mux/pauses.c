@@ -1,13 +1,18 @@
 #include "daemon/mux/pauses.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #include "base/macros.h"
 
 /* Much shorter ones often miss the group's turn, and then break no lock. */
 #define LONGEST_PAUSE_NS (120 * NS_PER_MS)
-/* In the first epoch, on average. */
-#define FIRST_TURN_NS (4 * NS_PER_MS)
+/* Where the pauses give turns, these go round in this time or less, on average. */
+#define ROUND_NS (500 * NS_PER_MS)
+#define FIRST_ROUND_NS (24 * NS_PER_MS)
+/* A turn of the first epoch lasts between these, on average. */
+#define SHORTEST_FIRST_TURN_NS NS_PER_MS
+#define LONGEST_FIRST_TURN_NS (4 * NS_PER_MS)
 /* The kernel goes round twice in this much of a process's time for each group. */
 #define LEAST_NS_PER_GROUP (8 * NS_PER_MS)
 
@@ -29,7 +34,8 @@ void pauses_begin_first_epoch(struct pauses *pauses, size_t groups, size_t at_on
 void pauses_begin_epoch(struct pauses *pauses, size_t groups, const struct pause_report *report,
                         struct random *random)
 {
-    uint64_t least_ns = groups * LEAST_NS_PER_GROUP;
+    /* It should do so each second, and the first epoch is shorter. */
+    uint64_t least_ns = groups * LEAST_NS_PER_GROUP * MIN(report->elapsed_ns, NS_PER_S) / NS_PER_S;
 
     assert(groups > 0);
     pauses->groups = groups;
@@ -50,6 +56,19 @@ void pauses_begin_epoch(struct pauses *pauses, size_t groups, const struct pause
     }
 }
 
+static uint64_t draw_length(const struct pauses *pauses, size_t others, struct random *random)
+{
+    size_t turn_size = pauses->turn_size ? pauses->turn_size : others;
+
+    if (!pauses->starting)
+        return random_below(random, MIN(2 * ROUND_NS * turn_size / others, LONGEST_PAUSE_NS));
+
+    uint64_t mean_ns = MAX(FIRST_ROUND_NS * turn_size / others, SHORTEST_FIRST_TURN_NS);
+
+    mean_ns = MIN(mean_ns, LONGEST_FIRST_TURN_NS);
+    return mean_ns / 2 + random_below(random, mean_ns);
+}
+
 uint64_t pauses_next(struct pauses *pauses, struct random *random)
 {
     size_t others = pauses->groups - 1;
@@ -63,9 +82,7 @@ uint64_t pauses_next(struct pauses *pauses, struct random *random)
         pauses->first = (size_t)random_below(random, others);
         pauses->count = pauses->count ? 0 : 1;
     }
-    if (pauses->starting)
-        return FIRST_TURN_NS / 2 + random_below(random, FIRST_TURN_NS);
-    return random_below(random, LONGEST_PAUSE_NS);
+    return draw_length(pauses, others, random);
 }
 
 bool pauses_is_off(const struct pauses *pauses, size_t group)

@@ -7,6 +7,8 @@ struct column {
     bool present;
     /* Enabled less running time that is not accounted for yet. */
     int64_t lag_ns;
+    /* Since it last ran, how long the daemon kept it off while other groups had their turns. */
+    uint64_t paused_ns;
     /* How long the kernel takes to go round the process's groups. */
     uint64_t round_ns;
 };
@@ -102,8 +104,9 @@ static unsigned update_core(struct column *column, struct column_delta *sum,
         account_unscaled(&column->estimator, slice, deltas->lent ? GAP_LENT : cause);
         return 0;
     }
-    /* Another kind of target has its one counter, which no probe would win back. */
-    if (causes->starved && sum->needs_fixed_counter && !slice->running_ns) {
+    /* Other kinds of target have the counters that it needs, which no probe would win back. */
+    if (causes->starved && (sum->needs_fixed_counter || plan_spends_counter(plan)) &&
+        !slice->running_ns) {
         account_unscaled(&column->estimator, slice, GAP_NO_COUNTER);
         return 0;
     }
@@ -125,7 +128,12 @@ static unsigned update_core(struct column *column, struct column_delta *sum,
     slice->all_running_ns = deltas->all_running_ns;
     column->round_ns = plan->core_groups * sum->pmu->tick_ns;
 
-    uint64_t patience_ns = ESTIMATOR_INTERVAL_NS / 4 + 3 * column->round_ns;
+    if (slice->running_ns)
+        column->paused_ns = 0;
+    else if (deltas->all_running_ns && enabled_ns < slice->span_ns)
+        column->paused_ns += slice->span_ns - enabled_ns;
+
+    uint64_t patience_ns = ESTIMATOR_INTERVAL_NS / 4 + 3 * column->round_ns + column->paused_ns;
     enum sharing sharing = account_kernel_rotated(&column->estimator, slice, patience_ns);
 
     if (sharing == SHARING_STARVED)

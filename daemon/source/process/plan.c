@@ -1,8 +1,14 @@
 #include "daemon/source/process/plan.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #define NO_GROUP SIZE_MAX
+/*
+ * Two events and a reference that takes a counter. A process keeps its groups for good, and larger
+ * ones would leave too little to later sessions. Smaller ones would spend half of the counters.
+ */
+#define SPENDING_GROUP 3
 
 static size_t intern(struct plan *plan, const struct encoding *encoding)
 {
@@ -60,6 +66,30 @@ static void lead(struct plan *plan, struct plan_event *leader)
             join(plan, &plan->events[i], group);
 }
 
+static bool suits_every_general_counter(const struct plan_event *event)
+{
+    const struct pmu *pmu = event->encoding->pmu;
+
+    return pmu->kind == PMU_CORE && !event->encoding->paired &&
+           !(pmu->general & ~counters_of(event));
+}
+
+/* Two events can be scaled by one count of cycles. */
+static void pair_the_rest(struct plan *plan)
+{
+    struct plan_event *single = NULL;
+
+    for (size_t i = 0; i < plan->event_count; i++) {
+        struct plan_event *event = &plan->events[(plan->first + i) % plan->event_count];
+
+        if (event->group != NO_GROUP || !suits_every_general_counter(event))
+            continue;
+        if (single)
+            pair(plan, single, event);
+        single = single ? NULL : event;
+    }
+}
+
 static void make_groups(struct plan *plan)
 {
     const struct event_list *list = plan->list;
@@ -76,6 +106,8 @@ static void make_groups(struct plan *plan)
             if (list->items[j].bundle == list->items[i].bundle)
                 pair(plan, &plan->events[plan->item_events[j]],
                      &plan->events[plan->item_events[i]]);
+    if (plan_spends_counter(plan))
+        pair_the_rest(plan);
     /* The most constrained first, for drivers that hand out counters in order. */
     for (unsigned choices = 0; choices <= PACK_COUNTERS_MAX; choices++) {
         for (size_t i = 0; i < plan->event_count; i++) {
@@ -91,7 +123,6 @@ static void make_groups(struct plan *plan)
     }
 }
 
-/* The core PMU if the events are sure to take turns on it, or else NULL. */
 static const struct pmu *find_overfull_pmu(const struct plan *plan)
 {
     const struct pmu *pmu = NULL;
@@ -113,14 +144,29 @@ static const struct pmu *find_overfull_pmu(const struct plan *plan)
     return NULL;
 }
 
-static size_t count_at_once(const struct plan *plan, const struct pmu *pmu)
+/* Several groups run at once, so they cannot share the fixed counter. */
+static const struct encoding *choose_reference(const struct plan *plan, counter_mask in_use)
 {
-    size_t events = 0;
+    const struct pmu *pmu = plan->overfull;
+    const struct encoding *costless = pmu_free_reference(pmu, 0).encoding;
 
-    for (size_t i = 0; i < plan->group_count; i++)
-        if (plan->groups[i].is_core)
-            events += plan->groups[i].size;
-    return MAX(plan->core_groups * counter_count(pmu->general) / events, 1);
+    if (costless)
+        return costless;
+    if (!pmu_can_run_accepted_groups(pmu) ||
+        !(encoding_any_counters(&pmu->reference) & pmu->general) ||
+        counter_count(pmu->general & ~in_use) < 2 * SPENDING_GROUP)
+        return NULL;
+    /* Whichever counters a group is left with must do for it. */
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct plan_event *event = &plan->events[i];
+
+        if (event->encoding->pmu->kind != PMU_CORE)
+            continue;
+        if (event->encoding->pmu != pmu ||
+            (counters_of(event) & pmu->general && !suits_every_general_counter(event)))
+            return NULL;
+    }
+    return &pmu->reference;
 }
 
 bool plan_init(struct plan *plan, const struct event_list *list, const struct encoding *extra,
@@ -155,17 +201,13 @@ bool plan_init(struct plan *plan, const struct event_list *list, const struct en
         }
     }
 
-    const struct pmu *overfull = find_overfull_pmu(plan);
-
-    if (overfull && plan->event_count > 1) {
-        /* Several groups run at once, so only a reference that takes no counter will do. */
-        plan->reference = pmu_free_reference(overfull, 0).encoding;
+    plan->overfull = find_overfull_pmu(plan);
+    if (plan->overfull && plan->event_count > 1) {
+        plan->reference = choose_reference(plan, in_use);
         /* The oldest groups see a program's start-up, and that must favour no event. */
         plan->first = (size_t)random_below(random, plan->event_count);
     }
     make_groups(plan);
-    if (overfull && plan->core_groups > 1)
-        plan->at_once = count_at_once(plan, overfull);
     return true;
 }
 
@@ -189,9 +231,25 @@ size_t plan_descriptors(const struct plan *plan)
     return 1 + plan->event_count + (plan->reference ? plan->core_groups : 0);
 }
 
-bool plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct demand *demand)
+bool plan_spends_counter(const struct plan *plan)
 {
-    bool paired = false;
+    return plan->reference && plan->reference->pmu->kind == PMU_CORE;
+}
+
+size_t plan_groups_at_once(const struct plan *plan)
+{
+    size_t events = 0;
+
+    assert(plan->overfull);
+    for (size_t i = 0; i < plan->group_count; i++)
+        if (plan->groups[i].is_core)
+            events += plan->groups[i].size + plan_spends_counter(plan);
+    return MAX(plan->core_groups * counter_count(plan->overfull->general) / MAX(events, 1), 1);
+}
+
+size_t plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct demand *demand)
+{
+    size_t largest_group = 0;
 
     for (size_t i = 0; i < plan->event_count; i++) {
         const struct encoding *encoding = plan->events[i].encoding;
@@ -202,8 +260,11 @@ bool plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct dema
             demand_add_pair(demand, encoding->counters);
         else
             demand_add(demand, counters_of(&plan->events[i]), 1);
-        if (plan->events[i].slot > 0)
-            paired = true;
+        largest_group = MAX(largest_group, plan->events[i].slot + 1);
     }
-    return paired;
+    if (largest_group && plan_spends_counter(plan)) {
+        demand_add(demand, pmu->general, plan->core_groups);
+        largest_group++;
+    }
+    return largest_group;
 }

@@ -30,8 +30,8 @@ struct plan {
         bool is_core;
     } * groups;
     size_t group_count, core_groups;
-    /* If the events are sure to take turns: about how many core groups run at once. Else 0. */
-    size_t at_once;
+    /* The core PMU if the events are sure to take turns on it, or else NULL. */
+    const struct pmu *overfull;
     /* The last member of each core group, to scale by, or NULL. */
     const struct encoding *reference;
     /* Every event that needs no leader has a group of its own. */
@@ -45,5 +45,9 @@ void plan_free(struct plan *plan);
 void plan_ungroup(struct plan *plan);
 /* For each thread. */
 size_t plan_descriptors(const struct plan *plan);
-/* Returns whether two of the PMU's events share a group. */
-bool plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct demand *demand);
+/* Whether the reference takes one of the core's counters. */
+bool plan_spends_counter(const struct plan *plan);
+/* About how many core groups an overfull PMU runs at once. */
+size_t plan_groups_at_once(const struct plan *plan);
+/* Returns how many of the PMU's counters its largest group takes. */
+size_t plan_add_demand(const struct plan *plan, const struct pmu *pmu, struct demand *demand);

@@ -326,7 +326,7 @@ enum process_progress process_survey(struct process *process, size_t *descriptor
 {
     enum process_progress progress = process_tree_survey(&process->tree, error);
 
-    *descriptors = process->tree.count * (process->plan.event_count + 1);
+    *descriptors = process->tree.count * plan_descriptors(&process->plan);
     return progress;
 }
 
@@ -343,6 +343,13 @@ enum process_progress process_attach(struct process *process, struct error *erro
 
     if (scheduler_is_lent(process->scheduler))
         options |= THREAD_CORE_GROUPS_OFF;
+    /* Others turn out to hold the counters that a group with its reference would need. */
+    if (!process->tree.next_to_attach && plan_spends_counter(&process->plan) &&
+        scheduler_tasks_starved(process->scheduler)) {
+        plan_ungroup(&process->plan);
+        if (!process_make_room(process, error))
+            return PROCESS_FAILED;
+    }
 
     enum process_progress progress = process_tree_attach(&process->tree, options, error);
 
@@ -363,18 +370,18 @@ enum process_progress process_attach(struct process *process, struct error *erro
     notice_exec(process);
     switch_core_groups(process);
     /* A program that is starting has one thread. */
-    if (process->plan.at_once && process->tree.count == 1) {
+    if (process->plan.overfull && process->plan.core_groups > 1 && process->tree.count == 1) {
         process->epoch.sharing = true;
         pauses_begin_first_epoch(&process->epoch.pauses, process->plan.core_groups,
-                                 process->plan.at_once, &process->env->random);
+                                 plan_groups_at_once(&process->plan), &process->env->random);
     }
     if (scheduler_tasks_overcommitted(process->scheduler))
         monitor_sharing(process);
     return PROCESS_DONE;
 }
 
-static bool add_demand(const struct task_context *task, const struct pmu *pmu,
-                       struct demand *demand)
+static size_t add_demand(const struct task_context *task, const struct pmu *pmu,
+                         struct demand *demand)
 {
     return plan_add_demand(&CONTAINER_OF(task, struct process, task)->plan, pmu, demand);
 }

@@ -2,6 +2,12 @@
 
 #include <errno.h>
 
+/* Several groups run at once, so their cycles must not be bound to the fixed counter. */
+static enum code_choice reference_code(const struct plan *plan)
+{
+    return plan->reference->alternate_counters ? CODE_ALTERNATE : CODE_PRIMARY;
+}
+
 static int open_group(struct thread *thread, const struct plan *plan, struct kernel *kernel,
                       unsigned options, size_t index)
 {
@@ -25,7 +31,7 @@ static int open_group(struct thread *thread, const struct plan *plan, struct ker
                 status = group_add(group, plan->events[i].encoding,
                                    plan->events[i].alternate ? CODE_ALTERNATE : CODE_PRIMARY);
     if (!status && plan->reference && plan->groups[index].is_core)
-        status = group_add(group, plan->reference, CODE_PRIMARY);
+        status = group_add(group, plan->reference, reference_code(plan));
     if (status)
         return status;
     /* A child born between two members has half a group, which Linux refuses from then on. */

@@ -30,7 +30,8 @@ START_TEST(a_command_too_brief_to_estimate_gives_no_bare_zero)
         valued += assert_honest(reading, i,
                                 truth_since(&fixture, &session, plain_event(MODEL, i).code,
                                             (struct sim_scope){.process = process}));
-    ck_assert_uint_eq(valued, general_counters(MODEL));
+    /* Two groups ran, each of two events and their cycles. */
+    ck_assert_uint_eq(valued, 4);
 }
 END_TEST
 
@@ -40,7 +41,7 @@ START_TEST(a_change_of_phase_while_the_daemon_is_stopped_is_partial_or_within_th
     unsigned partial = 0;
 
     for (uint64_t seed = 0; seed < 6; seed++) {
-        SUBJECT subject = open_subject(_i, seed);
+        SUBJECT subject = open_subject((enum subject_target)_i, seed);
 
         run_for(&subject, WORK(.scale = 0.01), 6100);
         sim_set_load(subject.fixture.sim, 0, WORK(.scale = 1));
@@ -109,6 +110,31 @@ START_TEST(an_event_that_misses_a_whole_job_has_no_value_or_a_bound_that_says_so
 }
 END_TEST
 
+/* The job is too brief for the daemon to notice that its counters were taken. */
+START_TEST(a_job_during_which_another_program_had_every_counter_is_within_the_bound)
+{
+    SUBJECT subject = open_subject(ON_PROCESS, (uint64_t)_i);
+
+    run_for(&subject, WORK(.scale = 1), 6000);
+    begin_window(&subject);
+    run_for(&subject, WORK(.scale = 1), 1000);
+    run_for(&subject, NULL, 3000);
+
+    unsigned competitor = sim_add_competitor(
+        subject.fixture.sim,
+        (struct sim_competitor){.events = general_counters(MODEL), .pinned = true});
+
+    run_for(&subject, WORK(.scale = 1), 100);
+    run_for(&subject, NULL, 1000);
+    sim_remove_competitor(subject.fixture.sim, competitor);
+
+    json_auto_t *reading = read_window(&subject);
+
+    for (unsigned i = 0; i < EVENTS; i++)
+        ck_assert(assert_honest(reading, i, truth_of(&subject, i)));
+}
+END_TEST
+
 START_TEST(the_first_burst_of_an_idle_cpu_is_no_bare_zero)
 {
     SUBJECT subject = open_subject(ON_CPUS, 0);
@@ -152,8 +178,12 @@ START_TEST(every_estimate_has_a_bound_that_holds_for_each_target_and_load)
 
     experiment.loads = &loads[(size_t)_i % ARRAY_LENGTH(loads)];
     experiment_repeat(experiment, 8, &outcome);
-    /* An event may miss all of fifteen rare bursts, and then has no value. */
-    ck_assert_uint_ge(100 * outcome.pmud.bounds.count, 95 * outcome.pmud.errors.count);
+    /*
+     * An event may miss all of fifteen rare bursts, and then has no value. That happens to one in
+     * fifteen among six groups, and to one in six among the nine turns of a process with cycles.
+     */
+    ck_assert_uint_ge(100 * outcome.pmud.bounds.count,
+                      (experiment.target == TARGET_PROCESS ? 85 : 95) * outcome.pmud.errors.count);
     ck_assert_uint_eq(outcome.pmud.unbounded + outcome.pmud_windows.unbounded, 0);
     ck_assert_double_ge(score_coverage(&outcome.pmud), LEAST_COVERAGE);
     ck_assert_double_ge(score_coverage(&outcome.pmud_windows), LEAST_COVERAGE);
@@ -169,6 +199,8 @@ void add_bound_tests(TCase *tests)
     tcase_add_loop_test(tests, a_stall_in_which_the_rotation_locks_widens_the_bound, 0, 2);
     tcase_add_loop_test(
         tests, an_event_that_misses_a_whole_job_has_no_value_or_a_bound_that_says_so, 0, 6);
+    tcase_add_loop_test(
+        tests, a_job_during_which_another_program_had_every_counter_is_within_the_bound, 0, 2);
     tcase_add_test(tests, the_first_burst_of_an_idle_cpu_is_no_bare_zero);
     tcase_add_loop_test(tests, every_estimate_has_a_bound_that_holds_for_each_target_and_load, 0,
                         ARRAY_LENGTH(targets) * ARRAY_LENGTH(loads));

@@ -15,6 +15,7 @@ void add_sharing_tests(TCase *tests);
 void add_mips_tests(TCase *tests);
 void add_competitor_tests(TCase *tests);
 void add_process_tests(TCase *tests);
+void add_process_group_tests(TCase *tests);
 void add_cause_tests(TCase *tests);
 void add_harm_tests(TCase *tests);
 void add_splitting_tests(TCase *tests);

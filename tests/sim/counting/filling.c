@@ -22,7 +22,7 @@ END_TEST
 /* The cycles stay the same, so they do not show the change. */
 START_TEST(a_window_takes_nothing_from_a_busier_time_before_it)
 {
-    SUBJECT subject = open_subject(_i, 0);
+    SUBJECT subject = open_subject((enum subject_target)_i, 0);
     double before[] = {8e6, 8e6, 1e6};
     double after[] = {8e6, 8e6, 1e3};
 

@@ -6,7 +6,8 @@ counting_support = declare_dependency(
 test('sim-counting',
   executable('test-sim-counting', 'accuracy.c', 'attribution.c', 'bounds.c', 'causes.c',
     'cgroup_support.c', 'cgroups.c', 'competitors.c', 'filling.c', 'harm.c', 'levels.c',
-    'machines.c', 'mips.c', 'processes.c', 'promises.c', 'reloads.c', 'scaling.c', 'scopes.c',
-    'sharing.c', 'slots.c', 'splitting.c', 'subject.c', 'suite.c', 'topdown.c', 'uncounted.c',
+    'machines.c', 'mips.c', 'process_groups.c', 'processes.c', 'promises.c', 'reloads.c',
+    'scaling.c', 'scopes.c', 'sharing.c', 'slots.c', 'splitting.c', 'subject.c', 'suite.c',
+    'topdown.c', 'uncounted.c',
     link_args: '-Wl,--wrap=getsockopt', dependencies: [counting_support, test_support]),
   suite: 'sim', timeout: 600)

@@ -38,6 +38,8 @@ static const struct experiment referenced[] = {
     /* With a general one. */
     {.machine = {.model = SIM_MIPS74K}},
     {.machine = {.model = SIM_XTENSA}},
+    {.machine = {.model = SIM_XTENSA}, .target = TARGET_PROCESS},
+    {.machine = {.model = SIM_NEOVERSE_V2}, .target = TARGET_PROCESS},
 };
 
 START_TEST(every_cpu_and_target_is_scaled_by_cycles)

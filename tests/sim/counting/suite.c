@@ -91,6 +91,7 @@ Suite *test_suite(void)
         {"sharing", add_sharing_tests},
         {"competitors", add_competitor_tests},
         {"processes", add_process_tests},
+        {"process_groups", add_process_group_tests},
         {"cgroups", add_cgroup_tests},
         {"attributed-cgroups", add_attributed_cgroup_tests},
         {"attribution", add_attribution_tests},

@@ -51,7 +51,7 @@ START_TEST(a_consumer_with_pairs_gets_two_counters_before_another_gets_a_majorit
 {
     struct consumer consumers[] = {wanting(20, 0xf, false), wanting(6, 0xf, false)};
 
-    consumers[1].paired = true;
+    consumers[1].largest_group = 2;
     divide(consumers, 2, (struct counter_pool){0xf, 0xf, false});
     ck_assert_uint_eq(counter_count(consumers[1].share), 2);
 }
