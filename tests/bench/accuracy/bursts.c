@@ -183,6 +183,13 @@ static struct result measure(struct bench *bench, unsigned run, unsigned events)
     if (bench->target->cgroups == 1 || events != bench->events)
         open_sessions(bench, run * 7 % events, events);
 
+    /*
+     * An open is more work than the shortest bursts are in all. One group sees it, and the first
+     * estimates are then too high, which a window that begins at once has to make up for.
+     */
+    if (on_cpus)
+        sleep(2);
+
     const struct e2e_session *witness = on_cpus ? &bench->witness : NULL;
     struct window window = window_begin(&bench->guest, &bench->session, witness);
     uint64_t work = run_jobs(bench, period_ns);
