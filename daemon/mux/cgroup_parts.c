@@ -85,7 +85,7 @@ void cgroup_parts_end_interval(struct cgroup_parts **parts)
             any_ran = true;
         else if (all->count == PARTS_MAX)
             continue;
-        decayed_sums_add(&part.past, &part.open);
+        decayed_sums_add(&part.past, &part.open, 1);
         all->items[kept++] = (struct part){.key = part.key, .past = part.past};
     }
     if (any_ran) {

@@ -257,7 +257,8 @@ void estimator_close(struct estimator *estimator, uint64_t round_ns)
     doubt_add(&estimator->doubt, own_doubt(estimator, &estimate));
     estimator->doubt.variance += variance_model_add(&estimator->variance_model, &estimate.interval);
     if (estimate.scaling & SCALING_CYCLES)
-        decayed_sums_add(&estimator->past, &estimate.sample);
+        decayed_sums_add(&estimator->past, &estimate.sample,
+                         (double)open->cycles / (double)open->running_ns);
     cgroup_parts_end_interval(&estimator->parts);
     if (estimator->intervals < UINT8_MAX)
         estimator->intervals++;

@@ -35,11 +35,14 @@ static inline double sample_shortfall(const struct sample *sample)
  * Fading sums of earlier samples, from which a shortfall is borrowed. Zeroed, it is empty.
  *
  * What an event misses is a burst, so the rate must be that of bursts, also with many idle samples
- * between them. Each sample is therefore weighted by its own exposure.
+ * between them. Each sample is therefore weighted by how busy the CPU was in it. Its size would not
+ * do: of a short burst, the larger samples hold the middle and the smaller ones the ends.
  */
 struct decayed_sums {
-    /* Of events times exposure, and of exposure squared. */
-    double products, squares;
+    /* Both are weighted. */
+    double events, seen;
+    /* Of the exposures. */
+    double squares;
 };
 
 /* They fade by this much with each sample. */
@@ -47,7 +50,7 @@ struct decayed_sums {
 
 static inline double decayed_sums_rate(const struct decayed_sums *past)
 {
-    return past->squares > 0 ? past->products / past->squares : 0;
+    return past->seen > 0 ? past->events / past->seen : 0;
 }
 
 /* How much exposure that rate can stand for. It is mostly that of the largest samples. */
@@ -56,10 +59,12 @@ static inline double decayed_sums_exposure(const struct decayed_sums *past)
     return sqrt(past->squares);
 }
 
-static inline void decayed_sums_add(struct decayed_sums *past, const struct sample *sample)
+static inline void decayed_sums_add(struct decayed_sums *past, const struct sample *sample,
+                                    double weight)
 {
     if (sample->seen == 0)
         return;
-    past->products = past->products * DECAYED_SUMS_KEPT + sample->events * sample->seen;
+    past->events = past->events * DECAYED_SUMS_KEPT + sample->events * weight;
+    past->seen = past->seen * DECAYED_SUMS_KEPT + sample->seen * weight;
     past->squares = past->squares * DECAYED_SUMS_KEPT + sample->seen * sample->seen;
 }

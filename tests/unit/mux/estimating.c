@@ -229,6 +229,35 @@ START_TEST(an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed)
 }
 END_TEST
 
+/* Its target is never idle while it is counted. */
+static struct slice busy_quarter(uint64_t raw, uint64_t span_ns)
+{
+    struct slice slice = quarter(raw, span_ns);
+
+    slice.cycles = slice.running_ns;
+    slice.all_cycles = slice.all_running_ns = span_ns;
+    return slice;
+}
+
+/* The long samples hold a burst's middle, and the short ones its ends, which have no events. */
+START_TEST(long_and_short_samples_of_a_busy_target_count_by_their_length_alone)
+{
+    struct estimator estimator = {0};
+
+    for (unsigned i = 0; i < 20; i++) {
+        add_interval(&estimator, busy_quarter(750000, 3 * NS_PER_MS));
+        add_interval(&estimator, busy_quarter(0, NS_PER_MS));
+    }
+
+    uint64_t before = estimator.value;
+    struct slice missed = busy_quarter(0, NS_PER_MS);
+
+    missed.cycles = missed.running_ns = 0;
+    estimator_add_slice(&estimator, &missed);
+    ck_assert_double_eq_tol((double)(estimator.value - before), 750000, 30000);
+}
+END_TEST
+
 /* A coarse clock can stand still while cycles move. */
 START_TEST(cycles_without_running_time_leave_the_bound_a_number)
 {
@@ -410,6 +439,7 @@ void add_estimating_tests(TCase *tests)
     tcase_add_test(tests, a_tail_is_not_compared_with_intervals_of_another_scaling);
     tcase_add_test(tests, the_bound_of_many_targets_holds_when_all_their_borrowed_rates_are_stale);
     tcase_add_test(tests, an_idle_time_does_not_dilute_the_rate_of_a_burst_that_was_missed);
+    tcase_add_test(tests, long_and_short_samples_of_a_busy_target_count_by_their_length_alone);
     tcase_add_test(tests, cycles_without_running_time_leave_the_bound_a_number);
     tcase_add_test(tests, quiet_intervals_stay_in_doubt_for_a_while_after_a_burst);
     tcase_add_test(tests, a_step_in_the_load_is_in_doubt_by_part_of_a_round_and_is_not_noise);
