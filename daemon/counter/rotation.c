@@ -197,19 +197,10 @@ static void begin_epoch(struct rotation *rotation)
     rotation->excused_ns = 2 * (int64_t)rotation->schedule.tick_ns;
 }
 
-static uint64_t counted_ns(const struct rotation *rotation)
-{
-    uint64_t sum_ns = 0;
-
-    for (size_t i = 0; i < rotation->count; i++)
-        sum_ns += rotation->turns[i].group->running_ns;
-    return sum_ns;
-}
-
 static void end_epoch(struct rotation *rotation)
 {
     if (rotation->timer)
-        turn_timer_end_epoch(rotation->timer, counted_ns(rotation));
+        turn_timer_end_epoch(rotation->timer);
     else
         rotation->schedule.disagreement = measure_disagreement(rotation);
     machine_follow_ticks(rotation->cpu->env->machine, NS_PER_S / 2);
@@ -228,8 +219,7 @@ static uint64_t turn_ns(const struct rotation *rotation)
     double duty =
         rotation->planned_tick_ns > LONGEST_TICK_NS ? 0 : turn_timer_duty(rotation->timer);
 
-    return MAX(schedule_turn_ns(duty, cpu->env->timed_duty, cpu->timed_rotations),
-               schedule_least_turn_ns(&rotation->schedule, turn_timer_loss(rotation->timer)));
+    return schedule_turn_ns(duty, cpu->env->timed_duty, cpu->timed_rotations);
 }
 
 static bool is_overdue(const struct rotation *rotation)
@@ -254,7 +244,6 @@ static void pass_turn(struct rotation *rotation, size_t next)
         return;
     rotation->current = next;
     group_enable(rotation->turns[next].group);
-    turn_timer_note_pass(rotation->timer);
 }
 
 /*

@@ -7,12 +7,10 @@ struct turn_timer {
     struct cpu_env *cpu;
     /* NULL unless it is running. */
     const struct group *clock;
-    double duty, loss;
-    /* When this epoch began, and the clock's time and the groups' then. */
-    uint64_t epoch_began, clock_began_ns, counted_began_ns;
+    double duty;
+    /* When this epoch began, and the clock's time then. */
+    uint64_t epoch_began, clock_began_ns;
     uint64_t charged_at;
-    /* In this epoch. */
-    uint64_t passing_ns;
 
     size_t count;
     struct {
@@ -53,7 +51,6 @@ static void set_duty(struct turn_timer *timer, double duty)
 static void begin_epoch(struct turn_timer *timer)
 {
     timer->epoch_began = now(timer);
-    timer->passing_ns = 0;
     timer->clock_began_ns = timer->clock->enabled_ns;
 }
 
@@ -76,28 +73,18 @@ void turn_timer_stop(struct turn_timer *timer)
     set_duty(timer, 0);
 }
 
-void turn_timer_end_epoch(struct turn_timer *timer, uint64_t counted_ns)
+void turn_timer_end_epoch(struct turn_timer *timer)
 {
     uint64_t ran_ns = timer->clock->enabled_ns - timer->clock_began_ns;
     uint64_t length_ns = now(timer) - timer->epoch_began;
-    uint64_t uncounted_ns = excess(ran_ns, counted_ns - timer->counted_began_ns);
 
     set_duty(timer, ran_ns < length_ns ? (double)ran_ns / (double)length_ns : 1);
-    /* The target need not run during a pass, and the kernel also loses time at cgroups' switches.
-     */
-    timer->loss = (double)MIN(uncounted_ns, timer->passing_ns) / (double)MAX(ran_ns, 1);
-    timer->counted_began_ns = counted_ns;
     begin_epoch(timer);
 }
 
 double turn_timer_duty(const struct turn_timer *timer)
 {
     return timer->duty;
-}
-
-double turn_timer_loss(const struct turn_timer *timer)
-{
-    return timer->loss;
 }
 
 void turn_timer_charge(struct turn_timer *timer, size_t group)
@@ -107,11 +94,6 @@ void turn_timer_charge(struct turn_timer *timer, size_t group)
     assert(group < timer->count);
     timer->charged_at = now(timer);
     timer->groups[group].on_ns += timer->charged_at - since;
-}
-
-void turn_timer_note_pass(struct turn_timer *timer)
-{
-    timer->passing_ns += now(timer) - timer->charged_at;
 }
 
 void turn_timer_end_span(struct turn_timer *timer)

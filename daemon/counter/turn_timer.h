@@ -1,7 +1,6 @@
 /*
  * Times the turns that the daemon gives to a rotation's groups, where the kernel does not rotate
- * them: how much the target runs and how much of that falls between turns, which their length
- * follows, and what each group has had.
+ * them: how much the target runs, which their length follows, and what each group has had.
  */
 #pragma once
 
@@ -18,17 +17,13 @@ void turn_timer_free(struct turn_timer *timer);
 void turn_timer_start(struct turn_timer *timer, const struct group *clock);
 void turn_timer_stop(struct turn_timer *timer);
 
-/* Call right after a read. `counted_ns` is the running time of all the groups since they opened. */
-void turn_timer_end_epoch(struct turn_timer *timer, uint64_t counted_ns);
+/* Call right after a read. */
+void turn_timer_end_epoch(struct turn_timer *timer);
 /* The part of the last epoch in which the target ran. */
 double turn_timer_duty(const struct turn_timer *timer);
-/* The part of the target's time in that epoch that fell between turns. */
-double turn_timer_loss(const struct turn_timer *timer);
 
 /* This group has had the turn since the last call. */
 void turn_timer_charge(struct turn_timer *timer, size_t group);
-/* The time since then went into passing the turn. */
-void turn_timer_note_pass(struct turn_timer *timer);
 /* Call at each read, after charging. */
 void turn_timer_end_span(struct turn_timer *timer);
 /* The part of that span in which the group had the turn. */

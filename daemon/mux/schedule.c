@@ -28,8 +28,6 @@
 #define OWN_TURN_NS (4 * NS_PER_MS)
 #define USUAL_TURN_NS (60 * NS_PER_MS)
 #define TURN_PER_NEIGHBOUR_NS (5 * NS_PER_MS)
-/* The part of a target's time that may fall between turns. */
-#define MOST_LOSS 0.005
 
 /* Shifts */
 
@@ -161,15 +159,6 @@ uint64_t schedule_turn_ns(double duty, double all_duty, size_t neighbours)
     double alone_ns = duty * longest_ns > OWN_TURN_NS ? OWN_TURN_NS / duty : longest_ns;
 
     return (uint64_t)fmax(alone_ns, fmin(alone_ns * all_duty, USUAL_TURN_NS));
-}
-
-/*
- * Nothing counts while the turn is passed on, and that time is filled in as if it were like any
- * other. On the daemon's own CPU it is not, so on a slow one all of it is bias.
- */
-uint64_t schedule_least_turn_ns(const struct schedule *schedule, double loss)
-{
-    return (uint64_t)fmin((double)schedule->dwell_ns * loss / MOST_LOSS, USUAL_TURN_NS);
 }
 
 /* At a new length in each epoch, the turns drift past any period but a very near one. */

@@ -64,5 +64,3 @@ struct schedule_move schedule_next_turn(struct schedule *schedule, uint64_t turn
  * of the machine, and `neighbours` is how many there are on this CPU.
  */
 uint64_t schedule_turn_ns(double duty, double all_duty, size_t neighbours);
-/* The shortest that is worth passing on, if `loss` of the last epoch fell between turns. */
-uint64_t schedule_least_turn_ns(const struct schedule *schedule, double loss);

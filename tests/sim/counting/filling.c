@@ -106,23 +106,6 @@ START_TEST(every_event_sees_some_of_a_short_command)
 }
 END_TEST
 
-/* With turns of 4 ms, a twentieth of the time would fall between them. */
-START_TEST(turns_that_are_slow_to_pass_on_leave_little_time_uncounted)
-{
-    SUBJECT subject = open_subject(ON_NATIVE_CGROUP, 0);
-
-    sim_set_call_cost(subject.fixture.sim, 200 * NS_PER_US);
-    run_for(&subject, WORK(SIM_STEADY), 15000);
-
-    json_auto_t *reading = read_window(&subject);
-    double running_s = 0;
-
-    for (unsigned i = 0; i < EVENTS; i++)
-        running_s += series_of(reading, plain_event(MODEL, i).name).running_s;
-    ck_assert_double_ge(running_s / general_counters(MODEL), 0.99 * 15);
-}
-END_TEST
-
 /* The first cgroups count for a while before the last are open. */
 START_TEST(a_sum_of_many_cgroups_leaves_out_what_came_before_the_session)
 {
@@ -186,7 +169,6 @@ void add_filling_tests(TCase *tests)
     tcase_add_test(tests, frequent_reads_do_not_bias_rare_bursts);
     tcase_add_loop_test(tests, missed_bursts_are_not_filled_in_from_a_load_that_is_long_gone, 0, 2);
     tcase_add_loop_test(tests, every_event_sees_some_of_a_short_command, 0, 4);
-    tcase_add_test(tests, turns_that_are_slow_to_pass_on_leave_little_time_uncounted);
     tcase_add_test(tests, a_sum_of_many_cgroups_leaves_out_what_came_before_the_session);
     tcase_add_loop_test(tests, a_cgroup_that_ran_once_briefly_is_an_exact_zero_afterwards, 0, 2);
 }
