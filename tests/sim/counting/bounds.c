@@ -87,7 +87,7 @@ END_TEST
 /* Before the job, the events were rare or absent. */
 START_TEST(an_event_that_misses_a_whole_job_has_no_value_or_a_bound_that_says_so)
 {
-    SUBJECT subject = open_subject(_i < 2 ? ON_NATIVE_CGROUP : ON_ATTRIBUTED_CGROUP, 0);
+    SUBJECT subject = open_subject((enum subject_target)(ON_NATIVE_CGROUP + _i / 2), 0);
     double before[] = {8e6, 8e6, _i % 2 ? 1e3 : 0};
     double during[] = {8e6, 8e6, 1e5};
     unsigned missed = 0;
